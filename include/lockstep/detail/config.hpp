@@ -1,0 +1,63 @@
+// Execution-space annotations and the versioned namespace.
+#ifndef LOCKSTEP_DETAIL_CONFIG_HPP
+#define LOCKSTEP_DETAIL_CONFIG_HPP
+
+#include "../version.hpp"
+
+// LOCKSTEP_HOST_DEVICE marks code for both sides. LOCKSTEP_DEVICE marks kernel code, which a plain
+// C++ compiler builds as ordinary functions, so that tests can run it on the CPU.
+#ifdef __CUDACC__
+#  define LOCKSTEP_HOST_DEVICE __host__ __device__ inline
+#  define LOCKSTEP_DEVICE __device__ __forceinline__
+#else
+#  define LOCKSTEP_HOST_DEVICE inline
+#  define LOCKSTEP_DEVICE inline
+#endif
+
+// Marks the way from a flat call to its launch. Device code can launch only when relocatable.
+#ifdef __CUDACC_RDC__
+#  define LOCKSTEP_LAUNCHING __host__ __device__ inline
+#else
+#  define LOCKSTEP_LAUNCHING inline
+#endif
+
+// Lets a host-and-device template call whatever it was given, from the side that can run it.
+#if defined(__NVCC__) && !defined(__clang__)
+#  define LOCKSTEP_ANY_CALLEE _Pragma("nv_exec_check_disable")
+#else
+#  define LOCKSTEP_ANY_CALLEE
+#endif
+
+#ifdef __CUDA_ARCH__
+#  define LOCKSTEP_UNROLL _Pragma("unroll")
+#  define LOCKSTEP_NO_UNROLL _Pragma("unroll 1")
+#else
+#  define LOCKSTEP_UNROLL
+#  define LOCKSTEP_NO_UNROLL
+#endif
+
+#define LOCKSTEP_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
+#define LOCKSTEP_JOIN(...) LOCKSTEP_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , )
+
+// Everything lives in this inline namespace, so that two versions can share a process.
+#define LOCKSTEP_VERSIONED LOCKSTEP_JOIN(v, LOCKSTEP_VERSION_MAJOR, _, LOCKSTEP_VERSION_MINOR, _, LOCKSTEP_VERSION_PATCH)
+#define LOCKSTEP_BEGIN namespace lockstep { inline namespace LOCKSTEP_VERSIONED {
+#define LOCKSTEP_END } }
+
+// Kernels, and every function on the way to one, also carry the architectures they were built for
+// and stay inside their shared library. Otherwise the linker may merge two instantiations and
+// launch a kernel that was built for another GPU.
+#ifdef __CUDA_ARCH_LIST__
+#  define LOCKSTEP_ARCHITECTURES LOCKSTEP_JOIN(sm_, __CUDA_ARCH_LIST__)
+#elif defined(__CUDACC__)
+#  define LOCKSTEP_ARCHITECTURES sm_unlisted
+#else
+#  define LOCKSTEP_ARCHITECTURES cpu_only
+#endif
+#ifdef __GNUC__
+#  define LOCKSTEP_PER_BUILD LOCKSTEP_ARCHITECTURES __attribute__((visibility("hidden")))
+#else
+#  define LOCKSTEP_PER_BUILD LOCKSTEP_ARCHITECTURES
+#endif
+
+#endif // LOCKSTEP_DETAIL_CONFIG_HPP

@@ -1,0 +1,182 @@
+// The work of one block, whatever its tile and its movers: load N, apply, store M.
+#ifndef LOCKSTEP_DETAIL_KERNEL_BLOCK_HPP
+#define LOCKSTEP_DETAIL_KERNEL_BLOCK_HPP
+
+#include "mover.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class Mover, class Spot>
+using target_of = decltype(stl::declval<Mover&>().element(stl::declval<const Spot&>(), 0));
+
+/// The registers of several movers. An aggregate: a tuple would zero them, and is slow to compile.
+template <size_t I, class T>
+struct register_slot {
+  T value;
+};
+
+template <class Indices, class... Ts>
+struct registers;
+
+template <size_t... I, class... Ts>
+struct registers<stl::index_sequence<I...>, Ts...> : register_slot<I, Ts>... {};
+
+template <size_t I, class T>
+LOCKSTEP_DEVICE T& at(register_slot<I, T>& slot) { return slot.value; }
+
+template <class Policy, class Tile, class Readers, class Writers, class Op,
+          class = stl::make_index_sequence<tuple_size<Readers>>, class = stl::make_index_sequence<tuple_size<Writers>>>
+class block_work;
+
+/// Its phases are what a thread does between the block's barriers.
+template <class Policy, class Tile, class... Readers, class... Writers, class Op, size_t... N, size_t... M>
+class block_work<Policy, Tile, stl::tuple<Readers...>, stl::tuple<Writers...>, Op, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+  using spot_type = decltype(stl::declval<const Tile&>().packet(0));
+
+  template <int V>
+  using arguments = registers<stl::index_sequence<N...>, typename Readers::template held<V>...>;
+  template <int V>
+  using results = registers<stl::index_sequence<M...>, typename Writers::template held<V>...>;
+
+public:
+  static constexpr bool valid = signature<Op, type_list<typename Readers::argument...>, type_list<target_of<Writers, spot_type>...>>::valid;
+
+  const Tile& tile;
+  stl::tuple<Readers...> readers;
+  stl::tuple<Writers...> writers;
+
+  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] thread_id thread) { (stl::get<N>(readers).prefetch(thread), ...); }
+
+  LOCKSTEP_DEVICE void fetch([[maybe_unused]] thread_id thread) { (stl::get<N>(readers).fetch(thread), ...); }
+
+  /// Calls `before_loads` after the address arithmetic, ahead of each round of loads.
+  template <class Hook>
+  LOCKSTEP_DEVICE void compute(thread_id thread, Op& op, Hook before_loads) {
+    constexpr int V = Policy::packet_items;
+    constexpr int depth = Policy::depth;
+    // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
+    LOCKSTEP_NO_UNROLL
+    for (int first = thread.index; first < tile.packets; first += depth * thread.count) {
+      spot_type spots[depth];
+      arguments<V> held[depth];
+      bool live[depth];
+      LOCKSTEP_UNROLL
+      for (int u = 0; u < depth; ++u) {
+        const int k = first + u * thread.count;
+        spots[u] = tile.packet(k);
+        live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+        if (u == 0) {
+          before_loads();
+        }
+        if (live[u]) {
+          load<V>(held[u], spots[u]);
+        }
+      }
+      LOCKSTEP_UNROLL
+      for (int u = 0; u < depth; ++u) {
+        if (live[u]) {
+          apply<V>(held[u], spots[u], op);
+        }
+      }
+    }
+    if constexpr (Policy::has_singles) {
+      // From the last thread down: in a short tile those have no packet to wait for first.
+      LOCKSTEP_NO_UNROLL
+      for (int k = (thread.count - 32 - (thread.index & ~31)) | (thread.index & 31); k < tile.singles; k += thread.count) {
+        if (const spot_type spot = tile.single(k); spot.valid) {
+          arguments<1> held;
+          before_loads();
+          load<1>(held, spot);
+          apply<1>(held, spot, op);
+        }
+      }
+    }
+  }
+
+  LOCKSTEP_DEVICE void flush([[maybe_unused]] thread_id thread) {
+    ((packs<M>() ? stl::get<M>(writers).flush(thread) : void()), ...);
+  }
+
+private:
+  template <size_t I>
+  using writer = stl::tuple_element_t<I, stl::tuple<Writers...>>;
+
+  template <class F>
+  using result_of = call_result<F, typename Readers::argument...>;
+  template <class Result>
+  static constexpr bool lone = is_lone_value<Result, target_of<Writers, spot_type>...>;
+
+  /// Whether output I takes its results in packets. Under a predicate none can: items may be left out.
+  template <size_t I>
+  static LOCKSTEP_DEVICE constexpr bool packs() {
+    if constexpr (is_guarded<Op>) {
+      return false;
+    } else {
+      using result = result_of<Op>;
+      return writer<I>::template packs<decltype(detail::result_for<I, lone<result>>(stl::declval<result>()))>;
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void load([[maybe_unused]] arguments<V>& held, [[maybe_unused]] const spot_type& spot) {
+    (stl::get<N>(readers).template load<V>(detail::at<N>(held), spot), ...);
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void apply([[maybe_unused]] arguments<V>& held, const spot_type& spot, Op& op) {
+    (stl::get<N>(readers).template finish<V>(detail::at<N>(held), spot), ...);
+    results<V> packed;
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      call(op, packed, spot, j, stl::get<N>(readers).get(detail::at<N>(held), spot, j)...);
+    }
+    (store<M, V>(detail::at<M>(packed), spot), ...);
+  }
+
+  template <class F, class Packed>
+  LOCKSTEP_DEVICE void call(F& f, [[maybe_unused]] Packed& packed, [[maybe_unused]] const spot_type& spot, [[maybe_unused]] int j, typename Readers::argument&&... values) {
+    if constexpr (is_guarded<F>) {
+      if (f.predicate(values...)) {
+        call(f.op, packed, spot, j, static_cast<typename Readers::argument&&>(values)...);
+      }
+    } else if constexpr (sizeof...(M) == 0) {
+      f(static_cast<typename Readers::argument&&>(values)...);
+    } else {
+      using result = result_of<F>;
+      auto&& returned = f(static_cast<typename Readers::argument&&>(values)...);
+      (put<M>(detail::at<M>(packed), spot, j, detail::result_for<M, lone<result>>(static_cast<result&&>(returned))), ...);
+    }
+  }
+
+  template <size_t I, class Held, class Value>
+  LOCKSTEP_DEVICE void put([[maybe_unused]] Held& held, [[maybe_unused]] const spot_type& spot, int j, Value&& value) {
+    if constexpr (packs<I>()) {
+      uninitialized<typename writer<I>::value_type> element;
+      detail::assign(element.value, static_cast<Value&&>(value));
+      held.put(j, element.value);
+    } else {
+      detail::assign(stl::get<I>(writers).element(spot, j), static_cast<Value&&>(value));
+    }
+  }
+
+  template <size_t I, int V, class Held>
+  LOCKSTEP_DEVICE void store([[maybe_unused]] const Held& held, [[maybe_unused]] const spot_type& spot) {
+    if constexpr (packs<I>()) {
+      stl::get<I>(writers).template store<V>(held, spot);
+    }
+  }
+};
+
+/// Binds every operand to its mover for `tile`, which must outlive the result.
+template <class Policy, class Op, class Tile, class Inputs, class Outputs>
+LOCKSTEP_DEVICE auto bind_block(const Tile& tile, const Inputs& inputs, const Outputs& outputs, staging_area area) {
+  auto readers = tuple_transform([&](const auto& input) { return Policy::template bind<false>(input, tile, area); }, inputs);
+  auto writers = tuple_transform([&](const auto& output) { return Policy::template bind<true>(output, tile, area); }, outputs);
+  return block_work<Policy, Tile, decltype(readers), decltype(writers), Op>{tile, readers, writers};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_KERNEL_BLOCK_HPP

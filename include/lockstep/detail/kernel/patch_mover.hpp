@@ -1,0 +1,163 @@
+// The mover for patches. An operand that runs along y is copied through shared memory line by line,
+// in 16-byte accesses. Any other moves as in a rows tile.
+#ifndef LOCKSTEP_DETAIL_KERNEL_PATCH_MOVER_HPP
+#define LOCKSTEP_DETAIL_KERNEL_PATCH_MOVER_HPP
+
+#include "../tile/patches.hpp"
+#include "staged_mover.hpp"
+#include "strided_movers.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class T, int Slot, int K, int Width>
+struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
+  using base = strided_mover<T, Slot, patch_tile<K, Width>>;
+  using value_type = stl::remove_const_t<T>;
+  using byte = stl::conditional_t<stl::is_const_v<T>, const char, char>;
+
+  char* shared; // the element at x = y = 0
+
+  LOCKSTEP_DEVICE patch_mover(T* origin, const patch_tile<K, Width>& patch, char* area) : base{{}, origin, patch}, shared(area) {
+    if (is_staged()) {
+      const int before = lowest_element() * size_of<T>;
+      shared += staging().start + misalignment(corner() - before, 16) + before;
+    }
+  }
+
+  LOCKSTEP_DEVICE void prefetch(thread_id /*thread*/) const {}
+  LOCKSTEP_DEVICE void fetch(thread_id thread) const { copy_lines<true>(thread); }
+  LOCKSTEP_DEVICE void flush(thread_id thread) const { copy_lines<false>(thread); }
+
+  template <int V>
+  LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const patch_spot<K>& spot) const {
+    if (!is_staged()) {
+      base::load(items, spot);
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void finish(packet<value_type, V>& items, const patch_spot<K>& spot) const {
+    if (!is_staged()) {
+      base::finish(items, spot);
+      return;
+    }
+    const char* from = shared_at(spot);
+    if (is_wide<V>(from)) {
+      items.template load<packet<value_type, V>::wide>(from);
+      return;
+    }
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      items.load_element(j, from + j * item_step());
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, const patch_spot<K>& spot) const {
+    if (!is_staged()) {
+      base::store(items, spot);
+      return;
+    }
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      items.store_element(j, shared_at(spot) + j * item_step());
+    }
+  }
+
+private:
+  static constexpr int grain = smaller(static_cast<int>(alignof(T)), 16);
+
+  LOCKSTEP_DEVICE const patch_map<K>& map() const { return this->tile.map; }
+  LOCKSTEP_DEVICE const patch_staging& staging() const { return map().staging[Slot]; }
+  LOCKSTEP_DEVICE bool is_staged() const { return staging().start >= 0; }
+  LOCKSTEP_DEVICE byte* corner() const { return reinterpret_cast<byte*>(this->at(this->tile.origin.of[Slot])); }
+  LOCKSTEP_DEVICE int y_bytes() const { return static_cast<int>(map().y_step.of[Slot]) * size_of<T>; }
+  LOCKSTEP_DEVICE int item_step() const { return map().along_y ? y_bytes() : staging().pitch; }
+
+  LOCKSTEP_DEVICE int line_start(int x) const {
+    return x * staging().pitch + static_cast<int>(static_cast<unsigned>(x) / Width) * staging().skew;
+  }
+
+  LOCKSTEP_DEVICE char* shared_at(const patch_spot<K>& spot) const { return shared + (line_start(spot.x) + spot.y * y_bytes()); }
+
+  template <int V>
+  LOCKSTEP_DEVICE bool is_wide(const char* at) const { return V > 1 && item_step() == size_of<T> && misalignment(at, packet<value_type, V>::wide) == 0; }
+
+  /// How many elements before the corner the first line starts, where an axis runs backward.
+  LOCKSTEP_DEVICE int lowest_element() const {
+    return (y_bytes() < 0 ? this->tile.rows - 1 : 0) + (staging().pitch < 0 ? (this->tile.columns - 1) * this->tile.rows : 0);
+  }
+
+  template <bool Inward>
+  LOCKSTEP_DEVICE void copy_lines(thread_id thread) const {
+    if (!is_staged()) {
+      return;
+    }
+    const int before = lowest_element() * size_of<T>;
+    byte* const global = corner() - before;
+    char* const local = shared - before;
+    const int lines = staging().joined ? 1 : this->tile.columns;
+    const int bytes = this->tile.rows * (staging().joined ? this->tile.columns : 1) * size_of<T>;
+    const int64_t global_pitch = int64_t{static_cast<int>(map().x_step.of[Slot])} * size_of<T>;
+    const bool ragged = ((misalignment(global, 16) | bytes | (lines > 1 ? staging().pitch : 0)) & 15) != 0;
+
+    const int lanes_log2 = staging().lanes_log2;
+    const int lane = 16 * (thread.index & ((1 << lanes_log2) - 1));
+    for (int line = thread.index >> lanes_log2; line < lines; line += thread.count >> lanes_log2) {
+      byte* const far = global + line * global_pitch;
+      char* const near = local + line_start(line);
+      const int head = -misalignment(far, 16) & 15;
+      LOCKSTEP_NO_UNROLL
+      for (int at = head + lane; at + 16 <= bytes; at += 16 << lanes_log2) {
+        if constexpr (Inward) {
+          ptx::load_chunk(near + at, far + at);
+        } else {
+          copy_chunk<16>(far + at, near + at);
+        }
+      }
+    }
+    if (ragged) {
+      copy_ragged_ends<Inward>(thread, global, local, lines, bytes, global_pitch);
+    }
+  }
+
+  template <bool Inward>
+  LOCKSTEP_DEVICE void copy_ragged_ends(thread_id thread, byte* global, char* local, int lines, int bytes, int64_t global_pitch) const {
+    constexpr int slots = 32 / grain; // for each line
+    constexpr int batch = Inward ? 4 : 1; // loads that are in flight together
+    LOCKSTEP_NO_UNROLL
+    for (int first = thread.index; first < lines * slots; first += batch * thread.count) {
+      [[maybe_unused]] chunk<grain> pieces[batch] = {};
+      int places[batch];
+      LOCKSTEP_UNROLL
+      for (int u = 0; u < batch; ++u) {
+        const auto slot = static_cast<unsigned>(first + u * thread.count);
+        const auto line = static_cast<int>(slot / slots);
+        places[u] = -1;
+        if (line < lines) {
+          byte* const far = global + line * global_pitch;
+          if (const int at = byte_run(far, bytes).ragged(static_cast<int>(slot % slots) * grain); at >= 0) {
+            places[u] = line_start(line) + at;
+            if constexpr (Inward) {
+              copy_chunk<grain>(&pieces[u], far + at);
+            } else {
+              copy_chunk<grain>(far + at, local + places[u]);
+            }
+          }
+        }
+      }
+      LOCKSTEP_UNROLL
+      for (int u = 0; u < batch; ++u) {
+        if (Inward && places[u] >= 0) {
+          copy_chunk<grain>(local + places[u], &pieces[u]);
+        }
+      }
+    }
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_KERNEL_PATCH_MOVER_HPP

@@ -1,0 +1,121 @@
+// Launches the kernel on a stream. The only code that calls the CUDA runtime.
+#ifndef LOCKSTEP_DETAIL_LAUNCH_STREAM_LAUNCHER_CUH
+#define LOCKSTEP_DETAIL_LAUNCH_STREAM_LAUNCHER_CUH
+
+#include "../kernel/kernel.cuh"
+#include "../plan/flat.hpp"
+
+#include <atomic>
+#include <cuda_runtime.h>
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+LOCKSTEP_LAUNCHING status runtime_status(cudaError_t code) {
+  return code == cudaSuccess ? status{} : detail::failure(code, cudaGetErrorString(code));
+}
+
+/// Remembers one positive number for each device. Failures are never remembered, and threads that
+/// race only ask twice.
+class per_device_cache {
+public:
+  template <class Query>
+  cudaError_t get(int device, int& value, Query query) {
+    const bool fits = device < capacity;
+    value = fits ? values_[device].load(std::memory_order_relaxed) : 0;
+    if (value != 0) {
+      return cudaSuccess;
+    }
+    const cudaError_t code = query(value);
+    if (fits && code == cudaSuccess) {
+      values_[device].store(value, std::memory_order_relaxed);
+    }
+    return code;
+  }
+
+private:
+  static constexpr int capacity = 64;
+  std::atomic<int> values_[capacity] = {};
+};
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+template <cudaDeviceAttr Attribute>
+LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
+#ifdef __CUDA_ARCH__
+  return cudaDeviceGetAttribute(&value, Attribute, device);
+#else
+  static per_device_cache cache;
+  return cache.get(device, value, [device](int& fresh) { return cudaDeviceGetAttribute(&fresh, Attribute, device); });
+#endif
+}
+
+/// A launcher has `choices`, `open` and `launch`. Tests have a second one, which runs the tiles on the CPU.
+class stream_launcher {
+public:
+  tuned choices;
+
+  LOCKSTEP_LAUNCHING explicit stream_launcher(const tuned& where) : choices(where) {}
+
+  /// Looks up the current device. Comes before any launch.
+  LOCKSTEP_LAUNCHING status open(device_facts& facts) {
+    cudaError_t code = cudaGetDevice(&device_);
+    facts.ordinal = device_;
+    code = code != cudaSuccess ? code : get_attribute<cudaDevAttrComputeCapabilityMajor>(device_, facts.generation);
+    code = code != cudaSuccess ? code : get_attribute<cudaDevAttrMultiProcessorCount>(device_, facts.multiprocessors);
+    code = code != cudaSuccess ? code : get_attribute<cudaDevAttrL2CacheSize>(device_, facts.l2_bytes);
+    return runtime_status(code);
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Policy, class Map, class Inputs, class Outputs, class Op>
+  LOCKSTEP_LAUNCHING status launch(grid shape, const Map& map, const Inputs& inputs, const Outputs& outputs, const Op& op) const {
+    [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Inputs, Outputs, Op>;
+#ifndef __CUDA_ARCH__
+    static per_device_cache ptx_version;
+    const void* arguments[] = {&map, &inputs, &outputs, &reinterpret_cast<const char&>(op)};
+    return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), ptx_version, shape, const_cast<void**>(arguments)));
+#elif defined(__CUDACC_RDC__)
+    kernel<<<static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.threads), 0, choices.stream>>>(map, inputs, outputs, op);
+    return runtime_status(cudaPeekAtLastError());
+#else
+    return {}; // Never runs: this pass only has to see the kernel.
+#endif
+  }
+
+private:
+  // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
+  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape, void** arguments) const {
+    int ptx_version = 0;
+    const cudaError_t code = cache.get(device_, ptx_version, [kernel](int& fresh) {
+      cudaFuncAttributes attributes{};
+      const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
+      fresh = attributes.ptxVersion;
+      return result;
+    });
+    if (code != cudaSuccess) {
+      return code;
+    }
+
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
+    config.blockDim = dim3(static_cast<unsigned>(shape.threads));
+    config.stream = choices.stream;
+    config.attrs = &overlap;
+    // What counts is what the kernel was compiled for, not the GPU: older PTX has no wait in it.
+    config.numAttrs = ptx_version >= 90 ? 1 : 0;
+    return cudaLaunchKernelExC(&config, kernel, arguments);
+  }
+
+  int device_ = 0;
+};
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_LAUNCH_STREAM_LAUNCHER_CUH

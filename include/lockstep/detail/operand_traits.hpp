@@ -1,0 +1,142 @@
+// Sorts what callers pass into the few kinds of operand that the layers below know.
+#ifndef LOCKSTEP_DETAIL_OPERAND_TRAITS_HPP
+#define LOCKSTEP_DETAIL_OPERAND_TRAITS_HPP
+
+#include "../operands.hpp"
+#include "../tuple.hpp"
+
+#include <thrust/type_traits/is_contiguous_iterator.h>
+
+// These have copy constructors that only copy bits.
+struct __half2;        // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat162; // NOLINT(bugprone-reserved-identifier)
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Whether elements of type T may travel as raw bytes, in registers and through shared memory.
+/// Larger ones would spill, so they are used where they lie.
+template <class T>
+inline constexpr bool travels_as_bytes =
+    !stl::is_volatile_v<T> && sizeof(T) <= 64 && alignof(T) <= 16 && stl::is_copy_constructible_v<T> &&
+    (stl::is_trivially_copyable_v<T> || stl::is_same_v<plain<T>, __half2> || stl::is_same_v<plain<T>, __nv_bfloat162>);
+
+/// An operand whose elements are used where they lie, each through its own `it[i]`.
+template <class Iterator>
+struct in_situ {
+  Iterator iterator;
+};
+
+template <class T>
+inline constexpr bool is_scalar = false;
+template <class T>
+inline constexpr bool is_scalar<scalar<T>> = true;
+
+template <class T>
+inline constexpr bool is_in_situ = false;
+template <class T>
+inline constexpr bool is_in_situ<in_situ<T>> = true;
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... Ts>
+inline constexpr bool is_tuple<stl::tuple<Ts...>> = true;
+
+/// One operand alone stands for a tuple of one.
+LOCKSTEP_ANY_CALLEE
+template <class Operands>
+LOCKSTEP_HOST_DEVICE decltype(auto) as_tuple(const Operands& operands) {
+  if constexpr (is_tuple<Operands>) {
+    return operands;
+  } else {
+    return stl::tuple<Operands>{operands};
+  }
+}
+
+template <class It>
+using subscript_of = decltype(static_cast<void>(*stl::declval<It&>()), stl::declval<It&>()[int64_t{}]);
+template <class It>
+using value_type_of = typename It::value_type;
+template <class It>
+using difference_type_of = typename It::difference_type;
+template <class T>
+using get_of = decltype(stl::declval<const T&>().get());
+template <class It>
+using arrow_of = decltype(stl::declval<const It&>().operator->());
+
+template <class It>
+inline constexpr bool is_iterator = compiles<subscript_of, It>;
+
+/// The type of `i` in `it[i]`.
+template <class It, bool = compiles<difference_type_of, It>>
+struct index_for {
+  using type = int64_t;
+};
+template <class It>
+struct index_for<It, true> {
+  using type = difference_type_of<It>;
+};
+
+/// What an input iterator gives the op: a proxy turns into its value, and an element is read-only.
+template <class It, bool = compiles<value_type_of, It>>
+struct argument_for {
+  using reference = subscript_of<It>;
+  using type = stl::conditional_t<stl::is_lvalue_reference_v<reference>, const stl::remove_reference_t<reference>&, reference>;
+};
+template <class It>
+struct argument_for<It, true> {
+  static constexpr bool proxy = !stl::is_reference_v<subscript_of<It>> && stl::is_convertible_v<subscript_of<It>, value_type_of<It>>;
+  using type = stl::conditional_t<proxy, stl::remove_cv_t<value_type_of<It>>, typename argument_for<It, false>::type>;
+};
+
+/// The address behind a contiguous iterator, found without touching the element.
+LOCKSTEP_ANY_CALLEE
+template <class It>
+LOCKSTEP_HOST_DEVICE auto* to_pointer(const It& it) {
+  if constexpr (stl::is_pointer_v<It>) {
+    return it;
+  } else if constexpr (!stl::is_lvalue_reference_v<subscript_of<It>>) {
+    if constexpr (compiles<get_of, It>) {
+      return detail::to_pointer(it.get()); // thrust::device_ptr
+    } else {
+      return detail::to_pointer(it.base()); // a Thrust container's iterator
+    }
+  } else if constexpr (compiles<arrow_of, It>) {
+    return detail::to_pointer(it.operator->());
+  } else {
+    return &*it;
+  }
+}
+
+/// A contiguous iterator becomes a pointer. Any other operand stays as it is.
+LOCKSTEP_ANY_CALLEE
+template <class Operand>
+LOCKSTEP_HOST_DEVICE auto unwrap(const Operand& operand) {
+  if constexpr (is_iterator<Operand>) {
+    if constexpr (thrust::is_contiguous_iterator<Operand>::value) {
+      return detail::to_pointer(operand);
+    } else {
+      return operand;
+    }
+  } else {
+    return operand;
+  }
+}
+
+template <class Operand>
+inline constexpr bool is_common_input = stl::is_same_v<Operand, position> || is_scalar<Operand>;
+
+template <class Operand>
+LOCKSTEP_HOST_DEVICE constexpr bool is_read_only() {
+  if constexpr (is_iterator<Operand>) {
+    using reference = subscript_of<Operand>;
+    return stl::is_reference_v<reference> ? stl::is_const_v<stl::remove_reference_t<reference>> : stl::is_scalar_v<reference>;
+  } else {
+    return false;
+  }
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_TRAITS_HPP

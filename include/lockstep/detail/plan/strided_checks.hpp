@@ -1,0 +1,182 @@
+// Turns the operands of a strided call into a box, or refuses them.
+#ifndef LOCKSTEP_DETAIL_PLAN_STRIDED_CHECKS_HPP
+#define LOCKSTEP_DETAIL_PLAN_STRIDED_CHECKS_HPP
+
+#include "box.hpp"
+#include "checks.hpp"
+#include "overlap.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// A view is an array with a shape. A coordinate is a counter with an axis.
+struct strided_facts : operand_facts {
+  const layout* shape = nullptr;
+  bool is_coordinate = false;
+  int axis = 0;
+};
+
+/// The first view among the outputs, else among the inputs, else -1.
+inline int leading_view(const strided_facts* operands, int inputs, int total) {
+  for (int k = 0; k < total; ++k) {
+    if (operands[(inputs + k) % total].shape != nullptr) {
+      return (inputs + k) % total;
+    }
+  }
+  return -1;
+}
+
+/// The shape that inputs would broadcast to, for a call that has no view to write.
+inline layout joint_shape(const strided_facts* operands, int inputs) {
+  int rank = 0;
+  for (int k = 0; k < inputs; ++k) {
+    rank = operands[k].shape != nullptr ? larger(rank, operands[k].shape->rank) : rank;
+  }
+  layout joint;
+  joint.set_shape(rank, [&](int axis) {
+    for (int k = 0; k < inputs; ++k) {
+      const layout* shape = operands[k].shape;
+      const int own = shape != nullptr ? axis - (rank - shape->rank) : -1;
+      if (own >= 0 && shape->extents[own] != 1) {
+        return shape->extents[own];
+      }
+    }
+    return int64_t{1};
+  });
+  return joint;
+}
+
+inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs, int total) {
+  if (shape.fault != nullptr) {
+    return refusal("the inputs' broadcast shape", shape.fault);
+  }
+  for (int k = 0; k < total; ++k) {
+    const strided_facts& operand = operands[k];
+    if (operand.is_coordinate && (operand.axis < 0 || operand.axis >= shape.rank)) {
+      return refusal(name_of(k, inputs), " is a coordinate along an axis that the outputs lack");
+    }
+    if (operand.shape != nullptr && k < inputs && !operand.shape->broadcasts_to(shape)) {
+      return refusal(name_of(k, inputs), " does not broadcast to the outputs' shape");
+    }
+    if (operand.shape != nullptr && k >= inputs && !(operand.shape->broadcasts_to(shape) && shape.broadcasts_to(*operand.shape))) {
+      return refusal(name_of(k, inputs), " differs in shape from the outputs before it");
+    }
+  }
+  return {};
+}
+
+/// Lays the operands over `shape`, without its extents of 1.
+template <int K>
+void fill_box(box<K>& space, const layout& shape, const strided_facts* operands) {
+  for (int axis = shape.rank - 1; axis >= 0; --axis) {
+    if (shape.extents[axis] == 1) {
+      continue;
+    }
+    for (int k = 0; k < K; ++k) {
+      const strided_facts& operand = operands[k];
+      space.strides[k][space.rank] = operand.shape != nullptr ? operand.shape->broadcast_stride(axis, shape.rank)
+                                     : operand.is_coordinate ? int64_t{operand.axis == axis}
+                                     : operand.kind == operand_kind::counter ? space.count : 0;
+    }
+    space.extents[space.rank++] = shape.extents[axis];
+    space.count *= shape.extents[axis];
+  }
+  for (int k = 0; k < K; ++k) {
+    space.origins[k] = operands[k].start;
+  }
+}
+
+/// Finds the bytes that an operand spans. False if they cannot all exist.
+inline bool measure(footprint& bytes, int rank, const int64_t* extents) {
+  constexpr int64_t longest = int64_t{1} << 58; // beyond any address space, and sums of spans cannot overflow
+  uint64_t before = 0;
+  auto after = static_cast<uint64_t>(bytes.size);
+  for (int axis = 0; axis < rank; ++axis) {
+    int64_t span = 0;
+    if (!multiply_exactly(bytes.strides[axis], extents[axis] - 1, span) || !multiply_exactly(span, bytes.size, span) || span > longest || span < -longest) {
+      return false;
+    }
+    (span < 0 ? before : after) += static_cast<uint64_t>(absolute(span));
+  }
+  bytes.low = bytes.address - before;
+  bytes.high = bytes.address + after;
+  return before + after <= longest && before < bytes.address && after <= ~bytes.address;
+}
+
+template <int K>
+status check_memory(const box<K>& space, const strided_facts* operands, int inputs) {
+  footprint bytes[K] = {};
+  for (int k = 0; k < K; ++k) {
+    const strided_facts& operand = operands[k];
+    if (const char* fault = fault_of(operand, is_memory(operand) ? 1 : space.count)) {
+      return refusal(name_of(k, inputs), fault);
+    }
+    if (!is_memory(operand)) {
+      continue;
+    }
+    bytes[k] = {operand.address, operand.size, space.strides[k], 0, 0};
+    if (!measure(bytes[k], space.rank, space.extents)) {
+      return refusal(name_of(k, inputs), " does not fit in the address space");
+    }
+    if (k >= inputs && proven_to_repeat(space.strides[k], space.rank, space.extents)) {
+      return refusal(name_of(k, inputs), " has several items on one element");
+    }
+    for (int other = 0; other < k && k >= inputs; ++other) {
+      if (!is_memory(operands[other])) {
+        continue;
+      }
+      const bool same = same_elements(bytes[k], bytes[other], space.rank);
+      if (same ? other >= inputs : proven_to_overlap(bytes[k], bytes[other], space.rank, space.extents)) {
+        return overlap_refusal(k, other, inputs, same);
+      }
+    }
+  }
+  return {};
+}
+
+/// Checks K operands, of which the first `inputs` are inputs and at least one is a view. Leaves a
+/// simplified box, or one whose count is 0.
+template <int K>
+status make_box(box<K>& space, const strided_facts* operands, int inputs) {
+  for (int k = 0; k < K; ++k) {
+    if (operands[k].shape != nullptr && operands[k].shape->fault != nullptr) {
+      return refusal(name_of(k, inputs), operands[k].shape->fault);
+    }
+  }
+  const int leader = leading_view(operands, inputs, K);
+  const layout shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
+  if (status checked = check_shapes(shape, operands, inputs, K); !checked.ok()) {
+    return checked;
+  }
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (shape.extents[axis] == 0) {
+      space.count = 0;
+      return {};
+    }
+  }
+  fill_box(space, shape, operands);
+  status checked = check_memory(space, operands, inputs);
+  if (checked.ok()) {
+    space.simplify(leader);
+  }
+  return checked;
+}
+
+/// Refuses a view that is known to lie elsewhere than in `memory`.
+inline status check_location(const strided_facts* operands, int inputs, int total, int memory) {
+  for (int k = 0; k < total; ++k) {
+    const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
+    if (own == host_memory && own != memory) {
+      return refusal(name_of(k, inputs), " is in host memory, but the call runs on a GPU");
+    }
+    if (own != any_memory && own != memory) {
+      return refusal(name_of(k, inputs), " is on device ", int64_t{own}, ", where the call does not run");
+    }
+  }
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_PLAN_STRIDED_CHECKS_HPP

@@ -1,0 +1,80 @@
+// The one tuning table: every number that was chosen by measurement.
+#ifndef LOCKSTEP_DETAIL_PLAN_TUNING_HPP
+#define LOCKSTEP_DETAIL_PLAN_TUNING_HPP
+
+#include "../basics.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+struct device_facts {
+  int ordinal;
+  int generation; // 9 for compute capability 9.0
+  int multiprocessors;
+  int l2_bytes;
+};
+
+// These shape the kernels, so they are the same for every GPU.
+
+/// Leaves a thread 168 registers.
+inline constexpr int max_block_threads = 384;
+/// Shared memory for a staged tile. Eight such blocks fit on a multiprocessor of an H100.
+inline constexpr int staging_bytes = 24 * 1024;
+/// Shared memory for the staged operands of a patch.
+inline constexpr int patch_staging_bytes = 36 * 1024;
+
+/// How many packets a thread loads before it uses the first. With full-width packets, a second one
+/// costs more in registers and code than it gains.
+LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input_bytes) {
+  return packet_items > 1 || input_bytes >= 16 ? 1 : 4;
+}
+
+#ifndef XD
+#define XD 1
+#endif
+LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands, bool patches) {
+  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : XD;
+}
+
+/// Measured on sm_90. Other GPUs get the same values until they are measured.
+struct tuning {
+  int block_threads = 256;
+  /// Bytes of all operands in a tile. With fewer, blocks cannot be started fast enough; with more,
+  /// the accesses of neighbouring blocks drift apart in device memory.
+  int streaming_tile_bytes = 8 * 1024;
+  /// The same for a call that fits in L2, which runs faster.
+  int cached_tile_bytes = 12 * 1024;
+  /// Small calls get smaller blocks, until each multiprocessor has about this many.
+  int small_blocks_per_multiprocessor = 4;
+  int min_block_threads = 64;
+  /// Tiles that take several rounds shrink until each multiprocessor has this many.
+  int min_tiles_per_multiprocessor = 2;
+  /// A call that moves at most this much for each multiprocessor is bound by latency.
+  int brief_bytes = 48 * 1024;
+
+  int row_threads = 128;
+  int row_packets = 4; // for each thread
+  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes with narrow stores.
+  int patch_items = 16 * 1024;
+  int patch_bytes = 32 * 1024;
+  /// Two axes with fewer items than this are worked as rows.
+  int min_patch_items = 512;
+
+  /// Larger than a flat tile, to pay for finding the member.
+  int batch_tile_bytes = 16 * 1024;
+};
+
+#ifdef XTUNE
+inline tuning x_table;
+#endif
+LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {
+#if defined(XTUNE) && !defined(__CUDA_ARCH__)
+  if (device.generation) return x_table;
+#endif
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_PLAN_TUNING_HPP

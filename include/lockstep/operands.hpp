@@ -1,0 +1,54 @@
+// Operands that are not arrays.
+#include "version.hpp" // ahead of the guard, so that a second version is noticed
+
+#ifndef LOCKSTEP_OPERANDS_HPP
+#define LOCKSTEP_OPERANDS_HPP
+
+#include "detail/basics.hpp"
+
+LOCKSTEP_BEGIN
+
+/// Input: `start + i` as `int64_t`. In a strided call i is the row-major position in the outputs'
+/// shape; in a batch, the position in the item's own array.
+struct position {
+  ::cuda::std::int64_t start = 0;
+};
+
+/// Input: the one value at `pointer`, read when the kernel runs.
+template <class T>
+struct scalar {
+  const T* pointer;
+};
+template <class T>
+scalar(const T*) -> scalar<T>;
+
+/// Output: drops its result.
+struct discard {};
+
+/// Input of a strided call: the item's coordinate along `axis` of the outputs' shape, as `int64_t`.
+struct coordinate {
+  int axis;
+};
+
+/// Input of a batch: `values[k]` for every item of array k. `values` is host memory.
+template <class T>
+struct per_array {
+  const T* values;
+};
+template <class T>
+per_array(const T*) -> per_array<T>;
+
+/// The count of a flat call, read from `pointer` when the kernel runs and clamped to 0 to `maximum`.
+/// Every operand must hold `maximum` items.
+template <class Integer>
+struct device_count {
+  template <class Maximum>
+  LOCKSTEP_HOST_DEVICE constexpr device_count(const Integer* count, Maximum at_most) : pointer(count), maximum(detail::to_count(at_most)) {}
+
+  const Integer* pointer;
+  ::cuda::std::int64_t maximum;
+};
+
+LOCKSTEP_END
+
+#endif // LOCKSTEP_OPERANDS_HPP

@@ -1,0 +1,98 @@
+// What every call returns.
+#include "version.hpp" // ahead of the guard, so that a second version is noticed
+
+#ifndef LOCKSTEP_STATUS_HPP
+#define LOCKSTEP_STATUS_HPP
+
+#include "detail/basics.hpp"
+
+#include <driver_types.h>
+
+LOCKSTEP_BEGIN
+namespace detail {
+class message_writer;
+}
+
+/// Success, a refusal (`cudaErrorInvalidValue`, and nothing was written), or the CUDA runtime's error.
+class [[nodiscard]] status {
+public:
+  /// Success.
+  LOCKSTEP_HOST_DEVICE status() noexcept { text_[0] = '\0'; }
+
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE bool ok() const noexcept { return code_ == cudaSuccess; }
+
+  /// The CUDA error code. Like any `cudaError_t`, it tests true on failure.
+  LOCKSTEP_HOST_DEVICE operator cudaError_t() const noexcept { return code_; }
+
+  /// The cause and the operand, such as "output 1 partly overlaps input 0". Lives as long as this object.
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE const char* message() const noexcept { return ok() ? "success" : text_; }
+
+private:
+  friend class detail::message_writer;
+  static constexpr int capacity = 124;
+
+  cudaError_t code_ = cudaSuccess;
+  char text_[capacity];
+};
+
+namespace detail {
+
+/// An operand as messages name it: "input 2".
+struct operand_name {
+  const char* role;
+  int64_t index;
+};
+
+/// Names the operand at `slot`. Slots count the inputs first, then the outputs.
+LOCKSTEP_HOST_DEVICE operand_name name_of(int slot, int inputs) {
+  return slot < inputs ? operand_name{"input ", slot} : operand_name{"output ", slot - inputs};
+}
+
+/// Spells out an error, with no allocation and no printf, so that device code can refuse too.
+class message_writer {
+public:
+  LOCKSTEP_HOST_DEVICE message_writer(status& target, cudaError_t code) : target_(target) { target_.code_ = code; }
+
+  LOCKSTEP_HOST_DEVICE void write(const char* text) {
+    while (*text != '\0' && length_ < status::capacity - 1) {
+      target_.text_[length_++] = *text++;
+    }
+    target_.text_[length_] = '\0';
+  }
+
+  /// Writes a number that is not negative.
+  LOCKSTEP_HOST_DEVICE void write(int64_t number) {
+    char digits[20] = {};
+    int first = 19;
+    do {
+      digits[--first] = static_cast<char>('0' + number % 10);
+      number /= 10;
+    } while (number > 0);
+    write(digits + first);
+  }
+
+  LOCKSTEP_HOST_DEVICE void write(operand_name name) {
+    write(name.role);
+    write(name.index);
+  }
+
+private:
+  status& target_;
+  int length_ = 0;
+};
+
+template <class... Parts>
+LOCKSTEP_HOST_DEVICE status failure(cudaError_t code, Parts... parts) {
+  status result;
+  message_writer writer(result, code);
+  (writer.write(parts), ...);
+  return result;
+}
+
+template <class... Parts>
+LOCKSTEP_HOST_DEVICE status refusal(Parts... parts) { return detail::failure(cudaErrorInvalidValue, parts...); }
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_STATUS_HPP

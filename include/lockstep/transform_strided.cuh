@@ -1,0 +1,35 @@
+// One function over tensors that may be broadcast, sliced and transposed.
+#include "version.hpp" // ahead of the guard, so that a second version is noticed
+
+#ifndef LOCKSTEP_TRANSFORM_STRIDED_CUH
+#define LOCKSTEP_TRANSFORM_STRIDED_CUH
+
+#include "detail/launch/strided.hpp"
+#include "operands.hpp"
+#include "status.hpp"
+#include "view.hpp"
+#include "where.hpp"
+
+LOCKSTEP_BEGIN
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// As `transform`, for each coordinate of the shape that the outputs share. Inputs broadcast to that
+/// shape as in NumPy; with no view among the outputs, they broadcast to each other.
+///
+/// Operands are views, mdspans, `position`, `coordinate`, `scalar` and `discard`. An output may be
+/// exactly an input, or interleave with one. Shared elements are refused where they can be proved.
+template <class Inputs, class Outputs, class Op, class Where, detail::unless_integer<Where> = 0>
+status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Where&& where) {
+  return detail::transform_tensors(inputs, outputs, detail::bare_op(op), where);
+}
+
+/// The same on the default stream, or on a stream written as 0.
+template <class Inputs, class Outputs, class Op>
+status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, cudaStream_t stream = nullptr) {
+  return lockstep::transform_strided(inputs, outputs, op, tuned{stream});
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+LOCKSTEP_END
+
+#endif // LOCKSTEP_TRANSFORM_STRIDED_CUH

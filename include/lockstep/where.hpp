@@ -1,0 +1,40 @@
+// Where a call runs, and how to tune one call.
+#include "version.hpp" // ahead of the guard, so that a second version is noticed
+
+#ifndef LOCKSTEP_WHERE_HPP
+#define LOCKSTEP_WHERE_HPP
+
+#include "detail/basics.hpp"
+
+#include <driver_types.h>
+
+LOCKSTEP_BEGIN
+
+/// The type of `host`.
+struct host_t {};
+
+/// As `where`: run synchronously on the CPU, over host memory.
+inline constexpr host_t host{};
+
+/// As `where` of a flat call: a stream, with choices that replace the library's own. Results are the same.
+struct tuned {
+  cudaStream_t stream = nullptr;
+  /// Threads in a block: a multiple of 32 up to 256, or 0 for the library's choice.
+  int block_threads = 0;
+  /// Items for each thread, up to 65536, or 0 for the library's choice. Rounded to what the kernel can do.
+  int items_per_thread = 0;
+  /// Start at the end of the arrays, where the previous call's last results are still in L2.
+  bool backward = false;
+};
+
+/// Wraps the op of a flat call, so that it is compiled once, into one plain kernel. For heavy ops.
+template <class Op>
+struct compact {
+  Op op;
+};
+template <class Op>
+compact(Op) -> compact<Op>;
+
+LOCKSTEP_END
+
+#endif // LOCKSTEP_WHERE_HPP

@@ -1,0 +1,126 @@
+// Arrays in a backend's memory, and seeded data to put in them.
+#pragma once
+
+#include "backends.hpp"
+
+#include <cuda/std/tuple>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <random>
+#include <vector>
+
+namespace test {
+
+using cuda::std::tuple;
+using std::int64_t;
+using std::size_t;
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+template <class... Ts>
+struct types {};
+
+class random {
+public:
+  explicit random(u64 seed) : engine_(seed) {}
+
+  /// `low` to `high`, both included.
+  int between(int low, int high) { return low + static_cast<int>(engine_() % static_cast<u64>(high - low + 1)); }
+  bool one_in(int n) { return between(1, n) == 1; }
+
+  template <class T>
+  T pick(std::initializer_list<T> options) { return options.begin()[between(0, static_cast<int>(options.size()) - 1)]; }
+
+  template <class T>
+  void shuffle(std::vector<T>& values) { std::shuffle(values.begin(), values.end(), engine_); }
+
+  /// Elements of random bytes.
+  template <class T>
+  std::vector<T> elements(int64_t count) {
+    std::vector<T> values(static_cast<size_t>(count));
+    auto* bytes = reinterpret_cast<char*>(values.data());
+    const size_t size = values.size() * sizeof(T);
+    for (size_t at = 0; at < size; at += 8) {
+      const u64 bits = engine_();
+      std::memcpy(bytes + at, &bits, std::min<size_t>(8, size - at));
+    }
+    return values;
+  }
+
+private:
+  std::mt19937_64 engine_;
+};
+
+/// An array that starts `offset` elements into an allocation which ends where the array does, so that
+/// sanitizers see any access past it. The bytes before it must stay as they are.
+template <class Backend, class T>
+class buffer {
+public:
+  buffer(const std::vector<T>& values, int offset = 0)
+      : count_(values.size()), front_(static_cast<size_t>(offset) * sizeof(T)), memory_(static_cast<char*>(Backend::allocate(total())), Backend::release) {
+    write(values);
+  }
+
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(memory_.get() + front_); }
+
+  void write(const std::vector<T>& values) const {
+    std::vector<char> bytes(total(), guard);
+    std::copy_n(reinterpret_cast<const char*>(values.data()), count_ * sizeof(T), bytes.data() + front_);
+    Backend::copy(memory_.get(), bytes.data(), bytes.size());
+  }
+
+  [[nodiscard]] std::vector<T> read() const {
+    std::vector<char> bytes(total());
+    Backend::copy(bytes.data(), memory_.get(), bytes.size());
+    if (static_cast<size_t>(std::count(bytes.data(), bytes.data() + front_, guard)) != front_) {
+      FAIL("bytes before the array were written");
+    }
+    std::vector<T> values(count_);
+    std::copy_n(bytes.data() + front_, count_ * sizeof(T), reinterpret_cast<char*>(values.data()));
+    return values;
+  }
+
+private:
+  static constexpr char guard = 0x5A;
+  [[nodiscard]] size_t total() const { return std::max<size_t>(front_ + count_ * sizeof(T), 1); }
+
+  size_t count_;
+  size_t front_;
+  std::unique_ptr<char, void (*)(void*)> memory_;
+};
+
+/// `f(0)`, `f(1)` and so on.
+template <class T, class F>
+std::vector<T> tabulate(int64_t count, F f) {
+  std::vector<T> values;
+  values.reserve(static_cast<size_t>(count));
+  for (int i = 0; i < count; ++i) {
+    values.push_back(static_cast<T>(f(i)));
+  }
+  return values;
+}
+
+template <class T = int>
+std::vector<T> iota(int64_t count, int first = 0) { return tabulate<T>(count, [first](int i) { return first + i; }); }
+
+/// The index of the first element whose bytes differ, or -1.
+template <class T>
+int64_t first_difference(const std::vector<T>& a, const std::vector<T>& b) {
+  for (size_t i = 0; i < std::max(a.size(), b.size()); ++i) {
+    if (i >= a.size() || i >= b.size() || std::memcmp(static_cast<const void*>(&a[i]), static_cast<const void*>(&b[i]), sizeof(T)) != 0) {
+      return static_cast<int64_t>(i);
+    }
+  }
+  return -1;
+}
+
+template <class Backend, class T>
+void require_holds(const buffer<Backend, T>& array, const std::vector<T>& expected) {
+  REQUIRE(first_difference(array.read(), expected) == -1);
+}
+
+} // namespace test
