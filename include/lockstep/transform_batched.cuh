@@ -36,7 +36,7 @@ public:
   using outputs_type = ::cuda::std::decay_t<Outputs>;
 
   /// Storage that is enough for any batch of `array_count` members.
-  static constexpr ::cuda::std::size_t storage_bytes(::cuda::std::size_t array_count) { return array_count * 8 * operands::most_row_words; }
+  static constexpr ::cuda::std::size_t storage_bytes(::cuda::std::size_t array_count) { return array_count * 8 * (operands::most_row_words + 1); }
 
 private:
   friend struct detail::batch_access;

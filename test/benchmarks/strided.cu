@@ -76,10 +76,6 @@ public:
     const int64_t bytes = expected.out.bytes + (naive<Ins>(inputs, result).bytes + ...);
     const std::vector<double> seconds = seconds_of({ours, copy_of(memory_, bytes)});
     const double gigabytes = static_cast<double>(bytes) * 1e-9;
-#ifdef XTUNE
-    {using namespace lockstep::detail; std::printf("#%s:",name.c_str()); for(int t:{256,128}){ x_table.row_threads=t;
-    for(int r:{2,4,8}){x_table.row_packets=r; std::printf(" %.0f",100*seconds[1]/seconds_of({ours},3)[0]);}} x_table={}; std::printf("\n");}
-#endif
     out_.row(name, {gigabytes / seconds[0], gigabytes / seconds[1], seconds[1] / seconds[0]});
     memory_.reset();
     return seconds[1] / seconds[0];

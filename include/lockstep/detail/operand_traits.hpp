@@ -77,16 +77,31 @@ struct index_for<It, true> {
   using type = difference_type_of<It>;
 };
 
-/// What an input iterator gives the op: a proxy turns into its value, and an element is read-only.
-template <class It, bool = compiles<value_type_of, It>>
-struct argument_for {
-  using reference = subscript_of<It>;
-  using type = stl::conditional_t<stl::is_lvalue_reference_v<reference>, const stl::remove_reference_t<reference>&, reference>;
-};
+template <class Proxy>
+using referent_of = stl::enable_if_t<stl::is_pointer_v<get_of<decltype(&stl::declval<Proxy&>())>>, decltype(*(&stl::declval<Proxy&>()).get())>;
+
+/// thrust::device_reference becomes the element that it stands for. Anything else passes through.
+LOCKSTEP_ANY_CALLEE
+template <class Reference>
+LOCKSTEP_HOST_DEVICE decltype(auto) see_through(Reference&& reference) {
+  if constexpr (!stl::is_reference_v<Reference> && compiles<referent_of, Reference>) {
+    return *(&reference).get();
+  } else {
+    return static_cast<Reference&&>(reference);
+  }
+}
+
 template <class It>
-struct argument_for<It, true> {
-  static constexpr bool proxy = !stl::is_reference_v<subscript_of<It>> && stl::is_convertible_v<subscript_of<It>, value_type_of<It>>;
-  using type = stl::conditional_t<proxy, stl::remove_cv_t<value_type_of<It>>, typename argument_for<It, false>::type>;
+using stands_for_value = stl::enable_if_t<stl::is_convertible_v<subscript_of<It>, value_type_of<It>>>;
+
+/// What an input iterator gives the op: an element is read-only, and any other proxy turns into its value.
+template <class It, class Seen = decltype(detail::see_through(stl::declval<subscript_of<It>>())), bool = !stl::is_lvalue_reference_v<Seen> && compiles<stands_for_value, It>>
+struct argument_for {
+  using type = stl::conditional_t<stl::is_lvalue_reference_v<Seen>, const stl::remove_reference_t<Seen>&, plain<Seen>>;
+};
+template <class It, class Seen>
+struct argument_for<It, Seen, true> {
+  using type = stl::remove_cv_t<value_type_of<It>>;
 };
 
 /// The address behind a contiguous iterator, found without touching the element.

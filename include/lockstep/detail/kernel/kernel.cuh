@@ -5,9 +5,6 @@
 #include "../plan/tuning.hpp"
 #include "block.hpp"
 
-#ifndef XMODE
-#define XMODE 2
-#endif
 LOCKSTEP_BEGIN
 namespace detail {
 inline namespace LOCKSTEP_PER_BUILD {
@@ -40,9 +37,11 @@ __global__ void __launch_bounds__(max_block_threads) transform_kernel(const __gr
   // kernels pile up on the multiprocessors, which costs small calls a quarter of their speed.
   const auto join_stream = [&] {
     ptx::wait_for_producer();
-    ptx::release_dependents();
+    if constexpr (!Policy::releases_late) {
+      ptx::release_dependents();
+    }
   };
-  constexpr bool joins_first = Map::reads_memory || Policy::reads_memory || XMODE == 4;
+  constexpr bool joins_first = Map::reads_memory || Policy::reads_memory;
   if constexpr (joins_first) {
     join_stream();
   }
@@ -75,6 +74,9 @@ __global__ void __launch_bounds__(max_block_threads) transform_kernel(const __gr
     }
     __syncthreads();
     work.flush(thread);
+  }
+  if constexpr (Policy::releases_late) {
+    ptx::release_dependents();
   }
 }
 

@@ -39,9 +39,9 @@ items.template store<alignment<V>>(locate(data, spot)); }
   LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return data[spot.item + j]; }
 };
 
-/// An input array at any alignment. It loads the two aligned packets around the wanted one, so the
-/// tile map must keep packets away from the array's ends. Neighbouring threads want the same
-/// lines, so the second load adds no memory traffic.
+/// A misaligned array. An input loads the two aligned packets around the wanted one, so the tile map
+/// must keep packets away from its ends. Neighbouring threads want the same lines, so the second
+/// load adds no memory traffic. An output's packets must be aligned to words at least.
 template <class T>
 struct shifted_mover : packing_mover<T> {
   using value_type = stl::remove_const_t<T>;
@@ -89,6 +89,17 @@ struct shifted_mover : packing_mover<T> {
       items.cut_from(both, offset & 3);
     }
   }
+
+  template <int V>
+  LOCKSTEP_DEVICE void store(const held<V>& items, run_spot spot) const {
+    if (V > 1 && misalignment(data, held<V>::wide) == 0) {
+      items.template store<held<V>::wide>(locate(data, spot));
+    } else {
+      items.template store<larger(held<V>::narrow, V > 1 ? 4 : 1)>(locate(data, spot));
+    }
+  }
+
+  LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return data[spot.item + j]; }
 };
 
 struct position_mover : mover {
@@ -109,7 +120,7 @@ struct subscript_mover : mover {
     return iterator[static_cast<typename index_for<It>::type>(first + spot.item + j)];
   }
 
-  LOCKSTEP_DEVICE Argument get(nothing /*held*/, run_spot spot, int j) { return element(spot, j); }
+  LOCKSTEP_DEVICE Argument get(nothing /*held*/, run_spot spot, int j) { return detail::see_through(element(spot, j)); }
 };
 
 /// An input iterator over small plain values. They are read with the arrays' packets, ahead of any store.

@@ -71,6 +71,7 @@ struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
   static constexpr int depth = Path == route::plain ? 1 : stages ? 2 : packets_in_flight(types.packet_items, types.input_bytes);
   /// Whether a tile can have items that are in no packet.
   static constexpr bool has_singles = packet_items > 1 || stages;
+  static constexpr bool releases_late = Path == route::direct && detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
   static constexpr bool uses_bulk_copy = stages;
   /// Whether binding reads global memory.
   static constexpr bool reads_memory = (is_scalar<Inputs> || ...);
@@ -84,7 +85,7 @@ struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
       using T = stl::remove_pointer_t<Operand>;
       if constexpr (stages) {
         return staged_mover<T>(operand + tile.first, tile.items(), capacity, area);
-      } else if constexpr (Path == route::shifted && !Output) {
+      } else if constexpr (Path == route::shifted && (!Output || sizeof...(Outputs) > 1)) {
         return shifted_mover<T>{{}, operand + tile.first};
       } else {
         return direct_mover<T>{{}, operand + tile.first};

@@ -5,9 +5,6 @@
 
 #include "mover.hpp"
 
-#ifndef XPF
-#define XPF 128
-#endif
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -37,9 +34,7 @@ struct strided_mover : packing_mover<T> {
 
   /// A thread has few loads in flight while it locates packets. Prefetching keeps memory busy anyway.
   LOCKSTEP_DEVICE void prefetch(thread_id thread) const {
-#ifndef XNOPF
-    tile.for_each_line(Slot, larger(XPF / size_of<T>, 1), thread.index, thread.count, [&](uint32_t offset) { ptx::prefetch(at(offset)); });
-#endif
+    tile.for_each_line(Slot, larger(128 / size_of<T>, 1), thread.index, thread.count, [&](uint32_t offset) { ptx::prefetch(at(offset)); });
   }
 
   template <int V, class Spot>

@@ -39,6 +39,7 @@ struct strided_policy {
   static constexpr int packet_items = even_sizes && widest > 0 ? 16 / larger(widest, 1) : 1;
   static constexpr int depth = strided_packets_in_flight(packet_items, sizeof...(Operands), Patches);
   static constexpr bool has_singles = packet_items > 1;
+  static constexpr bool releases_late = false;
   static constexpr bool uses_bulk_copy = false;
   static constexpr bool reads_memory = (is_scalar<Operands> || ...);
   static constexpr int shared_bytes = Patches && widest > 0 ? patch_staging_bytes : 0;

@@ -35,8 +35,9 @@ struct to_flat_input {
   }
 };
 
+/// Contiguous iterators become pointers. With InSitu, the elements are then used where they lie.
 template <bool InSitu>
-struct to_flat_output {
+struct unwrapping {
   LOCKSTEP_ANY_CALLEE
   template <class Operand>
   LOCKSTEP_HOST_DEVICE auto operator()(const Operand& operand) const {
@@ -91,9 +92,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 
 LOCKSTEP_ANY_CALLEE
 template <route Path, class Launcher, class... Inputs, class... Outputs, class Count, class Op>
-LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const flat_plan& plan, const stl::tuple<Inputs...>& inputs, const stl::tuple<Outputs...>& outputs, Count count, const Op& op, int mode = 0) {
+LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const flat_plan& plan, const stl::tuple<Inputs...>& inputs, const stl::tuple<Outputs...>& outputs, Count count, const Op& op) {
   const bool backward = launcher.choices.backward;
-  const flat_map<Count> map{plan.split, plan.tile_items, plan.body_tiles, backward ? plan.body_tiles - 1 : 0, backward ? -1 : 1, count, mode};
+  const flat_map<Count> map{plan.split, plan.tile_items, plan.body_tiles, backward ? plan.body_tiles - 1 : 0, backward ? -1 : 1, count};
   // A smaller count may have a tail where the largest has none.
   const grid shape{is_device_count<Count> ? plan.body_tiles + int64_t{2} : plan.launch.blocks, plan.launch.threads};
   return launcher.template launch<run_policy<Path, type_list<Inputs...>, type_list<Outputs...>>>(shape, map, inputs, outputs, op);
@@ -159,7 +160,7 @@ LOCKSTEP_LAUNCHING status transform_flat(const Inputs& given_inputs, const Outpu
   const auto& outputs = detail::as_tuple(given_outputs);
   auto executor = detail::executor_for(where);
   if constexpr (is_somewhere<decltype(executor)> && check_flat_types(decltype(&inputs){}, decltype(&outputs){})) {
-    return detail::run_flat<Compact>(executor, tuple_transform(to_flat_input{}, inputs), tuple_transform(to_flat_output<is_guarded<Op>>{}, outputs),
+    return detail::run_flat<Compact>(executor, tuple_transform(to_flat_input{}, inputs), tuple_transform(unwrapping<is_guarded<Op>>{}, outputs),
                                      detail::to_flat_count(count), op, indices_of<decltype(inputs)>(), indices_of<decltype(outputs)>());
   } else {
     return {};

@@ -49,11 +49,8 @@ inline sink host_element(discard& /*output*/, int64_t /*i*/) { return {}; }
 /// Small elements are copied, as in the kernel, so that a result may refer to them while outputs are written.
 template <class It, class Argument = typename argument_for<It>::type>
 stl::conditional_t<travels_as_bytes<plain<Argument>>, plain<Argument>, Argument> host_read(It& it, int64_t i) {
-  return detail::host_element(it, i);
+  return detail::see_through(detail::host_element(it, i));
 }
-
-template <class It>
-decltype(auto) host_read(in_situ<It>& input, int64_t i) { return detail::host_element(input, i); }
 
 /// Reads what is the same for every item ahead of the loop.
 template <class Operand>

@@ -51,7 +51,7 @@ inline status check_storage(const void* storage, size_t bytes, int64_t words) {
 
 template <class Operands, class List, class Executor>
 status store_table(stored_batch<Operands>& batch, const List& list, void* storage, size_t bytes, Executor& executor) {
-  const int64_t words = list.rows() * list.row_words();
+  const int64_t words = list.rows() * (list.row_words() + 1);
   device_facts device{};
   status result = check_storage(storage, bytes, words);
   if (result.ok()) {
@@ -69,6 +69,7 @@ status store_table(stored_batch<Operands>& batch, const List& list, void* storag
   }
   int64_t next = 0;
   batch.tiles = list.write_rows(batch.map, table.get(), list.rows(), next, batch.plan);
+  detail::write_hints(batch.map, table.get(), batch.tiles);
   batch.map.table = static_cast<const uint64_t*>(storage);
   batch.memory = device.ordinal;
   return detail::upload(executor, static_cast<uint64_t*>(storage), table.get(), words);

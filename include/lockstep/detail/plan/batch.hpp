@@ -141,7 +141,7 @@ private:
     uint64_t element_mask;
     uint64_t packet_mask;
     int column;
-    bool written;
+    uint64_t written; // all ones, or zero
 
     [[nodiscard]] uint64_t address(int64_t member) const {
       uint64_t value = 0;
@@ -152,7 +152,7 @@ private:
 
   [[nodiscard]] uint64_t address(int k, int64_t member) const {
     const batch_facts& operand = operands_[k];
-    return operand.kind == operand_kind::array ? distinct{static_cast<const char*>(operand.list), sizeof(void*), 0, 0, 0, 0, false}.address(member) : operand.address;
+    return operand.kind == operand_kind::array ? distinct{static_cast<const char*>(operand.list), sizeof(void*), 0, 0, 0, 0, 0}.address(member) : operand.address;
   }
 
   void assign_column(int k) {
@@ -160,10 +160,11 @@ private:
     const bool is_array = operand.kind == operand_kind::array;
     const auto size = static_cast<uint64_t>(operand.size);
     const auto element_mask = static_cast<uint64_t>(operand.alignment - 1);
+    const uint64_t written = k >= inputs_ ? ~uint64_t{0} : 0;
     for (int d = 0; d < distinct_count_ && is_array; ++d) {
       distinct& same = distinct_[d];
-      if (same.entries == operand.list && same.size == size && same.element_mask == element_mask && !same.written) {
-        same.written = k >= inputs_;
+      if (same.entries == operand.list && same.size == size && same.element_mask == element_mask && same.written == 0) {
+        same.written = written;
         columns_[k] = same.column;
         return;
       }
@@ -175,7 +176,7 @@ private:
     if (is_memory(operand)) {
       const bool packs = is_array && types_.packet_items > 1;
       const auto packet_mask = static_cast<uint64_t>(packs ? access_width(types_.packet_items * operand.size) - 1 : 0);
-      distinct_[distinct_count_++] = {static_cast<const char*>(is_array ? operand.list : &operand.address), is_array ? sizeof(void*) : 0, size, element_mask, packet_mask, columns_[k], k >= inputs_};
+      distinct_[distinct_count_++] = {static_cast<const char*>(is_array ? operand.list : &operand.address), is_array ? sizeof(void*) : 0, size, element_mask, packet_mask, columns_[k], written};
     }
   }
 
@@ -184,17 +185,20 @@ private:
     uint64_t starts[K + 1];
     uint64_t ends[K + 1];
     uint64_t faults = (static_cast<uint64_t>(items) >> 31) | (static_cast<uint64_t>(latest_start_) >> 62);
+    uint64_t overlaps = 0; // in the top bit
     uint64_t misaligned = 0;
-    for (int d = 0; d < distinct_count_; ++d) {
+    // Bounded by K so that the loops unroll, and free of branches on the data.
+    for (int d = 0; d < K && d < distinct_count_; ++d) {
       const distinct& operand = distinct_[d];
       const uint64_t start = starts[d] = operand.address(member);
       const uint64_t end = ends[d] = start + operand.size * (operand.step != 0 ? static_cast<uint64_t>(items) : 1);
       faults |= (start & operand.element_mask) | ((start - 1) >> 62);
       misaligned |= start & operand.packet_mask;
       for (int other = 0; other < d; ++other) {
-        faults |= start < ends[other] && starts[other] < end && (operand.written || distinct_[other].written) ? 1U : 0U;
+        overlaps |= (start - ends[other]) & (starts[other] - end) & (operand.written | distinct_[other].written);
       }
     }
+    faults |= overlaps >> 63;
     aligned = misaligned == 0;
     return faults == 0;
   }
@@ -224,6 +228,23 @@ private:
   double items_ = 0; // these only guide the plan, and cannot overflow
   double misaligned_items_ = 0;
 };
+
+/// Writes the hints that follow the rows of `table`, and sets the map's shift to match.
+template <class Table>
+void write_hints(batch_map<Table>& map, uint64_t* table, int64_t tiles) {
+  map.hint_shift = ceil_log2(divide_up<int64_t>(tiles, map.members));
+  int member = 0;
+  const auto member_of = [&](int64_t tile) {
+    while (member + 1 < map.members && table[(member + 1) * map.row_words + tiles_column] / 2 <= static_cast<uint64_t>(tile)) {
+      ++member;
+    }
+    return static_cast<uint64_t>(member);
+  };
+  for (int64_t h = 0; h < map.members; ++h) {
+    const uint64_t first = member_of(h << map.hint_shift);
+    table[int64_t{map.members} * map.row_words + h] = first | (member_of(((h + 1) << map.hint_shift) - 1) << 32);
+  }
+}
 
 } // namespace detail
 LOCKSTEP_END

@@ -48,18 +48,18 @@ struct flat_plan {
   int body_tiles;
 };
 
-/// Whether packets of `items` elements of this operand, from item `first` on, are aligned.
-LOCKSTEP_HOST_DEVICE bool packets_align(const operand_facts& operand, int items, int first = 0) {
+/// Whether packets of `items` elements of this operand, from item `first` on, suit accesses of up to `widest` bytes.
+LOCKSTEP_HOST_DEVICE bool packets_align(const operand_facts& operand, int items, int first, int widest) {
   if (operand.kind != operand_kind::array || operand.size > 64) {
     return true;
   }
   const uint64_t address = operand.address + static_cast<uint64_t>(first * operand.size);
-  return (address & static_cast<uint64_t>(access_width(items * operand.size) - 1)) == 0;
+  return (address & static_cast<uint64_t>(smaller(access_width(items * operand.size), widest) - 1)) == 0;
 }
 
-LOCKSTEP_HOST_DEVICE bool all_packets_align(const operand_facts* operands, int count, int items, int first = 0) {
+LOCKSTEP_HOST_DEVICE bool all_packets_align(const operand_facts* operands, int count, int items, int first = 0, int widest = 16) {
   for (int k = 0; k < count; ++k) {
-    if (!packets_align(operands[k], items, first)) {
+    if (!packets_align(operands[k], items, first, widest)) {
       return false;
     }
   }
@@ -97,7 +97,9 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_f
     return route::direct;
   }
   const operand_facts* outputs = operands + inputs;
-  const bool outputs_align = all_packets_align(outputs, total - inputs, types.packet_items, items_to_line(outputs, total - inputs));
+  // Only the first output can be brought into line. Where latency rules, the others may go in words.
+  const int widest = limit == regime::latency && total - inputs > 1 ? 4 : 16;
+  const bool outputs_align = all_packets_align(outputs, total - inputs, types.packet_items, items_to_line(outputs, total - inputs), widest);
   return types.can_shift && outputs_align ? route::shifted : route::staged;
 }
 

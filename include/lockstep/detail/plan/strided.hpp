@@ -58,7 +58,7 @@ public:
   grid plan(rows_map<K>& map) const {
     const int threads = table_.row_threads;
     const int64_t row = space_.extents[0];
-    const int packets = static_cast<int>(smaller<int64_t>(table_.row_packets, space_.count / (spread_ * threads * packet_items_)));
+    const int packets = static_cast<int>(smaller<int64_t>(gathers_narrow() ? table_.gathering_row_packets : table_.row_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
     map.tile_items = threads * packet_items_ * larger(packets, 1);
     map.has_packets = row * space_.extents[1] >= packet_items_;
@@ -140,6 +140,17 @@ private:
       bits |= static_cast<uint64_t>(space_.strides[k][axis]) * size;
     }
     return packet_items_ == 1 || bits % static_cast<uint64_t>(access_width(packet_items_ * operands_[k].size)) == 0;
+  }
+
+  /// Whether the rows kernel has to assemble some input's packets from narrow elements.
+  [[nodiscard]] bool gathers_narrow() const {
+    for (int k = 0; k < inputs_; ++k) {
+      const bool whole_packets = is_dense(k) ? is_aligned(k, 1) : space_.strides[k][0] == 1 && space_.extents[0] % packet_items_ == 0 && is_aligned(k, space_.rank);
+      if (movable_[k] && operands_[k].size < 4 && !whole_packets) {
+        return true;
+      }
+    }
+    return false;
   }
 
   [[nodiscard]] bool runs_along_y(int k) const { return movable_[k] && absolute(space_.strides[k][1]) == 1 && absolute(space_.strides[k][0]) > 1; }

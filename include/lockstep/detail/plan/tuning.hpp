@@ -29,12 +29,14 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
   return packet_items > 1 || input_bytes >= 16 ? 1 : 4;
 }
 
-#ifndef XD
-#define XD 1
-#endif
+/// Rows prefetch instead, and patches cannot.
 LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands, bool patches) {
-  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : XD;
+  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : 1;
 }
+
+/// Whether the next kernel is released only after a thread's work, given the bytes of all operands in
+/// one packet. Heavy packets mean few blocks, which an early successor spreads unevenly.
+LOCKSTEP_HOST_DEVICE constexpr bool releases_late(int packet_bytes) { return packet_bytes > 96; }
 
 /// Measured on sm_90. Other GPUs get the same values until they are measured.
 struct tuning {
@@ -46,14 +48,17 @@ struct tuning {
   int cached_tile_bytes = 12 * 1024;
   /// Small calls get smaller blocks, until each multiprocessor has about this many.
   int small_blocks_per_multiprocessor = 4;
-  int min_block_threads = 64;
+  int min_block_threads = 128;
   /// Tiles that take several rounds shrink until each multiprocessor has this many.
   int min_tiles_per_multiprocessor = 2;
   /// A call that moves at most this much for each multiprocessor is bound by latency.
   int brief_bytes = 48 * 1024;
 
   int row_threads = 128;
-  int row_packets = 4; // for each thread
+  /// Packets for each thread of a rows tile. With more, the prefetched lines leave L2 before they are used.
+  int row_packets = 2;
+  /// Gathering keeps a thread from memory for longer, so more has to be on its way.
+  int gathering_row_packets = 4;
   /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes with narrow stores.
   int patch_items = 16 * 1024;
   int patch_bytes = 32 * 1024;
@@ -64,13 +69,7 @@ struct tuning {
   int batch_tile_bytes = 16 * 1024;
 };
 
-#ifdef XTUNE
-inline tuning x_table;
-#endif
 LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {
-#if defined(XTUNE) && !defined(__CUDA_ARCH__)
-  if (device.generation) return x_table;
-#endif
   return {};
 }
 

@@ -27,6 +27,9 @@ struct batch_map {
   int members;
   int row_words;
   int tile_items;
+  /// A table in memory is slow to search, so a hint for each member follows its rows. Hint h holds the
+  /// first and, in its upper half, the last member that blocks h << hint_shift on can belong to.
+  int hint_shift;
   Table table;
 
   template <int V>
@@ -34,8 +37,14 @@ struct batch_map {
     // The last member that starts at or before this block.
     const uint32_t key = 2U * static_cast<uint32_t>(block) + 1U;
     int start = 0;
+    int length = members;
+    if constexpr (reads_memory) {
+      const uint64_t hint = table[members * row_words + (block >> hint_shift)];
+      start = static_cast<int>(static_cast<uint32_t>(hint)) * row_words;
+      length = static_cast<int>((hint >> 32) - static_cast<uint32_t>(hint)) + 1;
+    }
     LOCKSTEP_NO_UNROLL
-    for (int length = members; length > 1;) {
+    while (length > 1) {
       const int half = length / 2;
       const int middle = start + half * row_words;
       start = static_cast<uint32_t>(table[middle + tiles_column]) <= key ? middle : start;

@@ -70,7 +70,6 @@ struct flat_map {
   int first_tile;
   int direction;
   Count count;
-  int mode;
 
   template <int V>
   LOCKSTEP_DEVICE run_tile<V> locate(int block) const {

@@ -1,0 +1,33 @@
+# Compiler settings for the project's own tests, examples and benchmarks. Consumers never see these.
+
+option(LOCKSTEP_WARNINGS_AS_ERRORS "Fail the build on any warning" OFF)
+
+find_package(CUDAToolkit REQUIRED)
+if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+
+# `native` is an error on a machine without a GPU.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
+  if(no_gpu)
+    set(CMAKE_CUDA_ARCHITECTURES 90)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES native)
+  endif()
+endif()
+enable_language(CUDA)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+set(warnings -Wall -Wextra -Wconversion -Wshadow)
+list(JOIN warnings , host_warnings)
+
+function(lockstep_own_target target)
+  target_link_libraries(${target} PRIVATE lockstep::lockstep)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+                                           $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${host_warnings}>)
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LOCKSTEP_WARNINGS_AS_ERRORS})
+endfunction()

@@ -1,0 +1,22 @@
+function(lockstep_add_benchmark source)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} ${source})
+  lockstep_own_target(bench_${name})
+  # A spill on any benchmark row is a warning.
+  target_compile_options(bench_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;-Xptxas=--warn-on-spills>")
+  set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu)
+  lockstep_add_benchmark(${source})
+endforeach()
+
+find_path(LIBDIVIDE_DIRECTORY libdivide.h)
+if(LIBDIVIDE_DIRECTORY)
+  lockstep_add_benchmark(host.cpp)
+  target_include_directories(bench_host SYSTEM PRIVATE ${LIBDIVIDE_DIRECTORY})
+  # Where a short loop happens to lie can change its speed by more than the bars allow.
+  target_compile_options(bench_host PRIVATE -march=native -falign-loops=64)
+else()
+  message(STATUS "bench_host is left out: it needs libdivide.h")
+endif()

@@ -1,0 +1,85 @@
+// What only a GPU can cover in seconds, and what only a GPU has.
+#include "agrees.hpp"
+#include "find_failure.hpp"
+
+#include <lockstep/unravel.hpp>
+
+#include <catch2/catch_template_test_macros.hpp>
+
+#include <cstdint>
+
+namespace {
+using namespace test;
+using lockstep::fast_divide_by_constant;
+using std::uint32_t;
+using std::uint64_t;
+
+TEMPLATE_TEST_CASE("every pair of 16 bits", "[divider][exhaustive]", std::uint16_t, std::int16_t) {
+  const auto holds = [] __device__(const char*, long long i) {
+    const fast_divide_by_constant<TestType> d{static_cast<TestType>(i >> 8)};
+    bool right = true;
+    for (int low = 0; low < 256; ++low) {
+      right = right && agrees(static_cast<TestType>(i * 256 + low), d);
+    }
+    return right;
+  };
+  REQUIRE(find_failure(1 << 24, holds) == -1);
+}
+
+template <class T, int Bits = width_of<T>>
+struct every_divisor {
+  __device__ bool operator()(const char* /*unused*/, long long i) const { return agrees_at_edges(fast_divide_by_constant<T, Bits>{static_cast<T>(i)}); }
+};
+
+TEST_CASE("every divisor of 32 bits, at the critical numerators", "[divider][exhaustive]") {
+  REQUIRE(find_failure(1LL << 32, every_divisor<uint32_t>{}) == -1);
+  REQUIRE(find_failure(1LL << 32, every_divisor<std::int32_t>{}) == -1);
+  REQUIRE(find_failure(1LL << 32, every_divisor<uint32_t, 23>{}) == -1);
+}
+
+template <int Bits>
+struct divisors_of_each_width {
+  __device__ bool operator()(const char* /*unused*/, long long i) const {
+    const uint64_t d = (static_cast<uint64_t>(i) * 0x9e3779b97f4a7c15U) >> (i % 64);
+    return agrees_at_edges(fast_divide_by_constant<uint64_t, Bits>{d});
+  }
+};
+
+TEST_CASE("a billion divisors of 64 bits, at the critical numerators", "[divider][exhaustive]") {
+  REQUIRE(find_failure(1LL << 30, divisors_of_each_width<52>{}) == -1);
+  REQUIRE(find_failure(1LL << 30, divisors_of_each_width<64>{}) == -1);
+}
+
+__constant__ fast_divide_by_constant<int> in_constant[2] = {fast_divide_by_constant<int>{7}};
+
+struct through_other_memories {
+  __device__ bool operator()(const char* /*unused*/, long long i) const {
+    const auto n = static_cast<int>(i);
+    bool right = n / in_constant[0] == n / 7 && n / in_constant[1] == n;
+#ifdef __NVCC__ // clang allows no constructor on a __shared__ variable
+    __shared__ fast_divide_by_constant<int> in_shared[128];
+    in_shared[threadIdx.x] = fast_divide_by_constant<int>{static_cast<int>(threadIdx.x) + 1};
+    __syncthreads();
+    right = right && n / in_shared[127 - threadIdx.x] == n / static_cast<int>(128 - threadIdx.x);
+#endif
+    return right;
+  }
+};
+
+TEST_CASE("dividers in __constant__ and __shared__ arrays", "[divider]") { REQUIRE(find_failure(1024, through_other_memories{}) == -1); }
+
+struct unravels {
+  lockstep::unravel<uint32_t, 4> shape{{5, 7, 1, 56}};
+
+  __host__ __device__ constexpr bool operator()(const char* /*unused*/, long long i) const {
+    const auto c = shape(static_cast<uint32_t>(i));
+    return c[0] == i / 56 / 7 && c[1] == i / 56 % 7 && c[2] == 0 && c[3] == i % 56;
+  }
+};
+
+static_assert(unravels{}(nullptr, 1234));
+static_assert(lockstep::unravel<int, 1>{{9}}(4)[0] == 4);
+
+TEST_CASE("unravel gives row-major coordinates", "[divider]") { REQUIRE(find_failure(5000, unravels{}) == -1); }
+
+} // namespace

@@ -1,0 +1,53 @@
+// Runs a check for many indices: in a kernel under a CUDA compiler, and in a loop under a C++ one.
+#pragma once
+
+#include <catch2/catch_test_macros.hpp>
+
+#include <cstring>
+#include <vector>
+
+#ifdef __CUDACC__
+#  include "../support/gpu.cuh"
+#endif
+
+namespace test {
+
+#ifdef __CUDACC__
+
+template <class Check, class Item>
+__global__ void failure_kernel(long long count, Check holds, const Item* items, long long* failure) {
+  for (long long i = 1LL * blockIdx.x * blockDim.x + threadIdx.x; i < count; i += 1LL * gridDim.x * blockDim.x) {
+    if (!holds(items, i)) {
+      *failure = i;
+    }
+  }
+}
+
+#endif
+
+/// Some i below `count` for which `holds(items, i)` is false, or -1.
+template <class Check, class Item = char>
+long long find_failure(long long count, Check holds, const std::vector<Item>& items = {Item{}}) {
+  long long failure = -1;
+#ifdef __CUDACC__
+  require_gpu();
+  Item* copy = nullptr;
+  long long* result = nullptr;
+  check(cudaMalloc(&copy, items.size() * sizeof(Item)));
+  check(cudaMalloc(&result, sizeof failure));
+  check(cudaMemcpy(copy, items.data(), items.size() * sizeof(Item), cudaMemcpyHostToDevice));
+  check(cudaMemcpy(result, &failure, sizeof failure, cudaMemcpyHostToDevice));
+  failure_kernel<<<count > (1 << 20) ? 4096 : 64, 128>>>(count, holds, copy, result);
+  check(cudaGetLastError());
+  check(cudaMemcpy(&failure, result, sizeof failure, cudaMemcpyDeviceToHost));
+  check(cudaFree(copy));
+  check(cudaFree(result));
+#else
+  for (long long i = 0; i < count && failure < 0; ++i) {
+    failure = holds(items.data(), i) ? -1 : i;
+  }
+#endif
+  return failure;
+}
+
+} // namespace test

@@ -1,0 +1,96 @@
+// Counts, strides and members beyond 32 bits, in real memory.
+#include "support/mix.hpp"
+
+#include <lockstep/lockstep.cuh>
+
+namespace {
+using namespace test;
+using lockstep::view;
+
+constexpr int64_t two_32 = int64_t{1} << 32;
+
+template <class T>
+auto allocate(int64_t count) {
+  require_gpu();
+  size_t available = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&available, &total));
+  if (available < static_cast<size_t>(count) * sizeof(T) + (size_t{1} << 28)) {
+    SKIP("too little GPU memory");
+  }
+  return std::unique_ptr<T, void (*)(void*)>(static_cast<T*>(on_device::allocate(static_cast<size_t>(count) * sizeof(T))), on_device::release);
+}
+
+/// Data with no period that a wrapped index could hide in.
+struct pattern {
+  __device__ u32 operator()(int64_t i) const { return absorb(5, i); }
+};
+
+template <class F>
+__global__ void count_wrong(int64_t count, F is_right, int* wrong) {
+  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += int64_t{gridDim.x} * blockDim.x) {
+    if (!is_right(i)) {
+      *wrong = 1;
+    }
+  }
+}
+
+template <class F>
+void require_all(int64_t count, F is_right) {
+  const buffer<on_device, int> wrong({0});
+  count_wrong<<<2048, 256>>>(count, is_right, wrong.data());
+  require_holds(wrong, {0});
+}
+
+TEST_CASE("2^30 + 123456 words, counted in an int", "[huge]") {
+  constexpr int count = (1 << 30) + 123456;
+  const auto memory = allocate<u32>(count);
+  u32* const p = memory.get();
+  require_ok(lockstep::transform(lockstep::position{}, p, count, pattern{}));
+  require_ok(lockstep::transform(tuple{p, p}, p, count, sum{}));
+  require_all(count, [p] __device__(int64_t i) { return p[i] == 2 * pattern{}(i); });
+}
+
+TEST_CASE("2^32 + 77 bytes, on every route", "[huge]") {
+  constexpr int64_t count = two_32 + 77;
+  const auto memory = allocate<u8>(2 * count + 256);
+  for (const int offset : {0, 1}) {
+    u8* const a = memory.get() + offset;
+    u8* const b = memory.get() + two_32 + 256;
+    require_ok(lockstep::transform(lockstep::position{offset}, a, count, pattern{}));
+    require_ok(lockstep::transform(a, b, count, identity{}));
+    require_ok(lockstep::transform(tuple{a, b}, tuple{a, b}, count, sum_and_difference{}));
+    require_all(count, [=] __device__(int64_t i) { return a[i] == static_cast<u8>(2 * pattern{}(i + offset)) && b[i] == 0; });
+  }
+}
+
+TEST_CASE("more than 2^32 strided items, and strides of 2^31", "[huge]") {
+  constexpr int64_t rows = 65539;
+  constexpr int64_t columns = 65541;
+  const auto memory = allocate<u8>(2 * rows * columns);
+  u8* const a = memory.get();
+  u8* const b = a + rows * columns;
+  require_ok(lockstep::transform(lockstep::position{}, a, rows * columns, pattern{}));
+
+  require_ok(lockstep::transform_strided(view<u8>(a, {rows, columns}).permute({1, 0}), view<u8>(b, {columns, rows}), identity{}));
+  require_all(rows * columns, [=] __device__(int64_t i) { return b[i] == static_cast<u8>(pattern{}(i % rows * columns + i / rows)); });
+
+  require_ok(lockstep::transform_strided(view<u8>(a, {rows, columns}).slice(0, rows - 1, -1, -1), view<u8>(b, {rows, columns}), identity{}));
+  require_all(rows * columns, [=] __device__(int64_t i) { return b[i] == static_cast<u8>(pattern{}((rows - 1 - i / columns) * columns + i % columns)); });
+
+  require_ok(lockstep::transform_strided(view<u8>(a + two_32, {3, 5}, {-two_32 / 2, 1}), view<u8>(b, {3, 5}), identity{}));
+  require_all(15, [=] __device__(int64_t i) { return b[i] == static_cast<u8>(pattern{}(two_32 - i / 5 * (two_32 / 2) + i % 5)); });
+}
+
+TEST_CASE("a member of 2^32 + 1 bytes among small ones", "[huge]") {
+  const auto memory = allocate<u8>(two_32 + 1024);
+  u8* const p = memory.get();
+  u8* const members[] = {p, p + 256, p + two_32 + 512};
+  const int64_t sizes[] = {100, two_32 + 1, 7};
+  require_ok(lockstep::transform_batched(lockstep::position{}, members, sizes, 3, pattern{}));
+  for (int k = 0; k < 3; ++k) {
+    require_all(sizes[k], [member = members[k]] __device__(int64_t i) { return member[i] == static_cast<u8>(pattern{}(i)); });
+  }
+}
+
+} // namespace

@@ -1,0 +1,140 @@
+// 100,000 random calls of every kind, from several threads, in and out of graphs.
+#include "support/mix.hpp"
+#include "support/tensors.hpp"
+
+#include <lockstep/lockstep.cuh>
+
+#include <malloc.h>
+
+#include <future>
+
+namespace {
+using namespace test;
+
+/// One stream, with a region of memory for each operand and its mirror on the host. The whole of each
+/// output region is compared after each call, so everything around an output is a guard.
+class worker {
+public:
+  explicit worker(u64 seed) : dice_(seed) {}
+
+  /// Returns how many calls gave wrong results.
+  int run(int calls) {
+    int wrong = 0;
+    for (int call = 0; call < calls; ++call) {
+      const int kind = dice_.between(0, 2);
+      (kind == 0 ? flat() : kind == 1 ? strided() : batched());
+      wrong += a_.matches(stream_) && c_.matches(stream_) ? 0 : 1;
+    }
+    return wrong;
+  }
+
+private:
+  static constexpr int capacity = 24000;
+
+  template <class T>
+  struct region {
+    std::vector<T> mirror;
+    buffer<on_device, T> memory{mirror};
+    std::vector<T> seen = mirror;
+
+    bool matches(cudaStream_t on) {
+      check(cudaMemcpyAsync(seen.data(), memory.data(), capacity * sizeof(T), cudaMemcpyDeviceToHost, on));
+      check(cudaStreamSynchronize(on));
+      return seen == mirror;
+    }
+  };
+
+  template <class Call>
+  void launch(Call call) {
+    if (dice_.one_in(8)) {
+      graph(stream_, [&] { check(call()); }, cudaStreamCaptureModeThreadLocal).replay();
+    } else {
+      check(call());
+    }
+  }
+
+  /// `a` is updated in place, and `c` is written.
+  void expect(size_t a, size_t b, size_t c) { cuda::std::tie(a_.mirror[a], c_.mirror[c]) = op_(a_.mirror[a], b_.mirror[b]); }
+
+  size_t offset() { return static_cast<size_t>(16 + (dice_.one_in(2) ? 0 : dice_.between(0, 40))); }
+
+  void flat() {
+    const auto count = static_cast<size_t>(dice_.between(0, dice_.pick({50, 3000, 20000})));
+    const size_t a = offset();
+    const size_t b = offset();
+    const size_t c = offset();
+    const lockstep::tuned choices{stream_, 32 * dice_.between(0, 12), dice_.pick({0, 8, 40}), dice_.one_in(2)};
+    launch([&] { return lockstep::transform(tuple{a_.memory.data() + a, b_.memory.data() + b}, tuple{a_.memory.data() + a, c_.memory.data() + c}, count, op_, choices); });
+    for (size_t i = 0; i < count; ++i) {
+      expect(a + i, b + i, c + i);
+    }
+  }
+
+  void strided() {
+    const shape extents = random_shape(dice_, dice_.pick({300, 6000}));
+    const random_layout a(dice_, extents, false);
+    const random_layout b(dice_, extents, true);
+    const random_layout c(dice_, extents, false);
+    if (std::max({a.span, b.span, c.span}) > capacity - 64) {
+      flat();
+      return;
+    }
+    const size_t at = offset();
+    const auto in_place = a.over(a_.memory.data() + at);
+    launch([&] { return lockstep::transform_strided(tuple{in_place, b.over(b_.memory.data())}, tuple{in_place, c.over(c_.memory.data() + 16)}, op_, stream_); });
+    for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
+      expect(at + a.element(i, extents), b.element(i, extents), 16 + c.element(i, extents));
+    }
+  }
+
+  void batched() {
+    const int members = dice_.between(1, dice_.pick({4, 200}));
+    const int room = capacity / members / 16 * 16;
+    std::vector<int> sizes;
+    std::vector<u16*> a;
+    std::vector<u8*> b;
+    std::vector<u32*> c;
+    for (int k = 0; k < members; ++k) {
+      const size_t start = static_cast<size_t>(k * room) + (dice_.one_in(members) ? offset() : 16);
+      sizes.push_back(dice_.between(0, room - 64));
+      a.push_back(a_.memory.data() + start);
+      b.push_back(b_.memory.data() + start);
+      c.push_back(c_.memory.data() + start);
+      for (size_t i = start; i < start + static_cast<size_t>(sizes.back()); ++i) {
+        expect(i, i, i);
+      }
+    }
+    launch([&] { return lockstep::transform_batched(tuple{a.data(), b.data()}, tuple{a.data(), c.data()}, sizes.data(), members, op_, stream_); });
+  }
+
+  test::random dice_;
+  stream stream_;
+  mix<u16, u32> op_;
+  region<u16> a_{dice_.elements<u16>(capacity)};
+  region<u8> b_{dice_.elements<u8>(capacity)};
+  region<u32> c_{dice_.elements<u32>(capacity)};
+};
+
+TEST_CASE("a soak run has no mismatch and no growth in memory", "[soak]") {
+  worker workers[] = {worker(1), worker(2), worker(3), worker(4)};
+  const auto run_all = [&](int calls) {
+    std::vector<std::future<int>> results;
+    for (worker& each : workers) {
+      results.push_back(std::async(std::launch::async, [&each, calls] { return each.run(calls); }));
+    }
+    for (std::future<int>& wrong : results) {
+      REQUIRE(wrong.get() == 0);
+    }
+    size_t available = 0;
+    size_t total = 0;
+    check(cudaMemGetInfo(&available, &total));
+    return std::pair{mallinfo2().uordblks, total - available};
+  };
+  // The first calls load kernels and fill the driver's pools.
+  const auto [host_before, device_before] = run_all(2500);
+  const auto [host_after, device_after] = run_all(25000);
+  CHECK(host_after <= host_before + (1 << 20)); // under the smallest allocation for each call
+  CHECK(device_after <= device_before);
+}
+
+} // namespace
