@@ -1,4 +1,5 @@
-// Mixed-precision AdamW over all the parameters of BERT-Mini, captured once and replayed for each step.
+// Mixed-precision AdamW over all the parameters of BERT-Mini, captured once and replayed for each
+// step.
 #include "support.cuh"
 
 #include <lockstep/transform_batched.cuh>
@@ -23,11 +24,14 @@ struct schedule {
 };
 
 struct adamw {
-  __host__ __device__ tuple<float, float, float, bf16> operator()(bf16 gradient, float weight, float mean, float variance, float decay, schedule now) const {
+  __host__ __device__ tuple<float, float, float, bf16> operator()(bf16 gradient, float weight,
+                                                                  float mean, float variance,
+                                                                  float decay, schedule now) const {
     const float g = __bfloat162float(gradient);
     mean = 0.9F * mean + 0.1F * g;
     variance = 0.999F * variance + 0.001F * g * g;
-    weight -= now.rate * (decay * weight + mean / now.mean_correction / (sqrtf(variance / now.variance_correction) + 1e-8F));
+    weight -= now.rate * (decay * weight + mean / now.mean_correction /
+                                               (sqrtf(variance / now.variance_correction) + 1e-8F));
     return {weight, mean, variance, __float2bfloat16(weight)};
   }
 };
@@ -82,7 +86,9 @@ struct tensors {
   }
 };
 
-std::function<void()> replayable(const std::function<void()>& step, lockstep::host_t /*where*/) { return step; }
+std::function<void()> replayable(const std::function<void()>& step, lockstep::host_t /*where*/) {
+  return step;
+}
 
 std::function<void()> replayable(const std::function<void()>& step, cudaStream_t stream) {
   cudaGraph_t graph = nullptr;
@@ -92,7 +98,9 @@ std::function<void()> replayable(const std::function<void()>& step, cudaStream_t
   check(cudaStreamEndCapture(stream, &graph));
   check(cudaGraphInstantiate(&instance, graph));
   check(cudaGraphDestroy(graph));
-  return [stream, owner = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)] { check(cudaGraphLaunch(owner.get(), stream)); };
+  return [stream, owner = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)] {
+    check(cudaGraphLaunch(owner.get(), stream));
+  };
 }
 
 template <class Where>
@@ -105,9 +113,19 @@ bool train(Where where) {
   const tensors<bf16> w16(bert, 0, 0);
   const array<schedule> now(1);
 
-  const tuple inputs{g.pointers.data(), w.pointers.data(), m.pointers.data(), v.pointers.data(), lockstep::per_array{bert.decays.data()}, lockstep::scalar{now.data()}};
+  const tuple inputs{g.pointers.data(),
+                     w.pointers.data(),
+                     m.pointers.data(),
+                     v.pointers.data(),
+                     lockstep::per_array{bert.decays.data()},
+                     lockstep::scalar{now.data()}};
   const tuple outputs{w.pointers.data(), m.pointers.data(), v.pointers.data(), w16.pointers.data()};
-  const auto step = replayable([&] { check(lockstep::transform_batched(inputs, outputs, bert.sizes.data(), bert.sizes.size(), adamw{}, where)); }, where);
+  const auto step = replayable(
+      [&] {
+        check(lockstep::transform_batched(inputs, outputs, bert.sizes.data(), bert.sizes.size(),
+                                          adamw{}, where));
+      },
+      where);
 
   std::vector<schedule> steps;
   for (const float t : {1.0F, 2.0F, 3.0F}) {
@@ -127,12 +145,15 @@ bool train(Where where) {
       float mean = 0;
       float variance = 0;
       for (const schedule& then : steps) {
-        cuda::std::tie(weight, mean, variance, cuda::std::ignore) = adamw{}(gradients[i], weight, mean, variance, bert.decays[k], then);
+        cuda::std::tie(weight, mean, variance, cuda::std::ignore) =
+            adamw{}(gradients[i], weight, mean, variance, bert.decays[k], then);
       }
-      right = right && example::close(weights[i], weight, 1e-5F) && example::close(copies[i], weight, 1e-2F);
+      right = right && example::close(weights[i], weight, 1e-5F) &&
+              example::close(copies[i], weight, 1e-2F);
     }
   }
-  std::printf("%zu steps over %zu arrays, %zu parameters\n", steps.size(), bert.sizes.size(), std::accumulate(bert.sizes.begin(), bert.sizes.end(), std::size_t{0}));
+  std::printf("%zu steps over %zu arrays, %zu parameters\n", steps.size(), bert.sizes.size(),
+              std::accumulate(bert.sizes.begin(), bert.sizes.end(), std::size_t{0}));
   return right;
 }
 

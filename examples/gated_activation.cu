@@ -15,7 +15,8 @@ struct swiglu {
 
   __host__ __device__ tuple<bf16, std::int8_t> operator()(float gate, float up) const {
     const float y = gate / (1 + expf(-gate)) * up;
-    return {__float2bfloat16(y), static_cast<std::int8_t>(rintf(fminf(fmaxf(y * scale, -127.0F), 127.0F)))};
+    return {__float2bfloat16(y),
+            static_cast<std::int8_t>(rintf(fminf(fmaxf(y * scale, -127.0F), 127.0F)))};
   }
 };
 
@@ -33,8 +34,11 @@ int main() {
 
     const lockstep::view<const bf16> both(in.data(), {rows, 2 * half});
     const swiglu op{16};
-    example::check(lockstep::transform_strided(tuple{both.slice(1, 0, half), both.slice(1, half, both.extent(1))},
-                                               tuple{lockstep::view(out.data(), {rows, half}), lockstep::view(quantized.data(), {rows, half})}, op, where));
+    example::check(lockstep::transform_strided(
+        tuple{both.slice(1, 0, half), both.slice(1, half, both.extent(1))},
+        tuple{lockstep::view(out.data(), {rows, half}),
+              lockstep::view(quantized.data(), {rows, half})},
+        op, where));
 
     const std::vector<bf16> y = out.to_host();
     const std::vector<std::int8_t> q = quantized.to_host();

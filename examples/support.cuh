@@ -79,12 +79,15 @@ template <class T>
 std::vector<T> scattered(std::size_t size, double low, double high) {
   std::vector<T> values(size);
   for (std::size_t i = 0; i < size; ++i) {
-    values[i] = static_cast<T>(low + (high - low) * 0x1p-32 * static_cast<unsigned>(i * 2654435761U));
+    values[i] =
+        static_cast<T>(low + (high - low) * 0x1p-32 * static_cast<unsigned>(i * 2654435761U));
   }
   return values;
 }
 
-inline bool close(float value, float expected, float tolerance) { return std::fabs(value - expected) <= tolerance * (1 + std::fabs(expected)); }
+inline bool close(float value, float expected, float tolerance) {
+  return std::fabs(value - expected) <= tolerance * (1 + std::fabs(expected));
+}
 
 /// Calls `body(where)`, which returns whether its results were right. Returns main's exit code.
 template <class Body>
@@ -102,7 +105,8 @@ int run(Body body) {
     std::printf("No GPU found: running on the CPU with lockstep::host.\n");
     right = body(lockstep::host);
   }
-  std::printf(right ? "All results match the host reference.\n" : "MISMATCH with the host reference.\n");
+  std::printf(right ? "All results match the host reference.\n"
+                    : "MISMATCH with the host reference.\n");
   return right ? 0 : 1;
 }
 

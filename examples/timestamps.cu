@@ -1,4 +1,5 @@
-// Splits timestamps into days and seconds in one pass. Floor division keeps times before 1970 right.
+// Splits timestamps into days and seconds in one pass. Floor division keeps times before 1970
+// right.
 #include "support.cuh"
 
 #include <lockstep/fast_divide_by_constant.hpp>
@@ -11,7 +12,9 @@ using std::int64_t;
 struct split {
   lockstep::fast_divide_by_constant<int64_t> day;
 
-  __host__ __device__ cuda::std::pair<int64_t, int64_t> operator()(int64_t time) const { return {day.floor_div(time), day.floor_mod(time)}; }
+  __host__ __device__ cuda::std::pair<int64_t, int64_t> operator()(int64_t time) const {
+    return {day.floor_div(time), day.floor_mod(time)};
+  }
 };
 
 } // namespace
@@ -26,7 +29,8 @@ int main() {
     const example::array<int> seconds(times.size());
 
     const split op{lockstep::fast_divide_by_constant<int64_t>{day}};
-    example::check(lockstep::transform(in.data(), cuda::std::tuple{days.data(), seconds.data()}, times.size(), op, where));
+    example::check(lockstep::transform(in.data(), cuda::std::tuple{days.data(), seconds.data()},
+                                       times.size(), op, where));
 
     const std::vector<int> d = days.to_host();
     const std::vector<int> s = seconds.to_host();

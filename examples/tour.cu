@@ -37,7 +37,8 @@ bool mixed_inputs(Where where) {
   const array<int> first(a);
   const array<float> second(b);
   const array<int> out(a.size());
-  check(lockstep::transform(tuple{first.data(), second.data(), lockstep::position{100}}, out.data(), a.size(), scaled_sum{}, where));
+  check(lockstep::transform(tuple{first.data(), second.data(), lockstep::position{100}}, out.data(),
+                            a.size(), scaled_sum{}, where));
 
   std::vector<int> expected(a.size());
   for (std::size_t i = 0; i < a.size(); ++i) {
@@ -68,7 +69,8 @@ bool two_outputs(Where where) {
 
 struct adam {
   /// Returns the new weight, mean and variance, and the weight again for its 16-bit copy.
-  __host__ __device__ tuple<float, float, float, bf16> operator()(bf16 gradient, float weight, float mean, float variance) const {
+  __host__ __device__ tuple<float, float, float, bf16>
+  operator()(bf16 gradient, float weight, float mean, float variance) const {
     const float g = __bfloat162float(gradient);
     mean = 0.9F * mean + 0.1F * g;
     variance = 0.999F * variance + 0.001F * g * g;
@@ -88,7 +90,8 @@ double gigabytes_per_second(std::size_t bytes, Work work) {
     work();
   }
   finish();
-  return static_cast<double>(bytes) * runs / std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+  return static_cast<double>(bytes) * runs /
+         std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
 }
 
 template <class Where>
@@ -101,21 +104,31 @@ bool adam_step(Where where) {
   const array<float> m(start);
   const array<float> v(start);
   const array<bf16> w16(count);
-  const auto step = [&] { check(lockstep::transform(tuple{g.data(), w.data(), m.data(), v.data()}, tuple{w.data(), m.data(), v.data(), w16.data()}, count, adam{}, where)); };
+  const auto step = [&] {
+    check(lockstep::transform(tuple{g.data(), w.data(), m.data(), v.data()},
+                              tuple{w.data(), m.data(), v.data(), w16.data()}, count, adam{},
+                              where));
+  };
 
   step();
-  const tuple results{w.to_host(), m.to_host(), v.to_host(), w16.to_host()};
+  const std::vector<float> weights = w.to_host();
+  const std::vector<float> means = m.to_host();
+  const std::vector<float> variances = v.to_host();
+  const std::vector<bf16> copies = w16.to_host();
   bool right = true;
   for (std::size_t i = 0; i < count; ++i) {
-    lockstep::tuple_for_each([&](const auto& values, auto expected, float tolerance) { right = right && example::close(values[i], expected, tolerance); },
-                             results, adam{}(gradients[i], start[i], start[i], start[i]), tuple{1e-6F, 1e-6F, 1e-6F, 1e-2F});
+    const auto [weight, mean, variance, copy] = adam{}(gradients[i], start[i], start[i], start[i]);
+    right = right && example::close(weights[i], weight, 1e-6F) &&
+            example::close(means[i], mean, 1e-6F) &&
+            example::close(variances[i], variance, 1e-6F) && example::close(copies[i], copy, 1e-2F);
   }
 
   constexpr std::size_t bytes = 28 * count;
   const array<char> from(bytes / 2);
   const array<char> to(bytes / 2);
   const double ours = gigabytes_per_second(bytes, step);
-  const double copy = gigabytes_per_second(bytes, [&] { example::copy_bytes(to.data(), from.data(), bytes / 2); });
+  const double copy =
+      gigabytes_per_second(bytes, [&] { example::copy_bytes(to.data(), from.data(), bytes / 2); });
   std::printf("Adam on %zu parameters: %.0f GB/s; a plain copy: %.0f GB/s\n", count, ours, copy);
   return right;
 }
@@ -123,5 +136,6 @@ bool adam_step(Where where) {
 } // namespace
 
 int main() {
-  return example::run([](auto where) { return mixed_inputs(where) && two_outputs(where) && adam_step(where); });
+  return example::run(
+      [](auto where) { return mixed_inputs(where) && two_outputs(where) && adam_step(where); });
 }

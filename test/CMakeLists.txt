@@ -97,6 +97,10 @@ foreach(line IN LISTS mistakes)
   endif()
 endforeach()
 
+add_test(NAME strided.no_hardware_divide
+         COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} "-DINCLUDES=${includes}"
+                 -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/compile/one_call.cu -P ${scripts}/no_divide.cmake)
+
 function(lockstep_add_consumer name route)
   add_test(NAME install.${name} COMMAND ${CMAKE_COMMAND} -DROUTE=${route} -DSOURCE=${PROJECT_SOURCE_DIR}
                                         -DNVCC=${CMAKE_CUDA_COMPILER} "-DOPTIONS=${ARGN}" -P ${scripts}/consume.cmake)

@@ -20,18 +20,21 @@
 #  include <thrust/iterator/constant_iterator.h>
 #endif
 
-namespace {
-using namespace test;
+namespace test::facade {
 using cuda::std::get;
 using lockstep::DeviceTransform;
 using ints = buffer<on_device, int>;
 
 constexpr int n = 5003;
 
-static_assert(std::is_same_v<decltype(lockstep::detail::unwrap(thrust::device_vector<int>::iterator{})), int*>);
-static_assert(std::is_same_v<decltype(lockstep::detail::unwrap(thrust::device_vector<int>::const_iterator{})), const int*>);
+static_assert(std::is_same_v<
+              decltype(lockstep::detail::unwrap(thrust::device_vector<int>::iterator{})), int*>);
+static_assert(
+    std::is_same_v<decltype(lockstep::detail::unwrap(thrust::device_vector<int>::const_iterator{})),
+                   const int*>);
 static_assert(std::is_same_v<decltype(lockstep::detail::unwrap(thrust::device_ptr<int>{})), int*>);
-static_assert(std::is_same_v<decltype(lockstep::detail::unwrap(std::vector<int>::iterator{})), int*>);
+static_assert(
+    std::is_same_v<decltype(lockstep::detail::unwrap(std::vector<int>::iterator{})), int*>);
 static_assert(lockstep::detail::travels_as_bytes<__half2>);
 
 struct twice {
@@ -46,7 +49,9 @@ struct seven {
 struct index_in {
   const int* array;
   ANYWHERE int operator()(const int& element) const { return static_cast<int>(&element - array); }
-  ANYWHERE int operator()(tuple<const int&, const int&> both) const { return (*this)(get<1>(both)); }
+  ANYWHERE int operator()(tuple<const int&, const int&> both) const {
+    return (*this)(get<1>(both));
+  }
 };
 
 TEST_CASE("each algorithm, in one phase and in two", "[facade]") {
@@ -62,14 +67,34 @@ TEST_CASE("each algorithm, in one phase and in two", "[facade]") {
     check(call(&storage, bytes));
     require_holds(b, expected);
   };
-  in_two_phases([&](void* s, size_t& bytes) { return DeviceTransform::Transform(s, bytes, a.data(), b.data(), n, twice{}); }, tabulate<int>(n, twice{}));
-  in_two_phases([&](void* s, size_t& bytes) { return DeviceTransform::Fill(s, bytes, b.data(), n, 3, 0); }, std::vector<int>(n, 3)); // NOLINT(modernize-use-nullptr)
-  in_two_phases([&](void* s, size_t& bytes) { return DeviceTransform::Generate(s, bytes, b.data(), n, seven{}, nullptr); }, std::vector<int>(n, 7));
-  in_two_phases([&](void* s, size_t& bytes) { return DeviceTransform::TransformIf(s, bytes, tuple{a.data()}, b.data(), n, is_odd{}, twice{}); },
-                tabulate<int>(n, [](int i) { return i % 2 != 0 ? 2 * i : 7; }));
-  in_two_phases([&](void* s, size_t& bytes) { return DeviceTransform::TransformStableArgumentAddresses(s, bytes, thrust::device_pointer_cast(a.data()), b.data(), n, index_in{a.data()}); }, iota(n));
+  in_two_phases(
+      [&](void* s, size_t& bytes) {
+        return DeviceTransform::Transform(s, bytes, a.data(), b.data(), n, twice{});
+      },
+      tabulate<int>(n, twice{}));
+  in_two_phases(
+      [&](void* s, size_t& bytes) { return DeviceTransform::Fill(s, bytes, b.data(), n, 3, 0); },
+      std::vector<int>(n, 3)); // NOLINT(modernize-use-nullptr)
+  in_two_phases(
+      [&](void* s, size_t& bytes) {
+        return DeviceTransform::Generate(s, bytes, b.data(), n, seven{}, nullptr);
+      },
+      std::vector<int>(n, 7));
+  in_two_phases(
+      [&](void* s, size_t& bytes) {
+        return DeviceTransform::TransformIf(s, bytes, tuple{a.data()}, b.data(), n, is_odd{},
+                                            twice{});
+      },
+      tabulate<int>(n, [](int i) { return i % 2 != 0 ? 2 * i : 7; }));
+  in_two_phases(
+      [&](void* s, size_t& bytes) {
+        return DeviceTransform::TransformStableArgumentAddresses(
+            s, bytes, thrust::device_pointer_cast(a.data()), b.data(), n, index_in{a.data()});
+      },
+      iota(n));
 
-  check(DeviceTransform::Transform(tuple{a.data(), b.data()}, tuple{a.data(), b.data()}, n, sum_and_difference{}));
+  check(DeviceTransform::Transform(tuple{a.data(), b.data()}, tuple{a.data(), b.data()}, n,
+                                   sum_and_difference{}));
   require_holds(a, tabulate<int>(n, twice{}));
   REQUIRE(DeviceTransform::Transform(a.data(), a.data() + 1, 9, twice{}) == cudaErrorInvalidValue);
 }
@@ -108,27 +133,38 @@ TEST_CASE("Thrust's fancy iterators, with proxies unwrapped", "[facade]") {
   const ints a(iota(n));
   const ints order(tabulate<int>(n, [](int i) { return n - 1 - i; }));
   const ints out(iota(n));
-  const auto reversed = thrust::make_permutation_iterator(thrust::device_pointer_cast(a.data()), thrust::device_pointer_cast(order.data()));
+  const auto reversed = thrust::make_permutation_iterator(
+      thrust::device_pointer_cast(a.data()), thrust::device_pointer_cast(order.data()));
 #if CCCL_VERSION < 3002000
   const auto five = thrust::make_constant_iterator(5);
 #else
   const auto five = cuda::make_constant_iterator(5);
 #endif
-  check(DeviceTransform::Transform(tuple{reversed, thrust::make_counting_iterator(0), five, thrust::make_transform_iterator(a.data(), twice{})},
-                                   thrust::make_transform_output_iterator(out.data(), twice{}), n, sum{}));
+  check(DeviceTransform::Transform(tuple{reversed, thrust::make_counting_iterator(0), five,
+                                         thrust::make_transform_iterator(a.data(), twice{})},
+                                   thrust::make_transform_output_iterator(out.data(), twice{}), n,
+                                   sum{}));
   require_holds(out, tabulate<int>(n, [](int i) { return 2 * (n + 4 + 2 * i); }));
 
-  check(DeviceTransform::TransformStableArgumentAddresses(reversed, out.data(), n, index_in{a.data()}));
+  check(DeviceTransform::TransformStableArgumentAddresses(reversed, out.data(), n,
+                                                          index_in{a.data()}));
   require_holds(out, order.read());
-  check(DeviceTransform::Transform(tuple{out.data(), five}, tuple{thrust::make_discard_iterator(), reversed}, n, sum_and_difference{}));
+  check(DeviceTransform::Transform(tuple{out.data(), five},
+                                   tuple{thrust::make_discard_iterator(), reversed}, n,
+                                   sum_and_difference{}));
   require_holds(a, iota(n, -5));
 }
 
 struct swap_and_add {
-  ANYWHERE thrust::tuple<short, int> operator()(int extra, const thrust::tuple<int, short>& both) const { return {get<1>(both), get<0>(both) + extra}; }
+  ANYWHERE thrust::tuple<short, int> operator()(int extra,
+                                                const thrust::tuple<int, short>& both) const {
+    return {get<1>(both), get<0>(both) + extra};
+  }
 };
 struct extra_is_odd {
-  ANYWHERE bool operator()(int extra, const thrust::tuple<int, short>& /*both*/) const { return extra % 2 != 0; }
+  ANYWHERE bool operator()(int extra, const thrust::tuple<int, short>& /*both*/) const {
+    return extra % 2 != 0;
+  }
 };
 
 TEST_CASE("zips are taken apart", "[facade]") {
@@ -136,7 +172,8 @@ TEST_CASE("zips are taken apart", "[facade]") {
   const buffer<on_device, short> b(iota<short>(n, 9), 1);
   const ints c(iota(n));
   const buffer<on_device, short> d(iota<short>(n));
-  const auto in = thrust::make_zip_iterator(thrust::make_tuple(thrust::device_pointer_cast(a.data()), b.data()));
+  const auto in = thrust::make_zip_iterator(
+      thrust::make_tuple(thrust::device_pointer_cast(a.data()), b.data()));
   const auto out = thrust::make_zip_iterator(thrust::make_tuple(d.data(), c.data()));
 
   check(DeviceTransform::Fill(out, n, tuple<short, int>{short{1}, 2}));
@@ -147,11 +184,16 @@ TEST_CASE("zips are taken apart", "[facade]") {
   require_holds(d, iota<short>(n, 9));
 
   const ints e(iota(n, 1));
-  check(DeviceTransform::TransformStableArgumentAddresses(thrust::make_zip_iterator(thrust::make_tuple(a.data(), c.data())), e.data(), n, index_in{c.data()}));
+  check(DeviceTransform::TransformStableArgumentAddresses(
+      thrust::make_zip_iterator(thrust::make_tuple(a.data(), c.data())), e.data(), n,
+      index_in{c.data()}));
   require_holds(e, iota(n));
 
   // Only arrays that were taken out of their zip can be seen to overlap.
-  REQUIRE(DeviceTransform::Transform(tuple{a.data(), in}, thrust::make_zip_iterator(thrust::make_tuple(d.data(), a.data() + 1)), 9, swap_and_add{}) == cudaErrorInvalidValue);
+  REQUIRE(DeviceTransform::Transform(
+              tuple{a.data(), in},
+              thrust::make_zip_iterator(thrust::make_tuple(d.data(), a.data() + 1)), 9,
+              swap_and_add{}) == cudaErrorInvalidValue);
 }
 
-} // namespace
+} // namespace test::facade

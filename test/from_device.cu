@@ -3,13 +3,14 @@
 
 #include <lockstep/device_transform.cuh>
 
-namespace {
-using namespace test;
+namespace test::from_device {
 
 __global__ void launch_from_device(int* a, int* b, int count, int* codes) {
   codes[0] = lockstep::DeviceTransform::Fill(b, count, 1);
-  codes[1] = lockstep::DeviceTransform::Transform(tuple{a, b}, tuple{a, b}, count, sum_and_difference{});
-  codes[2] = lockstep::DeviceTransform::Transform(tuple{a, b}, tuple{a, a}, count, sum_and_difference{});
+  codes[1] =
+      lockstep::DeviceTransform::Transform(tuple{a, b}, tuple{a, b}, count, sum_and_difference{});
+  codes[2] =
+      lockstep::DeviceTransform::Transform(tuple{a, b}, tuple{a, a}, count, sum_and_difference{});
 }
 
 TEST_CASE("a kernel may launch a transform", "[facade][nested launch]") {
@@ -25,4 +26,4 @@ TEST_CASE("a kernel may launch a transform", "[facade][nested launch]") {
   }
 }
 
-} // namespace
+} // namespace test::from_device

@@ -1,5 +1,6 @@
-// A libFuzzer target. Arbitrary counts, addresses, extents and strides must give a refusal, or a plan
-// whose accesses stay inside the operands. Nothing is dereferenced, so sizes may be astronomical.
+// A libFuzzer target. Arbitrary counts, addresses, extents and strides must give a refusal, or a
+// plan whose accesses stay inside the operands. Nothing is dereferenced, so sizes may be
+// astronomical.
 #include <lockstep/lockstep.cuh>
 
 #include <fuzzer/FuzzedDataProvider.h>
@@ -23,10 +24,16 @@ void require(bool holds, int line = __builtin_LINE()) {
 }
 
 /// A number of any magnitude, often a small one.
-int64_t number(bytes& data) { return data.ConsumeIntegral<int64_t>() >> (data.ConsumeBool() ? data.ConsumeIntegralInRange(0, 63) : 56); }
+int64_t number(bytes& data) {
+  return data.ConsumeIntegral<int64_t>() >>
+         (data.ConsumeBool() ? data.ConsumeIntegralInRange(0, 63) : 56);
+}
 
 template <class T>
-T* pointer(bytes& data) { return reinterpret_cast<T*>(data.ConsumeIntegral<uint64_t>() >> data.ConsumeIntegralInRange(0, 63)); } // NOLINT(performance-no-int-to-ptr)
+T* pointer(bytes& data) {
+  return reinterpret_cast<T*>(data.ConsumeIntegral<uint64_t>() >>
+                              data.ConsumeIntegralInRange(0, 63));
+} // NOLINT(performance-no-int-to-ptr)
 
 /// Stands where a launcher would, and shows `inspect` the first, the last and some other tile.
 template <class Inspect>
@@ -42,48 +49,66 @@ struct inspector {
   }
 
   template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  status launch(grid shape, const Map& map, const Inputs& inputs, const Outputs& outputs, const Op& /*op*/) {
-    require(shape.blocks >= 1 && shape.blocks <= max_blocks && shape.threads % 32 == 0 && shape.threads <= max_block_threads);
-    for (const int64_t block : {int64_t{0}, shape.blocks - 1, larger<int64_t>(shape.blocks - 3, 0), data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
-      inspect(Policy{}, map.template locate<Policy::packet_items>(static_cast<int>(block)), stl::get<0>(inputs), stl::get<0>(outputs));
+  status launch(grid shape, const Map& map, const Inputs& inputs, const Outputs& outputs,
+                const Op& /*op*/) {
+    require(shape.blocks >= 1 && shape.blocks <= max_blocks && shape.threads % 32 == 0 &&
+            shape.threads <= max_block_threads);
+    for (const int64_t block : {int64_t{0}, shape.blocks - 1, larger<int64_t>(shape.blocks - 3, 0),
+                                data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
+      inspect(Policy{}, map.template locate<Policy::packet_items>(static_cast<int>(block)),
+              stl::get<0>(inputs), stl::get<0>(outputs));
     }
     return ++launches < 4 ? status{} : refusal("enough");
   }
 };
 
 template <class Inspect>
-inspector<Inspect> inspecting(bytes& data, Inspect inspect, lockstep::tuned choices = {}) { return {choices, &data, inspect}; }
+inspector<Inspect> inspecting(bytes& data, Inspect inspect, lockstep::tuned choices = {}) {
+  return {choices, &data, inspect};
+}
 
 struct copy {
   template <class T>
-  T operator()(T x) const { return x; }
+  T operator()(T x) const {
+    return x;
+  }
 };
 
 template <route Path, class... Lists>
-constexpr route route_of(run_policy<Path, Lists...> /*policy*/) { return Path; }
+constexpr route route_of(run_policy<Path, Lists...> /*policy*/) {
+  return Path;
+}
 
 /// A run of items, with what its route reads around it, lies in `count` items of sound memory.
 template <class Policy, int V, class In, class Out>
 void check_run(Policy policy, const run_tile<V>& tile, In* in, Out* out, int64_t count) {
   const route path = route_of(policy);
   const int margin = path == route::shifted && tile.packets > 0 ? V : 0;
-  require(tile.packets >= 0 && tile.singles >= 0 && tile.first >= margin && wide{tile.first} + tile.items() + margin <= count);
+  require(tile.packets >= 0 && tile.singles >= 0 && tile.first >= margin &&
+          wide{tile.first} + tile.items() + margin <= count);
   require(path != route::staged || tile.items() <= Policy::capacity);
   const wide from = address_of(in);
   const wide to = address_of(out);
-  require(from > 0 && to > 0 && (from + wide{count} * size_of<In>) >> 64 == 0 && (to + wide{count} * size_of<Out>) >> 64 == 0);
+  require(from > 0 && to > 0 && (from + wide{count} * size_of<In>) >> 64 == 0 &&
+          (to + wide{count} * size_of<Out>) >> 64 == 0);
   require(from + wide{count} * size_of<In> <= to || to + wide{count} * size_of<Out> <= from);
   if (tile.packets > 0 && path != route::staged) {
-    require(path == route::shifted || (from + wide{tile.first} * size_of<In>) % (V * size_of<In>) == 0);
+    require(path == route::shifted ||
+            (from + wide{tile.first} * size_of<In>) % (V * size_of<In>) == 0);
     require((to + wide{tile.first} * size_of<Out>) % (V * size_of<Out>) == 0);
   }
 }
 
 void fuzz_flat(bytes& data) {
   const int64_t count = number(data);
-  const lockstep::tuned choices{nullptr, 32 * data.ConsumeIntegralInRange(-1, 13), data.ConsumeIntegralInRange(-1, 65537), data.ConsumeBool()};
-  const auto inspect = [&](auto policy, const auto& tile, auto* in, auto* out) { check_run(policy, tile, in, out, count); };
-  static_cast<void>(lockstep::transform(pointer<stl::uint16_t>(data), pointer<uint32_t>(data), count, copy{}, inspecting(data, inspect, data.ConsumeBool() ? choices : lockstep::tuned{})));
+  const lockstep::tuned choices{nullptr, 32 * data.ConsumeIntegralInRange(-1, 13),
+                                data.ConsumeIntegralInRange(-1, 65537), data.ConsumeBool()};
+  const auto inspect = [&](auto policy, const auto& tile, auto* in, auto* out) {
+    check_run(policy, tile, in, out, count);
+  };
+  static_cast<void>(lockstep::transform(
+      pointer<stl::uint16_t>(data), pointer<uint32_t>(data), count, copy{},
+      inspecting(data, inspect, data.ConsumeBool() ? choices : lockstep::tuned{})));
 }
 
 void fuzz_batch(bytes& data) {
@@ -99,22 +124,30 @@ void fuzz_batch(bytes& data) {
     const auto size = static_cast<int64_t>(tile.row[size_column]);
     bool is_member = false;
     for (int k = 0; k < 6; ++k) {
-      is_member = is_member || (sizes[k] == size && from[k] == resolve(in, tile.row) && to[k] == resolve(out, tile.row));
+      is_member = is_member || (sizes[k] == size && from[k] == resolve(in, tile.row) &&
+                                to[k] == resolve(out, tile.row));
     }
     require(is_member && tile.items() > 0);
     check_run(policy, tile, resolve(in, tile.row), resolve(out, tile.row), size);
   };
-  static_cast<void>(lockstep::transform_batched(from, to, sizes, data.ConsumeIntegralInRange(-1, 6), copy{}, inspecting(data, inspect)));
+  static_cast<void>(lockstep::transform_batched(from, to, sizes, data.ConsumeIntegralInRange(-1, 6),
+                                                copy{}, inspecting(data, inspect)));
 }
 
 template <class T>
 lockstep::view<T> any_view(bytes& data, int rank, const int64_t* extents) {
   int64_t strides[max_rank + 1];
   for (int axis = 0; axis < rank; ++axis) {
-    strides[axis] = data.ConsumeBool() ? number(data) : data.PickValueInArray<int64_t>({0, 1, -1, extents[0], extents[rank - 1]});
+    strides[axis] = data.ConsumeBool()
+                        ? number(data)
+                        : data.PickValueInArray<int64_t>({0, 1, -1, extents[0], extents[rank - 1]});
   }
-  const lockstep::view<T> whole(pointer<T>(data), rank, extents, data.ConsumeBool() ? strides : nullptr);
-  return data.ConsumeIntegralInRange(0, 7) == 1 ? whole.slice(data.ConsumeIntegralInRange(-1, 3), number(data), number(data), number(data)) : whole;
+  const lockstep::view<T> whole(pointer<T>(data), rank, extents,
+                                data.ConsumeBool() ? strides : nullptr);
+  return data.ConsumeIntegralInRange(0, 7) == 1
+             ? whole.slice(data.ConsumeIntegralInRange(-1, 3), number(data), number(data),
+                           number(data))
+             : whole;
 }
 
 template <class T>
@@ -122,7 +155,8 @@ void require_inside(const lockstep::view<T>& tensor, const T* origin, wide offse
   wide low = address_of(tensor.data());
   wide high = low;
   for (int axis = 0; axis < tensor.rank(); ++axis) {
-    (tensor.stride(axis) < 0 ? low : high) += wide{tensor.stride(axis)} * (tensor.extent(axis) - 1) * size_of<T>;
+    (tensor.stride(axis) < 0 ? low : high) +=
+        wide{tensor.stride(axis)} * (tensor.extent(axis) - 1) * size_of<T>;
   }
   const wide address = wide{address_of(origin)} + offset * size_of<T>;
   require(low > 0 && low <= address && address <= high && high >> 64 == 0);
@@ -146,8 +180,12 @@ void fuzz_strided(bytes& data) {
     } else {
       const auto check_spot = [&](const auto& spot, auto items) {
         if (spot.valid) {
-          tile.template walk<items>(0, spot, [&](int /*j*/, uint32_t offset) { require_inside(in, from.origin, static_cast<int>(offset)); });
-          tile.template walk<items>(1, spot, [&](int /*j*/, uint32_t offset) { require_inside(out, to.origin, static_cast<int>(offset)); });
+          tile.template walk<items>(0, spot, [&](int /*j*/, uint32_t offset) {
+            require_inside(in, from.origin, static_cast<int>(offset));
+          });
+          tile.template walk<items>(1, spot, [&](int /*j*/, uint32_t offset) {
+            require_inside(out, to.origin, static_cast<int>(offset));
+          });
         }
       };
       for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 4) {
@@ -163,7 +201,8 @@ void fuzz_strided(bytes& data) {
 
 } // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input, std::size_t size) { // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input,
+                                      std::size_t size) { // NOLINT(readability-identifier-naming)
   bytes data(input, size);
   data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided})(data);
   return 0;

@@ -3,8 +3,7 @@
 
 #include <lockstep/lockstep.cuh>
 
-namespace {
-using namespace test;
+namespace test::huge {
 using lockstep::view;
 
 constexpr int64_t two_32 = int64_t{1} << 32;
@@ -18,7 +17,9 @@ auto allocate(int64_t count) {
   if (available < static_cast<size_t>(count) * sizeof(T) + (size_t{1} << 28)) {
     SKIP("too little GPU memory");
   }
-  return std::unique_ptr<T, void (*)(void*)>(static_cast<T*>(on_device::allocate(static_cast<size_t>(count) * sizeof(T))), on_device::release);
+  return std::unique_ptr<T, void (*)(void*)>(
+      static_cast<T*>(on_device::allocate(static_cast<size_t>(count) * sizeof(T))),
+      on_device::release);
 }
 
 /// Data with no period that a wrapped index could hide in.
@@ -28,7 +29,8 @@ struct pattern {
 
 template <class F>
 __global__ void count_wrong(int64_t count, F is_right, int* wrong) {
-  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += int64_t{gridDim.x} * blockDim.x) {
+  for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += int64_t{gridDim.x} * blockDim.x) {
     if (!is_right(i)) {
       *wrong = 1;
     }
@@ -60,7 +62,9 @@ TEST_CASE("2^32 + 77 bytes, on every route", "[huge]") {
     require_ok(lockstep::transform(lockstep::position{offset}, a, count, pattern{}));
     require_ok(lockstep::transform(a, b, count, identity{}));
     require_ok(lockstep::transform(tuple{a, b}, tuple{a, b}, count, sum_and_difference{}));
-    require_all(count, [=] __device__(int64_t i) { return a[i] == static_cast<u8>(2 * pattern{}(i + offset)) && b[i] == 0; });
+    require_all(count, [=] __device__(int64_t i) {
+      return a[i] == static_cast<u8>(2 * pattern{}(i + offset)) && b[i] == 0;
+    });
   }
 }
 
@@ -72,14 +76,23 @@ TEST_CASE("more than 2^32 strided items, and strides of 2^31", "[huge]") {
   u8* const b = a + rows * columns;
   require_ok(lockstep::transform(lockstep::position{}, a, rows * columns, pattern{}));
 
-  require_ok(lockstep::transform_strided(view<u8>(a, {rows, columns}).permute({1, 0}), view<u8>(b, {columns, rows}), identity{}));
-  require_all(rows * columns, [=] __device__(int64_t i) { return b[i] == static_cast<u8>(pattern{}(i % rows * columns + i / rows)); });
+  require_ok(lockstep::transform_strided(view<u8>(a, {rows, columns}).permute({1, 0}),
+                                         view<u8>(b, {columns, rows}), identity{}));
+  require_all(rows * columns, [=] __device__(int64_t i) {
+    return b[i] == static_cast<u8>(pattern{}(i % rows * columns + i / rows));
+  });
 
-  require_ok(lockstep::transform_strided(view<u8>(a, {rows, columns}).slice(0, rows - 1, -1, -1), view<u8>(b, {rows, columns}), identity{}));
-  require_all(rows * columns, [=] __device__(int64_t i) { return b[i] == static_cast<u8>(pattern{}((rows - 1 - i / columns) * columns + i % columns)); });
+  require_ok(lockstep::transform_strided(view<u8>(a, {rows, columns}).slice(0, rows - 1, -1, -1),
+                                         view<u8>(b, {rows, columns}), identity{}));
+  require_all(rows * columns, [=] __device__(int64_t i) {
+    return b[i] == static_cast<u8>(pattern{}((rows - 1 - i / columns) * columns + i % columns));
+  });
 
-  require_ok(lockstep::transform_strided(view<u8>(a + two_32, {3, 5}, {-two_32 / 2, 1}), view<u8>(b, {3, 5}), identity{}));
-  require_all(15, [=] __device__(int64_t i) { return b[i] == static_cast<u8>(pattern{}(two_32 - i / 5 * (two_32 / 2) + i % 5)); });
+  require_ok(lockstep::transform_strided(view<u8>(a + two_32, {3, 5}, {-two_32 / 2, 1}),
+                                         view<u8>(b, {3, 5}), identity{}));
+  require_all(15, [=] __device__(int64_t i) {
+    return b[i] == static_cast<u8>(pattern{}(two_32 - i / 5 * (two_32 / 2) + i % 5));
+  });
 }
 
 TEST_CASE("a member of 2^32 + 1 bytes among small ones", "[huge]") {
@@ -89,8 +102,10 @@ TEST_CASE("a member of 2^32 + 1 bytes among small ones", "[huge]") {
   const int64_t sizes[] = {100, two_32 + 1, 7};
   require_ok(lockstep::transform_batched(lockstep::position{}, members, sizes, 3, pattern{}));
   for (int k = 0; k < 3; ++k) {
-    require_all(sizes[k], [member = members[k]] __device__(int64_t i) { return member[i] == static_cast<u8>(pattern{}(i)); });
+    require_all(sizes[k], [member = members[k]] __device__(int64_t i) {
+      return member[i] == static_cast<u8>(pattern{}(i));
+    });
   }
 }
 
-} // namespace
+} // namespace test::huge

@@ -8,11 +8,10 @@
 
 #include <future>
 
-namespace {
-using namespace test;
+namespace test::soak {
 
-/// One stream, with a region of memory for each operand and its mirror on the host. The whole of each
-/// output region is compared after each call, so everything around an output is a guard.
+/// One stream, with a region of memory for each operand and its mirror on the host. The whole of
+/// each output region is compared after each call, so everything around an output is a guard.
 class worker {
 public:
   explicit worker(u64 seed) : dice_(seed) {}
@@ -32,15 +31,15 @@ private:
   static constexpr int capacity = 24000;
 
   template <class T>
-  struct region {
-    std::vector<T> mirror;
-    buffer<on_device, T> memory{mirror};
-    std::vector<T> seen = mirror;
+  struct region : mirrored<on_device, T> {
+    using mirrored<on_device, T>::mirrored;
+    std::vector<T> seen = this->values;
 
     bool matches(cudaStream_t on) {
-      check(cudaMemcpyAsync(seen.data(), memory.data(), capacity * sizeof(T), cudaMemcpyDeviceToHost, on));
+      check(cudaMemcpyAsync(seen.data(), this->memory.data(), capacity * sizeof(T),
+                            cudaMemcpyDeviceToHost, on));
       check(cudaStreamSynchronize(on));
-      return seen == mirror;
+      return seen == this->values;
     }
   };
 
@@ -54,7 +53,9 @@ private:
   }
 
   /// `a` is updated in place, and `c` is written.
-  void expect(size_t a, size_t b, size_t c) { cuda::std::tie(a_.mirror[a], c_.mirror[c]) = op_(a_.mirror[a], b_.mirror[b]); }
+  void expect(size_t a, size_t b, size_t c) {
+    cuda::std::tie(a_.values[a], c_.values[c]) = op_(a_.values[a], b_.values[b]);
+  }
 
   size_t offset() { return static_cast<size_t>(16 + (dice_.one_in(2) ? 0 : dice_.between(0, 40))); }
 
@@ -63,8 +64,13 @@ private:
     const size_t a = offset();
     const size_t b = offset();
     const size_t c = offset();
-    const lockstep::tuned choices{stream_, 32 * dice_.between(0, 12), dice_.pick({0, 8, 40}), dice_.one_in(2)};
-    launch([&] { return lockstep::transform(tuple{a_.memory.data() + a, b_.memory.data() + b}, tuple{a_.memory.data() + a, c_.memory.data() + c}, count, op_, choices); });
+    const lockstep::tuned choices{stream_, 32 * dice_.between(0, 12), dice_.pick({0, 8, 40}),
+                                  dice_.one_in(2)};
+    launch([&] {
+      return lockstep::transform(tuple{a_.memory.data() + a, b_.memory.data() + b},
+                                 tuple{a_.memory.data() + a, c_.memory.data() + c}, count, op_,
+                                 choices);
+    });
     for (size_t i = 0; i < count; ++i) {
       expect(a + i, b + i, c + i);
     }
@@ -81,7 +87,11 @@ private:
     }
     const size_t at = offset();
     const auto in_place = a.over(a_.memory.data() + at);
-    launch([&] { return lockstep::transform_strided(tuple{in_place, b.over(b_.memory.data())}, tuple{in_place, c.over(c_.memory.data() + 16)}, op_, stream_); });
+    launch([&] {
+      return lockstep::transform_strided(tuple{in_place, b.over(b_.memory.data())},
+                                         tuple{in_place, c.over(c_.memory.data() + 16)}, op_,
+                                         stream_);
+    });
     for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
       expect(at + a.element(i, extents), b.element(i, extents), 16 + c.element(i, extents));
     }
@@ -104,10 +114,13 @@ private:
         expect(i, i, i);
       }
     }
-    launch([&] { return lockstep::transform_batched(tuple{a.data(), b.data()}, tuple{a.data(), c.data()}, sizes.data(), members, op_, stream_); });
+    launch([&] {
+      return lockstep::transform_batched(tuple{a.data(), b.data()}, tuple{a.data(), c.data()},
+                                         sizes.data(), members, op_, stream_);
+    });
   }
 
-  test::random dice_;
+  random dice_;
   stream stream_;
   mix<u16, u32> op_;
   region<u16> a_{dice_.elements<u16>(capacity)};
@@ -137,4 +150,4 @@ TEST_CASE("a soak run has no mismatch and no growth in memory", "[soak]") {
   CHECK(device_after <= device_before);
 }
 
-} // namespace
+} // namespace test::soak

@@ -7,8 +7,7 @@
 
 #include <set>
 
-namespace {
-using namespace test;
+namespace test::threaded_host {
 
 TEST_CASE("large host calls are shared among threads, and every item is done once", "[host]") {
   constexpr int rows = 701;
@@ -18,15 +17,19 @@ TEST_CASE("large host calls are shared among threads, and every item is done onc
   std::vector<int> threads(items.size());
   const auto op = [](int old, int64_t i) { return tuple{old + i, omp_get_thread_num()}; };
 
-  require_ok(lockstep::transform(tuple{items.begin(), lockstep::position{}}, tuple{items.begin(), threads.begin()}, items.size(), op, lockstep::host));
+  require_ok(lockstep::transform(tuple{items.begin(), lockstep::position{}},
+                                 tuple{items.begin(), threads.begin()}, items.size(), op,
+                                 lockstep::host));
   REQUIRE(items == iota(int64_t{rows} * columns));
   REQUIRE(std::set<int>(threads.begin(), threads.end()).size() == 3);
 
   std::fill(threads.begin(), threads.end(), 0);
   const lockstep::view matrix(items.data(), {rows, columns});
-  require_ok(lockstep::transform_strided(tuple{matrix, lockstep::coordinate{0}}, tuple{matrix, lockstep::view(threads.data(), {rows, columns})}, op, lockstep::host));
+  require_ok(lockstep::transform_strided(
+      tuple{matrix, lockstep::coordinate{0}},
+      tuple{matrix, lockstep::view(threads.data(), {rows, columns})}, op, lockstep::host));
   REQUIRE(items == tabulate<int>(int64_t{rows} * columns, [](int i) { return i + i / columns; }));
   REQUIRE(std::set<int>(threads.begin(), threads.end()).size() == 3);
 }
 
-} // namespace
+} // namespace test::threaded_host

@@ -3,12 +3,12 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_DEVICE_TRANSFORM_CUH
-#define LOCKSTEP_DEVICE_TRANSFORM_CUH
+#  define LOCKSTEP_DEVICE_TRANSFORM_CUH
 
-#include "detail/fill_op.hpp"
-#include "detail/launch/any_stream.hpp"
-#include "detail/launch/flat.hpp"
-#include "detail/zips.hpp"
+#  include "detail/fill_op.hpp"
+#  include "detail/launch/any_stream.hpp"
+#  include "detail/launch/flat.hpp"
+#  include "detail/zips.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -16,9 +16,11 @@ inline namespace LOCKSTEP_PER_BUILD {
 
 LOCKSTEP_ANY_CALLEE
 template <bool Stable, bool Compact, class Inputs, class Outputs, class Count, class Op>
-LOCKSTEP_LAUNCHING cudaError_t transform_parts(const Inputs& inputs, const Outputs& outputs, Count count, const Op& op, any_stream stream) {
+LOCKSTEP_LAUNCHING cudaError_t transform_parts(const Inputs& inputs, const Outputs& outputs,
+                                               Count count, const Op& op, any_stream stream) {
   if constexpr (Stable) {
-    return detail::transform_flat<Compact>(tuple_transform(unwrapping<true>{}, inputs), outputs, count, op, stream.handle);
+    return detail::transform_flat<Compact>(tuple_transform(unwrapping<true>{}, inputs), outputs,
+                                           count, op, stream.handle);
   } else {
     return detail::transform_flat<Compact>(inputs, outputs, count, op, stream.handle);
   }
@@ -26,7 +28,9 @@ LOCKSTEP_LAUNCHING cudaError_t transform_parts(const Inputs& inputs, const Outpu
 
 LOCKSTEP_ANY_CALLEE
 template <bool Stable, bool Compact, class GivenInputs, class GivenOutputs, class Count, class Op>
-LOCKSTEP_LAUNCHING cudaError_t transform_like_cub(const GivenInputs& given_inputs, const GivenOutputs& given_outputs, Count count, const Op& op, any_stream stream) {
+LOCKSTEP_LAUNCHING cudaError_t transform_like_cub(const GivenInputs& given_inputs,
+                                                  const GivenOutputs& given_outputs, Count count,
+                                                  const Op& op, any_stream stream) {
   const auto& inputs = detail::as_tuple(given_inputs);
   const auto& outputs = detail::as_tuple(given_outputs);
   using Inputs = plain<decltype(inputs)>;
@@ -37,10 +41,14 @@ LOCKSTEP_LAUNCHING cudaError_t transform_like_cub(const GivenInputs& given_input
     const auto input_parts = detail::unzip(inputs, indices_of<Inputs>());
     const auto output_parts = detail::unzip(outputs, indices_of<Outputs>());
     if constexpr (is_guarded<Op>) {
-      const guarded<unzipped_op<decltype(op.predicate), Inputs, void, Stable>, unzipped_op<decltype(op.op), Inputs, Outputs, Stable>> both{{op.predicate}, {op.op}};
-      return detail::transform_parts<Stable, Compact>(input_parts, output_parts, count, both, stream);
+      const guarded<unzipped_op<decltype(op.predicate), Inputs, void, Stable>,
+                    unzipped_op<decltype(op.op), Inputs, Outputs, Stable>>
+          both{{op.predicate}, {op.op}};
+      return detail::transform_parts<Stable, Compact>(input_parts, output_parts, count, both,
+                                                      stream);
     } else {
-      return detail::transform_parts<Stable, Compact>(input_parts, output_parts, count, unzipped_op<Op, Inputs, Outputs, Stable>{op}, stream);
+      return detail::transform_parts<Stable, Compact>(
+          input_parts, output_parts, count, unzipped_op<Op, Inputs, Outputs, Stable>{op}, stream);
     }
   }
 }
@@ -50,74 +58,102 @@ LOCKSTEP_LAUNCHING cudaError_t transform_like_cub(const GivenInputs& given_input
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// Inputs and outputs are one iterator or a cuda::std::tuple of them. `stream` is a stream, anything
-/// that converts to one, or an execution environment. With -rdc=true, device code may call these too.
+/// Inputs and outputs are one iterator or a cuda::std::tuple of them. `stream` is a stream,
+/// anything that converts to one, or an execution environment. With -rdc=true, device code may call
+/// these too.
 struct DeviceTransform {
   /// `outputs[i]... = op(inputs[i]...)`. The op may get copies of the elements.
   LOCKSTEP_ANY_CALLEE
   template <class Inputs, class Outputs, class Count, class Op>
-  static LOCKSTEP_LAUNCHING cudaError_t Transform(Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
-    return detail::transform_like_cub<false, detail::is_compact<Op>>(inputs, outputs, count, detail::bare_op(op), stream);
+  static LOCKSTEP_LAUNCHING cudaError_t Transform(Inputs inputs, Outputs outputs, Count count,
+                                                  Op op, detail::any_stream stream = {}) {
+    return detail::transform_like_cub<false, detail::is_compact<Op>>(inputs, outputs, count,
+                                                                     detail::bare_op(op), stream);
   }
 
   /// As Transform, for the items where `predicate(inputs[i]...)` holds.
   LOCKSTEP_ANY_CALLEE
   template <class Inputs, class Outputs, class Count, class Predicate, class Op>
-  static LOCKSTEP_LAUNCHING cudaError_t TransformIf(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op, detail::any_stream stream = {}) {
-    const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{predicate, detail::bare_op(op)};
-    return detail::transform_like_cub<false, detail::is_compact<Op>>(inputs, outputs, count, both, stream);
+  static LOCKSTEP_LAUNCHING cudaError_t TransformIf(Inputs inputs, Outputs outputs, Count count,
+                                                    Predicate predicate, Op op,
+                                                    detail::any_stream stream = {}) {
+    const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{
+        predicate, detail::bare_op(op)};
+    return detail::transform_like_cub<false, detail::is_compact<Op>>(inputs, outputs, count, both,
+                                                                     stream);
   }
 
-  /// As Transform, but each argument is the element in the caller's array, so its address has meaning.
+  /// As Transform, but each argument is the element in the caller's array, so its address has
+  /// meaning.
   LOCKSTEP_ANY_CALLEE
   template <class Inputs, class Outputs, class Count, class Op>
-  static LOCKSTEP_LAUNCHING cudaError_t TransformStableArgumentAddresses(Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
-    return detail::transform_like_cub<true, detail::is_compact<Op>>(inputs, outputs, count, detail::bare_op(op), stream);
+  static LOCKSTEP_LAUNCHING cudaError_t TransformStableArgumentAddresses(
+      Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
+    return detail::transform_like_cub<true, detail::is_compact<Op>>(inputs, outputs, count,
+                                                                    detail::bare_op(op), stream);
   }
 
   /// `outputs[i]... = generator()`.
   LOCKSTEP_ANY_CALLEE
   template <class Outputs, class Count, class Generator>
-  static LOCKSTEP_LAUNCHING cudaError_t Generate(Outputs outputs, Count count, Generator generator, detail::any_stream stream = {}) {
+  static LOCKSTEP_LAUNCHING cudaError_t Generate(Outputs outputs, Count count, Generator generator,
+                                                 detail::any_stream stream = {}) {
     return Transform(::cuda::std::tuple<>{}, outputs, count, generator, stream);
   }
 
   /// `outputs[i]... = value`.
   LOCKSTEP_ANY_CALLEE
   template <class Outputs, class Count, class Value>
-  static LOCKSTEP_LAUNCHING cudaError_t Fill(Outputs outputs, Count count, Value value, detail::any_stream stream = {}) {
-    return Generate(outputs, count, detail::fill_op<Value, detail::operand_count<Outputs>>{value}, stream);
+  static LOCKSTEP_LAUNCHING cudaError_t Fill(Outputs outputs, Count count, Value value,
+                                             detail::any_stream stream = {}) {
+    return Generate(outputs, count, detail::fill_op<Value, detail::operand_count<Outputs>>{value},
+                    stream);
   }
 
-  // The same five in CUB's two-phase form. None needs storage: a null `storage` sets `bytes` to 1 and launches nothing.
+  // The same five in CUB's two-phase form. None needs storage: a null `storage` sets `bytes` to 1
+  // and launches nothing.
 
   LOCKSTEP_ANY_CALLEE
   template <class Inputs, class Outputs, class Count, class Op>
-  static LOCKSTEP_LAUNCHING cudaError_t Transform(void* storage, detail::size_t& bytes, Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
+  static LOCKSTEP_LAUNCHING cudaError_t Transform(void* storage, detail::size_t& bytes,
+                                                  Inputs inputs, Outputs outputs, Count count,
+                                                  Op op, detail::any_stream stream = {}) {
     return storage == nullptr ? ask_for_one(bytes) : Transform(inputs, outputs, count, op, stream);
   }
 
   LOCKSTEP_ANY_CALLEE
   template <class Inputs, class Outputs, class Count, class Predicate, class Op>
-  static LOCKSTEP_LAUNCHING cudaError_t TransformIf(void* storage, detail::size_t& bytes, Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op, detail::any_stream stream = {}) {
-    return storage == nullptr ? ask_for_one(bytes) : TransformIf(inputs, outputs, count, predicate, op, stream);
+  static LOCKSTEP_LAUNCHING cudaError_t TransformIf(void* storage, detail::size_t& bytes,
+                                                    Inputs inputs, Outputs outputs, Count count,
+                                                    Predicate predicate, Op op,
+                                                    detail::any_stream stream = {}) {
+    return storage == nullptr ? ask_for_one(bytes)
+                              : TransformIf(inputs, outputs, count, predicate, op, stream);
   }
 
   LOCKSTEP_ANY_CALLEE
   template <class Inputs, class Outputs, class Count, class Op>
-  static LOCKSTEP_LAUNCHING cudaError_t TransformStableArgumentAddresses(void* storage, detail::size_t& bytes, Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
-    return storage == nullptr ? ask_for_one(bytes) : TransformStableArgumentAddresses(inputs, outputs, count, op, stream);
+  static LOCKSTEP_LAUNCHING cudaError_t TransformStableArgumentAddresses(
+      void* storage, detail::size_t& bytes, Inputs inputs, Outputs outputs, Count count, Op op,
+      detail::any_stream stream = {}) {
+    return storage == nullptr
+               ? ask_for_one(bytes)
+               : TransformStableArgumentAddresses(inputs, outputs, count, op, stream);
   }
 
   LOCKSTEP_ANY_CALLEE
   template <class Outputs, class Count, class Generator>
-  static LOCKSTEP_LAUNCHING cudaError_t Generate(void* storage, detail::size_t& bytes, Outputs outputs, Count count, Generator generator, detail::any_stream stream = {}) {
+  static LOCKSTEP_LAUNCHING cudaError_t Generate(void* storage, detail::size_t& bytes,
+                                                 Outputs outputs, Count count, Generator generator,
+                                                 detail::any_stream stream = {}) {
     return storage == nullptr ? ask_for_one(bytes) : Generate(outputs, count, generator, stream);
   }
 
   LOCKSTEP_ANY_CALLEE
   template <class Outputs, class Count, class Value>
-  static LOCKSTEP_LAUNCHING cudaError_t Fill(void* storage, detail::size_t& bytes, Outputs outputs, Count count, Value value, detail::any_stream stream = {}) {
+  static LOCKSTEP_LAUNCHING cudaError_t Fill(void* storage, detail::size_t& bytes, Outputs outputs,
+                                             Count count, Value value,
+                                             detail::any_stream stream = {}) {
     return storage == nullptr ? ask_for_one(bytes) : Fill(outputs, count, value, stream);
   }
 

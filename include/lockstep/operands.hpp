@@ -2,9 +2,9 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_OPERANDS_HPP
-#define LOCKSTEP_OPERANDS_HPP
+#  define LOCKSTEP_OPERANDS_HPP
 
-#include "detail/basics.hpp"
+#  include "detail/basics.hpp"
 
 LOCKSTEP_BEGIN
 
@@ -38,12 +38,13 @@ struct per_array {
 template <class T>
 per_array(const T*) -> per_array<T>;
 
-/// The count of a flat call, read from `pointer` when the kernel runs and clamped to 0 to `maximum`.
-/// Every operand must hold `maximum` items.
+/// The count of a flat call, read from `pointer` when the kernel runs and clamped to 0 to
+/// `maximum`. Every operand must hold `maximum` items.
 template <class Integer>
 struct device_count {
   template <class Maximum>
-  LOCKSTEP_HOST_DEVICE constexpr device_count(const Integer* count, Maximum at_most) : pointer(count), maximum(detail::to_count(at_most)) {}
+  LOCKSTEP_HOST_DEVICE constexpr device_count(const Integer* count, Maximum at_most)
+      : pointer(count), maximum(detail::to_count(at_most)) {}
 
   const Integer* pointer;
   ::cuda::std::int64_t maximum;

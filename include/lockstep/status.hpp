@@ -2,18 +2,19 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_STATUS_HPP
-#define LOCKSTEP_STATUS_HPP
+#  define LOCKSTEP_STATUS_HPP
 
-#include "detail/basics.hpp"
+#  include "detail/basics.hpp"
 
-#include <driver_types.h>
+#  include <driver_types.h>
 
 LOCKSTEP_BEGIN
 namespace detail {
 class message_writer;
 }
 
-/// Success, a refusal (`cudaErrorInvalidValue`, and nothing was written), or the CUDA runtime's error.
+/// Success, a refusal (`cudaErrorInvalidValue`, and nothing was written), or the CUDA runtime's
+/// error.
 class [[nodiscard]] status {
 public:
   /// Success.
@@ -24,8 +25,11 @@ public:
   /// The CUDA error code. Like any `cudaError_t`, it tests true on failure.
   LOCKSTEP_HOST_DEVICE operator cudaError_t() const noexcept { return code_; }
 
-  /// The cause and the operand, such as "output 1 partly overlaps input 0". Lives as long as this object.
-  [[nodiscard]] LOCKSTEP_HOST_DEVICE const char* message() const noexcept { return ok() ? "success" : text_; }
+  /// The cause and the operand, such as "output 1 partly overlaps input 0". Lives as long as this
+  /// object.
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE const char* message() const noexcept {
+    return ok() ? "success" : text_;
+  }
 
 private:
   friend class detail::message_writer;
@@ -51,7 +55,9 @@ LOCKSTEP_HOST_DEVICE operand_name name_of(int slot, int inputs) {
 /// Spells out an error, with no allocation and no printf, so that device code can refuse too.
 class message_writer {
 public:
-  LOCKSTEP_HOST_DEVICE message_writer(status& target, cudaError_t code) : target_(target) { target_.code_ = code; }
+  LOCKSTEP_HOST_DEVICE message_writer(status& target, cudaError_t code) : target_(target) {
+    target_.code_ = code;
+  }
 
   LOCKSTEP_HOST_DEVICE void write(const char* text) {
     while (*text != '\0' && length_ < status::capacity - 1) {
@@ -90,7 +96,9 @@ LOCKSTEP_HOST_DEVICE status failure(cudaError_t code, Parts... parts) {
 }
 
 template <class... Parts>
-LOCKSTEP_HOST_DEVICE status refusal(Parts... parts) { return detail::failure(cudaErrorInvalidValue, parts...); }
+LOCKSTEP_HOST_DEVICE status refusal(Parts... parts) {
+  return detail::failure(cudaErrorInvalidValue, parts...);
+}
 
 } // namespace detail
 LOCKSTEP_END

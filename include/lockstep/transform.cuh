@@ -11,34 +11,40 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_TRANSFORM_CUH
-#define LOCKSTEP_TRANSFORM_CUH
+#  define LOCKSTEP_TRANSFORM_CUH
 
-#include "detail/fill_op.hpp"
-#include "detail/launch/flat.hpp"
-#include "operands.hpp"
-#include "status.hpp"
-#include "where.hpp"
+#  include "detail/fill_op.hpp"
+#  include "detail/launch/flat.hpp"
+#  include "operands.hpp"
+#  include "status.hpp"
+#  include "where.hpp"
 
 LOCKSTEP_BEGIN
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// `outputs[i]... = op(inputs[i]...)` for each i below `count`, in no promised order. The op returns
-/// a tuple, pair or array for several outputs, the value for one, and nothing for none.
-template <class Inputs, class Outputs, class Count, class Op, class Where, detail::unless_integer<Where> = 0>
+/// `outputs[i]... = op(inputs[i]...)` for each i below `count`, in no promised order. The op
+/// returns a tuple, pair or array for several outputs, the value for one, and nothing for none.
+template <class Inputs, class Outputs, class Count, class Op, class Where,
+          detail::unless_integer<Where> = 0>
 status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& where) {
-  return detail::transform_flat<detail::is_compact<Op>>(inputs, outputs, count, detail::bare_op(op), where);
+  return detail::transform_flat<detail::is_compact<Op>>(inputs, outputs, count, detail::bare_op(op),
+                                                        where);
 }
 
 /// As transform, for the items where `predicate(inputs[i]...)` holds. The others keep their values,
 /// and the op never sees them.
-template <class Inputs, class Outputs, class Count, class Predicate, class Op, class Where, detail::unless_integer<Where> = 0>
-status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op, Where&& where) {
-  const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{predicate, detail::bare_op(op)};
+template <class Inputs, class Outputs, class Count, class Predicate, class Op, class Where,
+          detail::unless_integer<Where> = 0>
+status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op,
+                    Where&& where) {
+  const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{
+      predicate, detail::bare_op(op)};
   return detail::transform_flat<detail::is_compact<Op>>(inputs, outputs, count, both, where);
 }
 
 /// `outputs[i]... = generator()` for each i below `count`.
-template <class Outputs, class Count, class Generator, class Where, detail::unless_integer<Where> = 0>
+template <class Outputs, class Count, class Generator, class Where,
+          detail::unless_integer<Where> = 0>
 status generate(Outputs outputs, Count count, Generator generator, Where&& where) {
   return lockstep::transform(::cuda::std::tuple<>{}, outputs, count, generator, where);
 }
@@ -46,18 +52,21 @@ status generate(Outputs outputs, Count count, Generator generator, Where&& where
 /// `outputs[i]... = value` for each i below `count`. A tuple of values gives each output its own.
 template <class Outputs, class Count, class Value, class Where, detail::unless_integer<Where> = 0>
 status fill(Outputs outputs, Count count, Value value, Where&& where) {
-  return lockstep::generate(outputs, count, detail::fill_op<Value, detail::operand_count<Outputs>>{value}, where);
+  return lockstep::generate(outputs, count,
+                            detail::fill_op<Value, detail::operand_count<Outputs>>{value}, where);
 }
 
 // The same four on the default stream, or on a stream written as 0.
 
 template <class Inputs, class Outputs, class Count, class Op>
-status transform(Inputs inputs, Outputs outputs, Count count, Op op, cudaStream_t stream = nullptr) {
+status transform(Inputs inputs, Outputs outputs, Count count, Op op,
+                 cudaStream_t stream = nullptr) {
   return lockstep::transform(inputs, outputs, count, op, tuned{stream});
 }
 
 template <class Inputs, class Outputs, class Count, class Predicate, class Op>
-status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op, cudaStream_t stream = nullptr) {
+status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op,
+                    cudaStream_t stream = nullptr) {
   return lockstep::transform_if(inputs, outputs, count, predicate, op, tuned{stream});
 }
 

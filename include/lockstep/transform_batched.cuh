@@ -1,24 +1,26 @@
 // One function over many arrays of different sizes.
 //
-// An operand is a host array with one pointer for each member (`T* const*`), `per_array`, `position`,
-// `scalar` or `discard`. `sizes` is a host array of any integer type. All of these host arrays may
-// be freed once the call returns.
+// An operand is a host array with one pointer for each member (`T* const*`), `per_array`,
+// `position`, `scalar` or `discard`. `sizes` is a host array of any integer type. All of these host
+// arrays may be freed once the call returns.
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_TRANSFORM_BATCHED_CUH
-#define LOCKSTEP_TRANSFORM_BATCHED_CUH
+#  define LOCKSTEP_TRANSFORM_BATCHED_CUH
 
-#include "detail/launch/stored_batch.hpp"
-#include "operands.hpp"
-#include "status.hpp"
-#include "where.hpp"
+#  include "detail/launch/stored_batch.hpp"
+#  include "operands.hpp"
+#  include "status.hpp"
+#  include "where.hpp"
 
 LOCKSTEP_BEGIN
 
 namespace detail {
 struct batch_access {
   template <class Batch>
-  static auto& state_of(Batch& batch) { return batch.state_; }
+  static auto& state_of(Batch& batch) {
+    return batch.state_;
+  }
 };
 } // namespace detail
 
@@ -26,17 +28,23 @@ struct batch_access {
 /// `Outputs` are the types of those two arguments. It owns nothing, and may be copied.
 template <class Inputs, class Outputs>
 class prepared_batch {
-  using input_tuple = detail::plain<decltype(detail::as_tuple(::cuda::std::declval<::cuda::std::decay_t<Inputs>>()))>;
-  using output_tuple = detail::plain<decltype(detail::as_tuple(::cuda::std::declval<::cuda::std::decay_t<Outputs>>()))>;
-  static constexpr bool valid = detail::check_batch_types(static_cast<input_tuple*>(nullptr), static_cast<output_tuple*>(nullptr));
-  using operands = ::cuda::std::enable_if_t<valid, detail::batch_operands<input_tuple, output_tuple>>;
+  using input_tuple = detail::plain<decltype(detail::as_tuple(
+      ::cuda::std::declval<::cuda::std::decay_t<Inputs>>()))>;
+  using output_tuple = detail::plain<decltype(detail::as_tuple(
+      ::cuda::std::declval<::cuda::std::decay_t<Outputs>>()))>;
+  static constexpr bool valid = detail::check_batch_types(static_cast<input_tuple*>(nullptr),
+                                                          static_cast<output_tuple*>(nullptr));
+  using operands =
+      ::cuda::std::enable_if_t<valid, detail::batch_operands<input_tuple, output_tuple>>;
 
 public:
   using inputs_type = ::cuda::std::decay_t<Inputs>;
   using outputs_type = ::cuda::std::decay_t<Outputs>;
 
   /// Storage that is enough for any batch of `array_count` members.
-  static constexpr ::cuda::std::size_t storage_bytes(::cuda::std::size_t array_count) { return array_count * 8 * (operands::most_row_words + 1); }
+  static constexpr ::cuda::std::size_t storage_bytes(::cuda::std::size_t array_count) {
+    return array_count * 8 * (operands::most_row_words + 1);
+  }
 
 private:
   friend struct detail::batch_access;
@@ -47,18 +55,26 @@ inline namespace LOCKSTEP_PER_BUILD {
 
 /// As `transform` on each member. Every member is checked before the first launch, but only against
 /// itself: no output may share bytes with another member.
-template <class Inputs, class Outputs, class Size, class Count, class Op, class Where, detail::unless_integer<Where> = 0>
-status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count, Op op, Where&& where) {
-  return detail::transform_members(inputs, outputs, sizes, detail::to_count(array_count), detail::bare_op(op), where);
+template <class Inputs, class Outputs, class Size, class Count, class Op, class Where,
+          detail::unless_integer<Where> = 0>
+status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
+                         Op op, Where&& where) {
+  return detail::transform_members(inputs, outputs, sizes, detail::to_count(array_count),
+                                   detail::bare_op(op), where);
 }
 
 /// Checks a batch, overlap between members included, and writes its table into `storage`, in stream
-/// order. `storage` is 8-byte aligned memory of the device (or host) that `where` names, and must stay
-/// untouched while `batch` is in use. After a failure, `batch` is unprepared.
-template <class Inputs, class Outputs, class Size, class Count, class Where, detail::unless_integer<Where> = 0>
-status prepare_batch(prepared_batch<Inputs, Outputs>& batch, typename prepared_batch<Inputs, Outputs>::inputs_type inputs, typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
-                     const Size* sizes, Count array_count, void* storage, ::cuda::std::size_t storage_bytes, Where&& where) {
-  return detail::store_batch(detail::batch_access::state_of(batch), inputs, outputs, sizes, detail::to_count(array_count), storage, storage_bytes, where);
+/// order. `storage` is 8-byte aligned memory of the device (or host) that `where` names, and must
+/// stay untouched while `batch` is in use. After a failure, `batch` is unprepared.
+template <class Inputs, class Outputs, class Size, class Count, class Where,
+          detail::unless_integer<Where> = 0>
+status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
+                     typename prepared_batch<Inputs, Outputs>::inputs_type inputs,
+                     typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
+                     const Size* sizes, Count array_count, void* storage,
+                     ::cuda::std::size_t storage_bytes, Where&& where) {
+  return detail::store_batch(detail::batch_access::state_of(batch), inputs, outputs, sizes,
+                             detail::to_count(array_count), storage, storage_bytes, where);
 }
 
 /// Runs a prepared batch, with any op, in one launch.
@@ -70,18 +86,24 @@ status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op, Wh
 // The same three on the default stream, or on a stream written as 0.
 
 template <class Inputs, class Outputs, class Size, class Count, class Op>
-status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count, Op op, cudaStream_t stream = nullptr) {
+status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
+                         Op op, cudaStream_t stream = nullptr) {
   return lockstep::transform_batched(inputs, outputs, sizes, array_count, op, tuned{stream});
 }
 
 template <class Inputs, class Outputs, class Size, class Count>
-status prepare_batch(prepared_batch<Inputs, Outputs>& batch, typename prepared_batch<Inputs, Outputs>::inputs_type inputs, typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
-                     const Size* sizes, Count array_count, void* storage, ::cuda::std::size_t storage_bytes, cudaStream_t stream = nullptr) {
-  return lockstep::prepare_batch(batch, inputs, outputs, sizes, array_count, storage, storage_bytes, tuned{stream});
+status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
+                     typename prepared_batch<Inputs, Outputs>::inputs_type inputs,
+                     typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
+                     const Size* sizes, Count array_count, void* storage,
+                     ::cuda::std::size_t storage_bytes, cudaStream_t stream = nullptr) {
+  return lockstep::prepare_batch(batch, inputs, outputs, sizes, array_count, storage, storage_bytes,
+                                 tuned{stream});
 }
 
 template <class Inputs, class Outputs, class Op>
-status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op, cudaStream_t stream = nullptr) {
+status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op,
+                         cudaStream_t stream = nullptr) {
   return lockstep::transform_batched(batch, op, tuned{stream});
 }
 

@@ -2,19 +2,19 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_TRANSFORM_STRIDED_CUH
-#define LOCKSTEP_TRANSFORM_STRIDED_CUH
+#  define LOCKSTEP_TRANSFORM_STRIDED_CUH
 
-#include "detail/launch/strided.hpp"
-#include "operands.hpp"
-#include "status.hpp"
-#include "view.hpp"
-#include "where.hpp"
+#  include "detail/launch/strided.hpp"
+#  include "operands.hpp"
+#  include "status.hpp"
+#  include "view.hpp"
+#  include "where.hpp"
 
 LOCKSTEP_BEGIN
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// As `transform`, for each coordinate of the shape that the outputs share. Inputs broadcast to that
-/// shape as in NumPy; with no view among the outputs, they broadcast to each other.
+/// As `transform`, for each coordinate of the shape that the outputs share. Inputs broadcast to
+/// that shape as in NumPy; with no view among the outputs, they broadcast to each other.
 ///
 /// Operands are views, mdspans, `position`, `coordinate`, `scalar` and `discard`. An output may be
 /// exactly an input, or interleave with one. Shared elements are refused where they can be proved.
@@ -25,7 +25,8 @@ status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Wh
 
 /// The same on the default stream, or on a stream written as 0.
 template <class Inputs, class Outputs, class Op>
-status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, cudaStream_t stream = nullptr) {
+status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op,
+                         cudaStream_t stream = nullptr) {
   return lockstep::transform_strided(inputs, outputs, op, tuned{stream});
 }
 

@@ -2,12 +2,12 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_TUPLE_HPP
-#define LOCKSTEP_TUPLE_HPP
+#  define LOCKSTEP_TUPLE_HPP
 
-#include "detail/basics.hpp"
+#  include "detail/basics.hpp"
 
-#include <cuda/std/array>
-#include <cuda/std/tuple>
+#  include <cuda/std/array>
+#  include <cuda/std/tuple>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -17,7 +17,8 @@ inline constexpr size_t tuple_size = stl::tuple_size<plain<Tuple>>::value;
 
 template <class Tuple, class... Others>
 LOCKSTEP_HOST_DEVICE constexpr auto indices_of() {
-  static_assert(((tuple_size<Others> == tuple_size<Tuple>) && ...), "lockstep: the tuples must have the same size");
+  static_assert(((tuple_size<Others> == tuple_size<Tuple>) && ...),
+                "lockstep: the tuples must have the same size");
   return stl::make_index_sequence<tuple_size<Tuple>>{};
 }
 
@@ -30,8 +31,10 @@ LOCKSTEP_HOST_DEVICE constexpr decltype(auto) call_at(F& f, Tuples&&... tuples) 
 // The braces order the calls from left to right.
 LOCKSTEP_ANY_CALLEE
 template <size_t... I, class F, class... Tuples>
-LOCKSTEP_HOST_DEVICE constexpr auto map_to_values(stl::index_sequence<I...>, [[maybe_unused]] F& f, [[maybe_unused]] Tuples&&... tuples) {
-  return stl::tuple<stl::decay_t<decltype(detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...))>...>{
+LOCKSTEP_HOST_DEVICE constexpr auto map_to_values(stl::index_sequence<I...>, [[maybe_unused]] F& f,
+                                                  [[maybe_unused]] Tuples&&... tuples) {
+  return stl::tuple<
+      stl::decay_t<decltype(detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...))>...>{
       detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...)...};
 }
 
@@ -45,13 +48,15 @@ struct map_types<Meta, Tuple, stl::index_sequence<I...>> {
 
 LOCKSTEP_ANY_CALLEE
 template <class Result, size_t... I, class F, class Tuple>
-LOCKSTEP_HOST_DEVICE constexpr Result map_to(stl::index_sequence<I...>, [[maybe_unused]] F& f, [[maybe_unused]] Tuple&& tuple) {
+LOCKSTEP_HOST_DEVICE constexpr Result map_to(stl::index_sequence<I...>, [[maybe_unused]] F& f,
+                                             [[maybe_unused]] Tuple&& tuple) {
   return Result{detail::call_at<I>(f, static_cast<Tuple&&>(tuple))...};
 }
 
 LOCKSTEP_ANY_CALLEE
 template <size_t... I, class F, class... Tuples>
-LOCKSTEP_HOST_DEVICE constexpr void call_at_each(stl::index_sequence<I...>, [[maybe_unused]] F& f, [[maybe_unused]] Tuples&&... tuples) {
+LOCKSTEP_HOST_DEVICE constexpr void call_at_each(stl::index_sequence<I...>, [[maybe_unused]] F& f,
+                                                 [[maybe_unused]] Tuples&&... tuples) {
   (static_cast<void>(detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...)), ...);
 }
 
@@ -59,26 +64,32 @@ LOCKSTEP_HOST_DEVICE constexpr void call_at_each(stl::index_sequence<I...>, [[ma
 
 /// The `cuda::std::tuple` of `Meta<T>::type` for each element type T of `Tuple`.
 template <template <class> class Meta, class Tuple>
-using tuple_transform_t = typename detail::map_types<Meta, detail::plain<Tuple>, ::cuda::std::make_index_sequence<detail::tuple_size<Tuple>>>::type;
+using tuple_transform_t =
+    typename detail::map_types<Meta, detail::plain<Tuple>,
+                               ::cuda::std::make_index_sequence<detail::tuple_size<Tuple>>>::type;
 
 /// The tuple of values `f(get<I>(tuples)...)`, evaluated from left to right.
 LOCKSTEP_ANY_CALLEE
 template <class F, class Tuple, class... Others>
 LOCKSTEP_HOST_DEVICE constexpr auto tuple_transform(F&& f, Tuple&& tuple, Others&&... others) {
-  return detail::map_to_values(detail::indices_of<Tuple, Others...>(), f, static_cast<Tuple&&>(tuple), static_cast<Others&&>(others)...);
+  return detail::map_to_values(detail::indices_of<Tuple, Others...>(), f,
+                               static_cast<Tuple&&>(tuple), static_cast<Others&&>(others)...);
 }
 
 /// As above for one tuple, with the element types that `Meta` names, which may be references.
 LOCKSTEP_ANY_CALLEE
 template <template <class> class Meta, class F, class Tuple>
-LOCKSTEP_HOST_DEVICE constexpr tuple_transform_t<Meta, Tuple> tuple_transform(F&& f, Tuple&& tuple) {
-  return detail::map_to<tuple_transform_t<Meta, Tuple>>(detail::indices_of<Tuple>(), f, static_cast<Tuple&&>(tuple));
+LOCKSTEP_HOST_DEVICE constexpr tuple_transform_t<Meta, Tuple> tuple_transform(F&& f,
+                                                                              Tuple&& tuple) {
+  return detail::map_to<tuple_transform_t<Meta, Tuple>>(detail::indices_of<Tuple>(), f,
+                                                        static_cast<Tuple&&>(tuple));
 }
 
 /// Calls `f(get<I>(tuples)...)` for each I, from left to right.
 template <class F, class Tuple, class... Others>
 LOCKSTEP_HOST_DEVICE constexpr void tuple_for_each(F&& f, Tuple&& tuple, Others&&... others) {
-  detail::call_at_each(detail::indices_of<Tuple, Others...>(), f, static_cast<Tuple&&>(tuple), static_cast<Others&&>(others)...);
+  detail::call_at_each(detail::indices_of<Tuple, Others...>(), f, static_cast<Tuple&&>(tuple),
+                       static_cast<Others&&>(others)...);
 }
 
 LOCKSTEP_END

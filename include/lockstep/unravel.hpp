@@ -2,16 +2,16 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_UNRAVEL_HPP
-#define LOCKSTEP_UNRAVEL_HPP
+#  define LOCKSTEP_UNRAVEL_HPP
 
-#include "fast_divide_by_constant.hpp"
+#  include "fast_divide_by_constant.hpp"
 
-#include <cuda/std/array>
+#  include <cuda/std/array>
 
 LOCKSTEP_BEGIN
 
-/// Turns a row-major index into Rank coordinates, with no hardware division. The first extent is not
-/// needed for that, so an index past the end gives a first coordinate past the end.
+/// Turns a row-major index into Rank coordinates, with no hardware division. The first extent is
+/// not needed for that, so an index past the end gives a first coordinate past the end.
 template <class T, int Rank, int IndexBits = detail::divide::bits_of<T>>
 class unravel {
   static_assert(Rank >= 1, "lockstep: unravel needs at least one extent");

@@ -6,7 +6,8 @@
 #  define LOCKSTEP_VERSION_MINOR 1
 #  define LOCKSTEP_VERSION_PATCH 0
 /// One number for comparisons: 1.2.3 is 10203.
-#  define LOCKSTEP_VERSION (LOCKSTEP_VERSION_MAJOR * 10000 + LOCKSTEP_VERSION_MINOR * 100 + LOCKSTEP_VERSION_PATCH)
+#  define LOCKSTEP_VERSION                                                                         \
+    (LOCKSTEP_VERSION_MAJOR * 10000 + LOCKSTEP_VERSION_MINOR * 100 + LOCKSTEP_VERSION_PATCH)
 #endif
 
 #if LOCKSTEP_VERSION != 100

@@ -2,19 +2,19 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_VIEW_HPP
-#define LOCKSTEP_VIEW_HPP
+#  define LOCKSTEP_VIEW_HPP
 
-#include "detail/layout.hpp"
+#  include "detail/layout.hpp"
 
-#include <initializer_list>
+#  include <initializer_list>
 
 LOCKSTEP_BEGIN
 namespace detail {
 struct view_access;
 }
 
-/// Describes elements in memory, and owns nothing. A mistake in building a view (a bad rank, extent,
-/// axis or bound) stays in it, and the call that gets the view refuses it with that cause.
+/// Describes elements in memory, and owns nothing. A mistake in building a view (a bad rank,
+/// extent, axis or bound) stays in it, and the call that gets the view refuses it with that cause.
 template <class T>
 class view {
   using int64_t = ::cuda::std::int64_t;
@@ -22,11 +22,14 @@ class view {
 
 public:
   /// Row-major.
-  view(T* pointer, integers extents) : data_(pointer) { layout_.set_shape(length(extents), reader(extents)); }
+  view(T* pointer, integers extents) : data_(pointer) {
+    layout_.set_shape(length(extents), reader(extents));
+  }
 
   /// Strides count elements, and may be negative or zero.
   view(T* pointer, integers extents, integers strides) : view(pointer, extents) {
-    if (layout_.require(extents.size() == strides.size(), " has unequal numbers of extents and strides")) {
+    if (layout_.require(extents.size() == strides.size(),
+                        " has unequal numbers of extents and strides")) {
       layout_.set_strides(reader(strides));
     }
   }
@@ -59,7 +62,8 @@ public:
     for (const detail::index_value axis : order) {
       seen |= axis.value >= 0 && axis.value < rank() ? 1U << axis.value : 0U;
     }
-    if (result.layout_.require(length(order) == rank() && seen == (1U << rank()) - 1, " was permuted by an order that does not name each axis once")) {
+    if (result.layout_.require(length(order) == rank() && seen == (1U << rank()) - 1,
+                               " was permuted by an order that does not name each axis once")) {
       for (int axis = 0; axis < rank(); ++axis) {
         result.layout_.extents[axis] = layout_.extents[order.begin()[axis].value];
         result.layout_.strides[axis] = layout_.strides[order.begin()[axis].value];
@@ -68,29 +72,36 @@ public:
     return result;
   }
 
-  /// Keeps indices `start`, `start + step` and so on, up to but without `stop`. Nothing wraps around or
-  /// is clamped: `slice(axis, n - 1, -1, -1)` mirrors an axis, and an index outside it is a mistake.
+  /// Keeps indices `start`, `start + step` and so on, up to but without `stop`. Nothing wraps
+  /// around or is clamped: `slice(axis, n - 1, -1, -1)` mirrors an axis, and an index outside it is
+  /// a mistake.
   [[nodiscard]] view slice(int axis, int64_t start, int64_t stop, int64_t step = 1) const {
     view result = *this;
     detail::layout& sliced = result.layout_;
-    if (!sliced.require(axis >= 0 && axis < rank(), " was sliced along an axis that it lacks") || !sliced.require(step != 0, " was sliced with a step of 0")) {
+    if (!sliced.require(axis >= 0 && axis < rank(), " was sliced along an axis that it lacks") ||
+        !sliced.require(step != 0, " was sliced with a step of 0")) {
       return result;
     }
     const int64_t low = step > 0 ? 0 : -1;
     const int64_t high = extent(axis) + low;
-    if (!sliced.require(start >= low && start <= high && stop >= low && stop <= high, " was sliced beyond its extent")) {
+    if (!sliced.require(start >= low && start <= high && stop >= low && stop <= high,
+                        " was sliced beyond its extent")) {
       return result;
     }
     const bool empty = step > 0 ? stop <= start : stop >= start;
     const int64_t kept = empty ? 0 : (stop - start - (step > 0 ? 1 : -1)) / step + 1;
     int64_t bytes = 0;
     sliced.extents[axis] = kept;
-    sliced.require(empty || (detail::multiply_exactly(start, stride(axis), bytes) && detail::multiply_exactly(bytes, detail::size_of<T>, bytes) &&
-                             (kept == 1 || detail::multiply_exactly(stride(axis), step, sliced.strides[axis]))),
+    sliced.require(empty || (detail::multiply_exactly(start, stride(axis), bytes) &&
+                             detail::multiply_exactly(bytes, detail::size_of<T>, bytes) &&
+                             (kept == 1 ||
+                              detail::multiply_exactly(stride(axis), step, sliced.strides[axis]))),
                    " does not fit in the address space");
     // As integers, and null stays null: the pointer has not been checked yet.
     const auto address = detail::address_of(data_) + static_cast<detail::uintptr_t>(bytes);
-    result.data_ = data_ == nullptr ? nullptr : reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
+    result.data_ = data_ == nullptr
+                       ? nullptr
+                       : reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
     return result;
   }
 
@@ -98,8 +109,10 @@ public:
   [[nodiscard]] view broadcast_to(integers extents) const {
     view result = *this;
     result.layout_.set_shape(length(extents), reader(extents));
-    if (result.layout_.require(layout_.broadcasts_to(result.layout_), " was broadcast to a shape that does not fit it")) {
-      result.layout_.set_strides([&](int axis) { return layout_.broadcast_stride(axis, result.rank()); });
+    if (result.layout_.require(layout_.broadcasts_to(result.layout_),
+                               " was broadcast to a shape that does not fit it")) {
+      result.layout_.set_strides(
+          [&](int axis) { return layout_.broadcast_stride(axis, result.rank()); });
     }
     return result;
   }
@@ -122,7 +135,9 @@ namespace detail {
 
 struct view_access {
   template <class View>
-  static auto& layout_of(View& tensor) { return tensor.layout_; }
+  static auto& layout_of(View& tensor) {
+    return tensor.layout_;
+  }
 };
 
 } // namespace detail

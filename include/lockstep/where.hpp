@@ -2,11 +2,11 @@
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_WHERE_HPP
-#define LOCKSTEP_WHERE_HPP
+#  define LOCKSTEP_WHERE_HPP
 
-#include "detail/basics.hpp"
+#  include "detail/basics.hpp"
 
-#include <driver_types.h>
+#  include <driver_types.h>
 
 LOCKSTEP_BEGIN
 
@@ -16,12 +16,14 @@ struct host_t {};
 /// As `where`: run synchronously on the CPU, over host memory.
 inline constexpr host_t host{};
 
-/// As `where` of a flat call: a stream, with choices that replace the library's own. Results are the same.
+/// As `where` of a flat call: a stream, with choices that replace the library's own. Results are
+/// the same.
 struct tuned {
   cudaStream_t stream = nullptr;
   /// Threads in a block: a multiple of 32 up to 256, or 0 for the library's choice.
   int block_threads = 0;
-  /// Items for each thread, up to 65536, or 0 for the library's choice. Rounded to what the kernel can do.
+  /// Items for each thread, up to 65536, or 0 for the library's choice. Rounded to what the kernel
+  /// can do.
   int items_per_thread = 0;
   /// Start at the end of the arrays, where the previous call's last results are still in L2.
   bool backward = false;

@@ -3,8 +3,7 @@
 
 #include <lockstep/transform_batched.cuh>
 
-namespace {
-using namespace test;
+namespace test::batched_members {
 
 /// One operand's members in one buffer, each on a 16-element boundary or, by choice, off it.
 template <class Backend, class T>
@@ -14,20 +13,25 @@ struct members {
   buffer<Backend, T> memory;
   std::vector<T*> pointers;
 
-  members(test::random& dice, const std::vector<int>& sizes, int misaligned_one_in)
-      : starts(place(dice, sizes, misaligned_one_in)), values(dice.elements<T>(starts.back())), memory(values) {
+  members(random& dice, const std::vector<int>& sizes, int misaligned_one_in)
+      : starts(place(dice, sizes, misaligned_one_in)), values(dice.elements<T>(starts.back())),
+        memory(values) {
     for (size_t k = 0; k < sizes.size(); ++k) {
       pointers.push_back(sizes[k] == 0 ? nullptr : memory.data() + starts[k]);
     }
   }
 
-  T& at(size_t member, int i) { return values[static_cast<size_t>(starts[member]) + static_cast<size_t>(i)]; }
+  T& at(size_t member, int i) {
+    return values[static_cast<size_t>(starts[member]) + static_cast<size_t>(i)];
+  }
 
-  static std::vector<int> place(test::random& dice, const std::vector<int>& sizes, int misaligned_one_in) {
+  static std::vector<int> place(random& dice, const std::vector<int>& sizes,
+                                int misaligned_one_in) {
     std::vector<int> result;
     int end = 0;
     for (const int size : sizes) {
-      result.push_back((end + 15) / 16 * 16 + (dice.one_in(misaligned_one_in) ? dice.between(1, 15) : 0));
+      result.push_back((end + 15) / 16 * 16 +
+                       (dice.one_in(misaligned_one_in) ? dice.between(1, 15) : 0));
       end = result.back() + size;
     }
     result.push_back(end);
@@ -37,40 +41,46 @@ struct members {
 
 /// Updates `a` in place and writes `c`, from `a`, `b` and every other kind of input.
 template <class Backend, class A, class B, class C>
-void run(test::random& dice, const std::vector<int>& sizes, int misaligned_one_in) {
+void run(random& dice, const std::vector<int>& sizes, int misaligned_one_in) {
   members<Backend, A> a(dice, sizes, misaligned_one_in);
   members<Backend, B> b(dice, sizes, misaligned_one_in);
   members<Backend, C> c(dice, sizes, misaligned_one_in);
   const auto tags = dice.elements<blob<12, 4>>(static_cast<int64_t>(sizes.size()));
   const buffer<Backend, u32> shared({77});
-  const tuple inputs{a.pointers.data(), b.pointers.data(), lockstep::per_array{tags.data()}, lockstep::position{3}, lockstep::scalar{shared.data()}};
+  const tuple inputs{a.pointers.data(), b.pointers.data(), lockstep::per_array{tags.data()},
+                     lockstep::position{3}, lockstep::scalar{shared.data()}};
   const tuple outputs{a.pointers.data(), lockstep::discard{}, c.pointers.data()};
   const mix<A, u8, C> op;
 
   const auto expect_one_step = [&] {
     for (size_t k = 0; k < sizes.size(); ++k) {
       for (int i = 0; i < sizes[k]; ++i) {
-        cuda::std::tie(a.at(k, i), cuda::std::ignore, c.at(k, i)) = op(a.at(k, i), b.at(k, i), tags[k], int64_t{3} + i, u32{77});
+        cuda::std::tie(a.at(k, i), cuda::std::ignore, c.at(k, i)) =
+            op(a.at(k, i), b.at(k, i), tags[k], int64_t{3} + i, u32{77});
       }
     }
     require_holds(a.memory, a.values);
     require_holds(c.memory, c.values);
   };
 
-  require_ok(lockstep::transform_batched(inputs, outputs, sizes.data(), sizes.size(), op, Backend::where()));
+  require_ok(lockstep::transform_batched(inputs, outputs, sizes.data(), sizes.size(), op,
+                                         Backend::where()));
   expect_one_step();
 
   lockstep::prepared_batch<decltype(inputs), decltype(outputs)> batch;
   const size_t bytes = batch.storage_bytes(sizes.size());
   const buffer<Backend, char> storage{std::vector<char>(bytes)};
-  require_ok(lockstep::prepare_batch(batch, inputs, outputs, sizes.data(), sizes.size(), storage.data(), bytes, Backend::where()));
+  require_ok(lockstep::prepare_batch(batch, inputs, outputs, sizes.data(), sizes.size(),
+                                     storage.data(), bytes, Backend::where()));
   require_ok(lockstep::transform_batched(batch, op, Backend::where()));
   expect_one_step();
 }
 
 BACKEND_TEST("empty members, wherever they stand", "[batched]") {
-  test::random dice(1);
-  const auto run_sizes = [&](const std::vector<int>& sizes) { run<TestType, u32, u16, u8>(dice, sizes, 1000); };
+  random dice(1);
+  const auto run_sizes = [&](const std::vector<int>& sizes) {
+    run<TestType, u32, u16, u8>(dice, sizes, 1000);
+  };
   run_sizes({});
   run_sizes({5, 0});
   run_sizes(std::vector<int>(1000, 0));
@@ -80,10 +90,11 @@ BACKEND_TEST("empty members, wherever they stand", "[batched]") {
 }
 
 BACKEND_TEST("random lists, aligned, misaligned and mixed", "[batched]") {
-  test::random dice(2);
+  random dice(2);
   for (int trial = 0; trial < 40; ++trial) {
     const int longest = dice.pick({3, 100, 3000});
-    std::vector<int> sizes = tabulate<int>(dice.between(1, dice.pick({3, 90})), [&](int) { return dice.between(0, longest); });
+    std::vector<int> sizes = tabulate<int>(dice.between(1, dice.pick({3, 90})),
+                                           [&](int) { return dice.between(0, longest); });
     sizes[sizes.size() / 2] = dice.pick({1, 1024, 4096, 40001});
     CAPTURE(trial, sizes);
     run<TestType, u32, u16, u8>(dice, sizes, dice.pick({1, 40, 100000}));
@@ -91,4 +102,4 @@ BACKEND_TEST("random lists, aligned, misaligned and mixed", "[batched]") {
   }
 }
 
-} // namespace
+} // namespace test::batched_members

@@ -3,8 +3,7 @@
 
 #include <lockstep/transform_batched.cuh>
 
-namespace {
-using namespace test;
+namespace test::batched_refusals {
 using list = std::vector<int*>;
 using copy_batch = lockstep::prepared_batch<int* const*, int* const*>;
 
@@ -14,26 +13,38 @@ BACKEND_TEST("every member is checked before the first launch", "[batched]") {
   const list from = tabulate<int*>(count, [&](int k) { return data.data() + int64_t{8} * k; });
   list to = tabulate<int*>(count, [&](int k) { return data.data() + int64_t{8} * k + 4; });
   std::vector<int64_t> sizes(count, 4);
-  const auto copy = [&](int* const* in, const int64_t* lengths, int members) { return lockstep::transform_batched(in, to.data(), lengths, members, identity{}, TestType::where()); };
+  const auto copy = [&](int* const* in, const int64_t* lengths, int members) {
+    return lockstep::transform_batched(in, to.data(), lengths, members, identity{},
+                                       TestType::where());
+  };
 
   sizes.back() = -1;
-  require_refusal(copy(from.data(), sizes.data(), count), "array 4999: the count is negative, or above 2^63 - 1");
+  require_refusal(copy(from.data(), sizes.data(), count),
+                  "array 4999: the count is negative, or above 2^63 - 1");
   sizes.back() = int64_t{1} << 62;
-  require_refusal(copy(from.data(), sizes.data(), count), "array 4999: input 0 does not fit in the address space");
+  require_refusal(copy(from.data(), sizes.data(), count),
+                  "array 4999: input 0 does not fit in the address space");
   sizes.back() = 5;
-  require_refusal(copy(from.data(), sizes.data(), count), "array 4999: output 0 partly overlaps input 0");
+  require_refusal(copy(from.data(), sizes.data(), count),
+                  "array 4999: output 0 partly overlaps input 0");
   sizes.back() = 1;
   to.back() = nullptr;
   require_refusal(copy(from.data(), sizes.data(), count), "array 4999: output 0 is a null pointer");
   to.back() = reinterpret_cast<int*>(reinterpret_cast<char*>(from.back()) + 6);
-  require_refusal(copy(from.data(), sizes.data(), count), "array 4999: output 0 is not aligned for its element type");
+  require_refusal(copy(from.data(), sizes.data(), count),
+                  "array 4999: output 0 is not aligned for its element type");
   require_refusal(copy(nullptr, sizes.data(), count), "input 0 is a null pointer");
   require_refusal(copy(from.data(), nullptr, count), "sizes is a null pointer");
-  require_refusal(copy(from.data(), sizes.data(), -1), "the number of arrays is negative, or above 2^63 - 1");
+  require_refusal(copy(from.data(), sizes.data(), -1),
+                  "the number of arrays is negative, or above 2^63 - 1");
   require_ok(copy(nullptr, nullptr, 0));
-  require_refusal(lockstep::transform_batched(tuple{from.data(), lockstep::scalar{to[1]}}, tuple{from.data(), to.data()}, sizes.data(), 2, sum_and_difference{}, TestType::where()),
+  require_refusal(lockstep::transform_batched(tuple{from.data(), lockstep::scalar{to[1]}},
+                                              tuple{from.data(), to.data()}, sizes.data(), 2,
+                                              sum_and_difference{}, TestType::where()),
                   "array 1: output 1 partly overlaps input 1");
-  require_refusal(lockstep::transform_batched(tuple{from.data(), lockstep::scalar{to[1]}}, tuple{from.data(), from.data()}, sizes.data(), 1, sum_and_difference{}, TestType::where()),
+  require_refusal(lockstep::transform_batched(tuple{from.data(), lockstep::scalar{to[1]}},
+                                              tuple{from.data(), from.data()}, sizes.data(), 1,
+                                              sum_and_difference{}, TestType::where()),
                   "array 0: output 1 is the same array as output 0");
   require_holds(data, iota(int64_t{8} * count));
 }
@@ -45,17 +56,26 @@ BACKEND_TEST("preparing refuses overlap between members, and bad storage", "[bat
   const u8 sizes[] = {10, 10};
   copy_batch batch;
   const auto prepare = [&](const list& from, const list& to, void* table, size_t bytes = 400) {
-    return lockstep::prepare_batch(batch, from.data(), to.data(), sizes, 2, table, bytes, TestType::where());
+    return lockstep::prepare_batch(batch, from.data(), to.data(), sizes, 2, table, bytes,
+                                   TestType::where());
   };
 
-  require_refusal(prepare({p, p + 10}, {p + 50, p + 59}, storage.data()), "array 1: output 0 overlaps output 0 of array 0");
-  require_refusal(prepare({p, p + 10}, {p + 10, p + 50}, storage.data()), "array 0: output 0 overlaps input 0 of array 1");
-  require_refusal(prepare({p + 5, p}, {p + 5, p + 50}, storage.data()), "array 0: output 0 overlaps input 0 of array 1");
-  require_refusal(prepare({p, p + 5}, {p, p + 50}, storage.data()), "array 0: output 0 overlaps input 0 of array 1");
-  require_refusal(prepare({p, p}, {p + 50, p + 60}, p + 68), "array 1: output 0 overlaps the storage");
-  require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data(), 79), "the storage is too small: this batch needs 80 bytes");
-  require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data() + 1), "the storage is a null pointer, or not aligned to 8 bytes");
-  require_refusal(lockstep::transform_batched(batch, identity{}, TestType::where()), "the batch has not been prepared");
+  require_refusal(prepare({p, p + 10}, {p + 50, p + 59}, storage.data()),
+                  "array 1: output 0 overlaps output 0 of array 0");
+  require_refusal(prepare({p, p + 10}, {p + 10, p + 50}, storage.data()),
+                  "array 0: output 0 overlaps input 0 of array 1");
+  require_refusal(prepare({p + 5, p}, {p + 5, p + 50}, storage.data()),
+                  "array 0: output 0 overlaps input 0 of array 1");
+  require_refusal(prepare({p, p + 5}, {p, p + 50}, storage.data()),
+                  "array 0: output 0 overlaps input 0 of array 1");
+  require_refusal(prepare({p, p}, {p + 50, p + 60}, p + 68),
+                  "array 1: output 0 overlaps the storage");
+  require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data(), 79),
+                  "the storage is too small: this batch needs 80 bytes");
+  require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data() + 1),
+                  "the storage is a null pointer, or not aligned to 8 bytes");
+  require_refusal(lockstep::transform_batched(batch, identity{}, TestType::where()),
+                  "the batch has not been prepared");
   require_holds(data, iota(100));
   require_holds(storage, iota(100));
 
@@ -63,7 +83,8 @@ BACKEND_TEST("preparing refuses overlap between members, and bad storage", "[bat
   require_ok(lockstep::transform_batched(batch, identity{}, TestType::where()));
   require_holds(data, tabulate<int>(100, [](int i) { return i >= 50 && i < 70 ? i % 10 : i; }));
   if constexpr (!std::is_same_v<TestType, on_host>) {
-    require_refusal(lockstep::transform_batched(batch, identity{}, lockstep::host), "the batch was prepared for another device");
+    require_refusal(lockstep::transform_batched(batch, identity{}, lockstep::host),
+                    "the batch was prepared for another device");
   }
 }
 
@@ -78,10 +99,14 @@ TEST_CASE("a captured batch outlives its host arrays", "[batched]") {
     copy_batch batch;
     const graph setup(own, [&] {
       const list from = tabulate<int*>(count, [&](int k) { return data.data() + k; });
-      const list to = tabulate<int*>(count, [&](int k) { return data.data() + int64_t{2} * count - 1 - k; });
+      const list to =
+          tabulate<int*>(count, [&](int k) { return data.data() + int64_t{2} * count - 1 - k; });
       const std::vector<int64_t> sizes(count, 1);
-      check(prepared ? lockstep::prepare_batch(batch, from.data(), to.data(), sizes.data(), count, storage.data(), copy_batch::storage_bytes(count), own)
-                     : lockstep::transform_batched(from.data(), to.data(), sizes.data(), count, identity{}, own));
+      check(prepared
+                ? lockstep::prepare_batch(batch, from.data(), to.data(), sizes.data(), count,
+                                          storage.data(), copy_batch::storage_bytes(count), own)
+                : lockstep::transform_batched(from.data(), to.data(), sizes.data(), count,
+                                              identity{}, own));
     });
     setup.replay();
     if (prepared) {
@@ -89,7 +114,8 @@ TEST_CASE("a captured batch outlives its host arrays", "[batched]") {
       REQUIRE(step.nodes() == 1);
       step.replay();
     }
-    require_holds(data, tabulate<int>(int64_t{2} * count, [](int i) { return i < count ? i : 2 * count - 1 - i; }));
+    require_holds(data, tabulate<int>(int64_t{2} * count,
+                                      [](int i) { return i < count ? i : 2 * count - 1 - i; }));
   }
 }
 #else
@@ -99,7 +125,8 @@ TEST_CASE("one misaligned member leaves the others on the direct route", "[batch
   const list pointers{data, data + 200, data + 401};
   const int sizes[] = {200, 200, 3};
   const detail::batch_facts facts[] = {detail::batch_facts_of(pointers.data())};
-  detail::batch_list<1, int> members(facts, 0, sizes, 3, detail::describe_types(detail::type_list<>{}, detail::type_list<int*>{}));
+  detail::batch_list<1, int> members(
+      facts, 0, sizes, 3, detail::describe_types(detail::type_list<>{}, detail::type_list<int*>{}));
   detail::batch_plan plan{};
   require_ok(members.check());
   require_ok(members.plan(plan, {0, 9, 132, 1 << 20}));
@@ -113,4 +140,4 @@ TEST_CASE("one misaligned member leaves the others on the direct route", "[batch
 }
 #endif
 
-} // namespace
+} // namespace test::batched_refusals

@@ -1,4 +1,5 @@
-// transform_batched beside a device-to-device copy. pytorch_peers.py adds PyTorch to the same lists.
+// transform_batched beside a device-to-device copy. pytorch_peers.py adds PyTorch to the same
+// lists.
 #include "harness.cuh"
 
 #include <lockstep/transform_batched.cuh>
@@ -21,11 +22,13 @@ struct adamw {
   float step_size = 1e-3F / (1 - std::pow(0.9F, 10.0F));
   float root_correction = std::sqrt(1 - std::pow(0.999F, 10.0F));
 
-  __device__ tuple<float, float, float> operator()(float weight, float gradient, float mean, float variance) const {
+  __device__ tuple<float, float, float> operator()(float weight, float gradient, float mean,
+                                                   float variance) const {
     weight = fmaf(-rate * decay, weight, weight);
     mean = fmaf(beta1, mean, (1 - beta1) * gradient);
     variance = fmaf(beta2, variance, (1 - beta2) * gradient * gradient);
-    return {weight - step_size * mean / (sqrtf(variance) / root_correction + epsilon), mean, variance};
+    return {weight - step_size * mean / (sqrtf(variance) / root_correction + epsilon), mean,
+            variance};
   }
 };
 
@@ -58,7 +61,10 @@ struct arrays {
     randomize(before, span, 0.0F);
   }
 
-  void restore() const { check(cudaMemcpyAsync(pointers[0], before, static_cast<std::size_t>(span) * 4, cudaMemcpyDeviceToDevice, stream())); }
+  void restore() const {
+    check(cudaMemcpyAsync(pointers[0], before, static_cast<std::size_t>(span) * 4,
+                          cudaMemcpyDeviceToDevice, stream()));
+  }
 };
 
 struct timing {
@@ -79,17 +85,23 @@ struct list {
     char* inside = memory.take<char>(w.span);
     check(cudaMemsetAsync(inside, 0, static_cast<std::size_t>(w.span), stream()));
     for (std::size_t k = 0; k < sizes.size(); ++k) {
-      check(cudaMemsetAsync(inside + (w.pointers[k] - w.pointers[0]), 1, static_cast<std::size_t>(sizes[k]), stream()));
+      check(cudaMemsetAsync(inside + (w.pointers[k] - w.pointers[0]), 1,
+                            static_cast<std::size_t>(sizes[k]), stream()));
     }
     return inside;
   }
 
   template <class Inputs, class Outputs, class Op, class IsRight>
-  timing measure(report& out, const std::string& name, int item_bytes, Inputs inputs, Outputs outputs, Op op, IsRight is_right) const {
+  timing measure(report& out, const std::string& name, int item_bytes, Inputs inputs,
+                 Outputs outputs, Op op, IsRight is_right) const {
     lockstep::prepared_batch<Inputs, Outputs> batch;
     const std::size_t storage = batch.storage_bytes(sizes.size());
-    check(lockstep::prepare_batch(batch, inputs, outputs, sizes.data(), sizes.size(), memory.take<char>(static_cast<int64_t>(storage)), storage, stream()));
-    const work direct = [&] { check(lockstep::transform_batched(inputs, outputs, sizes.data(), sizes.size(), op, stream())); };
+    check(lockstep::prepare_batch(batch, inputs, outputs, sizes.data(), sizes.size(),
+                                  memory.take<char>(static_cast<int64_t>(storage)), storage,
+                                  stream()));
+    const work direct = [&] {
+      check(lockstep::transform_batched(inputs, outputs, sizes.data(), sizes.size(), op, stream()));
+    };
     const work prepared = [&] { check(lockstep::transform_batched(batch, op, stream())); };
     for (const work& contender : {direct, prepared}) {
       for (const arrays* operand : {&w, &g, &m, &v}) {
@@ -102,47 +114,63 @@ struct list {
     const int64_t bytes = item_bytes * std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
     // Each sample starts on an idle GPU, so the host's time counts.
     const std::vector<double> idle = seconds_of({direct, prepared}, 15, false);
-    const std::vector<double> queued = seconds_of({graph_of(direct, 1), prepared, copy_of(memory, bytes)});
-    out.row(name, {idle[0] * 1e6, idle[1] * 1e6, queued[0] * 1e6, static_cast<double>(bytes) / queued[0] * 1e-9, queued[2] / queued[0], queued[2] / queued[1]});
+    const std::vector<double> queued =
+        seconds_of({graph_of(direct, 1), prepared, copy_of(memory, bytes)});
+    out.row(name, {idle[0] * 1e6, idle[1] * 1e6, queued[0] * 1e6,
+                   static_cast<double>(bytes) / queued[0] * 1e-9, queued[2] / queued[0],
+                   queued[2] / queued[1]});
     return {idle[0], queued[2] / std::max(queued[0], queued[1])};
   }
 
   timing measure_adamw(report& out, const std::string& name) const {
-    const auto is_right = [inside = mask(), w0 = w.before, g0 = g.before, m0 = m.before, v0 = v.before, w1 = w.pointers[0], m1 = m.pointers[0], v1 = v.pointers[0], op = adamw{}] __device__(int64_t i) {
-      return tuple{w1[i], m1[i], v1[i]} == (inside[i] != 0 ? op(w0[i], g0[i], m0[i], v0[i]) : tuple{w0[i], m0[i], v0[i]});
+    const auto is_right = [inside = mask(), w0 = w.before, g0 = g.before, m0 = m.before,
+                           v0 = v.before, w1 = w.pointers[0], m1 = m.pointers[0],
+                           v1 = v.pointers[0], op = adamw{}] __device__(int64_t i) {
+      return tuple{w1[i], m1[i], v1[i]} ==
+             (inside[i] != 0 ? op(w0[i], g0[i], m0[i], v0[i]) : tuple{w0[i], m0[i], v0[i]});
     };
-    return measure(out, "AdamW, " + name, 28, tuple{w.pointers.data(), g.pointers.data(), m.pointers.data(), v.pointers.data()},
-                   tuple{w.pointers.data(), m.pointers.data(), v.pointers.data()}, adamw{}, is_right);
+    return measure(
+        out, "AdamW, " + name, 28,
+        tuple{w.pointers.data(), g.pointers.data(), m.pointers.data(), v.pointers.data()},
+        tuple{w.pointers.data(), m.pointers.data(), v.pointers.data()}, adamw{}, is_right);
   }
 
   timing measure_add(report& out, const std::string& name) const {
-    const auto is_right = [inside = mask(), w0 = w.before, g0 = g.before, w1 = w.pointers[0]] __device__(int64_t i) {
+    const auto is_right = [inside = mask(), w0 = w.before, g0 = g.before,
+                           w1 = w.pointers[0]] __device__(int64_t i) {
       return w1[i] == (inside[i] != 0 ? w0[i] + g0[i] : w0[i]);
     };
-    return measure(out, "add, " + name, 12, tuple{w.pointers.data(), g.pointers.data()}, w.pointers.data(), add{}, is_right);
+    return measure(out, "add, " + name, 12, tuple{w.pointers.data(), g.pointers.data()},
+                   w.pointers.data(), add{}, is_right);
   }
 };
 
 void run_all(report& out) {
   std::printf("%s\n", device_name().c_str());
   arena memory(std::size_t{24} << 30);
-  out.section("batched", {"direct us", "prepared us", "graph us", "graph GB/s", "graph/copy", "prep./copy"});
+  out.section("batched",
+              {"direct us", "prepared us", "graph us", "graph GB/s", "graph/copy", "prep./copy"});
   const auto both = [&](const std::string& name, std::vector<int64_t> sizes) {
     memory.reset();
     const list members{memory, std::move(sizes)};
     const timing step = members.measure_adamw(out, name);
-    return timing{step.direct, std::min(step.share_of_copy, members.measure_add(out, name).share_of_copy)};
+    return timing{step.direct,
+                  std::min(step.share_of_copy, members.measure_add(out, name).share_of_copy)};
   };
   const auto small = [](double u) { return 1 + 4096 * u; };
 
   const timing few = both("2000 of 1 to 4096", sizes_from(2000, small));
   const timing many = both("20000 of 1 to 4096", sizes_from(20000, small));
-  const timing mixed = both("500 of 64 to 4 Mi", sizes_from(500, [](double u) { return 64 * std::exp2(16 * u); }));
+  const timing mixed =
+      both("500 of 64 to 4 Mi", sizes_from(500, [](double u) { return 64 * std::exp2(16 * u); }));
   const timing large = both("64 of 4 Mi", std::vector<int64_t>(64, 4 << 20));
-  out.at_least("large lists, lowest over copy", std::min(mixed.share_of_copy, large.share_of_copy), 0.95);
+  out.at_least("large lists, lowest over copy", std::min(mixed.share_of_copy, large.share_of_copy),
+               0.95);
   out.at_most("time for ten times the arrays", many.direct / few.direct, 11);
 }
 
 } // namespace
 
-int main(int argc, char** argv) { return bench::run(argc, argv, run_all); }
+int main(int argc, char** argv) {
+  return bench::run(argc, argv, run_all);
+}

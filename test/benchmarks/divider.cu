@@ -29,13 +29,19 @@ constexpr const char* peer_name = "(no peer)";
 
 enum class loop { divide, visit, unravel, per_lane };
 
-/// Keeps the compiler from knowing a numerator's range or its progression, as with data from memory.
-__device__ void hide(uint32_t& x) { asm("" : "+r"(x)); }
-__device__ void hide(uint64_t& x) { asm("" : "+l"(x)); }
+/// Keeps the compiler from knowing a numerator's range or its progression, as with data from
+/// memory.
+__device__ void hide(uint32_t& x) {
+  asm("" : "+r"(x));
+}
+__device__ void hide(uint64_t& x) {
+  asm("" : "+l"(x));
+}
 
 /// Numerators step through the range below 2^Bits. Bits is 0 for the whole type.
 template <class T, int Bits, loop Loop, class Divider>
-__device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, const Divider& d2, const Divider& d3) {
+__device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, const Divider& d2,
+                        const Divider& d3) {
   using U = std::make_unsigned_t<T>;
   constexpr int spare = Bits == 0 ? 0 : 8 * sizeof(T) - Bits;
   // A bounded numerator starts in the lower half and takes steps too short to leave the range.
@@ -49,7 +55,8 @@ __device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, con
     T n = static_cast<T>(x);
     if constexpr (Loop == loop::unravel) {
       const auto peel = [&](const Divider& d) {
-        if constexpr (std::is_base_of_v<fast_divide_by_constant<T, 8 * sizeof(T) - spare>, Divider> ) {
+        if constexpr (std::is_base_of_v<fast_divide_by_constant<T, 8 * sizeof(T) - spare>,
+                                        Divider>) {
           const auto [quotient, remainder] = d.divmod(n);
           sum ^= remainder;
           n = quotient;
@@ -71,7 +78,8 @@ __device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, con
 }
 
 template <class T, int Bits, loop Loop, class Divider>
-__global__ void divide_kernel(T* sums, Divider d0, Divider d1, Divider d2, Divider d3, const Divider* lanes) {
+__global__ void divide_kernel(T* sums, Divider d0, Divider d1, Divider d2, Divider d3,
+                              const Divider* lanes) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if constexpr (Loop == loop::per_lane) {
     const Divider own = lanes[i % 32];
@@ -90,10 +98,12 @@ work contender(arena& memory, T* sums, T divisor) {
     lanes.push_back(Divider(d));
   }
   auto* on_device = memory.take<Divider>(32);
-  check(cudaMemcpyAsync(on_device, lanes.data(), 32 * sizeof(Divider), cudaMemcpyHostToDevice, stream()));
+  check(cudaMemcpyAsync(on_device, lanes.data(), 32 * sizeof(Divider), cudaMemcpyHostToDevice,
+                        stream()));
   synchronize();
   return [=] {
-    divide_kernel<T, Bits, Loop><<<threads / 256, 256, 0, stream()>>>(sums, Divider(divisor), Divider(T{56}), Divider(T{64}), Divider(T{3}), on_device);
+    divide_kernel<T, Bits, Loop><<<threads / 256, 256, 0, stream()>>>(
+        sums, Divider(divisor), Divider(T{56}), Divider(T{64}), Divider(T{3}), on_device);
     check(cudaGetLastError());
   };
 }
@@ -115,8 +125,9 @@ ratios measure(report& out, arena& memory, const std::string& name, T divisor) {
   constexpr bool has_peer = std::is_unsigned_v<T> || Bits != 0;
   memory.reset();
   T* sums[] = {memory.take<T>(threads), memory.take<T>(threads), memory.take<T>(threads)};
-  std::vector<work> contenders{contender<T, Bits, Loop, fast_divide_by_constant<T, Promise>>(memory, sums[0], divisor),
-                               contender<T, Bits, plain_loop, T>(memory, sums[1], divisor)};
+  std::vector<work> contenders{
+      contender<T, Bits, Loop, fast_divide_by_constant<T, Promise>>(memory, sums[0], divisor),
+      contender<T, Bits, plain_loop, T>(memory, sums[1], divisor)};
   if constexpr (has_peer) {
     contenders.push_back(contender<T, Bits, plain_loop, peer<T>>(memory, sums[2], divisor));
   }
@@ -135,10 +146,13 @@ ratios measure(report& out, arena& memory, const std::string& name, T divisor) {
 }
 
 void run_all(report& out) {
-  std::printf("%s, CCCL %d.%d.%d\n", device_name().c_str(), CCCL_MAJOR_VERSION, CCCL_MINOR_VERSION, CCCL_PATCH_VERSION);
+  std::printf("%s, CCCL %d.%d.%d\n", device_name().c_str(), CCCL_MAJOR_VERSION, CCCL_MINOR_VERSION,
+              CCCL_PATCH_VERSION);
   arena memory(std::size_t{1} << 26);
   out.section("divider, 10^9 items/s", {"lockstep", "built-in", peer_name, "/ peer"});
-  const auto bar = [&](ratios measured, double least) { out.at_least("over the peer", measured.over_peer, least); };
+  const auto bar = [&](ratios measured, double least) {
+    out.at_least("over the peer", measured.over_peer, least);
+  };
   constexpr uint64_t large = (uint64_t{1} << 45) + 12345;
 
   bar(measure<uint32_t, loop::divide>(out, memory, "u32, d = 7", 7), 1.8);
@@ -160,10 +174,18 @@ void run_all(report& out) {
   measure<int32_t, loop::divide, 31>(out, memory, "i32, not negative, d = 7", 7);
   measure<int32_t, loop::divide, 31, 31>(out, memory, "i32 promised not negative, d = 7", 7);
   measure<int64_t, loop::divide, 63>(out, memory, "i64, not negative, d = 7", 7);
-  out.at_least("over the built-in", measure<int32_t, loop::divide>(out, memory, "i32, mixed signs, d = -7", -7).over_built_in, 1.0);
-  out.at_least("over the built-in", measure<int64_t, loop::divide>(out, memory, "i64, mixed signs, d = -7", -7).over_built_in, 1.0);
+  out.at_least(
+      "over the built-in",
+      measure<int32_t, loop::divide>(out, memory, "i32, mixed signs, d = -7", -7).over_built_in,
+      1.0);
+  out.at_least(
+      "over the built-in",
+      measure<int64_t, loop::divide>(out, memory, "i64, mixed signs, d = -7", -7).over_built_in,
+      1.0);
 }
 
 } // namespace
 
-int main(int argc, char** argv) { return bench::run(argc, argv, run_all); }
+int main(int argc, char** argv) {
+  return bench::run(argc, argv, run_all);
+}

@@ -13,9 +13,13 @@ namespace {
 using namespace bench;
 
 template <class T>
-const T* for_peer(const T* input) { return input; }
+const T* for_peer(const T* input) {
+  return input;
+}
 
-auto for_peer(lockstep::position input) { return thrust::make_counting_iterator(static_cast<int>(input.start)); }
+auto for_peer(lockstep::position input) {
+  return thrust::make_counting_iterator(static_cast<int>(input.start));
+}
 
 template <class... Ts>
 auto zipped(const tuple<Ts...>& operands) {
@@ -31,10 +35,12 @@ work with_lockstep(const Load& w) {
   return [&w] { check(lockstep::transform(w.inputs, w.outputs, w.count, w.op, stream())); };
 }
 
-// CUB's best: the op allows copies of its arguments, the count has 32 bits, and outputs stay apart where CUB can do that.
+// CUB's best: the op allows copies of its arguments, the count has 32 bits, and outputs stay apart
+// where CUB can do that.
 template <class Load>
 work with_cub(const Load& w) {
-  const auto inputs = lockstep::tuple_transform([](auto input) { return for_peer(input); }, w.inputs);
+  const auto inputs =
+      lockstep::tuple_transform([](auto input) { return for_peer(input); }, w.inputs);
 #if CUB_VERSION >= 300300
   const auto outputs = [&] {
     if constexpr (cuda::std::tuple_size_v<decltype(w.outputs)> == 1) {
@@ -47,13 +53,15 @@ work with_cub(const Load& w) {
   const auto outputs = zipped(w.outputs);
 #endif
   return [=, &w] {
-    check(cub::DeviceTransform::Transform(inputs, outputs, static_cast<int>(w.count), cuda::proclaim_copyable_arguments(w.op), stream()));
+    check(cub::DeviceTransform::Transform(inputs, outputs, static_cast<int>(w.count),
+                                          cuda::proclaim_copyable_arguments(w.op), stream()));
   };
 }
 
 template <class Load>
 work with_thrust(const Load& w) {
-  const auto inputs = lockstep::tuple_transform([](auto input) { return for_peer(input); }, w.inputs);
+  const auto inputs =
+      lockstep::tuple_transform([](auto input) { return for_peer(input); }, w.inputs);
   return [=, &w] {
     const auto policy = thrust::cuda::par_nosync.on(stream());
     const auto op = cuda::proclaim_copyable_arguments(w.op);
@@ -61,9 +69,11 @@ work with_thrust(const Load& w) {
     if constexpr (cuda::std::tuple_size_v<decltype(inputs)> == 1) {
       thrust::transform(policy, first, first + w.count, zipped(w.outputs), op);
     } else if constexpr (cuda::std::tuple_size_v<decltype(inputs)> == 2) {
-      thrust::transform(policy, first, first + w.count, cuda::std::get<1>(inputs), zipped(w.outputs), op);
+      thrust::transform(policy, first, first + w.count, cuda::std::get<1>(inputs),
+                        zipped(w.outputs), op);
     } else {
-      thrust::transform(policy, zipped(inputs), zipped(inputs) + w.count, zipped(w.outputs), thrust::make_zip_function(op));
+      thrust::transform(policy, zipped(inputs), zipped(inputs) + w.count, zipped(w.outputs),
+                        thrust::make_zip_function(op));
     }
   };
 }
@@ -105,7 +115,9 @@ struct table {
 
 table measure_streaming(report& out, arena& memory, const char* title, int divisor) {
   table rows(out, memory, title);
-  for_each_streaming_row([&](auto row) { rows.measure(row, row.name, (row.mebi_items << 20) / divisor, divisor == 1 ? 1 : 100); });
+  for_each_streaming_row([&](auto row) {
+    rows.measure(row, row.name, (row.mebi_items << 20) / divisor, divisor == 1 ? 1 : 100);
+  });
   return rows;
 }
 
@@ -125,14 +137,39 @@ void sweep_counts(report& out, arena& memory, const Row& row) {
 void measure_host_time(report& out, arena& memory) {
   memory.reset();
   const workload<triad, types<float, float>, types<float>> w(memory, 1024, false);
-  const std::vector<double> seconds = host_seconds_of({with_lockstep(w), with_cub(w), with_thrust(w)});
+  const std::vector<double> seconds =
+      host_seconds_of({with_lockstep(w), with_cub(w), with_thrust(w)});
   out.section("host time, us", {"lockstep", "CUB", "Thrust"});
   out.row("triad f32", {seconds[0] * 1e6, seconds[1] * 1e6, seconds[2] * 1e6});
   out.at_most("host time over CUB's", seconds[0] / seconds[1], 1.0);
 }
 
+/// x -> y -> x, with the second call walking forward or backward.
+void measure_chains(report& out, arena& memory) {
+  out.section("chain of copies, GB/s", {"forward", "alternating", "gain"});
+  for (const std::int64_t mebibytes : {8, 16, 32, 64, 128}) {
+    memory.reset();
+    const workload<identity, types<float>, types<float>> w(memory, mebibytes << 18, false);
+    auto* const x = const_cast<float*>(cuda::std::get<0>(w.inputs));
+    const auto chain = [&](bool backward) {
+      const work there_and_back = [&] {
+        check(lockstep::transform(x, w.outputs, w.count, w.op, stream()));
+        check(lockstep::transform(w.outputs, x, w.count, w.op,
+                                  lockstep::tuned{stream(), 0, 0, backward}));
+      };
+      w.verify_run("chain", there_and_back);
+      return graph_of(there_and_back, 20);
+    };
+    const std::vector<double> seconds = seconds_of({chain(false), chain(true)});
+    const double gigabytes = static_cast<double>(40 * w.count * w.item_bytes) * 1e-9;
+    out.row(std::to_string(mebibytes) + " MiB",
+            {gigabytes / seconds[0], gigabytes / seconds[1], seconds[0] / seconds[1]});
+  }
+}
+
 void run_all(report& out) {
-  std::printf("%s, CCCL %d.%d.%d\n", device_name().c_str(), CCCL_MAJOR_VERSION, CCCL_MINOR_VERSION, CCCL_PATCH_VERSION);
+  std::printf("%s, CCCL %d.%d.%d\n", device_name().c_str(), CCCL_MAJOR_VERSION, CCCL_MINOR_VERSION,
+              CCCL_PATCH_VERSION);
   arena memory(std::size_t{25} << 30);
 
   const table large = measure_streaming(out, memory, "large", 1);
@@ -152,11 +189,15 @@ void run_all(report& out) {
   out.at_least("compute-heavy, lowest over CUB", lowest(heavy.over_cub), 0.98);
 
   measure_host_time(out, memory);
+  measure_chains(out, memory);
   sweep_counts(out, memory, row<triad, types<float, float>, types<float>>{"triad f32", 0});
-  sweep_counts(out, memory, row<relu_and_mask, types<bf16, bf16>, types<bf16, bool>>{"relu bf16 + mask", 0});
+  sweep_counts(out, memory,
+               row<relu_and_mask, types<bf16, bf16>, types<bf16, bool>>{"relu bf16 + mask", 0});
   sweep_counts(out, memory, row<add, types<u8, u8>, types<u8>>{"add u8, misaligned", 0, true});
 }
 
 } // namespace
 
-int main(int argc, char** argv) { return bench::run(argc, argv, run_all); }
+int main(int argc, char** argv) {
+  return bench::run(argc, argv, run_all);
+}

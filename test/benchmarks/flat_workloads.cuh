@@ -15,7 +15,9 @@ using u64 = std::uint64_t;
 
 struct identity {
   template <class T>
-  __device__ T operator()(T x) const { return x; }
+  __device__ T operator()(T x) const {
+    return x;
+  }
 };
 
 struct triad {
@@ -24,7 +26,9 @@ struct triad {
 
 struct add {
   template <class T>
-  __device__ T operator()(T a, T b) const { return static_cast<T>(a + b); }
+  __device__ T operator()(T a, T b) const {
+    return static_cast<T>(a + b);
+  }
 };
 
 struct scaled_sum {
@@ -35,7 +39,9 @@ struct scaled_sum {
 
 struct sum_and_difference {
   template <class T>
-  __device__ tuple<T, T> operator()(T a, T b) const { return {static_cast<T>(a + b), static_cast<T>(a - b)}; }
+  __device__ tuple<T, T> operator()(T a, T b) const {
+    return {static_cast<T>(a + b), static_cast<T>(a - b)};
+  }
   __device__ tuple<float3, float3> operator()(float3 a, float3 b) const {
     return {float3{a.x + b.x, a.y + b.y, a.z + b.z}, float3{a.x - b.x, a.y - b.y, a.z - b.z}};
   }
@@ -49,7 +55,8 @@ struct relu_and_mask {
 };
 
 struct adam {
-  __device__ tuple<float, float, float, bf16> operator()(bf16 gradient, float weight, float mean, float variance) const {
+  __device__ tuple<float, float, float, bf16> operator()(bf16 gradient, float weight, float mean,
+                                                         float variance) const {
     const float g = __bfloat162float(gradient);
     mean = fmaf(0.9F, mean, 0.1F * g);
     variance = fmaf(0.999F, fabsf(variance), 0.001F * g * g);
@@ -59,14 +66,17 @@ struct adam {
 };
 
 struct mix_eight {
-  __device__ auto operator()(float a, float b, float c, float d, float e, float f, float g, float h) const {
+  __device__ auto operator()(float a, float b, float c, float d, float e, float f, float g,
+                             float h) const {
     return tuple{a + b, b + c, c + d, d + e, e + f, f + g, g + h, h + a};
   }
 };
 
 template <class T>
 struct split_channels {
-  __device__ tuple<T, T, T> operator()(uchar3 p) const { return {static_cast<T>(p.x), static_cast<T>(p.y), static_cast<T>(p.z)}; }
+  __device__ tuple<T, T, T> operator()(uchar3 p) const {
+    return {static_cast<T>(p.x), static_cast<T>(p.y), static_cast<T>(p.z)};
+  }
 };
 
 struct join_channels {
@@ -116,7 +126,8 @@ template <class Op, class... Inputs, class... Outputs>
 struct workload<Op, types<Inputs...>, types<Outputs...>> {
   template <class T>
   using operand = std::conditional_t<std::is_same_v<T, lockstep::position>, T, const T*>;
-  static constexpr std::int64_t item_bytes = ((std::is_pointer_v<operand<Inputs>> ? sizeof(Inputs) : 0) + ...) + (sizeof(Outputs) + ...);
+  static constexpr std::int64_t item_bytes =
+      ((std::is_pointer_v<operand<Inputs>> ? sizeof(Inputs) : 0) + ...) + (sizeof(Outputs) + ...);
 
   std::int64_t count;
   int placed = 0;
@@ -126,7 +137,8 @@ struct workload<Op, types<Inputs...>, types<Outputs...>> {
 
   /// Misaligned operands start 1, 2, 3 and 5 elements into their allocations.
   workload(arena& memory, std::int64_t items, bool misaligned)
-      : count(items), inputs{place<Inputs>(memory, misaligned)...}, outputs{place<Outputs>(memory, misaligned)...} {}
+      : count(items), inputs{place<Inputs>(memory, misaligned)...},
+        outputs{place<Outputs>(memory, misaligned)...} {}
 
   /// Runs `contender` on poisoned outputs, and checks every item.
   void verify_run(const std::string& what, const work& contender) const {
@@ -141,13 +153,20 @@ struct workload<Op, types<Inputs...>, types<Outputs...>> {
     Op op;
 
     template <class T>
-    static __device__ T read(const T* input, std::int64_t i) { return input[i]; }
-    static __device__ std::int64_t read(lockstep::position input, std::int64_t i) { return input.start + i; }
+    static __device__ T read(const T* input, std::int64_t i) {
+      return input[i];
+    }
+    static __device__ std::int64_t read(lockstep::position input, std::int64_t i) {
+      return input.start + i;
+    }
 
     __device__ bool operator()(std::int64_t i) const {
-      const tuple<Outputs...> expected{cuda::std::apply([&](auto... input) { return op(read(input, i)...); }, inputs)};
+      const tuple<Outputs...> expected{
+          cuda::std::apply([&](auto... input) { return op(read(input, i)...); }, inputs)};
       bool right = true;
-      lockstep::tuple_for_each([&](auto* output, auto value) { right = right && same_bytes(output[i], value); }, outputs, expected);
+      lockstep::tuple_for_each(
+          [&](auto* output, auto value) { right = right && same_bytes(output[i], value); }, outputs,
+          expected);
       return right;
     }
   };
@@ -182,12 +201,15 @@ void for_each_streaming_row(F f) {
   f(row<triad, types<float, float>, types<float>>{"triad f32", 128});
   f(row<add, types<bf16, bf16>, types<bf16>>{"add bf16", 256});
   f(row<add, types<u8, u8>, types<u8>>{"add u8", 512});
-  f(row<scaled_sum, types<int, float, lockstep::position>, types<int>>{"(int + float) * counter -> int", 128});
+  f(row<scaled_sum, types<int, float, lockstep::position>, types<int>>{
+      "(int + float) * counter -> int", 128});
   f(row<sum_and_difference, types<int, int>, types<int, int>>{"sum and difference, i32", 128});
   f(row<sum_and_difference, types<bf16, bf16>, types<bf16, bf16>>{"sum and difference, bf16", 256});
   f(row<sum_and_difference, types<u8, u8>, types<u8, u8>>{"sum and difference, u8", 512});
-  f(row<relu_and_mask, types<bf16, bf16>, types<bf16, bool>>{"2 bf16 -> relu bf16 + bool mask", 256});
-  f(row<adam, types<bf16, float, float, float>, types<float, float, float, bf16>>{"Adam: bf16 + 3 f32 -> 3 f32 + bf16", 64});
+  f(row<relu_and_mask, types<bf16, bf16>, types<bf16, bool>>{"2 bf16 -> relu bf16 + bool mask",
+                                                             256});
+  f(row<adam, types<bf16, float, float, float>, types<float, float, float, bf16>>{
+      "Adam: bf16 + 3 f32 -> 3 f32 + bf16", 64});
   f(row<mix_eight, eight, eight>{"8 -> 8 f32", 32});
   f(row<split_channels<float>, types<uchar3>, types<float, float, float>>{"uchar3 -> 3 f32", 128});
   f(row<split_channels<u8>, types<uchar3>, types<u8, u8, u8>>{"uchar3 -> 3 u8", 256});
@@ -198,7 +220,8 @@ void for_each_streaming_row(F f) {
   f(row<add, types<u8, u8>, types<u8>>{"add u8, misaligned", 512, true});
   f(row<add, types<bf16, bf16>, types<bf16>>{"add bf16, misaligned", 256, true});
   f(row<triad, types<float, float>, types<float>>{"triad f32, misaligned", 128, true});
-  f(row<sum_and_difference, types<bf16, bf16>, types<bf16, bf16>>{"sum and difference bf16, misaligned", 256, true});
+  f(row<sum_and_difference, types<bf16, bf16>, types<bf16, bf16>>{
+      "sum and difference bf16, misaligned", 256, true});
 }
 
 template <class F>

@@ -34,7 +34,9 @@ inline cudaStream_t stream() {
   return one;
 }
 
-inline void synchronize() { check(cudaStreamSynchronize(stream())); }
+inline void synchronize() {
+  check(cudaStreamSynchronize(stream()));
+}
 
 inline std::string device_name() {
   cudaDeviceProp properties{};
@@ -71,7 +73,8 @@ private:
 
 template <class F>
 __global__ void for_each_kernel(std::int64_t count, F f) {
-  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += std::int64_t{gridDim.x} * blockDim.x) {
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count;
+       i += std::int64_t{gridDim.x} * blockDim.x) {
     f(i);
   }
 }
@@ -89,7 +92,8 @@ __host__ __device__ inline std::uint64_t scramble(std::uint64_t x) {
   return x ^ (x >> 32);
 }
 
-/// Integers of 1 and 8 bytes get any value, other integers 0 to 1023, and real numbers `low` to `low` + 2.
+/// Integers of 1 and 8 bytes get any value, other integers 0 to 1023, and real numbers `low` to
+/// `low` + 2.
 template <class T>
 void randomize(T* data, std::int64_t count, float low = -1.0F) {
   if constexpr (std::is_same_v<T, uchar3> || std::is_same_v<T, float3>) {
@@ -158,7 +162,8 @@ inline work graph_of(const work& body, int calls) {
 
 /// Median seconds of each piece of work. They take turns, so that drift hits all alike. With
 /// `behind_a_run`, each sample is queued behind an untimed run, which hides the host's share.
-inline std::vector<double> seconds_of(const std::vector<work>& contenders, int samples = 9, bool behind_a_run = true) {
+inline std::vector<double> seconds_of(const std::vector<work>& contenders, int samples = 9,
+                                      bool behind_a_run = true) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   check(cudaEventCreate(&start));
@@ -194,10 +199,11 @@ inline std::vector<double> host_seconds_of(const std::vector<work>& contenders) 
     for (std::size_t k = 0; k < contenders.size(); ++k) {
       synchronize();
       times[k].push_back(wall_seconds([&] {
-        for (int call = 0; call < calls; ++call) {
-          contenders[k]();
-        }
-      }) / calls);
+                           for (int call = 0; call < calls; ++call) {
+                             contenders[k]();
+                           }
+                         }) /
+                         calls);
     }
   }
   std::vector<double> medians(times.size());
@@ -210,7 +216,10 @@ inline work copy_of(arena& memory, std::int64_t bytes) {
   auto* from = memory.take<std::uint8_t>(bytes / 2);
   auto* to = memory.take<std::uint8_t>(bytes / 2);
   randomize(from, bytes / 2);
-  return [=] { check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes / 2), cudaMemcpyDeviceToDevice, stream())); };
+  return [=] {
+    check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes / 2), cudaMemcpyDeviceToDevice,
+                          stream()));
+  };
 }
 
 } // namespace bench

@@ -1,4 +1,5 @@
-// On the CPU: lockstep::host beside hand-written loops, and the divider beside libdivide and cuda::fast_mod_div.
+// On the CPU: lockstep::host beside hand-written loops, and the divider beside libdivide and
+// cuda::fast_mod_div.
 #include "report.hpp"
 
 #include <lockstep/fast_divide_by_constant.hpp>
@@ -26,10 +27,11 @@ std::vector<double> nanoseconds_of(const std::vector<work>& contenders, size_t i
   for (int turn = 0; turn < 60; ++turn) {
     for (size_t k = 0; k < contenders.size(); ++k) {
       best[k] = std::min(best[k], wall_seconds([&] {
-        for (size_t run = 0; run < runs; ++run) {
-          contenders[k]();
-        }
-      }) * 1e9 / static_cast<double>(runs * items));
+                                    for (size_t run = 0; run < runs; ++run) {
+                                      contenders[k]();
+                                    }
+                                  }) * 1e9 /
+                                      static_cast<double>(runs * items));
     }
   }
   return best;
@@ -83,18 +85,29 @@ double compare_loops(report& out, const std::string& type, size_t count) {
       r[i] = triad(p[i], q[i]);
     }
   };
-  const auto both_loop = [](const T* p, const T* q, T* __restrict sums, T* __restrict differences, size_t n) {
+  const auto both_loop = [](const T* p, const T* q, T* __restrict sums, T* __restrict differences,
+                            size_t n) {
     for (size_t i = 0; i < n; ++i) {
       sums[i] = static_cast<T>(p[i] + q[i]);
       differences[i] = static_cast<T>(p[i] - q[i]);
     }
   };
-  const double one = measure("triad", {[=] { static_cast<void>(lockstep::transform(tuple{a, b}, x, count, triad, lockstep::host)); }, [=] { triad_loop(a, b, x, count); }});
-  return std::min(one, measure("sum and difference", {[=] { static_cast<void>(lockstep::transform(tuple{a, b}, tuple{x, y}, count, both, lockstep::host)); }, [=] { both_loop(a, b, x, y, count); }}));
+  const double one = measure("triad", {[=] {
+                                         static_cast<void>(lockstep::transform(
+                                             tuple{a, b}, x, count, triad, lockstep::host));
+                                       },
+                                       [=] { triad_loop(a, b, x, count); }});
+  return std::min(one, measure("sum and difference", {[=] {
+                                                        static_cast<void>(lockstep::transform(
+                                                            tuple{a, b}, tuple{x, y}, count, both,
+                                                            lockstep::host));
+                                                      },
+                                                      [=] { both_loop(a, b, x, y, count); }}));
 }
 
 template <class T, class Divider>
-[[gnu::noinline]] void divide_all(const T* __restrict in, T* __restrict out, size_t count, Divider d) {
+[[gnu::noinline]] void divide_all(const T* __restrict in, T* __restrict out, size_t count,
+                                  Divider d) {
   for (size_t i = 0; i < count; ++i) {
     out[i] = in[i] / d;
   }
@@ -105,8 +118,12 @@ double compare_dividing(report& out, const std::string& name, T divisor) {
   constexpr size_t count = 2048;
   const std::vector<T> in = random_values<T>(count);
   std::vector<T> results(count);
-  const auto with = [&](auto d) -> work { return [&, d] { divide_all(in.data(), results.data(), count, d); }; };
-  const std::vector<work> contenders{with(lockstep::fast_divide_by_constant<T>{divisor}), with(divisor), with(libdivide::divider<T>{divisor}), with(libdivide::branchfree_divider<T>{divisor})};
+  const auto with = [&](auto d) -> work {
+    return [&, d] { divide_all(in.data(), results.data(), count, d); };
+  };
+  const std::vector<work> contenders{with(lockstep::fast_divide_by_constant<T>{divisor}),
+                                     with(divisor), with(libdivide::divider<T>{divisor}),
+                                     with(libdivide::branchfree_divider<T>{divisor})};
   verify(name, contenders, results);
   const std::vector<double> times = nanoseconds_of(contenders, count);
   const double peer = std::min(times[2], times[3]);
@@ -131,7 +148,11 @@ double compare_constructing(report& out, const std::string& name) {
   for (size_t k = 0; k < divisors.size(); ++k) {
     divisors[k] = divisors[k] >> (k % (8 * sizeof(T))) | 2U;
   }
-  const std::vector<double> times = nanoseconds_of({constructing<lockstep::fast_divide_by_constant<T>>(divisors), constructing<libdivide::divider<T>>(divisors), constructing<cuda::fast_mod_div<T>>(divisors)}, divisors.size());
+  const std::vector<double> times =
+      nanoseconds_of({constructing<lockstep::fast_divide_by_constant<T>>(divisors),
+                      constructing<libdivide::divider<T>>(divisors),
+                      constructing<cuda::fast_mod_div<T>>(divisors)},
+                     divisors.size());
   out.row(name, {times[0], times[1], times[2], times[2] / times[0]});
   return times[2] / times[0];
 }
@@ -146,13 +167,21 @@ void run_all(report& out) {
   }
   out.at_least("lowest over a hand-written loop", lowest(loops), 0.95);
 
-  out.section("dividing an array by 7, ns for each item", {"lockstep", "built-in", "libdivide", "speed / lib."});
-  out.at_least("lowest over libdivide", lowest({compare_dividing<std::uint32_t>(out, "u32", 7), compare_dividing<std::uint64_t>(out, "u64", 7),
-                                                compare_dividing<std::int32_t>(out, "i32", 7), compare_dividing<std::int64_t>(out, "i64", 7)}), 0.95);
+  out.section("dividing an array by 7, ns for each item",
+              {"lockstep", "built-in", "libdivide", "speed / lib."});
+  out.at_least("lowest over libdivide",
+               lowest({compare_dividing<std::uint32_t>(out, "u32", 7),
+                       compare_dividing<std::uint64_t>(out, "u64", 7),
+                       compare_dividing<std::int32_t>(out, "i32", 7),
+                       compare_dividing<std::int64_t>(out, "i64", 7)}),
+               0.95);
 
 #if CCCL_VERSION >= 3001000
   out.section("constructing, ns", {"lockstep", "libdivide", "fast_mod_div", "speed / it"});
-  out.at_least("lowest over cuda::fast_mod_div", lowest({compare_constructing<std::uint32_t>(out, "u32"), compare_constructing<std::uint64_t>(out, "u64")}), 15);
+  out.at_least("lowest over cuda::fast_mod_div",
+               lowest({compare_constructing<std::uint32_t>(out, "u32"),
+                       compare_constructing<std::uint64_t>(out, "u64")}),
+               15);
 #else
   std::printf("\nconstructing: skipped, this CCCL has no cuda::fast_mod_div\n");
 #endif
@@ -160,4 +189,6 @@ void run_all(report& out) {
 
 } // namespace
 
-int main(int argc, char** argv) { return bench::run(argc, argv, run_all); }
+int main(int argc, char** argv) {
+  return bench::run(argc, argv, run_all);
+}

@@ -26,7 +26,9 @@ inline double geometric_mean(const std::vector<double>& values) {
   return std::exp(sum / static_cast<double>(values.size()));
 }
 
-inline double lowest(const std::vector<double>& values) { return *std::min_element(values.begin(), values.end()); }
+inline double lowest(const std::vector<double>& values) {
+  return *std::min_element(values.begin(), values.end());
+}
 
 template <class F>
 double wall_seconds(const F& f) {
@@ -35,7 +37,8 @@ double wall_seconds(const F& f) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// Prints tables, writes each figure as a CSV record (section, row, column, value), and keeps score of the bars.
+/// Prints tables, writes each figure as a CSV record (section, row, column, value), and keeps score
+/// of the bars.
 class report {
 public:
   /// Arguments: the CSV file to write, if any.
@@ -61,22 +64,28 @@ public:
     for (std::size_t k = 0; k < values.size(); ++k) {
       std::printf(" %12.*f", values[k] < 10 ? 3 : values[k] < 200 ? 1 : 0, values[k]);
       if (csv_.is_open()) {
-        csv_ << '"' << title_ << "\",\"" << name << "\",\"" << columns_[k] << "\"," << values[k] << '\n';
+        csv_ << '"' << title_ << "\",\"" << name << "\",\"" << columns_[k] << "\"," << values[k]
+             << '\n';
       }
     }
     std::printf("\n");
     std::fflush(stdout);
   }
 
-  void at_least(const std::string& name, double value, double bar) { verdict(name, value, ">=", bar, value >= bar); }
-  void at_most(const std::string& name, double value, double bar) { verdict(name, value, "<=", bar, value <= bar); }
+  void at_least(const std::string& name, double value, double bar) {
+    verdict(name, value, ">=", bar, value >= bar);
+  }
+  void at_most(const std::string& name, double value, double bar) {
+    verdict(name, value, "<=", bar, value <= bar);
+  }
 
   /// 0, or 2 if a bar was missed.
   [[nodiscard]] int exit_code() const { return missed_ ? 2 : 0; }
 
 private:
   void verdict(const std::string& name, double value, const char* relation, double bar, bool met) {
-    std::printf("bar %s: %s: %.3f (%s %.2f)\n", met ? "met" : "MISSED", name.c_str(), value, relation, bar);
+    std::printf("bar %s: %s: %.3f (%s %.2f)\n", met ? "met" : "MISSED", name.c_str(), value,
+                relation, bar);
     missed_ = missed_ || !met;
   }
 

@@ -14,6 +14,7 @@ int main() {
   if (cudaMalloc(&on_device, sizeof(int)) != cudaSuccess) {
     return lockstep::fill(&value, 1, 42, lockstep::host).ok() && value == 42 ? 0 : 1;
   }
-  const bool ok = lockstep::fill(on_device, 1, 42).ok() && cudaMemcpy(&value, on_device, sizeof(int), cudaMemcpyDeviceToHost) == cudaSuccess;
+  const bool ok = lockstep::fill(on_device, 1, 42).ok() &&
+                  cudaMemcpy(&value, on_device, sizeof(int), cudaMemcpyDeviceToHost) == cudaSuccess;
   return ok && value == 42 ? 0 : 1;
 }

@@ -12,7 +12,8 @@ constexpr bool has_sign = static_cast<T>(-1) < static_cast<T>(1);
 template <class T>
 using bits_for = lockstep::detail::divide::unsigned_t<width_of<T>>;
 template <class T>
-constexpr T max_of = static_cast<T>(static_cast<bits_for<T>>(~bits_for<T>{0}) >> (has_sign<T> ? 1 : 0));
+constexpr T max_of =
+    static_cast<T>(static_cast<bits_for<T>>(~bits_for<T>{0}) >> (has_sign<T> ? 1 : 0));
 template <class T>
 constexpr T min_of = static_cast<T>(~max_of<T>);
 
@@ -47,25 +48,32 @@ struct gives {
   template <class Divider>
   LOCKSTEP_HOST_DEVICE constexpr bool operator()(const Divider& d) const {
     const auto parts = d.divmod(n);
-    return n / d == right.quotient && n % d == right.remainder && parts.quotient == right.quotient && parts.remainder == right.remainder &&
-           d.floor_div(n) == right.floor && d.floor_mod(n) == right.floor_remainder && d.ceil_div(n) == right.ceiling && d.divides(n) == (right.remainder == 0);
+    return n / d == right.quotient && n % d == right.remainder &&
+           parts.quotient == right.quotient && parts.remainder == right.remainder &&
+           d.floor_div(n) == right.floor && d.floor_mod(n) == right.floor_remainder &&
+           d.ceil_div(n) == right.ceiling && d.divides(n) == (right.remainder == 0);
   }
 };
 
 /// Whether every operation is right for `n`, both directly and through visit.
 template <class T, int Bits>
-LOCKSTEP_HOST_DEVICE constexpr bool agrees(T n, const lockstep::fast_divide_by_constant<T, Bits>& d) {
+LOCKSTEP_HOST_DEVICE constexpr bool agrees(T n,
+                                           const lockstep::fast_divide_by_constant<T, Bits>& d) {
   const gives<T> check{n, answers_for(n, d.divisor())};
   return check(d) && d.visit(check);
 }
 
-/// The numerators where an error would show first: around the divisor and its largest multiple, and at both ends.
+/// The numerators where an error would show first: around the divisor and its largest multiple, and
+/// at both ends.
 template <class T, int Bits>
-LOCKSTEP_HOST_DEVICE constexpr bool agrees_at_edges(const lockstep::fast_divide_by_constant<T, Bits>& d) {
+LOCKSTEP_HOST_DEVICE constexpr bool
+agrees_at_edges(const lockstep::fast_divide_by_constant<T, Bits>& d) {
   using U = bits_for<T>;
   constexpr bool bounded = Bits < width_of<T>;
-  constexpr U top = bounded ? static_cast<U>(max_of<U> >> (width_of<T> - Bits)) : static_cast<U>(max_of<T>);
-  const auto size = static_cast<U>(d.divisor() > 0 ? static_cast<U>(d.divisor()) : U{0} - static_cast<U>(d.divisor()));
+  constexpr U top =
+      bounded ? static_cast<U>(max_of<U> >> (width_of<T> - Bits)) : static_cast<U>(max_of<T>);
+  const auto size = static_cast<U>(d.divisor() > 0 ? static_cast<U>(d.divisor())
+                                                   : U{0} - static_cast<U>(d.divisor()));
   const U centres[] = {1, size, static_cast<U>(size == 0 ? 0 : top - top % size), top};
   bool right = true;
   for (const U centre : centres) {

@@ -8,8 +8,7 @@
 #include <random>
 #include <type_traits>
 
-namespace {
-using namespace test;
+namespace test::divider_exact {
 using std::int16_t;
 using std::int32_t;
 using std::int64_t;
@@ -23,7 +22,8 @@ template <class T, int Bits = width_of<T>>
 using divider = lockstep::fast_divide_by_constant<T, Bits>;
 
 static_assert(std::is_trivially_copyable_v<divider<int64_t>>);
-static_assert(sizeof(divider<uint8_t>) == 12 && sizeof(divider<int16_t>) == 16 && sizeof(divider<uint32_t>) == 32 && sizeof(divider<uint64_t>) == 40 || sizeof(void*) == 4);
+static_assert(sizeof(divider<uint8_t>) == 12 && sizeof(divider<int16_t>) == 16 &&
+              sizeof(divider<uint32_t>) == 32 && sizeof(divider<uint64_t>) == 40);
 
 /// `one` is 1. As a run-time value, it keeps the compiler from working the answers out.
 struct known_answers {
@@ -35,29 +35,45 @@ struct known_answers {
     long compound = 47;
     compound /= divider<long>{2L * k};
     compound %= divider<long long>{10LL * k};
-    return 4294967291U / divider<uint32_t>{7U * k} == 613566755 && 2169470302U / divider<uint32_t>{32767U * k} == 66208 &&
-           4294967295U / divider<uint32_t>{7U * k} == 613566756 && ~uint64_t{0} / seven == 2635249153387078802 && ~uint64_t{0} % seven == 1 &&
-           (max_of<int64_t> - 1) / divider<int64_t>{int64_t{7} * k} == 1317624576693539400 && (max_of<int64_t> - 1) % divider<int64_t>{int64_t{7} * k} == 6 &&
-           uint8_t{100} / divider<uint16_t>{static_cast<uint16_t>(3 * k)} == 33 && uint8_t{100} % divider<uint16_t>{static_cast<uint16_t>(3 * k)} == 1 &&
-           int8_t{100} / divider<int16_t>{static_cast<int16_t>(2 * k)} == 50 && -7 / two == -3 && -7 % two == -1 && two.floor_div(-7) == -4 && two.floor_mod(-7) == 1 &&
-           lowest / divider<int32_t>{3 * k} == -715827882 && lowest / divider<int32_t>{lowest * k} == 1 && lowest / divider<int32_t>{-k} == lowest &&
-           5 / divider<int>{k} == 5 && 5 / divider<int>{k - 1} == 5 && 5 % divider<int>{k - 1} == 5 && 5 / divider<int>{} == 5 && compound == 3 &&
-           'd' / divider<char>{static_cast<char>(9 * k)} == 11 && 100 / divider<std::size_t>{std::size_t{9} * k} == 11 && -1 / seven == 2635249153387078802;
+    return 4294967291U / divider<uint32_t>{7U * k} == 613566755 &&
+           2169470302U / divider<uint32_t>{32767U * k} == 66208 &&
+           4294967295U / divider<uint32_t>{7U * k} == 613566756 &&
+           ~uint64_t{0} / seven == 2635249153387078802 && ~uint64_t{0} % seven == 1 &&
+           (max_of<int64_t> - 1) / divider<int64_t>{int64_t{7} * k} == 1317624576693539400 &&
+           (max_of<int64_t> - 1) % divider<int64_t>{int64_t{7} * k} == 6 &&
+           uint8_t{100} / divider<uint16_t>{static_cast<uint16_t>(3 * k)} == 33 &&
+           uint8_t{100} % divider<uint16_t>{static_cast<uint16_t>(3 * k)} == 1 &&
+           int8_t{100} / divider<int16_t>{static_cast<int16_t>(2 * k)} == 50 && -7 / two == -3 &&
+           -7 % two == -1 && two.floor_div(-7) == -4 && two.floor_mod(-7) == 1 &&
+           lowest / divider<int32_t>{3 * k} == -715827882 &&
+           lowest / divider<int32_t>{lowest * k} == 1 && lowest / divider<int32_t>{-k} == lowest &&
+           5 / divider<int>{k} == 5 && 5 / divider<int>{k - 1} == 5 &&
+           5 % divider<int>{k - 1} == 5 && 5 / divider<int>{} == 5 && compound == 3 &&
+           'd' / divider<char>{static_cast<char>(9 * k)} == 11 &&
+           100 / divider<std::size_t>{std::size_t{9} * k} == 11 &&
+           -1 / seven == 2635249153387078802;
   }
 };
 
 constexpr uint8_t one = 1;
 static_assert(known_answers{}(&one, 0));
-static_assert(agrees_at_edges(divider<uint64_t>{max_of<uint64_t> - 1}) && agrees_at_edges(divider<int64_t>{-7}));
+static_assert(agrees_at_edges(divider<uint64_t>{max_of<uint64_t> - 1}) &&
+              agrees_at_edges(divider<int64_t>{-7}));
 
-TEST_CASE("the divider gives the known answers", "[divider]") { REQUIRE(find_failure(1, known_answers{}, std::vector<uint8_t>{1}) == -1); }
+TEST_CASE("the divider gives the known answers", "[divider]") {
+  REQUIRE(find_failure(1, known_answers{}, std::vector<uint8_t>{1}) == -1);
+}
 
 template <class T>
 struct every_pair {
-  LOCKSTEP_HOST_DEVICE bool operator()(const char* /*unused*/, long long i) const { return agrees(static_cast<T>(i), divider<T>{static_cast<T>(i >> 8)}); }
+  LOCKSTEP_HOST_DEVICE bool operator()(const char* /*unused*/, long long i) const {
+    return agrees(static_cast<T>(i), divider<T>{static_cast<T>(i >> 8)});
+  }
 };
 
-TEMPLATE_TEST_CASE("every pair of 8 bits", "[divider]", uint8_t, int8_t) { REQUIRE(find_failure(1 << 16, every_pair<TestType>{}) == -1); }
+TEMPLATE_TEST_CASE("every pair of 8 bits", "[divider]", uint8_t, int8_t) {
+  REQUIRE(find_failure(1 << 16, every_pair<TestType>{}) == -1);
+}
 
 /// Dividers made on the host, each with a random numerator.
 template <class T, int Bits>
@@ -67,7 +83,8 @@ struct sample {
 
   LOCKSTEP_HOST_DEVICE bool operator()(const sample* samples, long long i) const {
     const sample& own = samples[i];
-    return agrees(own.n, own.d) && agrees_at_edges(own.d) && agrees(own.n, divider<T, Bits>{own.d.divisor()});
+    return agrees(own.n, own.d) && agrees_at_edges(own.d) &&
+           agrees(own.n, divider<T, Bits>{own.d.divisor()});
   }
 };
 
@@ -84,7 +101,8 @@ void check_samples() {
   std::vector<sample<T, Bits>> samples;
   const auto add = [&](U d) {
     for (const U divisor : {d, static_cast<U>(U{0} - d)}) {
-      samples.push_back({divider<T, Bits>{static_cast<T>(divisor)}, static_cast<T>(any() >> (width_of<T> - Bits))});
+      samples.push_back({divider<T, Bits>{static_cast<T>(divisor)},
+                         static_cast<T>(any() >> (width_of<T> - Bits))});
     }
   };
   for (int shift = 0; shift < width_of<T>; ++shift) {
@@ -100,7 +118,10 @@ void check_samples() {
   REQUIRE(find_failure(static_cast<long long>(samples.size()), sample<T, Bits>{}, samples) == -1);
 }
 
-TEMPLATE_TEST_CASE("edge and random divisors", "[divider]", uint16_t, int16_t, uint32_t, int32_t, uint64_t, int64_t) { check_samples<TestType>(); }
+TEMPLATE_TEST_CASE("edge and random divisors", "[divider]", uint16_t, int16_t, uint32_t, int32_t,
+                   uint64_t, int64_t) {
+  check_samples<TestType>();
+}
 
 TEST_CASE("128-bit dividers", "[divider]") {
 #if LOCKSTEP_HAS_INT128
@@ -122,7 +143,9 @@ TEST_CASE("bounded dividers, on both sides of each form's bound", "[divider]") {
 }
 
 template <class T, int Bits, lockstep::detail::divide::form Form>
-constexpr int class_of(const lockstep::detail::divide::divider<T, Bits, Form>& /*d*/) { return static_cast<int>(Form); }
+constexpr int class_of(const lockstep::detail::divide::divider<T, Bits, Form>& /*d*/) {
+  return static_cast<int>(Form);
+}
 
 TEST_CASE("visit calls once, with the divisor's class", "[divider]") {
   std::vector<int> classes;
@@ -132,4 +155,4 @@ TEST_CASE("visit calls once, with the divisor's class", "[divider]") {
   REQUIRE(classes == std::vector<int>{1, 1, 2, 2, 3, 3, 4});
 }
 
-} // namespace
+} // namespace test::divider_exact

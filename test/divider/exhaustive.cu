@@ -8,8 +8,7 @@
 
 #include <cstdint>
 
-namespace {
-using namespace test;
+namespace test::divider_exhaustive {
 using lockstep::fast_divide_by_constant;
 using std::uint32_t;
 using std::uint64_t;
@@ -28,7 +27,9 @@ TEMPLATE_TEST_CASE("every pair of 16 bits", "[divider][exhaustive]", std::uint16
 
 template <class T, int Bits = width_of<T>>
 struct every_divisor {
-  __device__ bool operator()(const char* /*unused*/, long long i) const { return agrees_at_edges(fast_divide_by_constant<T, Bits>{static_cast<T>(i)}); }
+  __device__ bool operator()(const char* /*unused*/, long long i) const {
+    return agrees_at_edges(fast_divide_by_constant<T, Bits>{static_cast<T>(i)});
+  }
 };
 
 TEST_CASE("every divisor of 32 bits, at the critical numerators", "[divider][exhaustive]") {
@@ -66,7 +67,9 @@ struct through_other_memories {
   }
 };
 
-TEST_CASE("dividers in __constant__ and __shared__ arrays", "[divider]") { REQUIRE(find_failure(1024, through_other_memories{}) == -1); }
+TEST_CASE("dividers in __constant__ and __shared__ arrays", "[divider]") {
+  REQUIRE(find_failure(1024, through_other_memories{}) == -1);
+}
 
 struct unravels {
   lockstep::unravel<uint32_t, 4> shape{{5, 7, 1, 56}};
@@ -80,6 +83,8 @@ struct unravels {
 static_assert(unravels{}(nullptr, 1234));
 static_assert(lockstep::unravel<int, 1>{{9}}(4)[0] == 4);
 
-TEST_CASE("unravel gives row-major coordinates", "[divider]") { REQUIRE(find_failure(5000, unravels{}) == -1); }
+TEST_CASE("unravel gives row-major coordinates", "[divider]") {
+  REQUIRE(find_failure(5000, unravels{}) == -1);
+}
 
-} // namespace
+} // namespace test::divider_exhaustive

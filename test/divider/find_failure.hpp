@@ -15,8 +15,10 @@ namespace test {
 #ifdef __CUDACC__
 
 template <class Check, class Item>
-__global__ void failure_kernel(long long count, Check holds, const Item* items, long long* failure) {
-  for (long long i = 1LL * blockIdx.x * blockDim.x + threadIdx.x; i < count; i += 1LL * gridDim.x * blockDim.x) {
+__global__ void failure_kernel(long long count, Check holds, const Item* items,
+                               long long* failure) {
+  for (long long i = 1LL * blockIdx.x * blockDim.x + threadIdx.x; i < count;
+       i += 1LL * gridDim.x * blockDim.x) {
     if (!holds(items, i)) {
       *failure = i;
     }
@@ -37,7 +39,7 @@ long long find_failure(long long count, Check holds, const std::vector<Item>& it
   check(cudaMalloc(&result, sizeof failure));
   check(cudaMemcpy(copy, items.data(), items.size() * sizeof(Item), cudaMemcpyHostToDevice));
   check(cudaMemcpy(result, &failure, sizeof failure, cudaMemcpyHostToDevice));
-  failure_kernel<<<count > (1 << 20) ? 4096 : 64, 128>>>(count, holds, copy, result);
+  failure_kernel < < <count>(1 << 20) ? 4096 : 64, 128 >>> (count, holds, copy, result);
   check(cudaGetLastError());
   check(cudaMemcpy(&failure, result, sizeof failure, cudaMemcpyDeviceToHost));
   check(cudaFree(copy));

@@ -3,8 +3,7 @@
 
 #include <lockstep/transform.cuh>
 
-namespace {
-using namespace test;
+namespace test::flat_awkward_types {
 
 constexpr int n = 3001;
 
@@ -19,7 +18,8 @@ struct self_aware {
   int assigned = 0;
   ANYWHERE explicit self_aware(int v) : value(v) {}
   ANYWHERE self_aware(const self_aware& other) : value(other.value) {}
-  ANYWHERE self_aware& operator=(const self_aware& other) { // NOLINT(bugprone-unhandled-self-assignment)
+  ANYWHERE self_aware&
+  operator=(const self_aware& other) { // NOLINT(bugprone-unhandled-self-assignment)
     value = other.value;
     ++assigned;
     return *this;
@@ -38,7 +38,9 @@ struct keeps_tag {
 
 struct increment {
   template <class T>
-  ANYWHERE T operator()(const T& x) const { return T(x.value + 1); }
+  ANYWHERE T operator()(const T& x) const {
+    return T(x.value + 1);
+  }
 };
 
 BACKEND_TEST("elements with no default constructor, or with their own copying", "[flat]") {
@@ -56,7 +58,9 @@ BACKEND_TEST("elements with no default constructor, or with their own copying", 
 BACKEND_TEST("an element's own assignment sees the old element", "[flat]") {
   for (const int offset : {0, 2}) {
     const buffer<TestType, short> halves(std::vector<short>(2 * n, -1), offset);
-    require_ok(lockstep::transform(lockstep::position{}, reinterpret_cast<keeps_tag*>(halves.data()), n, identity{}, TestType::where()));
+    require_ok(lockstep::transform(lockstep::position{},
+                                   reinterpret_cast<keeps_tag*>(halves.data()), n, identity{},
+                                   TestType::where()));
     require_holds(halves, tabulate<short>(2 * n, [](int i) { return i % 2 == 0 ? -1 : i / 2; }));
   }
 }
@@ -77,7 +81,9 @@ struct accumulating {
 
   struct proxy {
     int* element;
-    ANYWHERE void operator=(int x) const { *element += x; } // NOLINT(misc-unconventional-assign-operator)
+    ANYWHERE void operator=(int x) const {
+      *element += x;
+    } // NOLINT(misc-unconventional-assign-operator)
   };
   ANYWHERE proxy operator*() const { return {data}; }
   ANYWHERE proxy operator[](int64_t i) const { return {data + i}; }
@@ -87,10 +93,12 @@ BACKEND_TEST("iterators mean it[i], whatever else they lack", "[flat]") {
   const buffer<TestType, int> wide(iota(2 * n));
   const buffer<TestType, u8> narrow(std::vector<u8>(n, 2), 1);
   const buffer<TestType, int> out(iota(n));
-  require_ok(lockstep::transform(tuple{every_other{wide.data()}, narrow.data()}, accumulating{out.data()}, n, sum{}, TestType::where()));
+  require_ok(lockstep::transform(tuple{every_other{wide.data()}, narrow.data()},
+                                 accumulating{out.data()}, n, sum{}, TestType::where()));
   require_holds(out, tabulate<int>(n, [](int i) { return 3 * i + 2; }));
-  require_ok(lockstep::transform(tuple{every_other{wide.data()}, narrow.data()}, out.data(), n, sum{}, TestType::where()));
+  require_ok(lockstep::transform(tuple{every_other{wide.data()}, narrow.data()}, out.data(), n,
+                                 sum{}, TestType::where()));
   require_holds(out, tabulate<int>(n, [](int i) { return 2 * i + 2; }));
 }
 
-} // namespace
+} // namespace test::flat_awkward_types

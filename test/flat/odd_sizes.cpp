@@ -1,8 +1,7 @@
 // Elements that fit no access width. Also built with -G and with -rdc=true.
 #include "trial.hpp"
 
-namespace {
-using namespace test;
+namespace test::flat_odd_sizes {
 
 BACKEND_TEST("elements of 3, 5, 12, 32 and 1000 bytes, and over-aligned ones", "[flat]") {
   trial<TestType, types<blob<3>>, types<u8, u32>>::run_random(30);
@@ -28,4 +27,4 @@ TEST_CASE("other kernels' shared memory is unchanged", "[flat]") {
 }
 #endif
 
-} // namespace
+} // namespace test::flat_odd_sizes

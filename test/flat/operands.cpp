@@ -4,8 +4,7 @@
 #include <lockstep/fast_divide_by_constant.hpp>
 #include <lockstep/transform.cuh>
 
-namespace {
-using namespace test;
+namespace test::flat_operands {
 
 constexpr int n = 5003;
 
@@ -13,7 +12,9 @@ BACKEND_TEST("position, scalar and discard", "[flat]") {
   const buffer<TestType, int64_t> seven({7});
   const buffer<TestType, int64_t> out(iota<int64_t>(n), 1);
   const int64_t start = int64_t{1} << 40;
-  require_ok(lockstep::transform(tuple{lockstep::position{start}, lockstep::scalar{seven.data()}}, tuple{lockstep::discard{}, out.data()}, n, sum_and_difference{}, TestType::where()));
+  require_ok(lockstep::transform(tuple{lockstep::position{start}, lockstep::scalar{seven.data()}},
+                                 tuple{lockstep::discard{}, out.data()}, n, sum_and_difference{},
+                                 TestType::where()));
   require_holds(out, tabulate<int64_t>(n, [&](int i) { return start + i - 7; }));
 }
 
@@ -21,32 +22,40 @@ BACKEND_TEST("the op runs exactly once for each item, and never on padding", "[f
   for (const int offset : {0, 3}) {
     const buffer<TestType, unsigned long long> calls({0});
     const buffer<TestType, u8> data(std::vector<u8>(n, 4), offset);
-    require_ok(lockstep::transform(data.data(), data.data(), n, counting{calls.data()}, TestType::where()));
+    require_ok(lockstep::transform(data.data(), data.data(), n, counting{calls.data()},
+                                   TestType::where()));
     require_holds(data, std::vector<u8>(n, 25));
-    require_ok(lockstep::transform(tuple<>{}, tuple<>{}, u16{n}, counting{calls.data()}, TestType::where()));
+    require_ok(lockstep::transform(tuple<>{}, tuple<>{}, u16{n}, counting{calls.data()},
+                                   TestType::where()));
     require_holds(calls, {2 * n});
   }
 }
 
 struct swap_references {
-  ANYWHERE tuple<const int&, const int&> operator()(const int& a, const int& b) const { return {b, a}; }
+  ANYWHERE tuple<const int&, const int&> operator()(const int& a, const int& b) const {
+    return {b, a};
+  }
 };
 
 BACKEND_TEST("two outputs may be the two inputs, in either order", "[flat]") {
   for (const int offset : {0, 1}) {
     const buffer<TestType, int> a(iota(n), offset);
     const buffer<TestType, int> b(iota(n, 9000));
-    require_ok(lockstep::transform(tuple{a.data(), b.data()}, tuple{a.data(), b.data()}, n, swap_references{}, TestType::where()));
+    require_ok(lockstep::transform(tuple{a.data(), b.data()}, tuple{a.data(), b.data()}, n,
+                                   swap_references{}, TestType::where()));
     require_holds(a, iota(n, 9000));
     require_holds(b, iota(n));
-    require_ok(lockstep::transform(tuple{a.data(), b.data()}, tuple{b.data(), a.data()}, n, sum_and_difference{}, TestType::where()));
+    require_ok(lockstep::transform(tuple{a.data(), b.data()}, tuple{b.data(), a.data()}, n,
+                                   sum_and_difference{}, TestType::where()));
     require_holds(a, std::vector<int>(n, 9000));
     require_holds(b, tabulate<int>(n, [](int i) { return 9000 + 2 * i; }));
   }
 }
 
 struct as_pair {
-  ANYWHERE cuda::std::pair<double, char> operator()(int x) const { return {x / 7 + 0.5, static_cast<char>(x % 7)}; }
+  ANYWHERE cuda::std::pair<double, char> operator()(int x) const {
+    return {x / 7 + 0.5, static_cast<char>(x % 7)};
+  }
 };
 struct as_array {
   ANYWHERE cuda::std::array<int, 2> operator()(int x) const { return {x / 7, x % 7}; }
@@ -56,15 +65,19 @@ struct as_divmod {
   ANYWHERE auto operator()(int x) const { return seven.divmod(x); }
 };
 
-BACKEND_TEST("results may be a pair, an array or a divmod, and convert as in an assignment", "[flat]") {
+BACKEND_TEST("results may be a pair, an array or a divmod, and convert as in an assignment",
+             "[flat]") {
   const buffer<TestType, int> in(iota(n));
-  lockstep::tuple_for_each([&](auto op) {
-    const buffer<TestType, short> quotients(iota<short>(n));
-    const buffer<TestType, float> remainders(iota<float>(n));
-    require_ok(lockstep::transform(in.data(), tuple{quotients.data(), remainders.data()}, n, op, TestType::where()));
-    require_holds(quotients, tabulate<short>(n, [](int i) { return i / 7; }));
-    require_holds(remainders, tabulate<float>(n, [](int i) { return i % 7; }));
-  }, tuple<as_pair, as_array, as_divmod>{});
+  lockstep::tuple_for_each(
+      [&](auto op) {
+        const buffer<TestType, short> quotients(iota<short>(n));
+        const buffer<TestType, float> remainders(iota<float>(n));
+        require_ok(lockstep::transform(in.data(), tuple{quotients.data(), remainders.data()}, n, op,
+                                       TestType::where()));
+        require_holds(quotients, tabulate<short>(n, [](int i) { return i / 7; }));
+        require_holds(remainders, tabulate<float>(n, [](int i) { return i % 7; }));
+      },
+      tuple<as_pair, as_array, as_divmod>{});
 }
 
 struct next_ticket {
@@ -79,7 +92,8 @@ struct lookup {
 
 BACKEND_TEST("an op may be mutable, large, or compact", "[flat]") {
   const buffer<TestType, int> out(iota(n));
-  require_ok(lockstep::transform(lockstep::position{}, out.data(), n, next_ticket{40}, TestType::where()));
+  require_ok(
+      lockstep::transform(lockstep::position{}, out.data(), n, next_ticket{40}, TestType::where()));
   require_holds(out, iota(n, 40));
 
   lookup squares{};
@@ -89,7 +103,8 @@ BACKEND_TEST("an op may be mutable, large, or compact", "[flat]") {
   require_ok(lockstep::transform(lockstep::position{}, out.data(), n, squares, TestType::where()));
   require_holds(out, tabulate<int>(n, [](int i) { return (i % 256) * (i % 256); }));
 
-  require_ok(lockstep::transform(tuple{lockstep::position{}, out.data()}, out.data(), n, lockstep::compact{sum{}}, TestType::where()));
+  require_ok(lockstep::transform(tuple{lockstep::position{}, out.data()}, out.data(), n,
+                                 lockstep::compact{sum{}}, TestType::where()));
   require_holds(out, tabulate<int>(n, [](int i) { return i + (i % 256) * (i % 256); }));
 }
 
@@ -100,7 +115,8 @@ struct nine {
 BACKEND_TEST("fill and generate", "[flat]") {
   const buffer<TestType, u8> bytes(iota<u8>(n), 5);
   const buffer<TestType, float> reals(iota<float>(n));
-  require_ok(lockstep::fill(tuple{bytes.data(), reals.data()}, n, tuple{3, 2.5}, TestType::where()));
+  require_ok(
+      lockstep::fill(tuple{bytes.data(), reals.data()}, n, tuple{3, 2.5}, TestType::where()));
   require_holds(bytes, std::vector<u8>(n, 3));
   require_holds(reals, std::vector<float>(n, 2.5F));
   require_ok(lockstep::fill(tuple{bytes.data(), reals.data()}, n, 4, TestType::where()));
@@ -123,7 +139,8 @@ BACKEND_TEST("transform_if leaves the other items alone, and hides them from the
   const buffer<TestType, int> a(iota(n), 1);
   const buffer<TestType, int> b(tabulate<int>(n, [](int i) { return i % 3; }));
   const buffer<TestType, u8> rest(std::vector<u8>(n, 77), 3);
-  require_ok(lockstep::transform_if(tuple{a.data(), b.data()}, tuple{a.data(), rest.data()}, n, second_is_not_zero{}, divide{}, TestType::where()));
+  require_ok(lockstep::transform_if(tuple{a.data(), b.data()}, tuple{a.data(), rest.data()}, n,
+                                    second_is_not_zero{}, divide{}, TestType::where()));
   require_holds(a, tabulate<int>(n, [](int i) { return i % 3 == 0 ? i : i / (i % 3); }));
   require_holds(rest, tabulate<u8>(n, [](int i) { return i % 3 == 0 ? 77 : i % (i % 3); }));
 }
@@ -135,14 +152,16 @@ BACKEND_TEST("a count in memory is clamped to 0 and its maximum", "[flat]") {
       const buffer<TestType, int> count({stored});
       const buffer<TestType, u8> in(iota<u8>(n), offset);
       const buffer<TestType, u8> out(std::vector<u8>(n, 1), 2 * offset);
-      require_ok(lockstep::transform(in.data(), out.data(), lockstep::device_count{count.data(), n}, identity{}, TestType::where()));
+      require_ok(lockstep::transform(in.data(), out.data(), lockstep::device_count{count.data(), n},
+                                     identity{}, TestType::where()));
       require_holds(out, tabulate<u8>(n, [&](int i) { return i < stored ? i : 1; }));
     }
   }
   const buffer<TestType, u64> huge({~u64{0}});
   const buffer<TestType, unsigned long long> calls({0});
-  require_ok(lockstep::generate(tuple<>{}, lockstep::device_count{huge.data(), 9}, counting{calls.data()}, TestType::where()));
+  require_ok(lockstep::generate(tuple<>{}, lockstep::device_count{huge.data(), 9},
+                                counting{calls.data()}, TestType::where()));
   require_holds(calls, {9});
 }
 
-} // namespace
+} // namespace test::flat_operands

@@ -13,8 +13,7 @@
 #include <atomic>
 #include <thread>
 
-namespace {
-using namespace test;
+namespace test::flat_streams {
 using ints = buffer<on_device, int>;
 
 constexpr int n = 70001;
@@ -27,7 +26,10 @@ TEST_CASE("the first call ever may be captured, as one node", "[streams]") {
   const ints data(iota(n));
   const stream own;
   lockstep::status result;
-  const graph once(own, [&] { result = lockstep::transform(data.data(), data.data(), n, [] __device__(int x) { return x + 2; }, own); });
+  const graph once(own, [&] {
+    result = lockstep::transform(
+        data.data(), data.data(), n, [] __device__(int x) { return x + 2; }, own);
+  });
   require_ok(result);
   REQUIRE(once.nodes() == 1);
   require_holds(data, iota(n));
@@ -36,14 +38,16 @@ TEST_CASE("the first call ever may be captured, as one node", "[streams]") {
   require_holds(data, iota(n, 4));
 }
 
-TEST_CASE("every way to name a stream runs on that stream, and a count of 0 launches nothing", "[streams]") {
+TEST_CASE("every way to name a stream runs on that stream, and a count of 0 launches nothing",
+          "[streams]") {
   const ints data(iota(n));
   const stream own;
   int* const p = data.data();
   const graph captured(own, [&] {
     check(lockstep::transform(p, p, n, add_one{}, own));
     check(lockstep::transform(p, p, n, add_one{}, static_cast<cudaStream_t>(own)));
-    check(lockstep::transform(p, p, n, add_one{}, cuda::stream_ref{static_cast<cudaStream_t>(own)}));
+    check(
+        lockstep::transform(p, p, n, add_one{}, cuda::stream_ref{static_cast<cudaStream_t>(own)}));
     check(lockstep::transform(p, p, n, add_one{}, lockstep::tuned{own, 64, 8, true}));
     check(lockstep::transform(p, p, 0, add_one{}, own));
   });
@@ -54,15 +58,20 @@ TEST_CASE("every way to name a stream runs on that stream, and a count of 0 laun
   require_ok(lockstep::transform(p, p, n, add_one{}, 0)); // NOLINT(modernize-use-nullptr)
   require_ok(lockstep::transform(p, p, n, add_one{}, cudaStreamPerThread));
   require_holds(data, iota(n, 7));
-  require_refusal(lockstep::transform(p, p, n, add_one{}, lockstep::tuned{own, 48}), "block_threads must be a multiple of 32, up to 384");
-  require_refusal(lockstep::transform(p, p, n, add_one{}, lockstep::tuned{own, 0, -1}), "items_per_thread must be 0 to 65536");
+  require_refusal(lockstep::transform(p, p, n, add_one{}, lockstep::tuned{own, 48}),
+                  "block_threads must be a multiple of 32, up to 384");
+  require_refusal(lockstep::transform(p, p, n, add_one{}, lockstep::tuned{own, 0, -1}),
+                  "items_per_thread must be 0 to 65536");
 }
 
 TEST_CASE("a graph replays with the count that is in memory then", "[streams]") {
   const ints data(std::vector<int>(n, 0));
   const ints count({0});
   const stream own;
-  const graph step(own, [&] { check(lockstep::transform(data.data(), data.data(), lockstep::device_count{count.data(), n}, add_one{}, own)); });
+  const graph step(own, [&] {
+    check(lockstep::transform(data.data(), data.data(), lockstep::device_count{count.data(), n},
+                              add_one{}, own));
+  });
   for (const int items : {5, 3000, n + 9}) {
     count.write({items});
     step.replay();
@@ -89,13 +98,17 @@ TEST_CASE("a transform waits for a producer that released it early", "[streams]"
     const ints in(std::vector<int>(count, 0), from);
     const ints sums(iota(count));
     const ints differences(iota(count), second);
-    for (const int value : {1, 2, 3}) { // the first round loads the kernel, which takes longer than the producer
+    for (const int value :
+         {1, 2, 3}) { // the first round loads the kernel, which takes longer than the producer
       write_late<<<1, 256, 0, own>>>(in.data(), count, value);
-      require_ok(lockstep::transform(tuple{in.data(), in.data()}, tuple{sums.data(), differences.data()}, count, sum_and_difference{}, own));
+      require_ok(lockstep::transform(tuple{in.data(), in.data()},
+                                     tuple{sums.data(), differences.data()}, count,
+                                     sum_and_difference{}, own));
       require_holds(sums, std::vector<int>(count, 2 * value));
 
       write_late<<<1, 256, 0, own>>>(in.data(), 1, 10 * value);
-      require_ok(lockstep::transform(lockstep::scalar{in.data()}, sums.data(), count, identity{}, own));
+      require_ok(
+          lockstep::transform(lockstep::scalar{in.data()}, sums.data(), count, identity{}, own));
       require_holds(sums, std::vector<int>(count, 10 * value));
 
       write_late<<<1, 256, 0, own>>>(in.data(), 1, value);
@@ -112,7 +125,8 @@ TEST_CASE("a chain of dependent calls keeps stream order", "[streams]") {
   const stream own;
   for (int round = 0; round < 50; ++round) {
     require_ok(lockstep::transform(a.data(), b.data(), count, add_one{}, own));
-    require_ok(lockstep::transform(b.data(), a.data(), count, add_one{}, lockstep::tuned{own, 0, 0, true}));
+    require_ok(lockstep::transform(b.data(), a.data(), count, add_one{},
+                                   lockstep::tuned{own, 0, 0, true}));
   }
   require_holds(a, iota(count, 100));
 }
@@ -147,4 +161,4 @@ TEST_CASE("the caller's pending error is left alone", "[streams][provokes errors
   require_holds(data, iota(n, 1));
 }
 
-} // namespace
+} // namespace test::flat_streams

@@ -16,28 +16,31 @@ template <class Backend, class... Inputs, class... Outputs>
 struct trial<Backend, types<Inputs...>, types<Outputs...>> {
   using offsets = std::array<int, sizeof...(Inputs) + sizeof...(Outputs)>;
 
-  static void run(test::random& dice, int count, const offsets& at, lockstep::tuned choices = {}) {
+  static void run(random& dice, int count, const offsets& at, lockstep::tuned choices = {}) {
     CAPTURE(count, at, choices.block_threads, choices.items_per_thread, choices.backward);
-    const tuple<std::vector<Inputs>...> given{dice.elements<Inputs>(count)...};
-    tuple<std::vector<Outputs>...> expected{dice.elements<Outputs>(count)...};
     size_t slot = 0;
-    const auto place = [&](const auto& values) { return buffer<Backend, typename std::decay_t<decltype(values)>::value_type>(values, at[slot++]); };
-    const auto inputs = lockstep::tuple_transform(place, given);
-    const auto outputs = lockstep::tuple_transform(place, expected);
-    const auto pointer = [](const auto& array) { return array.data(); };
+    const std::tuple<mirrored<Backend, Inputs>...> inputs{
+        mirrored<Backend, Inputs>(dice.elements<Inputs>(count), at[slot++])...};
+    std::tuple<mirrored<Backend, Outputs>...> outputs{
+        mirrored<Backend, Outputs>(dice.elements<Outputs>(count), at[slot++])...};
+    const auto pointers = [](const auto&... operand) {
+      return cuda::std::make_tuple(operand.memory.data()...);
+    };
 
     const mix<Outputs...> op;
-    require_ok(lockstep::transform(lockstep::tuple_transform(pointer, inputs), lockstep::tuple_transform(pointer, outputs), count, op, Backend::where(choices)));
+    require_ok(lockstep::transform(std::apply(pointers, inputs), std::apply(pointers, outputs),
+                                   count, op, Backend::where(choices)));
 
     for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
-      const auto results = cuda::std::apply([&](const auto&... values) { return op(values[i]...); }, given);
-      lockstep::tuple_for_each([i](auto& values, const auto& result) { values[i] = result; }, expected, results);
+      const auto item = [i](auto&... operand) { return cuda::std::tie(operand.values[i]...); };
+      std::apply(item, outputs) = cuda::std::apply(op, std::apply(item, inputs));
     }
-    lockstep::tuple_for_each([](const auto& array, const auto& values) { require_holds(array, values); }, outputs, expected);
+    std::apply([](const auto&... output) { (require_holds(output.memory, output.values), ...); },
+               outputs);
   }
 
   static void run_random(int trials, int largest = 40000) {
-    test::random dice(sizeof(tuple<Inputs..., Outputs...>));
+    random dice(sizeof(tuple<Inputs..., Outputs...>));
     for (int k = 0; k < trials; ++k) {
       offsets at{};
       const bool aligned = dice.one_in(3);

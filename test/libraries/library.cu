@@ -1,4 +1,5 @@
-// Built into several shared libraries, each with the same instantiation for another architecture or version.
+// Built into several shared libraries, each with the same instantiation for another architecture or
+// version.
 #include <lockstep/transform.cuh>
 
 struct report_architecture {
@@ -14,7 +15,8 @@ struct report_architecture {
 int ENTRY_POINT() {
   int* seen = nullptr;
   int architecture = -1;
-  if (cudaMalloc(&seen, sizeof(int)) == cudaSuccess && lockstep::generate(seen, 1, report_architecture{}).ok()) {
+  if (cudaMalloc(&seen, sizeof(int)) == cudaSuccess &&
+      lockstep::generate(seen, 1, report_architecture{}).ok()) {
     cudaMemcpy(&architecture, seen, sizeof(int), cudaMemcpyDeviceToHost);
   }
   cudaFree(seen);

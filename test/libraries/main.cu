@@ -7,9 +7,13 @@ int architecture_of_other_version();
 
 int main() {
   int major = 0;
-  if (cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0) != cudaSuccess || major < 8) {
+  if (cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0) != cudaSuccess ||
+      major < 8) {
     std::puts("skipped: no GPU of compute capability 8.0 or later");
     return 4;
   }
-  return architecture_of_75() == 750 && architecture_of_80() == 800 && architecture_of_other_version() == -750 ? 0 : 1;
+  return architecture_of_75() == 750 && architecture_of_80() == 800 &&
+                 architecture_of_other_version() == -750
+             ? 0
+             : 1;
 }

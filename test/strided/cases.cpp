@@ -6,8 +6,7 @@
 
 #include <cuda/std/mdspan>
 
-namespace {
-using namespace test;
+namespace test::strided_cases {
 using lockstep::view;
 
 template <class Backend, class T>
@@ -36,7 +35,9 @@ BACKEND_TEST("aligned inputs into rows of 46", "[strided]") {
   const buffer<TestType, u16> out(std::vector<u16>(size_t{100} * 46, 9));
   const view<u16> from(in.data(), {100, 40});
   require_ok(add<TestType>(from, from, view<u16>(out.data(), {100, 46}).slice(1, 0, 40)));
-  require_holds(out, tabulate<u16>(int64_t{100} * 46, [](int i) { return i % 46 < 40 ? 2 * (i / 46 * 40 + i % 46) : 9; }));
+  require_holds(out, tabulate<u16>(int64_t{100} * 46, [](int i) {
+                  return i % 46 < 40 ? 2 * (i / 46 * 40 + i % 46) : 9;
+                }));
 }
 
 BACKEND_TEST("empty shapes, rank 0, rank 16, and any stride on an extent of 1", "[strided]") {
@@ -46,7 +47,9 @@ BACKEND_TEST("empty shapes, rank 0, rank 16, and any stride on an extent of 1", 
   const buffer<TestType, u16> data(iota<u16>(1 << 16, 1));
   const view<u16> one(data.data(), {});
   require_ok(add<TestType>(one, one, one));
-  const view<u16> wild(data.data(), {1, 2, 1}, {std::numeric_limits<int64_t>::min(), 1, std::numeric_limits<int64_t>::max()});
+  const view<u16> wild(
+      data.data(), {1, 2, 1},
+      {std::numeric_limits<int64_t>::min(), 1, std::numeric_limits<int64_t>::max()});
   require_ok(add<TestType>(wild, wild, wild));
   REQUIRE(data.read()[0] == 4);
   REQUIRE(data.read()[1] == 4);
@@ -63,7 +66,8 @@ BACKEND_TEST("empty shapes, rank 0, rank 16, and any stride on an extent of 1", 
 BACKEND_TEST("views that interleave are accepted", "[strided]") {
   const buffer<TestType, u16> data(iota<u16>(600));
   const view<u16> all(data.data(), {600});
-  require_ok(add<TestType>(all.slice(0, 1, 600, 2), all.slice(0, 1, 600, 2), all.slice(0, 0, 600, 2)));
+  require_ok(
+      add<TestType>(all.slice(0, 1, 600, 2), all.slice(0, 1, 600, 2), all.slice(0, 0, 600, 2)));
   require_holds(data, tabulate<u16>(600, [](int i) { return i % 2 == 0 ? 2 * (i + 1) : i; }));
 
   data.write(iota<u16>(600));
@@ -84,29 +88,40 @@ BACKEND_TEST("bad shapes and overlaps are refused", "[strided]") {
 
   require_refusal(reading(a.permute({1, 0})), "output 0 partly overlaps input 1");
   require_refusal(reading(a.slice(0, 3, 4)), "output 0 partly overlaps input 1");
-  require_refusal(writing({p + 100, {10, 10}, {0, 1}}), "output 0 has several items on one element");
-  require_refusal(writing({p + 100, {10, 10}, {9, 1}}), "output 0 has several items on one element");
+  require_refusal(writing({p + 100, {10, 10}, {0, 1}}),
+                  "output 0 has several items on one element");
+  require_refusal(writing({p + 100, {10, 10}, {9, 1}}),
+                  "output 0 has several items on one element");
   require_refusal(reading({p + 100, {10, 9}}), "input 1 does not broadcast to the outputs' shape");
-  require_refusal(reading({p + 100, {1, 10, 10}}), "input 1 does not broadcast to the outputs' shape");
+  require_refusal(reading({p + 100, {1, 10, 10}}),
+                  "input 1 does not broadcast to the outputs' shape");
   require_refusal(writing({p + 100, {big, 10, 10}}), "output 0 has more than 2^63 - 1 elements");
   require_refusal(writing({p + 100, {-10, 10}}), "output 0 has a negative extent");
-  require_refusal(writing({p + 100, 17, ones.data(), ones.data()}), "output 0 has a rank outside 0 to 16");
+  require_refusal(writing({p + 100, 17, ones.data(), ones.data()}),
+                  "output 0 has a rank outside 0 to 16");
   require_refusal(writing({p + 100, 2, nullptr, nullptr}), "output 0 has null extents");
-  require_refusal(writing({p + 100, {10, 10}, {1}}), "output 0 has unequal numbers of extents and strides");
+  require_refusal(writing({p + 100, {10, 10}, {1}}),
+                  "output 0 has unequal numbers of extents and strides");
   require_refusal(writing({nullptr, {10, 10}}), "output 0 is a null pointer");
-  require_refusal(reading({p + 100, {10, 10}, {big, 1}}), "input 1 does not fit in the address space");
-  require_refusal(reading({p + 100, {10, 10}, {-(big >> 10), 1}}), "input 1 does not fit in the address space");
-  require_refusal(reading(b.permute({0, 0})), "input 1 was permuted by an order that does not name each axis once");
+  require_refusal(reading({p + 100, {10, 10}, {big, 1}}),
+                  "input 1 does not fit in the address space");
+  require_refusal(reading({p + 100, {10, 10}, {-(big >> 10), 1}}),
+                  "input 1 does not fit in the address space");
+  require_refusal(reading(b.permute({0, 0})),
+                  "input 1 was permuted by an order that does not name each axis once");
   require_refusal(reading(b.slice(2, 0, 1)), "input 1 was sliced along an axis that it lacks");
-  require_refusal(reading(b.slice(0, 0, 11).permute({1, 0})), "input 1 was sliced beyond its extent");
+  require_refusal(reading(b.slice(0, 0, 11).permute({1, 0})),
+                  "input 1 was sliced beyond its extent");
   require_refusal(reading(b.slice(0, 10, 0, -1)), "input 1 was sliced beyond its extent");
   require_refusal(reading(b.slice(0, 0, 1, 0)), "input 1 was sliced with a step of 0");
-  require_refusal(reading(b.broadcast_to({10, 20})), "input 1 was broadcast to a shape that does not fit it");
+  require_refusal(reading(b.broadcast_to({10, 20})),
+                  "input 1 was broadcast to a shape that does not fit it");
   require_holds(data, iota<u16>(300));
 }
 
 struct describe {
-  ANYWHERE tuple<int64_t, int, int64_t> operator()(int64_t position, int64_t row, int64_t column, int scale) const {
+  ANYWHERE tuple<int64_t, int, int64_t> operator()(int64_t position, int64_t row, int64_t column,
+                                                   int scale) const {
     return {position, 0, scale * row + column};
   }
 };
@@ -114,10 +129,12 @@ struct describe {
 BACKEND_TEST("position, coordinate, scalar and discard", "[strided]") {
   const buffer<TestType, int> thousand({1000});
   const auto call = [&](int axis, const view<int>& x, const view<int>& y) {
-    return lockstep::transform_strided(tuple{lockstep::position{5}, lockstep::coordinate{0}, lockstep::coordinate{axis}, lockstep::scalar{thousand.data()}},
-                                       tuple{x, lockstep::discard{}, y}, describe{}, TestType::where());
+    return lockstep::transform_strided(
+        tuple{lockstep::position{5}, lockstep::coordinate{0}, lockstep::coordinate{axis},
+              lockstep::scalar{thousand.data()}},
+        tuple{x, lockstep::discard{}, y}, describe{}, TestType::where());
   };
-  test::random dice(3);
+  random dice(3);
   for (int trial = 0; trial < 60; ++trial) {
     const shape extents{dice.pick({1, 3, 70}), dice.pick({1, 5, 64, 129})};
     const random_layout first(dice, extents, false);
@@ -130,15 +147,18 @@ BACKEND_TEST("position, coordinate, scalar and discard", "[strided]") {
     std::vector<int> expected_places = iota(second.span);
     for (int i = 0; i < items_in(extents); ++i) {
       expected_positions[first.element(i, extents)] = 5 + i;
-      expected_places[second.element(i, extents)] = static_cast<int>(i / extents[1] * 1000 + i % extents[1]);
+      expected_places[second.element(i, extents)] =
+          static_cast<int>(i / extents[1] * 1000 + i % extents[1]);
     }
     require_holds(positions, expected_positions);
     require_holds(places, expected_places);
   }
   const buffer<TestType, int> data(iota(12));
   const view<int> x(data.data(), {2, 3});
-  require_refusal(call(2, x, {data.data() + 6, {2, 3}}), "input 2 is a coordinate along an axis that the outputs lack");
-  require_refusal(call(1, x, {data.data() + 6, {3, 2}}), "output 2 differs in shape from the outputs before it");
+  require_refusal(call(2, x, {data.data() + 6, {2, 3}}),
+                  "input 2 is a coordinate along an axis that the outputs lack");
+  require_refusal(call(1, x, {data.data() + 6, {3, 2}}),
+                  "output 2 differs in shape from the outputs before it");
   require_refusal(call(1, x, x), "output 2 is the same array as output 0");
   require_refusal(call(1, x, {thousand.data(), {2, 3}}), "output 2 partly overlaps input 3");
 }
@@ -146,7 +166,9 @@ BACKEND_TEST("position, coordinate, scalar and discard", "[strided]") {
 BACKEND_TEST("with no view to write, the inputs broadcast to each other", "[strided]") {
   const buffer<TestType, unsigned long long> calls({0});
   const buffer<TestType, u64> in({1, 2, 3, 4, 5, 6, 7});
-  require_ok(lockstep::transform_strided(view<u64>(in.data(), {7}).broadcast_to({33, 7}), lockstep::discard{}, counting{calls.data()}, TestType::where()));
+  require_ok(lockstep::transform_strided(view<u64>(in.data(), {7}).broadcast_to({33, 7}),
+                                         lockstep::discard{}, counting{calls.data()},
+                                         TestType::where()));
   require_holds(calls, {33ULL * 7});
 }
 
@@ -156,8 +178,11 @@ BACKEND_TEST("mdspans in right, left and stride layouts", "[strided]") {
   const buffer<TestType, u16> in(iota<u16>(12));
   const buffer<TestType, u16> out(iota<u16>(6));
   const stl::mdspan<u16, extents, stl::layout_left> left(in.data(), 2, 3);
-  const stl::mdspan<u16, extents, stl::layout_stride> strided(in.data(), stl::layout_stride::mapping<extents>(extents(2, 3), stl::array<int, 2>{6, 2}));
-  require_ok(lockstep::transform_strided(tuple{left, strided}, stl::mdspan<u16, stl::extents<size_t, 2, 3>>(out.data()), sum{}, TestType::where()));
+  const stl::mdspan<u16, extents, stl::layout_stride> strided(
+      in.data(), stl::layout_stride::mapping<extents>(extents(2, 3), stl::array<int, 2>{6, 2}));
+  require_ok(lockstep::transform_strided(tuple{left, strided},
+                                         stl::mdspan<u16, stl::extents<size_t, 2, 3>>(out.data()),
+                                         sum{}, TestType::where()));
   require_holds(out, {0, 4, 8, 7, 11, 15});
 }
 
@@ -167,8 +192,10 @@ TEST_CASE("a captured strided call outlives its views", "[strided]") {
   const buffer<on_device, u16> out(std::vector<u16>(6, 0));
   const stream own;
   const graph step(own, [&] {
-    const auto views = std::make_unique<std::pair<view<u16>, view<u16>>>(view<u16>(in.data(), {3, 2}).permute({1, 0}), view<u16>(out.data(), {2, 3}));
-    check(lockstep::transform_strided(tuple{views->first, views->second}, views->second, sum{}, own));
+    const auto views = std::make_unique<std::pair<view<u16>, view<u16>>>(
+        view<u16>(in.data(), {3, 2}).permute({1, 0}), view<u16>(out.data(), {2, 3}));
+    check(
+        lockstep::transform_strided(tuple{views->first, views->second}, views->second, sum{}, own));
   });
   step.replay();
   step.replay();
@@ -176,4 +203,4 @@ TEST_CASE("a captured strided call outlives its views", "[strided]") {
 }
 #endif
 
-} // namespace
+} // namespace test::strided_cases

@@ -4,8 +4,7 @@
 
 #include <lockstep/transform_strided.cuh>
 
-namespace {
-using namespace test;
+namespace test::strided_layouts {
 
 template <class Backend, class T>
 struct tensor {
@@ -13,40 +12,57 @@ struct tensor {
   std::vector<T> values;
   buffer<Backend, T> memory;
 
-  tensor(test::random& dice, const shape& extents, bool is_input)
-      : layout(dice, extents, is_input), values(dice.elements<T>(layout.span)), memory(values, dice.one_in(3) ? dice.between(1, 17) : 0) {
+  tensor(random& dice, const shape& extents, bool is_input)
+      : layout(dice, extents, is_input), values(dice.elements<T>(layout.span)),
+        memory(values, dice.one_in(3) ? dice.between(1, 17) : 0) {
     UNSCOPED_INFO("strides " << Catch::Detail::stringify(layout.strides));
   }
 };
 
 template <class Backend, class... Inputs, class... Outputs>
 void run_random(types<Inputs...> /*inputs*/, types<Outputs...> /*outputs*/, int trials) {
-  test::random dice(sizeof(tuple<Inputs..., Outputs...>) + static_cast<size_t>(trials));
+  random dice(sizeof(tuple<Inputs..., Outputs...>) + static_cast<size_t>(trials));
   for (int trial = 0; trial < trials; ++trial) {
     const shape extents = random_shape(dice, dice.pick({300, 5000, 5000, 70000}));
     CAPTURE(trial, extents);
-    const tuple<tensor<Backend, Inputs>...> inputs{tensor<Backend, Inputs>(dice, extents, true)...};
-    tuple<tensor<Backend, Outputs>...> outputs{tensor<Backend, Outputs>(dice, extents, false)...};
-    const auto to_view = [](const auto& operand) { return operand.layout.over(operand.memory.data()); };
+    const std::tuple<tensor<Backend, Inputs>...> inputs{
+        tensor<Backend, Inputs>(dice, extents, true)...};
+    std::tuple<tensor<Backend, Outputs>...> outputs{
+        tensor<Backend, Outputs>(dice, extents, false)...};
+    const auto views = [](const auto&... operand) {
+      return cuda::std::make_tuple(operand.layout.over(operand.memory.data())...);
+    };
 
     const mix<Outputs...> op;
-    require_ok(lockstep::transform_strided(lockstep::tuple_transform(to_view, inputs), lockstep::tuple_transform(to_view, outputs), op, Backend::where()));
+    require_ok(lockstep::transform_strided(std::apply(views, inputs), std::apply(views, outputs),
+                                           op, Backend::where()));
 
     for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
-      const auto results = cuda::std::apply([&](const auto&... input) { return op(input.values[input.layout.element(i, extents)]...); }, inputs);
-      lockstep::tuple_for_each([&](auto& output, const auto& result) { output.values[output.layout.element(i, extents)] = result; }, outputs, results);
+      const auto item = [&](auto&... operand) {
+        return cuda::std::tie(operand.values[operand.layout.element(i, extents)]...);
+      };
+      std::apply(item, outputs) = cuda::std::apply(op, std::apply(item, inputs));
     }
     // The gaps between elements must be unchanged too.
-    lockstep::tuple_for_each([](const auto& output) { require_holds(output.memory, output.values); }, outputs);
+    std::apply([](const auto&... output) { (require_holds(output.memory, output.values), ...); },
+               outputs);
   }
 }
 
-BACKEND_TEST("random layouts of 1-byte elements", "[strided]") { run_random<TestType>(types<u8, u8>{}, types<u8>{}, 700); }
+BACKEND_TEST("random layouts of 1-byte elements", "[strided]") {
+  run_random<TestType>(types<u8, u8>{}, types<u8>{}, 700);
+}
 
-BACKEND_TEST("random layouts of mixed sizes, with two outputs", "[strided]") { run_random<TestType>(types<u16, u8>{}, types<u16, u8>{}, 700); }
+BACKEND_TEST("random layouts of mixed sizes, with two outputs", "[strided]") {
+  run_random<TestType>(types<u16, u8>{}, types<u16, u8>{}, 700);
+}
 
-BACKEND_TEST("random layouts of wide elements", "[strided]") { run_random<TestType>(types<u32, u64>{}, types<u32>{}, 400); }
+BACKEND_TEST("random layouts of wide elements", "[strided]") {
+  run_random<TestType>(types<u32, u64>{}, types<u32>{}, 400);
+}
 
-BACKEND_TEST("random layouts of odd-sized and large elements", "[strided]") { run_random<TestType>(types<blob<3>, blob<68, 4>>{}, types<blob<12, 4>>{}, 200); }
+BACKEND_TEST("random layouts of odd-sized and large elements", "[strided]") {
+  run_random<TestType>(types<blob<3>, blob<68, 4>>{}, types<blob<12, 4>>{}, 200);
+}
 
-} // namespace
+} // namespace test::strided_layouts

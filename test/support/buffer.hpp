@@ -29,14 +29,20 @@ public:
   explicit random(u64 seed) : engine_(seed) {}
 
   /// `low` to `high`, both included.
-  int between(int low, int high) { return low + static_cast<int>(engine_() % static_cast<u64>(high - low + 1)); }
+  int between(int low, int high) {
+    return low + static_cast<int>(engine_() % static_cast<u64>(high - low + 1));
+  }
   bool one_in(int n) { return between(1, n) == 1; }
 
   template <class T>
-  T pick(std::initializer_list<T> options) { return options.begin()[between(0, static_cast<int>(options.size()) - 1)]; }
+  T pick(std::initializer_list<T> options) {
+    return options.begin()[between(0, static_cast<int>(options.size()) - 1)];
+  }
 
   template <class T>
-  void shuffle(std::vector<T>& values) { std::shuffle(values.begin(), values.end(), engine_); }
+  void shuffle(std::vector<T>& values) {
+    std::shuffle(values.begin(), values.end(), engine_);
+  }
 
   /// Elements of random bytes.
   template <class T>
@@ -55,13 +61,14 @@ private:
   std::mt19937_64 engine_;
 };
 
-/// An array that starts `offset` elements into an allocation which ends where the array does, so that
-/// sanitizers see any access past it. The bytes before it must stay as they are.
+/// An array that starts `offset` elements into an allocation which ends where the array does, so
+/// that sanitizers see any access past it. The bytes before it must stay as they are.
 template <class Backend, class T>
 class buffer {
 public:
   buffer(const std::vector<T>& values, int offset = 0)
-      : count_(values.size()), front_(static_cast<size_t>(offset) * sizeof(T)), memory_(static_cast<char*>(Backend::allocate(total())), Backend::release) {
+      : count_(values.size()), front_(static_cast<size_t>(offset) * sizeof(T)),
+        memory_(static_cast<char*>(Backend::allocate(total())), Backend::release) {
     write(values);
   }
 
@@ -69,7 +76,8 @@ public:
 
   void write(const std::vector<T>& values) const {
     std::vector<char> bytes(total(), guard);
-    std::copy_n(reinterpret_cast<const char*>(values.data()), count_ * sizeof(T), bytes.data() + front_);
+    std::copy_n(reinterpret_cast<const char*>(values.data()), count_ * sizeof(T),
+                bytes.data() + front_);
     Backend::copy(memory_.get(), bytes.data(), bytes.size());
   }
 
@@ -93,6 +101,16 @@ private:
   std::unique_ptr<char, void (*)(void*)> memory_;
 };
 
+/// A buffer, and what it should hold.
+template <class Backend, class T>
+struct mirrored {
+  std::vector<T> values;
+  buffer<Backend, T> memory;
+
+  explicit mirrored(std::vector<T> initial, int offset = 0)
+      : values(std::move(initial)), memory(values, offset) {}
+};
+
 /// `f(0)`, `f(1)` and so on.
 template <class T, class F>
 std::vector<T> tabulate(int64_t count, F f) {
@@ -105,13 +123,17 @@ std::vector<T> tabulate(int64_t count, F f) {
 }
 
 template <class T = int>
-std::vector<T> iota(int64_t count, int first = 0) { return tabulate<T>(count, [first](int i) { return first + i; }); }
+std::vector<T> iota(int64_t count, int first = 0) {
+  return tabulate<T>(count, [first](int i) { return first + i; });
+}
 
 /// The index of the first element whose bytes differ, or -1.
 template <class T>
 int64_t first_difference(const std::vector<T>& a, const std::vector<T>& b) {
   for (size_t i = 0; i < std::max(a.size(), b.size()); ++i) {
-    if (i >= a.size() || i >= b.size() || std::memcmp(static_cast<const void*>(&a[i]), static_cast<const void*>(&b[i]), sizeof(T)) != 0) {
+    if (i >= a.size() || i >= b.size() ||
+        std::memcmp(static_cast<const void*>(&a[i]), static_cast<const void*>(&b[i]), sizeof(T)) !=
+            0) {
       return static_cast<int64_t>(i);
     }
   }

@@ -1,4 +1,5 @@
-// A launcher that runs the kernel's own tile maps and movers on the CPU, where sanitizers can see them.
+// A launcher that runs the kernel's own tile maps and movers on the CPU, where sanitizers can see
+// them.
 #pragma once
 
 #include <lockstep/detail/kernel/block.hpp>
@@ -23,10 +24,13 @@ struct emulator {
   }
 
   template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  lockstep::status launch(lockstep::detail::grid shape, const Map& map, const Inputs& inputs, const Outputs& outputs, const Op& op) const {
+  lockstep::status launch(lockstep::detail::grid shape, const Map& map, const Inputs& inputs,
+                          const Outputs& outputs, const Op& op) const {
     namespace detail = lockstep::detail;
-    static_assert(Policy::shared_bytes <= 48 * 1024 - 8, "more static shared memory than a block may have");
-    if (shape.blocks < 1 || shape.blocks > detail::max_blocks || shape.threads < 32 || shape.threads > detail::max_block_threads) {
+    static_assert(Policy::shared_bytes <= 48 * 1024 - 8,
+                  "more static shared memory than a block may have");
+    if (shape.blocks < 1 || shape.blocks > detail::max_blocks || shape.threads < 32 ||
+        shape.threads > detail::max_block_threads) {
       FAIL("no GPU could launch this grid");
     }
     if (launches != nullptr) {
@@ -40,7 +44,8 @@ struct emulator {
     for (int block = 0; block < shape.blocks; ++block) {
       shared->bytes.fill('?');
       const auto tile = map.template locate<Policy::packet_items>(block);
-      auto work = detail::bind_block<Policy, Op>(tile, inputs, outputs, {shared->bytes.data(), nullptr});
+      auto work =
+          detail::bind_block<Policy, Op>(tile, inputs, outputs, {shared->bytes.data(), nullptr});
       // Each phase ends at a barrier. Last thread first, so that nothing relies on their order.
       const auto phase = [&](auto step) {
         for (int index = shape.threads - 1; index >= 0; --index) {

@@ -49,7 +49,8 @@ private:
 class graph {
 public:
   template <class Body>
-  graph(cudaStream_t on, Body body, cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal) : stream_(on) {
+  graph(cudaStream_t on, Body body, cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal)
+      : stream_(on) {
     check(cudaStreamBeginCapture(on, mode));
     body();
     check(cudaStreamEndCapture(on, &graph_));

@@ -18,7 +18,8 @@ ANYWHERE inline u32 stir(u32 state, u32 value) {
 template <class T>
 ANYWHERE u32 absorb(u32 state, const T& value) {
   if constexpr (std::is_integral_v<T>) {
-    return stir(state, static_cast<u32>(value) + static_cast<u32>(static_cast<u64>(value) >> 32) * 7);
+    return stir(state,
+                static_cast<u32>(value) + static_cast<u32>(static_cast<u64>(value) >> 32) * 7);
   } else {
     for (const unsigned char byte : value.bytes) {
       state = stir(state, byte);
@@ -54,17 +55,23 @@ struct mix {
 
 struct identity {
   template <class T>
-  ANYWHERE T operator()(const T& x) const { return x; }
+  ANYWHERE T operator()(const T& x) const {
+    return x;
+  }
 };
 
 struct sum {
   template <class... Ts>
-  ANYWHERE auto operator()(Ts... xs) const { return (xs + ...); }
+  ANYWHERE auto operator()(Ts... xs) const {
+    return (xs + ...);
+  }
 };
 
 struct sum_and_difference {
   template <class T>
-  ANYWHERE tuple<T, T> operator()(T a, T b) const { return {static_cast<T>(a + b), static_cast<T>(a - b)}; }
+  ANYWHERE tuple<T, T> operator()(T a, T b) const {
+    return {static_cast<T>(a + b), static_cast<T>(a - b)};
+  }
 };
 
 /// Counts its calls.

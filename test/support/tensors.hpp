@@ -11,7 +11,9 @@ namespace test {
 
 using shape = std::vector<int64_t>;
 
-inline int64_t items_in(const shape& extents) { return std::accumulate(extents.begin(), extents.end(), int64_t{1}, std::multiplies<>{}); }
+inline int64_t items_in(const shape& extents) {
+  return std::accumulate(extents.begin(), extents.end(), int64_t{1}, std::multiplies<>{});
+}
 
 /// The offset of the item at row-major `position`.
 inline int64_t offset_at(int64_t position, const shape& extents, const shape& strides) {
@@ -27,7 +29,8 @@ inline int64_t offset_at(int64_t position, const shape& extents, const shape& st
 inline shape random_shape(random& dice, int largest) {
   shape extents;
   for (int rank = dice.between(0, 5); rank > 0; --rank) {
-    const int extent = dice.one_in(2) ? dice.pick({1, 2, 3, 4, 7, 16, 32, 48, 64, 128, 256}) : dice.between(1, dice.pick({20, 200, 1500}));
+    const int extent = dice.one_in(2) ? dice.pick({1, 2, 3, 4, 7, 16, 32, 48, 64, 128, 256})
+                                      : dice.between(1, dice.pick({20, 200, 1500}));
     if (items_in(extents) * extent <= largest) {
       extents.push_back(extent);
     }
@@ -43,7 +46,8 @@ struct random_layout {
   int64_t origin = 0;
   int64_t span = 1;
 
-  random_layout(random& dice, const shape& target, bool may_broadcast) : extents(target), strides(target.size()) {
+  random_layout(random& dice, const shape& target, bool may_broadcast)
+      : extents(target), strides(target.size()) {
     std::vector<size_t> order(target.size());
     std::iota(order.rbegin(), order.rend(), size_t{0});
     if (dice.one_in(2)) {
@@ -56,18 +60,22 @@ struct random_layout {
         extents[axis] = dice.one_in(2) ? 1 : extents[axis];
         continue;
       }
-      const bool mirrored = dice.one_in(8);
-      strides[axis] = mirrored ? -stride : stride;
-      origin += mirrored ? stride * (extents[axis] - 1) : 0;
+      const bool reversed = dice.one_in(8);
+      strides[axis] = reversed ? -stride : stride;
+      origin += reversed ? stride * (extents[axis] - 1) : 0;
       span += stride * (extents[axis] - 1);
       stride = stride * extents[axis] + (is_dense ? 0 : dice.pick({0, 0, 1, 5, 16}));
     }
   }
 
   template <class T>
-  lockstep::view<T> over(T* memory) const { return {memory + origin, static_cast<int64_t>(extents.size()), extents.data(), strides.data()}; }
+  lockstep::view<T> over(T* memory) const {
+    return {memory + origin, static_cast<int64_t>(extents.size()), extents.data(), strides.data()};
+  }
 
-  [[nodiscard]] size_t element(int64_t position, const shape& target) const { return static_cast<size_t>(origin + offset_at(position, target, strides)); }
+  [[nodiscard]] size_t element(int64_t position, const shape& target) const {
+    return static_cast<size_t>(origin + offset_at(position, target, strides));
+  }
 };
 
 } // namespace test

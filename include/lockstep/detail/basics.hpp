@@ -41,10 +41,14 @@ template <template <class...> class Expression, class... Ts>
 inline constexpr bool compiles = detect<void, Expression, Ts...>;
 
 template <class T>
-LOCKSTEP_HOST_DEVICE constexpr T smaller(T a, T b) { return b < a ? b : a; }
+LOCKSTEP_HOST_DEVICE constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
 
 template <class T>
-LOCKSTEP_HOST_DEVICE constexpr T larger(T a, T b) { return a < b ? b : a; }
+LOCKSTEP_HOST_DEVICE constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
 
 template <class... Ints>
 LOCKSTEP_HOST_DEVICE constexpr int largest(int first, Ints... rest) {
@@ -53,13 +57,19 @@ LOCKSTEP_HOST_DEVICE constexpr int largest(int first, Ints... rest) {
 }
 
 template <class T>
-LOCKSTEP_HOST_DEVICE constexpr T divide_up(T n, T d) { return n / d + (n % d != 0 ? 1 : 0); }
+LOCKSTEP_HOST_DEVICE constexpr T divide_up(T n, T d) {
+  return n / d + (n % d != 0 ? 1 : 0);
+}
 
 template <class T>
-LOCKSTEP_HOST_DEVICE constexpr T round_up(T n, T step) { return divide_up(n, step) * step; }
+LOCKSTEP_HOST_DEVICE constexpr T round_up(T n, T step) {
+  return divide_up(n, step) * step;
+}
 
 /// The widest access, up to 16 bytes, that divides a run of `bytes` evenly.
-LOCKSTEP_HOST_DEVICE constexpr int access_width(int bytes) { return smaller(bytes & -bytes, 16); }
+LOCKSTEP_HOST_DEVICE constexpr int access_width(int bytes) {
+  return smaller(bytes & -bytes, 16);
+}
 
 /// The smallest k with 2^k >= n.
 LOCKSTEP_HOST_DEVICE constexpr int ceil_log2(int64_t n) {
@@ -76,15 +86,19 @@ LOCKSTEP_HOST_DEVICE uintptr_t address_of(const volatile void* pointer) {
 
 /// How far `pointer` lies past a multiple of `boundary`, a power of two.
 LOCKSTEP_HOST_DEVICE int misalignment(const volatile void* pointer, int boundary) {
-  return static_cast<int>(static_cast<uint32_t>(address_of(pointer)) & static_cast<uint32_t>(boundary - 1));
+  return static_cast<int>(static_cast<uint32_t>(address_of(pointer)) &
+                          static_cast<uint32_t>(boundary - 1));
 }
 
-/// A count of any integer type as 64 bits. One that does not fit becomes -1, which every check refuses.
+/// A count of any integer type as 64 bits. One that does not fit becomes -1, which every check
+/// refuses.
 template <class Integer>
 LOCKSTEP_HOST_DEVICE constexpr int64_t to_count(Integer n) {
-  static_assert(stl::is_integral_v<Integer>, "lockstep: a count, size or extent must be an integer");
+  static_assert(stl::is_integral_v<Integer>,
+                "lockstep: a count, size or extent must be an integer");
   const auto narrowed = static_cast<int64_t>(n);
-  const bool fits = static_cast<Integer>(narrowed) == n && (stl::is_signed_v<Integer> || narrowed >= 0);
+  const bool fits =
+      static_cast<Integer>(narrowed) == n && (stl::is_signed_v<Integer> || narrowed >= 0);
   return fits ? narrowed : -1;
 }
 

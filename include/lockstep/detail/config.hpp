@@ -36,13 +36,19 @@
 #  define LOCKSTEP_NO_UNROLL
 #endif
 
-#define LOCKSTEP_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
+#define LOCKSTEP_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...)                        \
+  a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
 #define LOCKSTEP_JOIN(...) LOCKSTEP_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , )
 
 // Everything lives in this inline namespace, so that two versions can share a process.
-#define LOCKSTEP_VERSIONED LOCKSTEP_JOIN(v, LOCKSTEP_VERSION_MAJOR, _, LOCKSTEP_VERSION_MINOR, _, LOCKSTEP_VERSION_PATCH)
-#define LOCKSTEP_BEGIN namespace lockstep { inline namespace LOCKSTEP_VERSIONED {
-#define LOCKSTEP_END } }
+#define LOCKSTEP_VERSIONED                                                                         \
+  LOCKSTEP_JOIN(v, LOCKSTEP_VERSION_MAJOR, _, LOCKSTEP_VERSION_MINOR, _, LOCKSTEP_VERSION_PATCH)
+#define LOCKSTEP_BEGIN                                                                             \
+  namespace lockstep {                                                                             \
+  inline namespace LOCKSTEP_VERSIONED {
+#define LOCKSTEP_END                                                                               \
+  }                                                                                                \
+  }
 
 // Kernels, and every function on the way to one, also carry the architectures they were built for
 // and stay inside their shared library. Otherwise the linker may merge two instantiations and

@@ -10,8 +10,12 @@ namespace detail {
 inline constexpr int max_rank = 16;
 
 /// These set `result` and return true, unless it would overflow.
-inline bool add_exactly(int64_t a, int64_t b, int64_t& result) { return !__builtin_add_overflow(a, b, &result); }
-inline bool multiply_exactly(int64_t a, int64_t b, int64_t& result) { return !__builtin_mul_overflow(a, b, &result); }
+inline bool add_exactly(int64_t a, int64_t b, int64_t& result) {
+  return !__builtin_add_overflow(a, b, &result);
+}
+inline bool multiply_exactly(int64_t a, int64_t b, int64_t& result) {
+  return !__builtin_mul_overflow(a, b, &result);
+}
 
 /// An extent or stride given as any integer type.
 struct index_value {
@@ -23,7 +27,8 @@ struct index_value {
 struct layout {
   int rank = 0;
   int memory = any_memory;
-  /// The first thing that went wrong while the view was built. The call that gets the view reports it.
+  /// The first thing that went wrong while the view was built. The call that gets the view reports
+  /// it.
   const char* fault = nullptr;
   int64_t extents[max_rank] = {};
   int64_t strides[max_rank] = {};
@@ -37,7 +42,9 @@ struct layout {
   /// Takes `axes` extents from `extent(axis)`, with row-major strides.
   template <class Extent>
   void set_shape(int64_t axes, const Extent& extent) {
-    rank = require(axes >= 0 && axes <= max_rank, " has a rank outside 0 to 16") ? static_cast<int>(axes) : 0;
+    rank = require(axes >= 0 && axes <= max_rank, " has a rank outside 0 to 16")
+               ? static_cast<int>(axes)
+               : 0;
     int64_t items = 1;
     bool fits = true;
     bool empty = false;

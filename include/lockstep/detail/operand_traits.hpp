@@ -18,8 +18,10 @@ namespace detail {
 /// Larger ones would spill, so they are used where they lie.
 template <class T>
 inline constexpr bool travels_as_bytes =
-    !stl::is_volatile_v<T> && sizeof(T) <= 64 && alignof(T) <= 16 && stl::is_copy_constructible_v<T> &&
-    (stl::is_trivially_copyable_v<T> || stl::is_same_v<plain<T>, __half2> || stl::is_same_v<plain<T>, __nv_bfloat162>);
+    !stl::is_volatile_v<T> && sizeof(T) <= 64 && alignof(T) <= 16 &&
+    stl::is_copy_constructible_v<T> &&
+    (stl::is_trivially_copyable_v<T> || stl::is_same_v<plain<T>, __half2> ||
+     stl::is_same_v<plain<T>, __nv_bfloat162>);
 
 /// An operand whose elements are used where they lie, each through its own `it[i]`.
 template <class Iterator>
@@ -54,7 +56,8 @@ LOCKSTEP_HOST_DEVICE decltype(auto) as_tuple(const Operands& operands) {
 }
 
 template <class It>
-using subscript_of = decltype(static_cast<void>(*stl::declval<It&>()), stl::declval<It&>()[int64_t{}]);
+using subscript_of =
+    decltype(static_cast<void>(*stl::declval<It&>()), stl::declval<It&>()[int64_t{}]);
 template <class It>
 using value_type_of = typename It::value_type;
 template <class It>
@@ -78,7 +81,8 @@ struct index_for<It, true> {
 };
 
 template <class Proxy>
-using referent_of = stl::enable_if_t<stl::is_pointer_v<get_of<decltype(&stl::declval<Proxy&>())>>, decltype(*(&stl::declval<Proxy&>()).get())>;
+using referent_of = stl::enable_if_t<stl::is_pointer_v<get_of<decltype(&stl::declval<Proxy&>())>>,
+                                     decltype(*(&stl::declval<Proxy&>()).get())>;
 
 /// thrust::device_reference becomes the element that it stands for. Anything else passes through.
 LOCKSTEP_ANY_CALLEE
@@ -92,12 +96,16 @@ LOCKSTEP_HOST_DEVICE decltype(auto) see_through(Reference&& reference) {
 }
 
 template <class It>
-using stands_for_value = stl::enable_if_t<stl::is_convertible_v<subscript_of<It>, value_type_of<It>>>;
+using stands_for_value =
+    stl::enable_if_t<stl::is_convertible_v<subscript_of<It>, value_type_of<It>>>;
 
-/// What an input iterator gives the op: an element is read-only, and any other proxy turns into its value.
-template <class It, class Seen = decltype(detail::see_through(stl::declval<subscript_of<It>>())), bool = !stl::is_lvalue_reference_v<Seen> && compiles<stands_for_value, It>>
+/// What an input iterator gives the op: an element is read-only, and any other proxy turns into its
+/// value.
+template <class It, class Seen = decltype(detail::see_through(stl::declval<subscript_of<It>>())),
+          bool = !stl::is_lvalue_reference_v<Seen> && compiles<stands_for_value, It>>
 struct argument_for {
-  using type = stl::conditional_t<stl::is_lvalue_reference_v<Seen>, const stl::remove_reference_t<Seen>&, plain<Seen>>;
+  using type = stl::conditional_t<stl::is_lvalue_reference_v<Seen>,
+                                  const stl::remove_reference_t<Seen>&, plain<Seen>>;
 };
 template <class It, class Seen>
 struct argument_for<It, Seen, true> {
@@ -145,7 +153,8 @@ template <class Operand>
 LOCKSTEP_HOST_DEVICE constexpr bool is_read_only() {
   if constexpr (is_iterator<Operand>) {
     using reference = subscript_of<Operand>;
-    return stl::is_reference_v<reference> ? stl::is_const_v<stl::remove_reference_t<reference>> : stl::is_scalar_v<reference>;
+    return stl::is_reference_v<reference> ? stl::is_const_v<stl::remove_reference_t<reference>>
+                                          : stl::is_scalar_v<reference>;
   } else {
     return false;
   }

@@ -42,7 +42,9 @@ LOCKSTEP_HOST_DEVICE constexpr int values_in() {
 /// Whether a result is the value for the one output, and no group to take apart. A tuple of one
 /// is a group, unless the output itself takes such tuples.
 template <class Result, class... Targets>
-inline constexpr bool is_lone_value = sizeof...(Targets) == 1 && (values_in<Result>() != 1 || (stl::is_assignable_v<Targets, Result> && ...));
+inline constexpr bool is_lone_value =
+    sizeof...(Targets) == 1 &&
+    (values_in<Result>() != 1 || (stl::is_assignable_v<Targets, Result> && ...));
 
 /// The part of `result` that goes to output I.
 template <size_t I, bool Lone, class Result>
@@ -58,7 +60,8 @@ LOCKSTEP_HOST_DEVICE constexpr decltype(auto) result_for(Result&& result) {
   }
 }
 
-/// `target = value`. Between numbers the conversion is spelled out, since it is what the caller asked for.
+/// `target = value`. Between numbers the conversion is spelled out, since it is what the caller
+/// asked for.
 LOCKSTEP_ANY_CALLEE
 template <class Target, class Value>
 LOCKSTEP_HOST_DEVICE void assign(Target&& target, Value&& value) {
@@ -72,17 +75,23 @@ LOCKSTEP_HOST_DEVICE void assign(Target&& target, Value&& value) {
 /// What a discarded result is assigned to.
 struct sink {
   template <class T>
-  LOCKSTEP_HOST_DEVICE sink& operator=(const T& /*dropped*/) { return *this; }
+  LOCKSTEP_HOST_DEVICE sink& operator=(const T& /*dropped*/) {
+    return *this;
+  }
 };
 
 template <class Result, size_t... I, class... Targets>
 LOCKSTEP_HOST_DEVICE constexpr bool check_result(stl::index_sequence<I...>, type_list<Targets...>) {
   constexpr bool lone = is_lone_value<Result, Targets...>;
   constexpr int outputs = sizeof...(Targets);
-  constexpr bool sized = stl::is_void_v<Result> ? outputs == 0 : lone || values_in<Result>() == outputs;
+  constexpr bool sized =
+      stl::is_void_v<Result> ? outputs == 0 : lone || values_in<Result>() == outputs;
   static_assert(sized, "lockstep: the op must return one value for each output");
   if constexpr (sized && outputs > 0) {
-    constexpr bool assignable = (stl::is_assignable_v<Targets, decltype(detail::result_for<I, lone>(stl::declval<Result>()))> && ...);
+    constexpr bool assignable =
+        (stl::is_assignable_v<Targets,
+                              decltype(detail::result_for<I, lone>(stl::declval<Result>()))> &&
+         ...);
     static_assert(assignable, "lockstep: a result of the op cannot be assigned to its output");
     return assignable;
   } else {
@@ -101,7 +110,8 @@ struct signature<Op, type_list<Arguments...>, type_list<Targets...>> {
     constexpr bool callable = compiles<call_result, Op, Arguments...>;
     static_assert(callable, "lockstep: the op must take one argument for each input");
     if constexpr (callable) {
-      return detail::check_result<call_result<Op, Arguments...>>(stl::index_sequence_for<Targets...>{}, type_list<Targets...>{});
+      return detail::check_result<call_result<Op, Arguments...>>(
+          stl::index_sequence_for<Targets...>{}, type_list<Targets...>{});
     } else {
       return false;
     }
@@ -113,7 +123,9 @@ template <class Predicate, class Op, class... Arguments, class... Targets>
 struct signature<guarded<Predicate, Op>, type_list<Arguments...>, type_list<Targets...>> {
   static constexpr bool callable = compiles<call_result, Predicate, Arguments&...>;
   static_assert(callable, "lockstep: the predicate must take one argument for each input");
-  static constexpr bool valid = callable && signature<stl::conditional_t<callable, Op, void>, type_list<Arguments...>, type_list<Targets...>>::valid;
+  static constexpr bool valid =
+      callable && signature<stl::conditional_t<callable, Op, void>, type_list<Arguments...>,
+                            type_list<Targets...>>::valid;
 };
 
 template <class... Arguments, class... Targets>

@@ -39,7 +39,8 @@ inline constexpr bool has_zip<stl::tuple<Its...>> = (is_zip<Its> || ...);
 
 LOCKSTEP_ANY_CALLEE
 template <class... Its, size_t... I>
-LOCKSTEP_HOST_DEVICE auto unzip([[maybe_unused]] const stl::tuple<Its...>& operands, stl::index_sequence<I...>) {
+LOCKSTEP_HOST_DEVICE auto unzip([[maybe_unused]] const stl::tuple<Its...>& operands,
+                                stl::index_sequence<I...>) {
   return stl::tuple_cat(detail::parts_of(stl::get<I>(operands))...);
 }
 
@@ -53,7 +54,9 @@ struct unzipped_op<Op, stl::tuple<Inputs...>, Outputs, KeepAddresses> {
   Op op;
 
   template <class... Parts>
-  LOCKSTEP_DEVICE auto operator()(Parts&&... parts) { return call(stl::tie(parts...), stl::index_sequence_for<Inputs...>{}); }
+  LOCKSTEP_DEVICE auto operator()(Parts&&... parts) {
+    return call(stl::tie(parts...), stl::index_sequence_for<Inputs...>{});
+  }
 
 private:
   template <size_t First, bool Zip, class Parts, size_t... J>
@@ -73,7 +76,8 @@ private:
   template <class Parts, size_t... I>
   LOCKSTEP_DEVICE auto call([[maybe_unused]] const Parts& parts, stl::index_sequence<I...>) {
     // One expression, so that a result may refer to a tuple made here.
-    return finish(op(argument<first_part<I, I...>, is_zip<Inputs>>(parts, stl::make_index_sequence<part_count<Inputs>>{})...));
+    return finish(op(argument<first_part<I, I...>, is_zip<Inputs>>(
+        parts, stl::make_index_sequence<part_count<Inputs>>{})...));
   }
 
   template <class Result>
@@ -86,7 +90,8 @@ private:
   }
 
   template <class Result, class... Its, size_t... I>
-  static LOCKSTEP_DEVICE auto spread(Result& result, const stl::tuple<Its...>* /*outputs*/, stl::index_sequence<I...>) {
+  static LOCKSTEP_DEVICE auto spread(Result& result, const stl::tuple<Its...>* /*outputs*/,
+                                     stl::index_sequence<I...>) {
     return stl::tuple_cat(values<is_zip<Its>>(detail::result_for<I, sizeof...(I) == 1>(result))...);
   }
 

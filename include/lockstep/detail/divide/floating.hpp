@@ -24,15 +24,23 @@ namespace detail::divide {
 template <class U, int Bits>
 inline constexpr bool uses_floats = bits_of<U> <= 64 && (Bits <= 23 || LOCKSTEP_DIVIDE_WITH_FP64);
 
-LOCKSTEP_DEVICE double as_double(u64 bits) { return __longlong_as_double(static_cast<long long>(bits)); }
+LOCKSTEP_DEVICE double as_double(u64 bits) {
+  return __longlong_as_double(static_cast<long long>(bits));
+}
 
-LOCKSTEP_DEVICE u64 as_bits(double value) { return static_cast<u64>(__double_as_longlong(value)); }
+LOCKSTEP_DEVICE u64 as_bits(double value) {
+  return static_cast<u64>(__double_as_longlong(value));
+}
 
 /// floor(n * factor), for n < 2^52.
-LOCKSTEP_DEVICE u64 scale_down(u64 n, u64 factor) { return as_bits(__dmul_rz(as_double(n), as_double(factor))); }
+LOCKSTEP_DEVICE u64 scale_down(u64 n, u64 factor) {
+  return as_bits(__dmul_rz(as_double(n), as_double(factor)));
+}
 
 /// n - q * d, exact where q is the quotient of n < 2^52.
-LOCKSTEP_DEVICE u64 float_remainder(u64 n, u64 q, u64 d) { return as_bits(__fma_rn(as_double(q), -__ull2double_rn(d), as_double(n))); }
+LOCKSTEP_DEVICE u64 float_remainder(u64 n, u64 q, u64 d) {
+  return as_bits(__fma_rn(as_double(q), -__ull2double_rn(d), as_double(n)));
+}
 
 /// n / d for d >= 1.
 template <class U, int Bits>
@@ -40,17 +48,21 @@ LOCKSTEP_DEVICE U float_quotient(U n, [[maybe_unused]] U d, const magic<U, Bits>
   if constexpr (Bits <= 23) {
     // In PTX, because --use_fast_math would make the intrinsic flush subnormals to zero.
     float q = 0;
-    asm("mul.rz.f32 %0, %1, %2;" : "=f"(q) : "f"(__uint_as_float(static_cast<u32>(n))), "f"(__uint_as_float(m.reciprocal)));
+    asm("mul.rz.f32 %0, %1, %2;"
+        : "=f"(q)
+        : "f"(__uint_as_float(static_cast<u32>(n))), "f"(__uint_as_float(m.reciprocal)));
     return static_cast<U>(__float_as_uint(q));
   } else if constexpr (Bits <= 52) {
     return static_cast<U>(scale_down(n, m.reciprocal));
   } else if (m.shift < 40) {
     // Long division in two digits: the top 52 bits, then their remainder with the other 12.
     const u64 high = scale_down(n >> 12, m.reciprocal);
-    const double rest = __fma_rn(as_double(float_remainder(n >> 12, high, d)), 4096.0, as_double(n & 4095U));
+    const double rest =
+        __fma_rn(as_double(float_remainder(n >> 12, high, d)), 4096.0, as_double(n & 4095U));
     return (high << 12) | static_cast<u32>(scale_down(as_bits(rest), m.reciprocal));
   } else {
-    // The quotient has at most 24 bits. From the top 52 bits and 4096/d rounded down, it is right or 1 short.
+    // The quotient has at most 24 bits. From the top 52 bits and 4096/d rounded down, it is right
+    // or 1 short.
     const auto guess = static_cast<u32>(scale_down(n >> 12, m.reciprocal + (u64{12} << 52) - 1U));
     return guess + (n + guess * (0U - d) >= d ? 1U : 0U);
   }

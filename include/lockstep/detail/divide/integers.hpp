@@ -15,7 +15,9 @@
 #endif
 
 // Define LOCKSTEP_DISABLE_INT128 to work in limbs although the compiler has 128-bit integers.
-#if (defined(__SIZEOF_INT128__) || defined(__CUDACC_RTC_INT128__)) && (!defined(__CUDACC_RTC__) || defined(__CUDACC_RTC_INT128__)) && !defined(LOCKSTEP_DISABLE_INT128) && !defined(CCCL_DISABLE_INT128_SUPPORT)
+#if (defined(__SIZEOF_INT128__) || defined(__CUDACC_RTC_INT128__)) &&                              \
+    (!defined(__CUDACC_RTC__) || defined(__CUDACC_RTC_INT128__)) &&                                \
+    !defined(LOCKSTEP_DISABLE_INT128) && !defined(CCCL_DISABLE_INT128_SUPPORT)
 #  define LOCKSTEP_HAS_INT128 1
 #else
 #  define LOCKSTEP_HAS_INT128 0
@@ -42,17 +44,27 @@ inline constexpr bool is_integer = traits::is_integral_v<T>;
 template <int Bits>
 struct unsigned_with {};
 template <>
-struct unsigned_with<8> { using type = unsigned char; };
+struct unsigned_with<8> {
+  using type = unsigned char;
+};
 template <>
-struct unsigned_with<16> { using type = unsigned short; };
+struct unsigned_with<16> {
+  using type = unsigned short;
+};
 template <>
-struct unsigned_with<32> { using type = u32; };
+struct unsigned_with<32> {
+  using type = u32;
+};
 template <>
-struct unsigned_with<64> { using type = u64; };
+struct unsigned_with<64> {
+  using type = u64;
+};
 
 #if LOCKSTEP_HAS_INT128
 template <>
-struct unsigned_with<128> { using type = __uint128_t; };
+struct unsigned_with<128> {
+  using type = __uint128_t;
+};
 // The standard traits deny these in strict modes.
 template <>
 inline constexpr bool is_integer<__int128_t> = true;
@@ -108,14 +120,16 @@ LOCKSTEP_HOST_DEVICE constexpr int floor_log2(U n) {
   }
 }
 
-/// Whether a numerator of type N may meet a divider of type T: all its values fit T, or the built-in
-/// operator would convert it to a type just like T.
+/// Whether a numerator of type N may meet a divider of type T: all its values fit T, or the
+/// built-in operator would convert it to a type just like T.
 template <class N, class T>
 LOCKSTEP_HOST_DEVICE constexpr bool converts_to() {
   if constexpr (is_integer<N>) {
     using common = decltype(N{} / T{1});
-    const bool fits = is_signed<N> == is_signed<T> ? sizeof(N) <= sizeof(T) : is_signed<T> && sizeof(N) < sizeof(T);
-    return fits || traits::is_same_v<N, bool> || (sizeof(common) == sizeof(T) && is_signed<common> == is_signed<T>);
+    const bool fits = is_signed<N> == is_signed<T> ? sizeof(N) <= sizeof(T)
+                                                   : is_signed<T> && sizeof(N) < sizeof(T);
+    return fits || traits::is_same_v<N, bool> ||
+           (sizeof(common) == sizeof(T) && is_signed<common> == is_signed<T>);
   } else if constexpr (traits::is_enum_v<N> && traits::is_convertible_v<N, int>) {
     return converts_to<decltype(+N{}), T>();
   } else {

@@ -1,4 +1,5 @@
-// The one set-up for host and device: integer arithmetic alone, and one division. docs/divider.md has the proofs.
+// The one set-up for host and device: integer arithmetic alone, and one division. docs/divider.md
+// has the proofs.
 #ifndef LOCKSTEP_DETAIL_DIVIDE_MAGIC_HPP
 #define LOCKSTEP_DETAIL_DIVIDE_MAGIC_HPP
 
@@ -7,7 +8,8 @@
 LOCKSTEP_BEGIN
 namespace detail::divide {
 
-/// The bits of the float that numerators below 2^Bits are multiplied with. 128-bit types have no use for it.
+/// The bits of the float that numerators below 2^Bits are multiplied with. 128-bit types have no
+/// use for it.
 template <int Bits>
 using reciprocal_t = unsigned_t<(Bits <= 23 ? 32 : 64)>;
 
@@ -46,8 +48,10 @@ LOCKSTEP_HOST_DEVICE constexpr magic<U, Bits> make_magic(U d) {
   // Past the smallest normal float every quotient is 0, and so is the reciprocal.
   const int exponent = bias - s - 2;
   const auto significand = static_cast<reciprocal>((leading >> (width - 1 - fraction)) + 1U);
-  return {exponent < 0 ? reciprocal{0} : (static_cast<reciprocal>(exponent) << fraction) + significand,
-          static_cast<U>(rounded_down + (round_up ? 1U : 0U)), round_up ? U{0} : rounded_down, static_cast<unsigned char>(s)};
+  return {exponent < 0 ? reciprocal{0}
+                       : (static_cast<reciprocal>(exponent) << fraction) + significand,
+          static_cast<U>(rounded_down + (round_up ? 1U : 0U)), round_up ? U{0} : rounded_down,
+          static_cast<unsigned char>(s)};
 }
 
 template <class U, int Bits>

@@ -1,4 +1,5 @@
-// Double-width multiplication and division: native where the compiler has the type, else in half-width limbs.
+// Double-width multiplication and division: native where the compiler has the type, else in
+// half-width limbs.
 #ifndef LOCKSTEP_DETAIL_DIVIDE_WIDE_HPP
 #define LOCKSTEP_DETAIL_DIVIDE_WIDE_HPP
 

@@ -8,7 +8,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// An operand that differs by member, as the kernel gets it: where in a row its pointer or its value lies.
+/// An operand that differs by member, as the kernel gets it: where in a row its pointer or its
+/// value lies.
 template <class T>
 struct member_array {
   int column;
@@ -20,13 +21,19 @@ struct member_value {
 };
 
 template <class T>
-LOCKSTEP_HOST_DEVICE T* resolve(member_array<T> operand, const uint64_t* row) { return static_cast<T*>(ptx::to_global(row[operand.column])); }
+LOCKSTEP_HOST_DEVICE T* resolve(member_array<T> operand, const uint64_t* row) {
+  return static_cast<T*>(ptx::to_global(row[operand.column]));
+}
 
 template <class T>
-LOCKSTEP_HOST_DEVICE scalar<T> resolve(member_value<T> operand, const uint64_t* row) { return {reinterpret_cast<const T*>(row + operand.column)}; }
+LOCKSTEP_HOST_DEVICE scalar<T> resolve(member_value<T> operand, const uint64_t* row) {
+  return {reinterpret_cast<const T*>(row + operand.column)};
+}
 
 template <class Operand>
-LOCKSTEP_HOST_DEVICE Operand resolve(Operand operand, const uint64_t* /*row*/) { return operand; }
+LOCKSTEP_HOST_DEVICE Operand resolve(Operand operand, const uint64_t* /*row*/) {
+  return operand;
+}
 
 template <class Operand>
 using resolved = decltype(detail::resolve(stl::declval<Operand>(), nullptr));
@@ -35,18 +42,22 @@ template <route Path, class Inputs, class Outputs>
 struct batch_policy;
 
 template <route Path, class... Inputs, class... Outputs>
-struct batch_policy<Path, stl::tuple<Inputs...>, stl::tuple<Outputs...>> : run_policy<Path, type_list<resolved<Inputs>...>, type_list<resolved<Outputs>...>> {
+struct batch_policy<Path, stl::tuple<Inputs...>, stl::tuple<Outputs...>>
+    : run_policy<Path, type_list<resolved<Inputs>...>, type_list<resolved<Outputs>...>> {
   using flat = run_policy<Path, type_list<resolved<Inputs>...>, type_list<resolved<Outputs>...>>;
   static constexpr bool reads_memory = (is_scalar<Inputs> || ...);
 
   template <bool Output, class Operand>
-  static LOCKSTEP_DEVICE auto bind(const Operand& operand, const batch_tile<flat::packet_items>& tile, staging_area& area) {
+  static LOCKSTEP_DEVICE auto bind(const Operand& operand,
+                                   const batch_tile<flat::packet_items>& tile, staging_area& area) {
     return flat::template bind<Output>(detail::resolve(operand, tile.row), tile, area);
   }
 
   /// The table holds a value's bytes, at no more than 8-byte alignment.
   template <bool Output, class T>
-  static LOCKSTEP_DEVICE auto bind(const member_value<T>& operand, const batch_tile<flat::packet_items>& tile, staging_area& /*area*/) {
+  static LOCKSTEP_DEVICE auto bind(const member_value<T>& operand,
+                                   const batch_tile<flat::packet_items>& tile,
+                                   staging_area& /*area*/) {
     packet<T, 1> bytes;
     bytes.template load<8>(tile.row + operand.column);
     return constant_mover<T>{{}, bytes.get(0)};

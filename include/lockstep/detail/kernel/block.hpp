@@ -23,15 +23,20 @@ template <size_t... I, class... Ts>
 struct registers<stl::index_sequence<I...>, Ts...> : register_slot<I, Ts>... {};
 
 template <size_t I, class T>
-LOCKSTEP_DEVICE T& at(register_slot<I, T>& slot) { return slot.value; }
+LOCKSTEP_DEVICE T& at(register_slot<I, T>& slot) {
+  return slot.value;
+}
 
 template <class Policy, class Tile, class Readers, class Writers, class Op,
-          class = stl::make_index_sequence<tuple_size<Readers>>, class = stl::make_index_sequence<tuple_size<Writers>>>
+          class = stl::make_index_sequence<tuple_size<Readers>>,
+          class = stl::make_index_sequence<tuple_size<Writers>>>
 class block_work;
 
 /// Its phases are what a thread does between the block's barriers.
-template <class Policy, class Tile, class... Readers, class... Writers, class Op, size_t... N, size_t... M>
-class block_work<Policy, Tile, stl::tuple<Readers...>, stl::tuple<Writers...>, Op, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+template <class Policy, class Tile, class... Readers, class... Writers, class Op, size_t... N,
+          size_t... M>
+class block_work<Policy, Tile, stl::tuple<Readers...>, stl::tuple<Writers...>, Op,
+                 stl::index_sequence<N...>, stl::index_sequence<M...>> {
   using spot_type = decltype(stl::declval<const Tile&>().packet(0));
 
   template <int V>
@@ -40,15 +45,20 @@ class block_work<Policy, Tile, stl::tuple<Readers...>, stl::tuple<Writers...>, O
   using results = registers<stl::index_sequence<M...>, typename Writers::template held<V>...>;
 
 public:
-  static constexpr bool valid = signature<Op, type_list<typename Readers::argument...>, type_list<target_of<Writers, spot_type>...>>::valid;
+  static constexpr bool valid = signature<Op, type_list<typename Readers::argument...>,
+                                          type_list<target_of<Writers, spot_type>...>>::valid;
 
   const Tile& tile;
   stl::tuple<Readers...> readers;
   stl::tuple<Writers...> writers;
 
-  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] thread_id thread) { (stl::get<N>(readers).prefetch(thread), ...); }
+  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] thread_id thread) {
+    (stl::get<N>(readers).prefetch(thread), ...);
+  }
 
-  LOCKSTEP_DEVICE void fetch([[maybe_unused]] thread_id thread) { (stl::get<N>(readers).fetch(thread), ...); }
+  LOCKSTEP_DEVICE void fetch([[maybe_unused]] thread_id thread) {
+    (stl::get<N>(readers).fetch(thread), ...);
+  }
 
   /// Calls `before_loads` after the address arithmetic, ahead of each round of loads.
   template <class Hook>
@@ -83,7 +93,8 @@ public:
     if constexpr (Policy::has_singles) {
       // From the last thread down: in a short tile those have no packet to wait for first.
       LOCKSTEP_NO_UNROLL
-      for (int k = (thread.count - 32 - (thread.index & ~31)) | (thread.index & 31); k < tile.singles; k += thread.count) {
+      for (int k = (thread.count - 32 - (thread.index & ~31)) | (thread.index & 31);
+           k < tile.singles; k += thread.count) {
         if (const spot_type spot = tile.single(k); spot.valid) {
           arguments<1> held;
           before_loads();
@@ -107,19 +118,22 @@ private:
   template <class Result>
   static constexpr bool lone = is_lone_value<Result, target_of<Writers, spot_type>...>;
 
-  /// Whether output I takes its results in packets. Under a predicate none can: items may be left out.
+  /// Whether output I takes its results in packets. Under a predicate none can: items may be left
+  /// out.
   template <size_t I>
   static LOCKSTEP_DEVICE constexpr bool packs() {
     if constexpr (is_guarded<Op>) {
       return false;
     } else {
       using result = result_of<Op>;
-      return writer<I>::template packs<decltype(detail::result_for<I, lone<result>>(stl::declval<result>()))>;
+      return writer<I>::template packs<decltype(detail::result_for<I, lone<result>>(
+          stl::declval<result>()))>;
     }
   }
 
   template <int V>
-  LOCKSTEP_DEVICE void load([[maybe_unused]] arguments<V>& held, [[maybe_unused]] const spot_type& spot) {
+  LOCKSTEP_DEVICE void load([[maybe_unused]] arguments<V>& held,
+                            [[maybe_unused]] const spot_type& spot) {
     (stl::get<N>(readers).template load<V>(detail::at<N>(held), spot), ...);
   }
 
@@ -135,7 +149,9 @@ private:
   }
 
   template <class F, class Packed>
-  LOCKSTEP_DEVICE void call(F& f, [[maybe_unused]] Packed& packed, [[maybe_unused]] const spot_type& spot, [[maybe_unused]] int j, typename Readers::argument&&... values) {
+  LOCKSTEP_DEVICE void call(F& f, [[maybe_unused]] Packed& packed,
+                            [[maybe_unused]] const spot_type& spot, [[maybe_unused]] int j,
+                            typename Readers::argument&&... values) {
     if constexpr (is_guarded<F>) {
       if (f.predicate(values...)) {
         call(f.op, packed, spot, j, static_cast<typename Readers::argument&&>(values)...);
@@ -145,12 +161,15 @@ private:
     } else {
       using result = result_of<F>;
       auto&& returned = f(static_cast<typename Readers::argument&&>(values)...);
-      (put<M>(detail::at<M>(packed), spot, j, detail::result_for<M, lone<result>>(static_cast<result&&>(returned))), ...);
+      (put<M>(detail::at<M>(packed), spot, j,
+              detail::result_for<M, lone<result>>(static_cast<result&&>(returned))),
+       ...);
     }
   }
 
   template <size_t I, class Held, class Value>
-  LOCKSTEP_DEVICE void put([[maybe_unused]] Held& held, [[maybe_unused]] const spot_type& spot, int j, Value&& value) {
+  LOCKSTEP_DEVICE void put([[maybe_unused]] Held& held, [[maybe_unused]] const spot_type& spot,
+                           int j, Value&& value) {
     if constexpr (packs<I>()) {
       uninitialized<typename writer<I>::value_type> element;
       detail::assign(element.value, static_cast<Value&&>(value));
@@ -161,7 +180,8 @@ private:
   }
 
   template <size_t I, int V, class Held>
-  LOCKSTEP_DEVICE void store([[maybe_unused]] const Held& held, [[maybe_unused]] const spot_type& spot) {
+  LOCKSTEP_DEVICE void store([[maybe_unused]] const Held& held,
+                             [[maybe_unused]] const spot_type& spot) {
     if constexpr (packs<I>()) {
       stl::get<I>(writers).template store<V>(held, spot);
     }
@@ -170,9 +190,12 @@ private:
 
 /// Binds every operand to its mover for `tile`, which must outlive the result.
 template <class Policy, class Op, class Tile, class Inputs, class Outputs>
-LOCKSTEP_DEVICE auto bind_block(const Tile& tile, const Inputs& inputs, const Outputs& outputs, staging_area area) {
-  auto readers = tuple_transform([&](const auto& input) { return Policy::template bind<false>(input, tile, area); }, inputs);
-  auto writers = tuple_transform([&](const auto& output) { return Policy::template bind<true>(output, tile, area); }, outputs);
+LOCKSTEP_DEVICE auto bind_block(const Tile& tile, const Inputs& inputs, const Outputs& outputs,
+                                staging_area area) {
+  auto readers = tuple_transform(
+      [&](const auto& input) { return Policy::template bind<false>(input, tile, area); }, inputs);
+  auto writers = tuple_transform(
+      [&](const auto& output) { return Policy::template bind<true>(output, tile, area); }, outputs);
   return block_work<Policy, Tile, decltype(readers), decltype(writers), Op>{tile, readers, writers};
 }
 

@@ -1,4 +1,5 @@
-// The one kernel. A tile map says which items a block owns; a policy picks how each operand travels.
+// The one kernel. A tile map says which items a block owns; a policy picks how each operand
+// travels.
 #ifndef LOCKSTEP_DETAIL_KERNEL_KERNEL_CUH
 #define LOCKSTEP_DETAIL_KERNEL_KERNEL_CUH
 
@@ -9,9 +10,12 @@ LOCKSTEP_BEGIN
 namespace detail {
 inline namespace LOCKSTEP_PER_BUILD {
 
-// The map is a grid constant, so that its tables are indexed where they lie. The op is not: it may be mutable.
+// The map is a grid constant, so that its tables are indexed where they lie. The op is not: it may
+// be mutable.
 template <class Policy, class Map, class Inputs, class Outputs, class Op>
-__global__ void __launch_bounds__(max_block_threads) transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Inputs inputs, const __grid_constant__ Outputs outputs, Op op) {
+__global__ void __launch_bounds__(max_block_threads)
+    transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Inputs inputs,
+                     const __grid_constant__ Outputs outputs, Op op) {
   const thread_id thread{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x)};
   constexpr bool stages = Policy::shared_bytes > 0;
 
@@ -32,9 +36,9 @@ __global__ void __launch_bounds__(max_block_threads) transform_kernel(const __gr
     __syncthreads();
   }
 
-  // The launch may overlap the previous kernel, so nothing touches global memory before this call. It comes
-  // as late as it can: what precedes it is free. The next kernel is released no sooner, or many
-  // kernels pile up on the multiprocessors, which costs small calls a quarter of their speed.
+  // The launch may overlap the previous kernel, so nothing touches global memory before this call.
+  // It comes as late as it can: what precedes it is free. The next kernel is released no sooner, or
+  // many kernels pile up on the multiprocessors, which costs small calls a quarter of their speed.
   const auto join_stream = [&] {
     ptx::wait_for_producer();
     if constexpr (!Policy::releases_late) {

@@ -58,12 +58,15 @@ struct packing_mover : mover {
 
   // A class's own operator= may read or keep part of the old element, which a packet lacks.
   template <class Value>
-  static constexpr bool packs = stl::is_scalar_v<T> || stl::is_same_v<plain<Value>, T> || stl::is_same_v<T, __half> || stl::is_same_v<T, __nv_bfloat16>;
+  static constexpr bool packs = stl::is_scalar_v<T> || stl::is_same_v<plain<Value>, T> ||
+                                stl::is_same_v<T, __half> || stl::is_same_v<T, __nv_bfloat16>;
 
   using argument = const value_type&;
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE value_type get(const held<V>& items, const Spot& /*spot*/, int j) const { return items.get(j); }
+  LOCKSTEP_DEVICE value_type get(const held<V>& items, const Spot& /*spot*/, int j) const {
+    return items.get(j);
+  }
 };
 
 /// Gives every item the same value.
@@ -73,19 +76,27 @@ struct constant_mover : mover {
   stl::conditional_t<travels_as_bytes<T>, T, const T&> value;
 
   template <class Spot>
-  LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& /*spot*/, int /*j*/) const { return value; }
+  LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& /*spot*/, int /*j*/) const {
+    return value;
+  }
 };
 
 struct discard_mover : mover {
   template <class Spot>
-  LOCKSTEP_DEVICE sink element(const Spot& /*spot*/, int /*j*/) const { return {}; }
+  LOCKSTEP_DEVICE sink element(const Spot& /*spot*/, int /*j*/) const {
+    return {};
+  }
 };
 
 /// The movers that are the same under every tile map.
 template <class T>
-LOCKSTEP_DEVICE constant_mover<T> bind_uniform(scalar<T> input) { return {{}, *input.pointer}; }
+LOCKSTEP_DEVICE constant_mover<T> bind_uniform(scalar<T> input) {
+  return {{}, *input.pointer};
+}
 
-LOCKSTEP_DEVICE discard_mover bind_uniform(discard /*output*/) { return {}; }
+LOCKSTEP_DEVICE discard_mover bind_uniform(discard /*output*/) {
+  return {};
+}
 
 /// A block's shared memory, handed out to its movers in order.
 struct staging_area {

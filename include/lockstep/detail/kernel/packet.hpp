@@ -66,7 +66,8 @@ struct packet {
     LOCKSTEP_UNROLL
     for (int w = 0; w < word_count; ++w) {
       const int later_bytes = 4 * (w + 1) - count * size_of<T>;
-      words[w] = ptx::funnel(first.words[0] * spread, second.words[0] * spread, smaller(larger(later_bytes, 0), 4));
+      words[w] = ptx::funnel(first.words[0] * spread, second.words[0] * spread,
+                             smaller(larger(later_bytes, 0), 4));
     }
   }
 
@@ -94,7 +95,8 @@ struct packet {
     constexpr int width = smaller(narrow, 16);
     LOCKSTEP_UNROLL
     for (int at = 0; at < size_of<T>; at += width) {
-      put_piece(j * size_of<T> + at, *reinterpret_cast<const chunk<width>*>(static_cast<const char*>(from) + at));
+      put_piece(j * size_of<T> + at,
+                *reinterpret_cast<const chunk<width>*>(static_cast<const char*>(from) + at));
     }
   }
 
@@ -102,7 +104,8 @@ struct packet {
     constexpr int width = smaller(narrow, 16);
     LOCKSTEP_UNROLL
     for (int at = 0; at < size_of<T>; at += width) {
-      *reinterpret_cast<chunk<width>*>(static_cast<char*>(to) + at) = piece<width>(j * size_of<T> + at);
+      *reinterpret_cast<chunk<width>*>(static_cast<char*>(to) + at) =
+          piece<width>(j * size_of<T> + at);
     }
   }
 
@@ -118,7 +121,8 @@ private:
     } else {
       LOCKSTEP_UNROLL
       for (int w = 0; w < larger(Width / 4, 1); ++w) {
-        part.units[w] = static_cast<typename chunk<Width>::unit>(words[at / 4 + w] >> (8 * (at % 4)));
+        part.units[w] =
+            static_cast<typename chunk<Width>::unit>(words[at / 4 + w] >> (8 * (at % 4)));
       }
     }
     return part;

@@ -18,7 +18,8 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
 
   char* shared; // the element at x = y = 0
 
-  LOCKSTEP_DEVICE patch_mover(T* origin, const patch_tile<K, Width>& patch, char* area) : base{{}, origin, patch}, shared(area) {
+  LOCKSTEP_DEVICE patch_mover(T* origin, const patch_tile<K, Width>& patch, char* area)
+      : base{{}, origin, patch}, shared(area) {
     if (is_staged()) {
       const int before = lowest_element() * size_of<T>;
       shared += staging().start + misalignment(corner() - before, 16) + before;
@@ -71,22 +72,32 @@ private:
   LOCKSTEP_DEVICE const patch_map<K>& map() const { return this->tile.map; }
   LOCKSTEP_DEVICE const patch_staging& staging() const { return map().staging[Slot]; }
   LOCKSTEP_DEVICE bool is_staged() const { return staging().start >= 0; }
-  LOCKSTEP_DEVICE byte* corner() const { return reinterpret_cast<byte*>(this->at(this->tile.origin.of[Slot])); }
-  LOCKSTEP_DEVICE int y_bytes() const { return static_cast<int>(map().y_step.of[Slot]) * size_of<T>; }
+  LOCKSTEP_DEVICE byte* corner() const {
+    return reinterpret_cast<byte*>(this->at(this->tile.origin.of[Slot]));
+  }
+  LOCKSTEP_DEVICE int y_bytes() const {
+    return static_cast<int>(map().y_step.of[Slot]) * size_of<T>;
+  }
   LOCKSTEP_DEVICE int item_step() const { return map().along_y ? y_bytes() : staging().pitch; }
 
   LOCKSTEP_DEVICE int line_start(int x) const {
-    return x * staging().pitch + static_cast<int>(static_cast<unsigned>(x) / Width) * staging().skew;
+    return x * staging().pitch +
+           static_cast<int>(static_cast<unsigned>(x) / Width) * staging().skew;
   }
 
-  LOCKSTEP_DEVICE char* shared_at(const patch_spot<K>& spot) const { return shared + (line_start(spot.x) + spot.y * y_bytes()); }
+  LOCKSTEP_DEVICE char* shared_at(const patch_spot<K>& spot) const {
+    return shared + (line_start(spot.x) + spot.y * y_bytes());
+  }
 
   template <int V>
-  LOCKSTEP_DEVICE bool is_wide(const char* at) const { return V > 1 && item_step() == size_of<T> && misalignment(at, packet<value_type, V>::wide) == 0; }
+  LOCKSTEP_DEVICE bool is_wide(const char* at) const {
+    return V > 1 && item_step() == size_of<T> && misalignment(at, packet<value_type, V>::wide) == 0;
+  }
 
   /// How many elements before the corner the first line starts, where an axis runs backward.
   LOCKSTEP_DEVICE int lowest_element() const {
-    return (y_bytes() < 0 ? this->tile.rows - 1 : 0) + (staging().pitch < 0 ? (this->tile.columns - 1) * this->tile.rows : 0);
+    return (y_bytes() < 0 ? this->tile.rows - 1 : 0) +
+           (staging().pitch < 0 ? (this->tile.columns - 1) * this->tile.rows : 0);
   }
 
   template <bool Inward>
@@ -100,7 +111,8 @@ private:
     const int lines = staging().joined ? 1 : this->tile.columns;
     const int bytes = this->tile.rows * (staging().joined ? this->tile.columns : 1) * size_of<T>;
     const int64_t global_pitch = int64_t{static_cast<int>(map().x_step.of[Slot])} * size_of<T>;
-    const bool ragged = ((misalignment(global, 16) | bytes | (lines > 1 ? staging().pitch : 0)) & 15) != 0;
+    const bool ragged =
+        ((misalignment(global, 16) | bytes | (lines > 1 ? staging().pitch : 0)) & 15) != 0;
 
     const int lanes_log2 = staging().lanes_log2;
     const int lane = 16 * (thread.index & ((1 << lanes_log2) - 1));
@@ -123,8 +135,9 @@ private:
   }
 
   template <bool Inward>
-  LOCKSTEP_DEVICE void copy_ragged_ends(thread_id thread, byte* global, char* local, int lines, int bytes, int64_t global_pitch) const {
-    constexpr int slots = 32 / grain; // for each line
+  LOCKSTEP_DEVICE void copy_ragged_ends(thread_id thread, byte* global, char* local, int lines,
+                                        int bytes, int64_t global_pitch) const {
+    constexpr int slots = 32 / grain;     // for each line
     constexpr int batch = Inward ? 4 : 1; // loads that are in flight together
     LOCKSTEP_NO_UNROLL
     for (int first = thread.index; first < lines * slots; first += batch * thread.count) {
@@ -137,7 +150,8 @@ private:
         places[u] = -1;
         if (line < lines) {
           byte* const far = global + line * global_pitch;
-          if (const int at = byte_run(far, bytes).ragged(static_cast<int>(slot % slots) * grain); at >= 0) {
+          if (const int at = byte_run(far, bytes).ragged(static_cast<int>(slot % slots) * grain);
+              at >= 0) {
             places[u] = line_start(line) + at;
             if constexpr (Inward) {
               copy_chunk<grain>(&pieces[u], far + at);

@@ -17,7 +17,8 @@ namespace detail {
 /// `Bytes` bytes that move in one access.
 template <int Bytes>
 struct alignas(Bytes) chunk {
-  using unit = stl::conditional_t<Bytes == 1, stl::uint8_t, stl::conditional_t<Bytes == 2, stl::uint16_t, uint32_t>>;
+  using unit = stl::conditional_t<Bytes == 1, stl::uint8_t,
+                                  stl::conditional_t<Bytes == 2, stl::uint16_t, uint32_t>>;
   unit units[larger(Bytes / 4, 1)];
 }
 #if defined(__GNUC__) && !defined(__CUDACC__)
@@ -33,7 +34,9 @@ LOCKSTEP_DEVICE void copy_chunk(void* to, const void* from) {
 namespace ptx {
 
 #ifdef __CUDA_ARCH__
-LOCKSTEP_DEVICE uint32_t shared_address(const void* pointer) { return static_cast<uint32_t>(__cvta_generic_to_shared(pointer)); }
+LOCKSTEP_DEVICE uint32_t shared_address(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
 #endif
 
 /// Whether the bulk copies below exist. Without them they do nothing.
@@ -46,13 +49,19 @@ LOCKSTEP_DEVICE constexpr bool has_bulk_copy() {
 }
 
 /// Returns once the kernel before this one has finished, and its writes are visible.
-LOCKSTEP_DEVICE void wait_for_producer() { LOCKSTEP_FROM_SM90("griddepcontrol.wait;" : :); }
+LOCKSTEP_DEVICE void wait_for_producer() {
+  LOCKSTEP_FROM_SM90("griddepcontrol.wait;" : :);
+}
 
 /// Lets the next kernel start. It still has to wait for this one before it touches memory.
-LOCKSTEP_DEVICE void release_dependents() { LOCKSTEP_FROM_SM90("griddepcontrol.launch_dependents;" : :); }
+LOCKSTEP_DEVICE void release_dependents() {
+  LOCKSTEP_FROM_SM90("griddepcontrol.launch_dependents;" : :);
+}
 
 /// Orders this thread's shared-memory writes before later bulk copies.
-LOCKSTEP_DEVICE void fence_before_bulk_copy() { LOCKSTEP_FROM_SM90("fence.proxy.async.shared::cta;" : :); }
+LOCKSTEP_DEVICE void fence_before_bulk_copy() {
+  LOCKSTEP_FROM_SM90("fence.proxy.async.shared::cta;" : :);
+}
 
 /// Sets up a barrier that opens after one arrival and all the bytes announced to it.
 LOCKSTEP_DEVICE void init_barrier([[maybe_unused]] uint64_t* barrier) {
@@ -65,27 +74,37 @@ LOCKSTEP_DEVICE void arrive([[maybe_unused]] uint64_t* barrier) {
 }
 
 LOCKSTEP_DEVICE void wait([[maybe_unused]] uint64_t* barrier) {
-  LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, [%0], 0; @!open bra again; }" : : "r"(shared_address(barrier)));
+  LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
+                     "[%0], 0; @!open bra again; }" : : "r"(shared_address(barrier)));
 }
 
 /// Starts a copy that `barrier` waits for. Addresses and size are multiples of 16.
-LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] void* shared, [[maybe_unused]] const void* global, [[maybe_unused]] int bytes, [[maybe_unused]] uint64_t* barrier) {
+LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] void* shared, [[maybe_unused]] const void* global,
+                               [[maybe_unused]] int bytes, [[maybe_unused]] uint64_t* barrier) {
   LOCKSTEP_FROM_SM90("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
-                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-                     : : "r"(shared_address(shared)), "l"(__cvta_generic_to_global(global)), "r"(bytes), "r"(shared_address(barrier)));
+                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+                     "[%1], %2, [%3];" : : "r"(shared_address(shared)),
+                     "l"(__cvta_generic_to_global(global)), "r"(bytes),
+                     "r"(shared_address(barrier)));
 }
 
-/// Starts a copy, and returns once it has read its shared memory. Addresses and size are multiples of 16.
-LOCKSTEP_DEVICE void bulk_store([[maybe_unused]] void* global, [[maybe_unused]] const void* shared, [[maybe_unused]] int bytes) {
+/// Starts a copy, and returns once it has read its shared memory. Addresses and size are multiples
+/// of 16.
+LOCKSTEP_DEVICE void bulk_store([[maybe_unused]] void* global, [[maybe_unused]] const void* shared,
+                                [[maybe_unused]] int bytes) {
   LOCKSTEP_FROM_SM90("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
                      "cp.async.bulk.commit_group;"
-                     "cp.async.bulk.wait_group.read 0;" : : "l"(__cvta_generic_to_global(global)), "r"(shared_address(shared)), "r"(bytes));
+                     "cp.async.bulk.wait_group.read 0;" : : "l"(__cvta_generic_to_global(global)),
+                     "r"(shared_address(shared)), "r"(bytes));
 }
 
 /// Starts a copy of 16 aligned bytes that finish_chunk_loads waits for.
 LOCKSTEP_DEVICE void load_chunk(void* shared, const void* global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(shared_address(shared)), "l"(__cvta_generic_to_global(global)) : "memory");
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+               :
+               : "r"(shared_address(shared)), "l"(__cvta_generic_to_global(global))
+               : "memory");
 #else
   copy_chunk<16>(shared, global);
 #endif
@@ -102,7 +121,8 @@ LOCKSTEP_DEVICE void prefetch(const void* global) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(global)));
 #else
-  static_cast<void>(*static_cast<const volatile char*>(global)); // so that sanitizers check the address
+  static_cast<void>(
+      *static_cast<const volatile char*>(global)); // so that sanitizers check the address
 #endif
 }
 
@@ -124,7 +144,8 @@ LOCKSTEP_DEVICE uint32_t funnel(uint32_t low, uint32_t high, int bytes) {
 #endif
 }
 
-/// The upper or lower half of a word. In PTX, because the assembler pairs 16-bit arithmetic up again only in this form.
+/// The upper or lower half of a word. In PTX, because the assembler pairs 16-bit arithmetic up
+/// again only in this form.
 LOCKSTEP_DEVICE stl::uint16_t half_of(uint32_t word, bool upper) {
 #ifdef __CUDA_ARCH__
   stl::uint16_t low = 0;

@@ -30,18 +30,20 @@ struct direct_mover : packing_mover<T> {
 
   template <int V>
   LOCKSTEP_DEVICE void load(held<V>& items, run_spot spot) const {
-items.template load<alignment<V>>(locate(data, spot)); }
+    items.template load<alignment<V>>(locate(data, spot));
+  }
 
   template <int V>
   LOCKSTEP_DEVICE void store(const held<V>& items, run_spot spot) const {
-items.template store<alignment<V>>(locate(data, spot)); }
+    items.template store<alignment<V>>(locate(data, spot));
+  }
 
   LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return data[spot.item + j]; }
 };
 
-/// A misaligned array. An input loads the two aligned packets around the wanted one, so the tile map
-/// must keep packets away from its ends. Neighbouring threads want the same lines, so the second
-/// load adds no memory traffic. An output's packets must be aligned to words at least.
+/// A misaligned array. An input loads the two aligned packets around the wanted one, so the tile
+/// map must keep packets away from its ends. Neighbouring threads want the same lines, so the
+/// second load adds no memory traffic. An output's packets must be aligned to words at least.
 template <class T>
 struct shifted_mover : packing_mover<T> {
   using value_type = stl::remove_const_t<T>;
@@ -59,7 +61,8 @@ struct shifted_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void load(held<V>& items, run_spot spot) const {
     constexpr int wide = held<V>::wide;
     if constexpr (shifts<V>) {
-      const char* aligned = reinterpret_cast<const char*>(locate(data, spot)) - misalignment(data, wide);
+      const char* aligned =
+          reinterpret_cast<const char*>(locate(data, spot)) - misalignment(data, wide);
       items.template load<wide>(aligned);
       items.next.template load<wide>(aligned + wide);
     } else {
@@ -78,7 +81,8 @@ struct shifted_mover : packing_mover<T> {
         both[w] = items.words[w];
         both[count + w] = items.next.words[w];
       }
-      // Registers cannot be indexed at run time, so whole words move down one bit of the offset at a time.
+      // Registers cannot be indexed at run time, so whole words move down one bit of the offset at
+      // a time.
       LOCKSTEP_UNROLL
       for (int step = count / 2; step >= larger(held<V>::narrow / 4, 1); step /= 2) {
         LOCKSTEP_UNROLL
@@ -106,7 +110,9 @@ struct position_mover : mover {
   using argument = const int64_t&;
   int64_t first;
 
-  LOCKSTEP_DEVICE int64_t get(nothing /*held*/, run_spot spot, int j) const { return first + spot.item + j; }
+  LOCKSTEP_DEVICE int64_t get(nothing /*held*/, run_spot spot, int j) const {
+    return first + spot.item + j;
+  }
 };
 
 /// Any iterator, through `it[i]` at the moment of use.
@@ -120,10 +126,13 @@ struct subscript_mover : mover {
     return iterator[static_cast<typename index_for<It>::type>(first + spot.item + j)];
   }
 
-  LOCKSTEP_DEVICE Argument get(nothing /*held*/, run_spot spot, int j) { return detail::see_through(element(spot, j)); }
+  LOCKSTEP_DEVICE Argument get(nothing /*held*/, run_spot spot, int j) {
+    return detail::see_through(element(spot, j));
+  }
 };
 
-/// An input iterator over small plain values. They are read with the arrays' packets, ahead of any store.
+/// An input iterator over small plain values. They are read with the arrays' packets, ahead of any
+/// store.
 template <class It, class T>
 struct gathering_mover : packing_mover<T> {
   subscript_mover<It, T> source;

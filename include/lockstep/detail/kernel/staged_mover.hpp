@@ -16,9 +16,11 @@ struct byte_run {
   int bytes;
 
   LOCKSTEP_DEVICE byte_run(const void* start, int length)
-      : head(smaller((16 - misalignment(start, 16)) & 15, length)), body((length - head) & ~15), bytes(length) {}
+      : head(smaller((16 - misalignment(start, 16)) & 15, length)), body((length - head) & ~15),
+        bytes(length) {}
 
-  /// Where ragged byte `k` (0 to 31) lies, or -1. The first 16 are the head's and the rest the tail's.
+  /// Where ragged byte `k` (0 to 31) lies, or -1. The first 16 are the head's and the rest the
+  /// tail's.
   LOCKSTEP_DEVICE int ragged(int k) const {
     const int at = k < 16 ? k : head + body + k - 16;
     return at < (k < 16 ? head : bytes) ? at : -1;
@@ -27,7 +29,9 @@ struct byte_run {
 
 /// Shared memory for `items` elements: they lie at the same offset in a 128-byte line as in global
 /// memory, which bulk copies are fastest with, and a word may be read past the last.
-LOCKSTEP_HOST_DEVICE constexpr int staged_bytes(int items, int size) { return round_up(items * size + 127 + 4, 128); }
+LOCKSTEP_HOST_DEVICE constexpr int staged_bytes(int items, int size) {
+  return round_up(items * size + 127 + 4, 128);
+}
 
 template <class T>
 struct staged_mover : packing_mover<T> {
@@ -41,13 +45,15 @@ struct staged_mover : packing_mover<T> {
   int order; // among the block's staged movers
 
   LOCKSTEP_DEVICE staged_mover(T* data, int items, int capacity, staging_area& area)
-      : global(reinterpret_cast<byte*>(data)), shared(area.take(staged_bytes(capacity, size_of<T>)) + misalignment(data, 128)),
+      : global(reinterpret_cast<byte*>(data)),
+        shared(area.take(staged_bytes(capacity, size_of<T>)) + misalignment(data, 128)),
         bytes(items * size_of<T>), barrier(area.barrier), order(area.taken - 1) {}
 
   LOCKSTEP_DEVICE void fetch(thread_id thread) const {
     if (!ptx::has_bulk_copy()) {
       const byte_run run(global, bytes);
-      for (int at = run.head + 16 * thread.index; at < run.head + run.body; at += 16 * thread.count) {
+      for (int at = run.head + 16 * thread.index; at < run.head + run.body;
+           at += 16 * thread.count) {
         ptx::load_chunk(shared + at, global + at);
       }
     }
@@ -65,7 +71,8 @@ struct staged_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void flush(thread_id thread) const {
     if (!ptx::has_bulk_copy()) {
       const byte_run run(global, bytes);
-      for (int at = run.head + 16 * thread.index; at < run.head + run.body; at += 16 * thread.count) {
+      for (int at = run.head + 16 * thread.index; at < run.head + run.body;
+           at += 16 * thread.count) {
         copy_chunk<16>(global + at, shared + at);
       }
     }
@@ -106,12 +113,17 @@ struct staged_mover : packing_mover<T> {
     }
   }
 
-  LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return reinterpret_cast<T*>(global)[spot.item + j]; }
+  LOCKSTEP_DEVICE T& element(run_spot spot, int j) const {
+    return reinterpret_cast<T*>(global)[spot.item + j];
+  }
 
 private:
-  /// One warp starts an operand's bulk copy and moves its ragged ends. Operands use different warps, so that their waits overlap.
+  /// One warp starts an operand's bulk copy and moves its ragged ends. Operands use different
+  /// warps, so that their waits overlap.
   LOCKSTEP_DEVICE bool is_carrier(thread_id thread) const {
-    const int warp = 32 * (order & 7) < thread.count ? order & 7 : 32 * (order & 3) < thread.count ? order & 3 : 0;
+    const int warp = 32 * (order & 7) < thread.count   ? order & 7
+                     : 32 * (order & 3) < thread.count ? order & 3
+                                                       : 0;
     return thread.index >> 5 == warp;
   }
 };

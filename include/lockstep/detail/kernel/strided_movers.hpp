@@ -1,5 +1,5 @@
-// Movers for the strided tiles. Layout is a run-time fact here: each packet takes one wide access if
-// it can, and is gathered or scattered if not.
+// Movers for the strided tiles. Layout is a run-time fact here: each packet takes one wide access
+// if it can, and is gathered or scattered if not.
 #ifndef LOCKSTEP_DETAIL_KERNEL_STRIDED_MOVERS_HPP
 #define LOCKSTEP_DETAIL_KERNEL_STRIDED_MOVERS_HPP
 
@@ -16,10 +16,14 @@ struct in_situ_mover : mover {
   const Tile& tile;
 
   template <class Spot>
-  LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const { return data[static_cast<int>(tile.offset_of(Slot, spot, j))]; }
+  LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const {
+    return data[static_cast<int>(tile.offset_of(Slot, spot, j))];
+  }
 
   template <class Spot>
-  LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& spot, int j) const { return element(spot, j); }
+  LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& spot, int j) const {
+    return element(spot, j);
+  }
 };
 
 template <class T, int Slot, class Tile>
@@ -28,13 +32,16 @@ struct strided_mover : packing_mover<T> {
   T* data;
   const Tile& tile;
 
-  /// Packing narrow elements waits for them, so their gather comes after every wide load has started.
+  /// Packing narrow elements waits for them, so their gather comes after every wide load has
+  /// started.
   template <int V>
   static constexpr bool gathers_late = V > 1 && sizeof(T) < 4;
 
-  /// A thread has few loads in flight while it locates packets. Prefetching keeps memory busy anyway.
+  /// A thread has few loads in flight while it locates packets. Prefetching keeps memory busy
+  /// anyway.
   LOCKSTEP_DEVICE void prefetch(thread_id thread) const {
-    tile.for_each_line(Slot, larger(128 / size_of<T>, 1), thread.index, thread.count, [&](uint32_t offset) { ptx::prefetch(at(offset)); });
+    tile.for_each_line(Slot, larger(128 / size_of<T>, 1), thread.index, thread.count,
+                       [&](uint32_t offset) { ptx::prefetch(at(offset)); });
   }
 
   template <int V, class Spot>
@@ -47,7 +54,8 @@ struct strided_mover : packing_mover<T> {
   }
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE void finish([[maybe_unused]] packet<value_type, V>& items, [[maybe_unused]] const Spot& spot) const {
+  LOCKSTEP_DEVICE void finish([[maybe_unused]] packet<value_type, V>& items,
+                              [[maybe_unused]] const Spot& spot) const {
     if constexpr (gathers_late<V>) {
       if (!is_wide<V>(spot)) {
         gather(items, spot);
@@ -60,19 +68,23 @@ struct strided_mover : packing_mover<T> {
     if (is_wide<V>(spot)) {
       items.template store<packet<value_type, V>::wide>(at(spot.at.of[Slot]));
     } else {
-      tile.template walk<V>(Slot, spot, [&](int j, uint32_t offset) { items.store_element(j, at(offset)); });
+      tile.template walk<V>(Slot, spot,
+                            [&](int j, uint32_t offset) { items.store_element(j, at(offset)); });
     }
   }
 
   template <class Spot>
-  LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const { return *at(tile.offset_of(Slot, spot, j)); }
+  LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const {
+    return *at(tile.offset_of(Slot, spot, j));
+  }
 
   LOCKSTEP_DEVICE T* at(uint32_t offset) const { return data + static_cast<int>(offset); }
 
 private:
   template <int V, class Spot>
   LOCKSTEP_DEVICE bool is_wide(const Spot& spot) const {
-    return V > 1 && tile.is_contiguous(Slot, spot) && misalignment(at(spot.at.of[Slot]), packet<value_type, V>::wide) == 0;
+    return V > 1 && tile.is_contiguous(Slot, spot) &&
+           misalignment(at(spot.at.of[Slot]), packet<value_type, V>::wide) == 0;
   }
 
   template <int V, class Spot>
@@ -100,7 +112,8 @@ private:
         return;
       }
     }
-    tile.template walk<V>(Slot, spot, [&](int j, uint32_t offset) { items.load_element(j, at(offset)); });
+    tile.template walk<V>(Slot, spot,
+                          [&](int j, uint32_t offset) { items.load_element(j, at(offset)); });
   }
 };
 
@@ -116,11 +129,14 @@ struct index_mover : mover {
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
-    tile.template walk<V>(Slot, spot, [&](int j, uint32_t offset) { items.put(j, static_cast<int>(offset)); });
+    tile.template walk<V>(Slot, spot,
+                          [&](int j, uint32_t offset) { items.put(j, static_cast<int>(offset)); });
   }
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE int64_t get(const held<V>& items, const Spot& /*spot*/, int j) const { return origin + items.get(j); }
+  LOCKSTEP_DEVICE int64_t get(const held<V>& items, const Spot& /*spot*/, int j) const {
+    return origin + items.get(j);
+  }
 };
 
 } // namespace detail

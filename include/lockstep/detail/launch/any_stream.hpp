@@ -36,8 +36,11 @@ struct any_stream {
   LOCKSTEP_HOST_DEVICE any_stream(cudaStream_t stream = nullptr) : handle(stream) {}
 
   LOCKSTEP_ANY_CALLEE
-  template <class Env, stl::enable_if_t<stl::is_class_v<plain<Env>> && !stl::is_same_v<plain<Env>, any_stream>, int> = 0>
-  LOCKSTEP_HOST_DEVICE any_stream([[maybe_unused]] Env&& env) { // NOLINT(bugprone-forwarding-reference-overload)
+  template <class Env,
+            stl::enable_if_t<stl::is_class_v<plain<Env>> && !stl::is_same_v<plain<Env>, any_stream>,
+                             int> = 0>
+  LOCKSTEP_HOST_DEVICE
+  any_stream([[maybe_unused]] Env&& env) { // NOLINT(bugprone-forwarding-reference-overload)
     if constexpr (names_stream<Env>) {
       handle = detail::stream_of(env);
     } else if constexpr (compiles<stream_member, Env>) {
@@ -50,7 +53,8 @@ struct any_stream {
 #endif
     } else {
       // An environment without a stream means the default one, as in CUB.
-      static_assert(is_environment<plain<Env>>, "lockstep: the last argument must be a stream or an execution environment");
+      static_assert(is_environment<plain<Env>>,
+                    "lockstep: the last argument must be a stream or an execution environment");
     }
   }
 };

@@ -10,7 +10,9 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <class Operand>
-inline constexpr bool is_pointer_list = stl::is_pointer_v<Operand> && stl::is_pointer_v<stl::remove_pointer_t<Operand>> && is_iterator<plain<stl::remove_pointer_t<Operand>>>;
+inline constexpr bool is_pointer_list =
+    stl::is_pointer_v<Operand> && stl::is_pointer_v<stl::remove_pointer_t<Operand>> &&
+    is_iterator<plain<stl::remove_pointer_t<Operand>>>;
 
 template <class Operand>
 inline constexpr bool is_per_array = false;
@@ -52,30 +54,41 @@ auto in_column([[maybe_unused]] const Operand& operand, [[maybe_unused]] int col
 }
 
 template <class... Inputs, class... Outputs>
-constexpr bool check_batch_types(const stl::tuple<Inputs...>* /*inputs*/, const stl::tuple<Outputs...>* /*outputs*/) {
-  constexpr bool inputs = ((is_pointer_list<Inputs> || is_per_array<Inputs> || is_common_input<Inputs>) && ...);
+constexpr bool check_batch_types(const stl::tuple<Inputs...>* /*inputs*/,
+                                 const stl::tuple<Outputs...>* /*outputs*/) {
+  constexpr bool inputs =
+      ((is_pointer_list<Inputs> || is_per_array<Inputs> || is_common_input<Inputs>) && ...);
   constexpr bool outputs = ((is_pointer_list<Outputs> || stl::is_same_v<Outputs, discard>) && ...);
   constexpr bool writable = !(is_read_only<plain<stl::remove_pointer_t<Outputs>>>() || ...);
   constexpr bool values = (fits_in_row<Inputs> && ...);
-  static_assert(inputs, "lockstep: a batch input must be a host array of pointers, per_array, position or scalar");
+  static_assert(
+      inputs,
+      "lockstep: a batch input must be a host array of pointers, per_array, position or scalar");
   static_assert(outputs, "lockstep: a batch output must be a host array of pointers or discard");
   static_assert(writable, "lockstep: an output is const");
-  static_assert(values, "lockstep: a per_array value must be trivially copyable, of at most 64 bytes");
+  static_assert(values,
+                "lockstep: a per_array value must be trivially copyable, of at most 64 bytes");
   return inputs && outputs && writable && values;
 }
 
 /// A batch's operands as the caller gives them (Inputs, Outputs) and as the kernel gets them.
-template <class Inputs, class Outputs, class = decltype(indices_of<Inputs>()), class = decltype(indices_of<Outputs>())>
+template <class Inputs, class Outputs, class = decltype(indices_of<Inputs>()),
+          class = decltype(indices_of<Outputs>())>
 struct batch_operands;
 
 template <class... Inputs, class... Outputs, size_t... N, size_t... M>
-struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_sequence<N...>,
+                      stl::index_sequence<M...>> {
   static constexpr int input_count = sizeof...(N);
   static constexpr int K = sizeof...(N) + sizeof...(M);
-  static constexpr int most_row_words = first_operand_column + (0 + ... + divide_up(entry_bytes<Inputs>, 8)) + (0 + ... + divide_up(entry_bytes<Outputs>, 8));
+  static constexpr int most_row_words = first_operand_column +
+                                        (0 + ... + divide_up(entry_bytes<Inputs>, 8)) +
+                                        (0 + ... + divide_up(entry_bytes<Outputs>, 8));
 
-  using kernel_inputs = stl::tuple<decltype(detail::in_column<false>(stl::declval<Inputs>(), 0))...>;
-  using kernel_outputs = stl::tuple<decltype(detail::in_column<true>(stl::declval<Outputs>(), 0))...>;
+  using kernel_inputs =
+      stl::tuple<decltype(detail::in_column<false>(stl::declval<Inputs>(), 0))...>;
+  using kernel_outputs =
+      stl::tuple<decltype(detail::in_column<true>(stl::declval<Outputs>(), 0))...>;
   template <route Path>
   using policy = batch_policy<Path, kernel_inputs, kernel_outputs>;
   static constexpr flat_types types = policy<route::direct>::types;
@@ -85,28 +98,37 @@ struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_
 
   /// Checks the batch, then calls `then(list, operands)`.
   template <class Size, class Then>
-  static status describe([[maybe_unused]] const stl::tuple<Inputs...>& given_inputs, [[maybe_unused]] const stl::tuple<Outputs...>& given_outputs, const Size* sizes, int64_t members, const Then& then) {
-    const batch_facts facts[K + 1] = {detail::batch_facts_of(stl::get<N>(given_inputs))..., detail::batch_facts_of(stl::get<M>(given_outputs))...};
+  static status describe([[maybe_unused]] const stl::tuple<Inputs...>& given_inputs,
+                         [[maybe_unused]] const stl::tuple<Outputs...>& given_outputs,
+                         const Size* sizes, int64_t members, const Then& then) {
+    const batch_facts facts[K + 1] = {detail::batch_facts_of(stl::get<N>(given_inputs))...,
+                                      detail::batch_facts_of(stl::get<M>(given_outputs))...};
     batch_list<K, Size> list(facts, input_count, sizes, members, types);
     if (status checked = list.check(); !checked.ok()) {
       return checked;
     }
-    return then(list, batch_operands{kernel_inputs{detail::in_column<false>(stl::get<N>(given_inputs), list.column(N))...},
-                                     kernel_outputs{detail::in_column<true>(stl::get<M>(given_outputs), list.column(input_count + M))...}});
+    return then(list,
+                batch_operands{kernel_inputs{detail::in_column<false>(stl::get<N>(given_inputs),
+                                                                      list.column(N))...},
+                               kernel_outputs{detail::in_column<true>(
+                                   stl::get<M>(given_outputs), list.column(input_count + M))...}});
   }
 
   template <class Table, class Op>
   void run_on_host(const batch_map<Table>& map, const Op& op) const {
     for (int member = 0; member < map.members; ++member) {
       const uint64_t* row = &map.table[member * map.row_words];
-      detail::run_flat_on_host(static_cast<int64_t>(row[size_column]), stl::make_tuple(from_row(stl::get<N>(inputs), row)...),
+      detail::run_flat_on_host(static_cast<int64_t>(row[size_column]),
+                               stl::make_tuple(from_row(stl::get<N>(inputs), row)...),
                                stl::make_tuple(from_row(stl::get<M>(outputs), row)...), op);
     }
   }
 
 private:
   template <class Operand>
-  static auto from_row(Operand operand, const uint64_t* row) { return detail::resolve(operand, row); }
+  static auto from_row(Operand operand, const uint64_t* row) {
+    return detail::resolve(operand, row);
+  }
 
   template <class T>
   static repeated<T> from_row(member_value<T> operand, const uint64_t* row) {
@@ -127,7 +149,9 @@ status plan_batch(Executor& executor, const List& list, batch_plan& plan, device
 
 /// Runs the rows of one table.
 template <class Executor, class Operands, class Table, class Op>
-status run_table([[maybe_unused]] Executor& executor, const Operands& operands, [[maybe_unused]] const batch_plan& plan, const batch_map<Table>& map, [[maybe_unused]] int64_t tiles, const Op& op) {
+status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
+                 [[maybe_unused]] const batch_plan& plan, const batch_map<Table>& map,
+                 [[maybe_unused]] int64_t tiles, const Op& op) {
   if constexpr (is_host<Executor>) {
     operands.run_on_host(map, op);
     return {};
@@ -135,21 +159,25 @@ status run_table([[maybe_unused]] Executor& executor, const Operands& operands, 
     const grid shape{tiles, plan.threads};
     if constexpr (Operands::types.can_stage && Operands::types.can_direct) {
       if (plan.path == route::staged) {
-        return executor.template launch<typename Operands::template policy<route::staged>>(shape, map, operands.inputs, operands.outputs, op);
+        return executor.template launch<typename Operands::template policy<route::staged>>(
+            shape, map, operands.inputs, operands.outputs, op);
       }
     }
     constexpr route usual = Operands::types.can_direct ? route::direct : route::staged;
-    return executor.template launch<typename Operands::template policy<usual>>(shape, map, operands.inputs, operands.outputs, op);
+    return executor.template launch<typename Operands::template policy<usual>>(
+        shape, map, operands.inputs, operands.outputs, op);
   }
 }
 
 /// Runs the batch in as many launches as tables of `Words` words take.
 template <int Words, class Executor, class Operands, class List, class Op>
-status run_in_tables(Executor& executor, const Operands& operands, const List& list, const batch_plan& plan, const Op& op) {
+status run_in_tables(Executor& executor, const Operands& operands, const List& list,
+                     const batch_plan& plan, const Op& op) {
   batch_map<uint64_t[Words]> map{};
   status result;
   for (int64_t next = 0; next < list.members() && result.ok();) {
-    if (const int64_t tiles = list.write_rows(map, map.table, Words / list.row_words(), next, plan); tiles > 0) {
+    if (const int64_t tiles = list.write_rows(map, map.table, Words / list.row_words(), next, plan);
+        tiles > 0) {
       result = detail::run_table(executor, operands, plan, map, tiles, op);
     }
   }
@@ -157,29 +185,36 @@ status run_in_tables(Executor& executor, const Operands& operands, const List& l
 }
 
 template <class Inputs, class Outputs, class Size, class Op, class Where>
-status transform_members(const Inputs& given_inputs, const Outputs& given_outputs, const Size* sizes, int64_t members, const Op& op, Where& where) {
+status transform_members(const Inputs& given_inputs, const Outputs& given_outputs,
+                         const Size* sizes, int64_t members, const Op& op, Where& where) {
   const auto& inputs = detail::as_tuple(given_inputs);
   const auto& outputs = detail::as_tuple(given_outputs);
   auto executor = detail::executor_for(where);
-  if constexpr (is_somewhere<decltype(executor)> && check_batch_types(decltype(&inputs){}, decltype(&outputs){})) {
+  if constexpr (is_somewhere<decltype(executor)> &&
+                check_batch_types(decltype(&inputs){}, decltype(&outputs){})) {
     using operands_type = batch_operands<plain<decltype(inputs)>, plain<decltype(outputs)>>;
-    // A kernel takes 32764 bytes of parameters, but a launch costs the host more for each of them, so short lists use a second size.
-    constexpr int long_words = (32764 - size_of<Op> - size_of<operands_type> - 64 - static_cast<int>(alignof(Op))) / 8;
+    // A kernel takes 32764 bytes of parameters, but a launch costs the host more for each of them,
+    // so short lists use a second size.
+    constexpr int long_words =
+        (32764 - size_of<Op> - size_of<operands_type> - 64 - static_cast<int>(alignof(Op))) / 8;
     constexpr int short_words = smaller(long_words, 480);
-    static_assert(long_words >= operands_type::most_row_words, "lockstep: the op is too large to share a kernel's parameters with a batch");
+    static_assert(long_words >= operands_type::most_row_words,
+                  "lockstep: the op is too large to share a kernel's parameters with a batch");
 
-    return operands_type::describe(inputs, outputs, sizes, members, [&](const auto& list, const operands_type& operands) {
-      batch_plan plan{};
-      device_facts device{};
-      if (list.rows() == 0) {
-        return status{};
-      }
-      if (status planned = detail::plan_batch(executor, list, plan, device); !planned.ok()) {
-        return planned;
-      }
-      return list.rows() <= short_words / list.row_words() ? detail::run_in_tables<short_words>(executor, operands, list, plan, op)
-                                                          : detail::run_in_tables<long_words>(executor, operands, list, plan, op);
-    });
+    return operands_type::describe(
+        inputs, outputs, sizes, members, [&](const auto& list, const operands_type& operands) {
+          batch_plan plan{};
+          device_facts device{};
+          if (list.rows() == 0) {
+            return status{};
+          }
+          if (status planned = detail::plan_batch(executor, list, plan, device); !planned.ok()) {
+            return planned;
+          }
+          return list.rows() <= short_words / list.row_words()
+                     ? detail::run_in_tables<short_words>(executor, operands, list, plan, op)
+                     : detail::run_in_tables<long_words>(executor, operands, list, plan, op);
+        });
   } else {
     return {};
   }

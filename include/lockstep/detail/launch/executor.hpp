@@ -24,7 +24,8 @@ template <class Where>
 using wrapped_stream = stl::enable_if_t<stl::is_same_v<plain<get_of<Where>>, cudaStream_t>>;
 
 template <class Where>
-inline constexpr bool names_stream = stl::is_convertible_v<Where&, cudaStream_t> || compiles<wrapped_stream, Where>;
+inline constexpr bool names_stream =
+    stl::is_convertible_v<Where&, cudaStream_t> || compiles<wrapped_stream, Where>;
 
 LOCKSTEP_ANY_CALLEE
 template <class Where>
@@ -61,7 +62,8 @@ LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where) {
   } else {
     constexpr bool stream = names_stream<Where> || stl::is_same_v<plain<Where>, tuned>;
     static_assert(stream, "lockstep: `where` must be a stream or lockstep::host");
-    static_assert(!stream, "lockstep: running on a stream needs a CUDA compiler; this one can only use lockstep::host");
+    static_assert(!stream, "lockstep: running on a stream needs a CUDA compiler; this one can only "
+                           "use lockstep::host");
     return nowhere{};
   }
 }

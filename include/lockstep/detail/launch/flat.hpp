@@ -30,7 +30,8 @@ struct to_flat_input {
   template <class Operand>
   LOCKSTEP_HOST_DEVICE auto operator()(const Operand& operand) const {
     using unwrapped = decltype(detail::unwrap(operand));
-    using result = stl::conditional_t<stl::is_pointer_v<unwrapped>, const stl::remove_pointer_t<unwrapped>*, unwrapped>;
+    using result = stl::conditional_t<stl::is_pointer_v<unwrapped>,
+                                      const stl::remove_pointer_t<unwrapped>*, unwrapped>;
     return result(detail::unwrap(operand));
   }
 };
@@ -50,10 +51,13 @@ struct unwrapping {
 };
 
 template <class... Inputs, class... Outputs>
-LOCKSTEP_HOST_DEVICE constexpr bool check_flat_types(const stl::tuple<Inputs...>* /*inputs*/, const stl::tuple<Outputs...>* /*outputs*/) {
-  constexpr bool inputs = ((is_iterator<Inputs> || is_common_input<Inputs> || is_in_situ<Inputs>) && ...);
+LOCKSTEP_HOST_DEVICE constexpr bool check_flat_types(const stl::tuple<Inputs...>* /*inputs*/,
+                                                     const stl::tuple<Outputs...>* /*outputs*/) {
+  constexpr bool inputs =
+      ((is_iterator<Inputs> || is_common_input<Inputs> || is_in_situ<Inputs>) && ...);
   constexpr bool outputs = ((is_iterator<Outputs> || stl::is_same_v<Outputs, discard>) && ...);
-  constexpr bool writable = !(is_read_only<decltype(detail::unwrap(stl::declval<Outputs>()))>() || ...);
+  constexpr bool writable =
+      !(is_read_only<decltype(detail::unwrap(stl::declval<Outputs>()))>() || ...);
   static_assert(inputs, "lockstep: an input must be a random-access iterator, position or scalar");
   static_assert(outputs, "lockstep: an output must be a random-access iterator or discard");
   static_assert(writable, "lockstep: an output is const");
@@ -92,25 +96,39 @@ inline namespace LOCKSTEP_PER_BUILD {
 
 LOCKSTEP_ANY_CALLEE
 template <route Path, class Launcher, class... Inputs, class... Outputs, class Count, class Op>
-LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const flat_plan& plan, const stl::tuple<Inputs...>& inputs, const stl::tuple<Outputs...>& outputs, Count count, const Op& op) {
+LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const flat_plan& plan,
+                                       const stl::tuple<Inputs...>& inputs,
+                                       const stl::tuple<Outputs...>& outputs, Count count,
+                                       const Op& op) {
   const bool backward = launcher.choices.backward;
-  const flat_map<Count> map{plan.split, plan.tile_items, plan.body_tiles, backward ? plan.body_tiles - 1 : 0, backward ? -1 : 1, count};
+  const flat_map<Count> map{plan.split,        plan.tile_items,
+                            plan.body_tiles,   backward ? plan.body_tiles - 1 : 0,
+                            backward ? -1 : 1, count};
   // A smaller count may have a tail where the largest has none.
-  const grid shape{is_device_count<Count> ? plan.body_tiles + int64_t{2} : plan.launch.blocks, plan.launch.threads};
-  return launcher.template launch<run_policy<Path, type_list<Inputs...>, type_list<Outputs...>>>(shape, map, inputs, outputs, op);
+  const grid shape{is_device_count<Count> ? plan.body_tiles + int64_t{2} : plan.launch.blocks,
+                   plan.launch.threads};
+  return launcher.template launch<run_policy<Path, type_list<Inputs...>, type_list<Outputs...>>>(
+      shape, map, inputs, outputs, op);
 }
 
 /// Plans and launches. Only the routes that the operands' types allow are compiled.
 LOCKSTEP_ANY_CALLEE
 template <bool Compact, class Launcher, class... Inputs, class... Outputs, class Count, class Op>
-LOCKSTEP_LAUNCHING status launch_flat(Launcher& launcher, const operand_facts* facts, const stl::tuple<Inputs...>& inputs, const stl::tuple<Outputs...>& outputs, Count count, int64_t maximum, const Op& op) {
-  constexpr flat_types types = Compact ? flat_types{} : describe_types(type_list<Inputs...>{}, type_list<Outputs...>{});
+LOCKSTEP_LAUNCHING status launch_flat(Launcher& launcher, const operand_facts* facts,
+                                      const stl::tuple<Inputs...>& inputs,
+                                      const stl::tuple<Outputs...>& outputs, Count count,
+                                      int64_t maximum, const Op& op) {
+  constexpr flat_types types =
+      Compact ? flat_types{} : describe_types(type_list<Inputs...>{}, type_list<Outputs...>{});
   device_facts device{};
   flat_plan plan{};
   if (status opened = launcher.open(device); !opened.ok()) {
     return opened;
   }
-  if (status planned = plan_flat(plan, types, facts, sizeof...(Inputs), sizeof...(Inputs) + sizeof...(Outputs), maximum, device, launcher.choices); !planned.ok()) {
+  if (status planned =
+          plan_flat(plan, types, facts, sizeof...(Inputs), sizeof...(Inputs) + sizeof...(Outputs),
+                    maximum, device, launcher.choices);
+      !planned.ok()) {
     return planned;
   }
   if constexpr (types.can_shift) {
@@ -123,22 +141,29 @@ LOCKSTEP_LAUNCHING status launch_flat(Launcher& launcher, const operand_facts* f
       return detail::launch_route<route::staged>(launcher, plan, inputs, outputs, count, op);
     }
   }
-  constexpr route usual = types.can_direct ? route::direct : types.can_stage ? route::staged : route::plain;
+  constexpr route usual = types.can_direct  ? route::direct
+                          : types.can_stage ? route::staged
+                                            : route::plain;
   return detail::launch_route<usual>(launcher, plan, inputs, outputs, count, op);
 }
 
 LOCKSTEP_ANY_CALLEE
-template <bool Compact, class Executor, class Inputs, class Outputs, class Count, class Op, size_t... N, size_t... M>
-LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor, const Inputs& inputs, const Outputs& outputs, Count count, const Op& op, stl::index_sequence<N...>, stl::index_sequence<M...>) {
+template <bool Compact, class Executor, class Inputs, class Outputs, class Count, class Op,
+          size_t... N, size_t... M>
+LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor, const Inputs& inputs,
+                                   const Outputs& outputs, Count count, const Op& op,
+                                   stl::index_sequence<N...>, stl::index_sequence<M...>) {
   constexpr int input_count = sizeof...(N);
   constexpr int total = sizeof...(N) + sizeof...(M);
-  const operand_facts facts[total + 1] = {detail::facts_of(stl::get<N>(inputs))..., detail::facts_of(stl::get<M>(outputs))...};
+  const operand_facts facts[total + 1] = {detail::facts_of(stl::get<N>(inputs))...,
+                                          detail::facts_of(stl::get<M>(outputs))...};
   const int64_t maximum = maximum_of(count);
 
   status checked = check_flat(facts, input_count, total, maximum);
   if constexpr (is_device_count<Count>) {
     if (checked.ok() && maximum > 0) {
-      checked = check_count(facts_of_memory(operand_kind::single, count.pointer), facts, input_count, total, maximum);
+      checked = check_count(facts_of_memory(operand_kind::single, count.pointer), facts,
+                            input_count, total, maximum);
     }
   }
   if (!checked.ok() || maximum == 0) {
@@ -155,13 +180,17 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor, const In
 /// Where every flat entry point leads.
 LOCKSTEP_ANY_CALLEE
 template <bool Compact, class Inputs, class Outputs, class Count, class Op, class Where>
-LOCKSTEP_LAUNCHING status transform_flat(const Inputs& given_inputs, const Outputs& given_outputs, Count count, const Op& op, Where& where) {
+LOCKSTEP_LAUNCHING status transform_flat(const Inputs& given_inputs, const Outputs& given_outputs,
+                                         Count count, const Op& op, Where& where) {
   const auto& inputs = detail::as_tuple(given_inputs);
   const auto& outputs = detail::as_tuple(given_outputs);
   auto executor = detail::executor_for(where);
-  if constexpr (is_somewhere<decltype(executor)> && check_flat_types(decltype(&inputs){}, decltype(&outputs){})) {
-    return detail::run_flat<Compact>(executor, tuple_transform(to_flat_input{}, inputs), tuple_transform(unwrapping<is_guarded<Op>>{}, outputs),
-                                     detail::to_flat_count(count), op, indices_of<decltype(inputs)>(), indices_of<decltype(outputs)>());
+  if constexpr (is_somewhere<decltype(executor)> &&
+                check_flat_types(decltype(&inputs){}, decltype(&outputs){})) {
+    return detail::run_flat<Compact>(
+        executor, tuple_transform(to_flat_input{}, inputs),
+        tuple_transform(unwrapping<is_guarded<Op>>{}, outputs), detail::to_flat_count(count), op,
+        indices_of<decltype(inputs)>(), indices_of<decltype(outputs)>());
   } else {
     return {};
   }

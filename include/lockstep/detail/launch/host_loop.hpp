@@ -8,7 +8,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Calls `body(begin, end)` on ranges that cover 0 to `count`. `items` is the work behind all of them.
+/// Calls `body(begin, end)` on ranges that cover 0 to `count`. `items` is the work behind all of
+/// them.
 template <class Body>
 void for_ranges(int64_t count, [[maybe_unused]] int64_t items, const Body& body) {
 #if defined(_OPENMP) && !defined(__CUDA_ARCH__)
@@ -34,21 +35,33 @@ struct repeated {
 };
 
 template <class T>
-const T& host_read(repeated<T>& input, int64_t /*i*/) { return input.value; }
+const T& host_read(repeated<T>& input, int64_t /*i*/) {
+  return input.value;
+}
 
-inline int64_t host_read(position& input, int64_t i) { return input.start + i; }
+inline int64_t host_read(position& input, int64_t i) {
+  return input.start + i;
+}
 
 template <class It>
-decltype(auto) host_element(It& it, int64_t i) { return it[static_cast<typename index_for<It>::type>(i)]; }
+decltype(auto) host_element(It& it, int64_t i) {
+  return it[static_cast<typename index_for<It>::type>(i)];
+}
 
 template <class It>
-decltype(auto) host_element(in_situ<It>& operand, int64_t i) { return detail::host_element(operand.iterator, i); }
+decltype(auto) host_element(in_situ<It>& operand, int64_t i) {
+  return detail::host_element(operand.iterator, i);
+}
 
-inline sink host_element(discard& /*output*/, int64_t /*i*/) { return {}; }
+inline sink host_element(discard& /*output*/, int64_t /*i*/) {
+  return {};
+}
 
-/// Small elements are copied, as in the kernel, so that a result may refer to them while outputs are written.
+/// Small elements are copied, as in the kernel, so that a result may refer to them while outputs
+/// are written.
 template <class It, class Argument = typename argument_for<It>::type>
-stl::conditional_t<travels_as_bytes<plain<Argument>>, plain<Argument>, Argument> host_read(It& it, int64_t i) {
+stl::conditional_t<travels_as_bytes<plain<Argument>>, plain<Argument>, Argument>
+host_read(It& it, int64_t i) {
   return detail::see_through(detail::host_element(it, i));
 }
 
@@ -65,12 +78,14 @@ auto hoist(const Operand& operand) {
 template <class... Inputs>
 struct host_loop {
   template <class Input>
-  using argument = const stl::remove_reference_t<decltype(detail::host_read(stl::declval<Input&>(), 0))>&;
+  using argument =
+      const stl::remove_reference_t<decltype(detail::host_read(stl::declval<Input&>(), 0))>&;
   template <class Output>
   using target = decltype(detail::host_element(stl::declval<Output&>(), 0));
 
   template <class Op, size_t... M, class... Outputs>
-  static void item(Op& op, stl::index_sequence<M...> indices, [[maybe_unused]] int64_t i, argument<Inputs>... values, Outputs&... outputs) {
+  static void item(Op& op, stl::index_sequence<M...> indices, [[maybe_unused]] int64_t i,
+                   argument<Inputs>... values, Outputs&... outputs) {
     if constexpr (is_guarded<Op>) {
       if (op.predicate(values...)) {
         item(op.op, indices, i, values..., outputs...);
@@ -80,35 +95,48 @@ struct host_loop {
     } else {
       using result = decltype(op(values...));
       auto&& returned = op(values...);
-      (detail::assign(detail::host_element(outputs, i), detail::result_for<M, is_lone_value<result, target<Outputs>...>>(static_cast<result&&>(returned))), ...);
+      (detail::assign(detail::host_element(outputs, i),
+                      detail::result_for<M, is_lone_value<result, target<Outputs>...>>(
+                          static_cast<result&&>(returned))),
+       ...);
     }
   }
 
-  // Everything by value: a store through an output could otherwise change it, and block vectorising.
+  // Everything by value: a store through an output could otherwise change it, and block
+  // vectorising.
   template <class Op, class... Outputs>
   static void run(int64_t begin, int64_t end, Op op, Inputs... inputs, Outputs... outputs) {
-    if constexpr (signature<Op, type_list<argument<Inputs>...>, type_list<target<Outputs>...>>::valid) {
+    if constexpr (signature<Op, type_list<argument<Inputs>...>,
+                            type_list<target<Outputs>...>>::valid) {
       for (int64_t i = begin; i < end; ++i) {
-        item(op, stl::index_sequence_for<Outputs...>{}, i, detail::host_read(inputs, i)..., outputs...);
+        item(op, stl::index_sequence_for<Outputs...>{}, i, detail::host_read(inputs, i)...,
+             outputs...);
       }
     }
   }
 };
 
 template <class Inputs, class Outputs, class Op, size_t... N, size_t... M>
-void run_items_on_host(int64_t begin, int64_t end, [[maybe_unused]] const Inputs& inputs, [[maybe_unused]] const Outputs& outputs, const Op& op, stl::index_sequence<N...>, stl::index_sequence<M...>) {
-  host_loop<decltype(detail::hoist(stl::get<N>(inputs)))...>::run(begin, end, op, detail::hoist(stl::get<N>(inputs))..., stl::get<M>(outputs)...);
+void run_items_on_host(int64_t begin, int64_t end, [[maybe_unused]] const Inputs& inputs,
+                       [[maybe_unused]] const Outputs& outputs, const Op& op,
+                       stl::index_sequence<N...>, stl::index_sequence<M...>) {
+  host_loop<decltype(detail::hoist(stl::get<N>(inputs)))...>::run(
+      begin, end, op, detail::hoist(stl::get<N>(inputs))..., stl::get<M>(outputs)...);
 }
 
 /// Applies `op` to items `begin` to `end` of flat operands, on the calling thread.
 template <class Inputs, class Outputs, class Op>
-void run_items_on_host(int64_t begin, int64_t end, const Inputs& inputs, const Outputs& outputs, const Op& op) {
-  detail::run_items_on_host(begin, end, inputs, outputs, op, indices_of<Inputs>(), indices_of<Outputs>());
+void run_items_on_host(int64_t begin, int64_t end, const Inputs& inputs, const Outputs& outputs,
+                       const Op& op) {
+  detail::run_items_on_host(begin, end, inputs, outputs, op, indices_of<Inputs>(),
+                            indices_of<Outputs>());
 }
 
 template <class Inputs, class Outputs, class Op>
 void run_flat_on_host(int64_t count, const Inputs& inputs, const Outputs& outputs, const Op& op) {
-  detail::for_ranges(count, count, [&](int64_t begin, int64_t end) { detail::run_items_on_host(begin, end, inputs, outputs, op); });
+  detail::for_ranges(count, count, [&](int64_t begin, int64_t end) {
+    detail::run_items_on_host(begin, end, inputs, outputs, op);
+  });
 }
 
 } // namespace detail

@@ -18,7 +18,8 @@ struct stored_batch {
   Operands operands{};
 };
 
-/// Carries part of a table as a kernel parameter. Unlike a copy from the host, that never waits and can be captured.
+/// Carries part of a table as a kernel parameter. Unlike a copy from the host, that never waits and
+/// can be captured.
 struct table_part {
   static constexpr int64_t capacity = 1024;
   uint64_t words[capacity];
@@ -46,16 +47,20 @@ inline status check_storage(const void* storage, size_t bytes, int64_t words) {
   if (storage == nullptr || misalignment(storage, 8) != 0) {
     return refusal("the storage is a null pointer, or not aligned to 8 bytes");
   }
-  return bytes / 8 < static_cast<size_t>(words) ? refusal("the storage is too small: this batch needs ", 8 * words, " bytes") : status{};
+  return bytes / 8 < static_cast<size_t>(words)
+             ? refusal("the storage is too small: this batch needs ", 8 * words, " bytes")
+             : status{};
 }
 
 template <class Operands, class List, class Executor>
-status store_table(stored_batch<Operands>& batch, const List& list, void* storage, size_t bytes, Executor& executor) {
+status store_table(stored_batch<Operands>& batch, const List& list, void* storage, size_t bytes,
+                   Executor& executor) {
   const int64_t words = list.rows() * (list.row_words() + 1);
   device_facts device{};
   status result = check_storage(storage, bytes, words);
   if (result.ok()) {
-    result = check_members_apart(list, Operands::input_count, address_of(storage), static_cast<uint64_t>(8 * words));
+    result = check_members_apart(list, Operands::input_count, address_of(storage),
+                                 static_cast<uint64_t>(8 * words));
   }
   if (result.ok()) {
     result = detail::plan_batch(executor, list, batch.plan, device);
@@ -76,16 +81,21 @@ status store_table(stored_batch<Operands>& batch, const List& list, void* storag
 }
 
 template <class Operands, class Inputs, class Outputs, class Size, class Where>
-status store_batch(stored_batch<Operands>& batch, const Inputs& inputs, const Outputs& outputs, const Size* sizes, int64_t members, void* storage, size_t bytes, Where& where) {
+status store_batch(stored_batch<Operands>& batch, const Inputs& inputs, const Outputs& outputs,
+                   const Size* sizes, int64_t members, void* storage, size_t bytes, Where& where) {
   batch = {};
   auto executor = detail::executor_for(where);
   if constexpr (is_somewhere<decltype(executor)>) {
-    return Operands::describe(detail::as_tuple(inputs), detail::as_tuple(outputs), sizes, members, [&](const auto& list, const Operands& operands) {
-      const status result = list.rows() == 0 ? status{} : detail::store_table(batch, list, storage, bytes, executor);
-      batch.operands = operands;
-      batch.prepared = result.ok();
-      return result;
-    });
+    return Operands::describe(detail::as_tuple(inputs), detail::as_tuple(outputs), sizes, members,
+                              [&](const auto& list, const Operands& operands) {
+                                const status result =
+                                    list.rows() == 0 ? status{}
+                                                     : detail::store_table(batch, list, storage,
+                                                                           bytes, executor);
+                                batch.operands = operands;
+                                batch.prepared = result.ok();
+                                return result;
+                              });
   } else {
     return {};
   }

@@ -46,11 +46,14 @@ LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
   return cudaDeviceGetAttribute(&value, Attribute, device);
 #else
   static per_device_cache cache;
-  return cache.get(device, value, [device](int& fresh) { return cudaDeviceGetAttribute(&fresh, Attribute, device); });
+  return cache.get(device, value, [device](int& fresh) {
+    return cudaDeviceGetAttribute(&fresh, Attribute, device);
+  });
 #endif
 }
 
-/// A launcher has `choices`, `open` and `launch`. Tests have a second one, which runs the tiles on the CPU.
+/// A launcher has `choices`, `open` and `launch`. Tests have a second one, which runs the tiles on
+/// the CPU.
 class stream_launcher {
 public:
   tuned choices;
@@ -61,22 +64,30 @@ public:
   LOCKSTEP_LAUNCHING status open(device_facts& facts) {
     cudaError_t code = cudaGetDevice(&device_);
     facts.ordinal = device_;
-    code = code != cudaSuccess ? code : get_attribute<cudaDevAttrComputeCapabilityMajor>(device_, facts.generation);
-    code = code != cudaSuccess ? code : get_attribute<cudaDevAttrMultiProcessorCount>(device_, facts.multiprocessors);
-    code = code != cudaSuccess ? code : get_attribute<cudaDevAttrL2CacheSize>(device_, facts.l2_bytes);
+    code = code != cudaSuccess
+               ? code
+               : get_attribute<cudaDevAttrComputeCapabilityMajor>(device_, facts.generation);
+    code = code != cudaSuccess
+               ? code
+               : get_attribute<cudaDevAttrMultiProcessorCount>(device_, facts.multiprocessors);
+    code =
+        code != cudaSuccess ? code : get_attribute<cudaDevAttrL2CacheSize>(device_, facts.l2_bytes);
     return runtime_status(code);
   }
 
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  LOCKSTEP_LAUNCHING status launch(grid shape, const Map& map, const Inputs& inputs, const Outputs& outputs, const Op& op) const {
+  LOCKSTEP_LAUNCHING status launch(grid shape, const Map& map, const Inputs& inputs,
+                                   const Outputs& outputs, const Op& op) const {
     [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Inputs, Outputs, Op>;
 #ifndef __CUDA_ARCH__
     static per_device_cache ptx_version;
     const void* arguments[] = {&map, &inputs, &outputs, &reinterpret_cast<const char&>(op)};
-    return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), ptx_version, shape, const_cast<void**>(arguments)));
+    return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), ptx_version,
+                                           shape, const_cast<void**>(arguments)));
 #elif defined(__CUDACC_RDC__)
-    kernel<<<static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.threads), 0, choices.stream>>>(map, inputs, outputs, op);
+    kernel<<<static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.threads), 0,
+             choices.stream>>>(map, inputs, outputs, op);
     return runtime_status(cudaPeekAtLastError());
 #else
     return {}; // Never runs: this pass only has to see the kernel.
@@ -85,7 +96,8 @@ public:
 
 private:
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
-  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape, void** arguments) const {
+  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape,
+                               void** arguments) const {
     int ptx_version = 0;
     const cudaError_t code = cache.get(device_, ptx_version, [kernel](int& fresh) {
       cudaFuncAttributes attributes{};

@@ -17,8 +17,10 @@ inline constexpr bool is_view<view<T>> = true;
 
 /// An mdspan of any library, as long as it has strides and reads through a plain pointer.
 template <class T>
-using strided_mdspan = stl::enable_if_t<T::is_always_strided() && stl::is_same_v<typename T::reference, typename T::element_type&> &&
-                                        stl::is_same_v<typename T::data_handle_type, typename T::element_type*>>;
+using strided_mdspan =
+    stl::enable_if_t<T::is_always_strided() &&
+                     stl::is_same_v<typename T::reference, typename T::element_type&> &&
+                     stl::is_same_v<typename T::data_handle_type, typename T::element_type*>>;
 
 template <class T>
 inline constexpr bool is_tensor = is_view<T> || compiles<strided_mdspan, T>;
@@ -30,8 +32,12 @@ decltype(auto) as_view(const Operand& operand) {
     view<typename Operand::element_type> result(operand.data_handle(), {});
     if constexpr (Operand::rank() > 0) {
       layout& shape = view_access::layout_of(result);
-      shape.set_shape(Operand::rank(), [&](int axis) { return to_count(operand.extent(static_cast<size_t>(axis))); });
-      shape.set_strides([&](int axis) { return static_cast<int64_t>(operand.stride(static_cast<size_t>(axis))); });
+      shape.set_shape(Operand::rank(), [&](int axis) {
+        return to_count(operand.extent(static_cast<size_t>(axis)));
+      });
+      shape.set_strides([&](int axis) {
+        return static_cast<int64_t>(operand.stride(static_cast<size_t>(axis)));
+      });
     }
     return result;
   } else {
@@ -51,7 +57,8 @@ strided_facts strided_facts_of(const Operand& operand) {
 }
 
 template <class Operand>
-inline constexpr bool is_index = stl::is_same_v<Operand, position> || stl::is_same_v<Operand, coordinate>;
+inline constexpr bool is_index =
+    stl::is_same_v<Operand, position> || stl::is_same_v<Operand, coordinate>;
 
 /// The operand of a flat call that starts at `origin`.
 template <bool Output, class Operand>
@@ -115,21 +122,26 @@ constexpr bool is_const_tensor() {
 }
 
 template <class... Inputs, class... Outputs>
-constexpr bool check_strided_types(const stl::tuple<Inputs...>* /*inputs*/, const stl::tuple<Outputs...>* /*outputs*/) {
+constexpr bool check_strided_types(const stl::tuple<Inputs...>* /*inputs*/,
+                                   const stl::tuple<Outputs...>* /*outputs*/) {
   constexpr bool inputs = ((is_tensor<Inputs> || is_index<Inputs> || is_scalar<Inputs>) && ...);
   constexpr bool outputs = ((is_tensor<Outputs> || stl::is_same_v<Outputs, discard>) && ...);
   constexpr bool writable = !(is_const_tensor<Outputs>() || ...);
   constexpr bool shaped = (is_tensor<Inputs> || ...) || (is_tensor<Outputs> || ...);
-  static_assert(inputs, "lockstep: a strided input must be a view, a strided mdspan, position, coordinate or scalar");
+  static_assert(
+      inputs,
+      "lockstep: a strided input must be a view, a strided mdspan, position, coordinate or scalar");
   static_assert(outputs, "lockstep: a strided output must be a view, a strided mdspan or discard");
   static_assert(writable, "lockstep: an output is const");
-  static_assert(shaped || !inputs || !outputs, "lockstep: a strided call needs a view to give it a shape");
+  static_assert(shaped || !inputs || !outputs,
+                "lockstep: a strided call needs a view to give it a shape");
   return inputs && outputs && writable && shaped;
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-template <class Inputs, class Outputs, class = decltype(indices_of<Inputs>()), class = decltype(indices_of<Outputs>())>
+template <class Inputs, class Outputs, class = decltype(indices_of<Inputs>()),
+          class = decltype(indices_of<Outputs>())>
 class strided_call;
 
 template <class Inputs, class Outputs, size_t... N, size_t... M>
@@ -139,7 +151,9 @@ class strided_call<Inputs, Outputs, stl::index_sequence<N...>, stl::index_sequen
 
 public:
   strided_call(const Inputs& inputs, const Outputs& outputs)
-      : inputs_(inputs), outputs_(outputs), facts_{detail::strided_facts_of(stl::get<N>(inputs))..., detail::strided_facts_of(stl::get<M>(outputs))...} {}
+      : inputs_(inputs), outputs_(outputs),
+        facts_{detail::strided_facts_of(stl::get<N>(inputs))...,
+               detail::strided_facts_of(stl::get<M>(outputs))...} {}
 
   template <class Executor, class Op>
   status run(Executor& executor, const Op& op) const {
@@ -157,14 +171,18 @@ public:
       return result;
     }
     if (is_flat(space, facts_)) {
-      return detail::run_flat<false>(executor, stl::make_tuple(input<N>(space.origins)...), stl::make_tuple(output<M>(space.origins)...), space.count, op,
+      return detail::run_flat<false>(executor, stl::make_tuple(input<N>(space.origins)...),
+                                     stl::make_tuple(output<M>(space.origins)...), space.count, op,
                                      stl::index_sequence<N...>{}, stl::index_sequence<M...>{});
     }
     if constexpr (is_host<Executor>) {
-      detail::for_ranges(space.count, space.count, [&](int64_t begin, int64_t end) { run_rows_on_host(space, begin, end, op); });
+      detail::for_ranges(space.count, space.count, [&](int64_t begin, int64_t end) {
+        run_rows_on_host(space, begin, end, op);
+      });
     } else {
       space.for_each_narrow_part([&](const box<K>& part) {
-        result = launch(executor, device, part, op, detail::with_slot<N>(input<N>(part.origins))..., detail::with_slot<input_count + M>(output<M>(part.origins))...);
+        result = launch(executor, device, part, op, detail::with_slot<N>(input<N>(part.origins))...,
+                        detail::with_slot<input_count + M>(output<M>(part.origins))...);
         return result.ok();
       });
     }
@@ -173,13 +191,18 @@ public:
 
 private:
   template <size_t I>
-  auto input(const int64_t* origins) const { return detail::flat_from<false>(stl::get<I>(inputs_), origins[I]); }
+  auto input(const int64_t* origins) const {
+    return detail::flat_from<false>(stl::get<I>(inputs_), origins[I]);
+  }
 
   template <size_t I>
-  auto output(const int64_t* origins) const { return detail::flat_from<true>(stl::get<I>(outputs_), origins[input_count + I]); }
+  auto output(const int64_t* origins) const {
+    return detail::flat_from<true>(stl::get<I>(outputs_), origins[input_count + I]);
+  }
 
   template <class Launcher, class Op, class... Operands>
-  status launch(Launcher& launcher, const device_facts& device, const box<K>& part, const Op& op, Operands... operands) const {
+  status launch(Launcher& launcher, const device_facts& device, const box<K>& part, const Op& op,
+                Operands... operands) const {
     const stl::tuple<Operands...> all{operands...};
     const auto inputs = stl::make_tuple(stl::get<N>(all)...);
     const auto outputs = stl::make_tuple(stl::get<input_count + M>(all)...);
@@ -216,9 +239,12 @@ private:
         }
         rest /= space.extents[axis];
       }
-      detail::run_items_on_host(larger<int64_t>(begin - row * length, 0), smaller(end - row * length, length),
-                                stl::make_tuple(detail::with_step(input<N>(origins), space.strides[N][0])...),
-                                stl::make_tuple(detail::with_step(output<M>(origins), space.strides[input_count + M][0])...), op);
+      detail::run_items_on_host(
+          larger<int64_t>(begin - row * length, 0), smaller(end - row * length, length),
+          stl::make_tuple(detail::with_step(input<N>(origins), space.strides[N][0])...),
+          stl::make_tuple(
+              detail::with_step(output<M>(origins), space.strides[input_count + M][0])...),
+          op);
     }
   }
 
@@ -228,15 +254,19 @@ private:
 };
 
 template <class Inputs, class Outputs, class Op, class Where>
-status transform_tensors(const Inputs& given_inputs, const Outputs& given_outputs, const Op& op, Where& where) {
+status transform_tensors(const Inputs& given_inputs, const Outputs& given_outputs, const Op& op,
+                         Where& where) {
   const auto& inputs = detail::as_tuple(given_inputs);
   const auto& outputs = detail::as_tuple(given_outputs);
   auto executor = detail::executor_for(where);
-  if constexpr (is_somewhere<decltype(executor)> && check_strided_types(decltype(&inputs){}, decltype(&outputs){})) {
+  if constexpr (is_somewhere<decltype(executor)> &&
+                check_strided_types(decltype(&inputs){}, decltype(&outputs){})) {
     const auto to_view = [](const auto& operand) { return detail::as_view(operand); };
     const auto input_views = tuple_transform(to_view, inputs);
     const auto output_views = tuple_transform(to_view, outputs);
-    return strided_call<plain<decltype(input_views)>, plain<decltype(output_views)>>(input_views, output_views).run(executor, op);
+    return strided_call<plain<decltype(input_views)>, plain<decltype(output_views)>>(input_views,
+                                                                                     output_views)
+        .run(executor, op);
   } else {
     return {};
   }

@@ -27,7 +27,8 @@ struct batch_plan {
 template <int K, class Size>
 class batch_list {
 public:
-  batch_list(const batch_facts* operands, int inputs, const Size* sizes, int64_t members, const flat_types& types)
+  batch_list(const batch_facts* operands, int inputs, const Size* sizes, int64_t members,
+             const flat_types& types)
       : operands_(operands), inputs_(inputs), sizes_(sizes), members_(members), types_(types) {
     for (int k = 0; k < K; ++k) {
       assign_column(k);
@@ -43,7 +44,9 @@ public:
 
   [[nodiscard]] operand_facts facts(int k, int64_t member) const {
     operand_facts result = operands_[k];
-    result.address = address(k, member);
+    if (result.kind == operand_kind::array) {
+      std::memcpy(&result.address, entry(operands_[k].list, member), sizeof(void*));
+    }
     return result;
   }
 
@@ -60,20 +63,17 @@ public:
         return refusal(name_of(k, inputs_), " is a null pointer");
       }
     }
-    for (int64_t member = 0; member < members_; ++member) {
-      const int64_t items = size(member);
-      if (items == 0) {
+    for (int64_t first = 0; first < members_; first += group) {
+      const int64_t count = smaller<int64_t>(members_ - first, group);
+      if (count == group ? tally_group(first, stl::integral_constant<int, group>{})
+                         : tally_group(first, static_cast<int>(count))) {
         continue;
       }
-      bool aligned = true;
-      if (!is_plainly_right(member, items, aligned)) {
-        if (const status checked = check_fully(member, items); !checked.ok()) {
+      for (int64_t member = first; member < first + count; ++member) {
+        if (const status checked = check_fully(member); !checked.ok()) {
           return refusal("array ", member, ": ", checked.message());
         }
       }
-      ++rows_;
-      items_ += static_cast<double>(items);
-      misaligned_items_ += aligned ? 0.0 : static_cast<double>(items);
     }
     return {};
   }
@@ -82,49 +82,72 @@ public:
   status plan(batch_plan& result, const device_facts& device) const {
     const tuning table = tuning_for(device);
     // On the direct route a misaligned member goes one item at a time, which a few may.
-    const bool stages = types_.can_stage && (!types_.can_direct || types_.split_stores || misaligned_items_ * 8 > items_);
+    const bool stages = types_.can_stage && (!types_.can_direct || types_.split_stores ||
+                                             misaligned_items_ * 8 > items_);
     const route path = stages ? route::staged : route::direct;
     const int packet_items = packet_items_of(types_, path);
-    const double spread = static_cast<double>(table.block_threads) * device.multiprocessors * table.min_tiles_per_multiprocessor;
-    const double full = items_to_fill(types_, path, table.block_threads, table.batch_tile_bytes);
-    result = {path, table.block_threads, tile_items_for(types_, path, table.block_threads, static_cast<int>(smaller(full, items_ / spread)))};
+    const double spread = static_cast<double>(table.block_threads) * device.multiprocessors *
+                          table.min_tiles_per_multiprocessor;
+    const double full = items_to_fill(types_, path, table.block_threads,
+                                      stages ? staging_bytes : table.batch_tile_bytes);
+    result = {path, table.block_threads,
+              tile_items_for(types_, path, table.block_threads,
+                             static_cast<int>(smaller(full, items_ / spread)))};
     // Small members get small blocks, so that more of them run at once.
-    while (result.threads > 32 && items_ / static_cast<double>(rows_) < 2.0 * result.threads * packet_items) {
+    while (result.threads > 32 &&
+           items_ / static_cast<double>(rows_) < 2.0 * result.threads * packet_items) {
       result.threads /= 2;
     }
-    const bool fits = items_ / result.tile_items + static_cast<double>(rows_) < static_cast<double>(max_blocks);
+    const bool fits =
+        items_ / result.tile_items + static_cast<double>(rows_) < static_cast<double>(max_blocks);
     return fits ? status{} : refusal("the batch needs more blocks than a launch can have");
   }
 
-  /// Writes up to `capacity` rows from member `next` on, and moves `next` past them. Fills `map` but
-  /// for its table, and returns the number of tiles.
+  /// Writes up to `capacity` rows from member `next` on, and moves `next` past them. Fills `map`
+  /// but for its table, and returns the number of tiles.
   template <class Table>
-  int64_t write_rows(batch_map<Table>& map, uint64_t* row, int64_t capacity, int64_t& next, const batch_plan& plan) const {
+  int64_t write_rows(batch_map<Table>& map, uint64_t* row, int64_t capacity, int64_t& next,
+                     const batch_plan& plan) const {
     const fast_divide_by_constant<uint64_t> tile_items{static_cast<uint64_t>(plan.tile_items)};
+    const int64_t words = row_words_;
+    const uint64_t always_aligned = plan.path == route::staged ? 1 : 0;
     uint64_t tiles = 0;
     int written = 0;
-    for (; next < members_ && written < capacity; ++next) {
-      const auto items = static_cast<uint64_t>(size(next));
-      if (items == 0) {
-        continue;
+    while (next < members_ && written < capacity) {
+      // Up to a group of members that have items, one column at a time.
+      int64_t chosen[group];
+      uint64_t misaligned[group];
+      int count = 0;
+      for (const int64_t most = smaller<int64_t>(capacity - written, group);
+           next < members_ && count < most; ++next) {
+        chosen[count] = next;
+        misaligned[count] = 0;
+        count += sizes_[next] != 0 ? 1 : 0;
       }
-      uint64_t misaligned = 0;
       for (int d = 0; d < distinct_count_; ++d) {
-        const distinct& operand = distinct_[d];
-        if (operand.step != 0) {
-          misaligned |= (row[operand.column] = operand.address(next)) & operand.packet_mask;
+        const distinct operand = distinct_[d];
+        for (int j = 0; j < count && operand.is_array; ++j) {
+          uint64_t address = 0;
+          std::memcpy(&address, entry(operand.entries, chosen[j]), sizeof address);
+          row[j * words + operand.column] = address;
+          misaligned[j] |= address & operand.packet_mask;
         }
       }
-      for (int k = 0; k < inputs_ && has_values_; ++k) {
-        if (const auto bytes = static_cast<size_t>(operands_[k].entry_bytes); bytes > 0 && operands_[k].kind != operand_kind::array) {
-          std::memcpy(row + columns_[k], static_cast<const char*>(operands_[k].list) + static_cast<size_t>(next) * bytes, bytes);
+      for (int k = 0; k < inputs_; ++k) {
+        const auto bytes = static_cast<size_t>(
+            operands_[k].kind == operand_kind::array ? 0 : operands_[k].entry_bytes);
+        for (int j = 0; j < count && bytes > 0; ++j) {
+          std::memcpy(row + j * words + columns_[k], entry(operands_[k].list, chosen[j], bytes),
+                      bytes);
         }
       }
-      row[tiles_column] = 2 * tiles + (misaligned == 0 || plan.path == route::staged ? 1 : 0);
-      row[size_column] = items;
-      tiles += (items - 1) / tile_items + 1;
-      row += row_words_;
-      ++written;
+      for (int j = 0; j < count; ++j, row += words) {
+        const auto items = static_cast<uint64_t>(size(chosen[j]));
+        row[tiles_column] = 2 * tiles + (misaligned[j] == 0 ? 1 : always_aligned);
+        row[size_column] = items;
+        tiles += (items - 1) / tile_items + 1;
+      }
+      written += count;
     }
     map.members = written;
     map.row_words = row_words_;
@@ -135,35 +158,41 @@ public:
 private:
   /// An operand in memory. One list that is both input and output counts once.
   struct distinct {
-    const char* entries;
-    size_t step; // 0 for a scalar, which has one address and one element
-    uint64_t size;
+    const void* entries;
+    bool is_array; // else a scalar, which has one address and one element
+    uint32_t size;
     uint64_t element_mask;
     uint64_t packet_mask;
     int column;
-    uint64_t written; // all ones, or zero
+    bool written;
 
-    [[nodiscard]] uint64_t address(int64_t member) const {
-      uint64_t value = 0;
-      std::memcpy(&value, entries + static_cast<size_t>(member) * step, sizeof value);
-      return value;
+    void copy_addresses(uint64_t* to, int64_t first, int count) const {
+      if (is_array) {
+        std::memcpy(to, entry(entries, first), static_cast<size_t>(count) * sizeof(void*));
+        return;
+      }
+      for (int j = 0; j < count; ++j) {
+        std::memcpy(to + j, entries, sizeof(void*));
+      }
     }
   };
 
-  [[nodiscard]] uint64_t address(int k, int64_t member) const {
-    const batch_facts& operand = operands_[k];
-    return operand.kind == operand_kind::array ? distinct{static_cast<const char*>(operand.list), sizeof(void*), 0, 0, 0, 0, 0}.address(member) : operand.address;
+  static_assert(sizeof(void*) == sizeof(uint64_t), "lockstep: batches need 64-bit pointers");
+
+  static const void* entry(const void* list, int64_t member, size_t bytes = sizeof(void*)) {
+    return static_cast<const char*>(list) + static_cast<size_t>(member) * bytes;
   }
 
   void assign_column(int k) {
     const batch_facts& operand = operands_[k];
     const bool is_array = operand.kind == operand_kind::array;
-    const auto size = static_cast<uint64_t>(operand.size);
+    const auto size = static_cast<uint32_t>(operand.size);
     const auto element_mask = static_cast<uint64_t>(operand.alignment - 1);
-    const uint64_t written = k >= inputs_ ? ~uint64_t{0} : 0;
+    const bool written = k >= inputs_;
     for (int d = 0; d < distinct_count_ && is_array; ++d) {
       distinct& same = distinct_[d];
-      if (same.entries == operand.list && same.size == size && same.element_mask == element_mask && same.written == 0) {
+      if (same.entries == operand.list && same.size == size && same.element_mask == element_mask &&
+          !same.written) {
         same.written = written;
         columns_[k] = same.column;
         return;
@@ -171,45 +200,80 @@ private:
     }
     columns_[k] = row_words_;
     row_words_ += divide_up(operand.entry_bytes, 8);
-    has_values_ = has_values_ || (!is_array && operand.entry_bytes > 0);
     latest_start_ = larger(latest_start_, operand.start);
     if (is_memory(operand)) {
       const bool packs = is_array && types_.packet_items > 1;
-      const auto packet_mask = static_cast<uint64_t>(packs ? access_width(types_.packet_items * operand.size) - 1 : 0);
-      distinct_[distinct_count_++] = {static_cast<const char*>(is_array ? operand.list : &operand.address), is_array ? sizeof(void*) : 0, size, element_mask, packet_mask, columns_[k], written};
+      const auto packet_mask =
+          static_cast<uint64_t>(packs ? access_width(types_.packet_items * operand.size) - 1 : 0);
+      distinct_[distinct_count_++] = {is_array ? operand.list : &operand.address,
+                                      is_array,
+                                      size,
+                                      element_mask,
+                                      packet_mask,
+                                      columns_[k],
+                                      written};
     }
   }
 
-  /// The usual case, quickly: sound pointers whose arrays lie apart. Thousands of members wait on this.
-  bool is_plainly_right(int64_t member, int64_t items, bool& aligned) const {
-    uint64_t starts[K + 1];
-    uint64_t ends[K + 1];
-    uint64_t faults = (static_cast<uint64_t>(items) >> 31) | (static_cast<uint64_t>(latest_start_) >> 62);
+  /// Counts the rows and items of up to `group` members. Returns true in the usual case, sound
+  /// pointers whose arrays lie apart. Thousands of members wait on this, so its loops are made to
+  /// vectorise.
+  template <class Count>
+  bool tally_group(int64_t first, Count count) {
+    uint64_t items[group];
+    uint64_t misaligned[group];
+    uint64_t starts[K + 1][group];
+    uint64_t ends[K + 1][group];
+    uint64_t faults = static_cast<uint64_t>(latest_start_) >> 62;
     uint64_t overlaps = 0; // in the top bit
-    uint64_t misaligned = 0;
-    // Bounded by K so that the loops unroll, and free of branches on the data.
-    for (int d = 0; d < K && d < distinct_count_; ++d) {
-      const distinct& operand = distinct_[d];
-      const uint64_t start = starts[d] = operand.address(member);
-      const uint64_t end = ends[d] = start + operand.size * (operand.step != 0 ? static_cast<uint64_t>(items) : 1);
-      faults |= (start & operand.element_mask) | ((start - 1) >> 62);
-      misaligned |= start & operand.packet_mask;
+    for (int j = 0; j < count; ++j) {
+      items[j] = static_cast<uint64_t>(size(first + j));
+      misaligned[j] = 0;
+      faults |= items[j] >> 31;
+    }
+    for (int d = 0; d < distinct_count_; ++d) {
+      const distinct operand = distinct_[d];
+      operand.copy_addresses(starts[d], first, count);
+      for (int j = 0; j < count; ++j) {
+        const uint64_t start = starts[d][j];
+        const uint64_t has_items = 0U - ((0U - items[j]) >> 63);
+        ends[d][j] = start + uint64_t{operand.size} *
+                                 (operand.is_array ? static_cast<uint32_t>(items[j]) : 1U);
+        faults |= ((start & operand.element_mask) | ((start - 1) >> 62)) & has_items;
+        misaligned[j] |= start & operand.packet_mask;
+      }
       for (int other = 0; other < d; ++other) {
-        overlaps |= (start - ends[other]) & (starts[other] - end) & (operand.written | distinct_[other].written);
+        if (operand.written || distinct_[other].written) {
+          for (int j = 0; j < count; ++j) {
+            overlaps |= (starts[d][j] - ends[other][j]) & (starts[other][j] - ends[d][j]);
+          }
+        }
       }
     }
-    faults |= overlaps >> 63;
-    aligned = misaligned == 0;
-    return faults == 0;
+    int64_t rows = 0;
+    double total = 0;
+    for (int j = 0; j < count; ++j) {
+      const auto amount = static_cast<double>(static_cast<int64_t>(items[j]));
+      rows += items[j] != 0 ? 1 : 0;
+      total += amount;
+      if (misaligned[j] != 0) {
+        misaligned_items_ += amount;
+      }
+    }
+    rows_ += rows;
+    items_ += total;
+    return (faults | (overlaps >> 63)) == 0;
   }
 
-  [[nodiscard]] status check_fully(int64_t member, int64_t items) const {
+  [[nodiscard]] status check_fully(int64_t member) const {
     operand_facts all[K + 1];
     for (int k = 0; k < K; ++k) {
       all[k] = facts(k, member);
     }
-    return check_flat(all, inputs_, K, items);
+    return check_flat(all, inputs_, K, size(member));
   }
+
+  static constexpr int group = 64;
 
   const batch_facts* operands_;
   int inputs_;
@@ -221,7 +285,6 @@ private:
   int row_words_ = first_operand_column;
   distinct distinct_[K + 1] = {};
   int distinct_count_ = 0;
-  bool has_values_ = false;
   int64_t latest_start_ = 0; // of the positions
 
   int64_t rows_ = 0;
@@ -235,14 +298,16 @@ void write_hints(batch_map<Table>& map, uint64_t* table, int64_t tiles) {
   map.hint_shift = ceil_log2(divide_up<int64_t>(tiles, map.members));
   int member = 0;
   const auto member_of = [&](int64_t tile) {
-    while (member + 1 < map.members && table[(member + 1) * map.row_words + tiles_column] / 2 <= static_cast<uint64_t>(tile)) {
+    while (member + 1 < map.members &&
+           table[(member + 1) * map.row_words + tiles_column] / 2 <= static_cast<uint64_t>(tile)) {
       ++member;
     }
     return static_cast<uint64_t>(member);
   };
   for (int64_t h = 0; h < map.members; ++h) {
     const uint64_t first = member_of(h << map.hint_shift);
-    table[int64_t{map.members} * map.row_words + h] = first | (member_of(((h + 1) << map.hint_shift) - 1) << 32);
+    table[int64_t{map.members} * map.row_words + h] =
+        first | (member_of(((h + 1) << map.hint_shift) - 1) << 32);
   }
 }
 

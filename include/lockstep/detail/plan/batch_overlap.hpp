@@ -17,11 +17,14 @@ std::unique_ptr<T[]> try_allocate(int64_t count) {
   return std::unique_ptr<T[]>(new (std::nothrow) T[static_cast<size_t>(count)]());
 }
 
-inline status out_of_host_memory() { return failure(cudaErrorMemoryAllocation, "out of host memory"); }
+inline status out_of_host_memory() {
+  return failure(cudaErrorMemoryAllocation, "out of host memory");
+}
 
 /// For a checked batch. Nothing may share bytes with `storage` either.
 template <int K, class Size>
-status check_members_apart(const batch_list<K, Size>& batch, int inputs, uint64_t storage, uint64_t storage_bytes) {
+status check_members_apart(const batch_list<K, Size>& batch, int inputs, uint64_t storage,
+                           uint64_t storage_bytes) {
   struct span {
     uint64_t start;
     uint64_t end;
@@ -36,7 +39,8 @@ status check_members_apart(const batch_list<K, Size>& batch, int inputs, uint64_
   for (int64_t member = 0; member < batch.members(); ++member) {
     for (int k = 0; k < K && batch.size(member) > 0; ++k) {
       if (const operand_facts operand = batch.facts(k, member); is_memory(operand)) {
-        *last = {operand.address, operand.address + bytes_of(operand, batch.size(member)), member, k};
+        *last = {operand.address, operand.address + bytes_of(operand, batch.size(member)), member,
+                 k};
         if (last->start < storage + storage_bytes && storage < last->end) {
           return refusal("array ", member, ": ", name_of(k, inputs), " overlaps the storage");
         }
@@ -45,8 +49,11 @@ status check_members_apart(const batch_list<K, Size>& batch, int inputs, uint64_
     }
   }
 
-  // Outputs go first among equals, so that an output meets its neighbours before its own input hides them.
-  std::sort(spans.get(), last, [](const span& a, const span& b) { return a.start != b.start ? a.start < b.start : a.slot > b.slot; });
+  // Outputs go first among equals, so that an output meets its neighbours before its own input
+  // hides them.
+  std::sort(spans.get(), last, [](const span& a, const span& b) {
+    return a.start != b.start ? a.start < b.start : a.slot > b.slot;
+  });
   span furthest{};
   span furthest_output{};
   for (const span* next = spans.get(); next != last; ++next) {
@@ -55,7 +62,8 @@ status check_members_apart(const batch_list<K, Size>& batch, int inputs, uint64_
     if (next->start < rival.end && next->member != rival.member) {
       const span& output = is_output ? *next : rival;
       const span& other = is_output ? rival : *next;
-      return refusal("array ", output.member, ": ", name_of(output.slot, inputs), " overlaps ", name_of(other.slot, inputs), " of array ", other.member);
+      return refusal("array ", output.member, ": ", name_of(output.slot, inputs), " overlaps ",
+                     name_of(other.slot, inputs), " of array ", other.member);
     }
     furthest = next->end > furthest.end ? *next : furthest;
     furthest_output = is_output ? *next : furthest_output;

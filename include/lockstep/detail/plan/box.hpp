@@ -7,7 +7,9 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-inline int64_t absolute(int64_t n) { return n < 0 ? -n : n; }
+inline int64_t absolute(int64_t n) {
+  return n < 0 ? -n : n;
+}
 
 /// Operand k of the item at coordinates c is element `origins[k] + sum(c[a] * strides[k][a])`. For
 /// position and coordinate, that number is the value itself. Axis 0 is the fastest.
@@ -29,7 +31,9 @@ struct box {
   /// Walks operand `leader` forward and in memory order, then merges the axes that every operand
   /// continues across. At least one axis remains.
   void simplify(int leader) {
-    const auto key = [&](int axis) { return strides[leader][axis] == 0 ? largest_count : strides[leader][axis]; };
+    const auto key = [&](int axis) {
+      return strides[leader][axis] == 0 ? largest_count : strides[leader][axis];
+    };
     for (int axis = 0; axis < rank; ++axis) {
       if (strides[leader][axis] < 0) {
         reverse(axis);
@@ -55,10 +59,11 @@ struct box {
     rank = kept + 1;
   }
 
-  /// Calls `visit` with parts that cover this box, in each of which every index and offset is proved
-  /// to fit 32 bits. Nearly always that is the box itself. Stops when `visit` returns false.
+  /// Calls `visit` with parts that cover this box, in each of which every index and offset is
+  /// proved to fit 32 bits. Nearly always that is the box itself. Stops when `visit` returns false.
   template <class Visit>
-  bool for_each_narrow_part(const Visit& visit) const { // NOLINT(misc-no-recursion): each level halves an extent
+  bool for_each_narrow_part(
+      const Visit& visit) const { // NOLINT(misc-no-recursion): each level halves an extent
     const int axis = axis_to_cut();
     if (axis < 0) {
       return visit(*this);
@@ -66,7 +71,8 @@ struct box {
     // A round cut keeps the second part as aligned as the first.
     const int64_t half = extents[axis] / 2;
     const int64_t cut = half >= 256 ? half / 256 * 256 : half;
-    return part(axis, 0, cut).for_each_narrow_part(visit) && part(axis, cut, extents[axis] - cut).for_each_narrow_part(visit);
+    return part(axis, 0, cut).for_each_narrow_part(visit) &&
+           part(axis, cut, extents[axis] - cut).for_each_narrow_part(visit);
   }
 
 private:

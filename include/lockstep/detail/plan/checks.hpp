@@ -8,10 +8,10 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 enum class operand_kind : unsigned char {
-  opaque,   // nothing can be known: an iterator, or a discarded output
-  array,    // one element for each item, from `address` on
-  single,   // one element at `address`, shared by all items
-  counter   // counts up from `start`
+  opaque, // nothing can be known: an iterator, or a discarded output
+  array,  // one element for each item, from `address` on
+  single, // one element at `address`, shared by all items
+  counter // counts up from `start`
 };
 
 /// All that planning knows of an operand. Addresses are integers: nothing is dereferenced.
@@ -33,7 +33,8 @@ LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
 }
 
 LOCKSTEP_HOST_DEVICE uint64_t bytes_of(const operand_facts& operand, int64_t count) {
-  return static_cast<uint64_t>(operand.kind == operand_kind::array ? count : 1) * static_cast<uint64_t>(operand.size);
+  return static_cast<uint64_t>(operand.kind == operand_kind::array ? count : 1) *
+         static_cast<uint64_t>(operand.size);
 }
 
 /// What is wrong with one operand of `count` > 0 items, or null.
@@ -51,20 +52,26 @@ LOCKSTEP_HOST_DEVICE const char* fault_of(const operand_facts& operand, int64_t 
     return " is not aligned for its element type";
   }
   // No element has 2^31 bytes, so only a large count needs the division.
-  const bool huge = operand.kind == operand_kind::array && (count >> 32) != 0 && count > largest_count / operand.size;
-  return huge || bytes_of(operand, count) > ~operand.address ? " does not fit in the address space" : nullptr;
+  const bool huge = operand.kind == operand_kind::array && (count >> 32) != 0 &&
+                    count > largest_count / operand.size;
+  return huge || bytes_of(operand, count) > ~operand.address ? " does not fit in the address space"
+                                                             : nullptr;
 }
 
-LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_facts& b, int64_t count) {
-  return is_memory(a) && is_memory(b) && a.address < b.address + bytes_of(b, count) && b.address < a.address + bytes_of(a, count);
+LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_facts& b,
+                                      int64_t count) {
+  return is_memory(a) && is_memory(b) && a.address < b.address + bytes_of(b, count) &&
+         b.address < a.address + bytes_of(a, count);
 }
 
 LOCKSTEP_HOST_DEVICE status overlap_refusal(int slot, int other, int inputs, bool same) {
-  return refusal(name_of(slot, inputs), same ? " is the same array as " : " partly overlaps ", name_of(other, inputs));
+  return refusal(name_of(slot, inputs), same ? " is the same array as " : " partly overlaps ",
+                 name_of(other, inputs));
 }
 
 /// Checks `total` operands, of which the first `inputs` are inputs.
-LOCKSTEP_HOST_DEVICE status check_flat(const operand_facts* operands, int inputs, int total, int64_t count) {
+LOCKSTEP_HOST_DEVICE status check_flat(const operand_facts* operands, int inputs, int total,
+                                       int64_t count) {
   if (count < 0) {
     return refusal("the count is negative, or above 2^63 - 1");
   }
@@ -78,7 +85,9 @@ LOCKSTEP_HOST_DEVICE status check_flat(const operand_facts* operands, int inputs
       if (!share_bytes(operand, earlier, count)) {
         continue;
       }
-      const bool same = operand.address == earlier.address && bytes_of(operand, count) == bytes_of(earlier, count) && operand.size == earlier.size;
+      const bool same = operand.address == earlier.address &&
+                        bytes_of(operand, count) == bytes_of(earlier, count) &&
+                        operand.size == earlier.size;
       if (!same || other >= inputs) {
         return overlap_refusal(k, other, inputs, same);
       }
@@ -88,7 +97,8 @@ LOCKSTEP_HOST_DEVICE status check_flat(const operand_facts* operands, int inputs
 }
 
 /// Checks a count that lives in memory against operands that check_flat has accepted.
-LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const operand_facts* operands, int inputs, int total, int64_t maximum) {
+LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const operand_facts* operands,
+                                        int inputs, int total, int64_t maximum) {
   if (const char* fault = fault_of(stored, 1)) {
     return refusal("the count", fault);
   }

@@ -68,7 +68,8 @@ private:
       return false;
     }
     const int64_t last = smaller(t.most, high / t.step);
-    for (int64_t z = divide_up(larger<int64_t>(low - t.reach_after, 0), t.step); z <= last && budget_ > 0; ++z) {
+    for (int64_t z = divide_up(larger<int64_t>(low - t.reach_after, 0), t.step);
+         z <= last && budget_ > 0; ++z) {
       --budget_;
       if (search(k + 1, low - z * t.step, high - z * t.step)) {
         return true;
@@ -100,7 +101,8 @@ inline bool same_elements(const footprint& a, const footprint& b, int rank) {
   return same;
 }
 
-inline bool proven_to_overlap(const footprint& a, const footprint& b, int rank, const int64_t* extents) {
+inline bool proven_to_overlap(const footprint& a, const footprint& b, int rank,
+                              const int64_t* extents) {
   if (a.low >= b.high || b.low >= a.high) {
     return false;
   }
@@ -116,10 +118,14 @@ inline bool proven_to_overlap(const footprint& a, const footprint& b, int rank, 
 
 /// Whether two items are the same element. Every extent is above 1.
 inline bool proven_to_repeat(const int64_t* strides, int rank, const int64_t* extents) {
-  const auto length = [strides](int axis) { return strides[axis] < 0 ? -strides[axis] : strides[axis]; };
+  const auto length = [strides](int axis) {
+    return strides[axis] < 0 ? -strides[axis] : strides[axis];
+  };
   for (int axis = 0; axis < rank; ++axis) {
     // Look for two items that differ along this axis, and along none with a longer stride.
-    const auto is_inner = [&](int other) { return length(other) < length(axis) || (length(other) == length(axis) && other < axis); };
+    const auto is_inner = [&](int other) {
+      return length(other) < length(axis) || (length(other) == length(axis) && other < axis);
+    };
     int64_t inner_span = 0;
     for (int other = 0; other < rank; ++other) {
       inner_span += is_inner(other) ? length(other) * (extents[other] - 1) : 0;

@@ -15,7 +15,8 @@ template <int K>
 bool is_flat(const box<K>& space, const strided_facts* operands) {
   bool flat = space.rank == 1;
   for (int k = 0; k < K; ++k) {
-    const bool varies = operands[k].kind == operand_kind::array || operands[k].kind == operand_kind::counter;
+    const bool varies =
+        operands[k].kind == operand_kind::array || operands[k].kind == operand_kind::counter;
     flat = flat && (!varies || space.strides[k][0] == 1);
   }
   return flat;
@@ -25,8 +26,10 @@ bool is_flat(const box<K>& space, const strided_facts* operands) {
 template <int K>
 class strided_planner {
 public:
-  strided_planner(const box<K>& space, const strided_facts* operands, const bool* movable, int inputs, int packet_items, const device_facts& device)
-      : space_(space), operands_(operands), movable_(movable), inputs_(inputs), packet_items_(packet_items), table_(tuning_for(device)),
+  strided_planner(const box<K>& space, const strided_facts* operands, const bool* movable,
+                  int inputs, int packet_items, const device_facts& device)
+      : space_(space), operands_(operands), movable_(movable), inputs_(inputs),
+        packet_items_(packet_items), table_(tuning_for(device)),
         spread_(int64_t{device.multiprocessors} * table_.min_tiles_per_multiprocessor) {
     for (; space_.rank < 3; ++space_.rank) {
       space_.extents[space_.rank] = 1;
@@ -51,14 +54,19 @@ public:
       return true;
     }
     // Narrow stores are fast only when a warp's are neighbours.
-    const bool roomy = space_.extents[0] >= 32 && space_.extents[1] >= packet_items_ && space_.extents[0] * space_.extents[1] >= table_.min_patch_items;
-    return roomy && any_output([&](int k) { return !(is_aligned(k, is_dense(k) ? 1 : space_.rank) && space_.strides[k][0] == 1); });
+    const bool roomy = space_.extents[0] >= 32 && space_.extents[1] >= packet_items_ &&
+                       space_.extents[0] * space_.extents[1] >= table_.min_patch_items;
+    return roomy && any_output([&](int k) {
+             return !(is_aligned(k, is_dense(k) ? 1 : space_.rank) && space_.strides[k][0] == 1);
+           });
   }
 
   grid plan(rows_map<K>& map) const {
     const int threads = table_.row_threads;
     const int64_t row = space_.extents[0];
-    const int packets = static_cast<int>(smaller<int64_t>(gathers_narrow() ? table_.gathering_row_packets : table_.row_packets, space_.count / (spread_ * threads * packet_items_)));
+    const int packets = static_cast<int>(
+        smaller<int64_t>(gathers_narrow() ? table_.gathering_row_packets : table_.row_packets,
+                         space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
     map.tile_items = threads * packet_items_ * larger(packets, 1);
     map.has_packets = row * space_.extents[1] >= packet_items_;
@@ -70,9 +78,11 @@ public:
       map.dense[k] = is_dense(k);
       map.streams[k] = absolute(space_.strides[k][0]) == 1;
       for (int axis = 1; axis < space_.rank; ++axis) {
-        map.streams[k] = map.streams[k] && (space_.strides[k][axis] != 0 || space_.extents[axis] == 1);
+        map.streams[k] =
+            map.streams[k] && (space_.strides[k][axis] != 0 || space_.extents[axis] == 1);
       }
-      map.row_step.of[k] = static_cast<uint32_t>(space_.strides[k][1] - (row - 1) * space_.strides[k][0]);
+      map.row_step.of[k] =
+          static_cast<uint32_t>(space_.strides[k][1] - (row - 1) * space_.strides[k][0]);
     }
     fill_table(map.table, 1, 1);
     return {divide_up<int64_t>(space_.count, map.tile_items), threads};
@@ -85,13 +95,18 @@ public:
       map.x_step.of[k] = static_cast<uint32_t>(space_.strides[k][0]);
       map.y_step.of[k] = static_cast<uint32_t>(space_.strides[k][1]);
     }
-    map.along_y = map.y_extent >= packet_items_ && any_output([&](int k) { return !runs_along_y(k) && !(space_.strides[k][0] == 1 && is_aligned(k, space_.rank)); });
+    map.along_y =
+        map.y_extent >= packet_items_ && any_output([&](int k) {
+          return !runs_along_y(k) && !(space_.strides[k][0] == 1 && is_aligned(k, space_.rank));
+        });
 
-    int area = 1 << ceil_log2(smaller(table_.patch_bytes / (map.along_y ? 2 : 1) / widest_, table_.patch_items));
+    int area = 1 << ceil_log2(smaller(table_.patch_bytes / (map.along_y ? 2 : 1) / widest_,
+                                      table_.patch_items));
     while (area > 2 * table_.min_patch_items && space_.count / area < spread_) {
       area /= 2;
     }
-    // If even the smallest patch does not fit in shared memory, the operands that are left go unstaged.
+    // If even the smallest patch does not fit in shared memory, the operands that are left go
+    // unstaged.
     for (shape_patch(map, area); !stage_operands(map) && area > 256; shape_patch(map, area)) {
       area /= 2;
     }
@@ -112,7 +127,8 @@ private:
   /// The axis along which some operand is contiguous although it jumps along axis 0, or 0.
   [[nodiscard]] int disputed_axis() const {
     for (int k = 0; k < K; ++k) {
-      for (int axis = 1; axis < space_.rank && movable_[k] && absolute(space_.strides[k][0]) > 1; ++axis) {
+      for (int axis = 1; axis < space_.rank && movable_[k] && absolute(space_.strides[k][0]) > 1;
+           ++axis) {
         if (absolute(space_.strides[k][axis]) == 1) {
           return axis;
         }
@@ -139,13 +155,17 @@ private:
     for (int axis = 1; axis < rank; ++axis) {
       bits |= static_cast<uint64_t>(space_.strides[k][axis]) * size;
     }
-    return packet_items_ == 1 || bits % static_cast<uint64_t>(access_width(packet_items_ * operands_[k].size)) == 0;
+    return packet_items_ == 1 ||
+           bits % static_cast<uint64_t>(access_width(packet_items_ * operands_[k].size)) == 0;
   }
 
   /// Whether the rows kernel has to assemble some input's packets from narrow elements.
   [[nodiscard]] bool gathers_narrow() const {
     for (int k = 0; k < inputs_; ++k) {
-      const bool whole_packets = is_dense(k) ? is_aligned(k, 1) : space_.strides[k][0] == 1 && space_.extents[0] % packet_items_ == 0 && is_aligned(k, space_.rank);
+      const bool whole_packets = is_dense(k) ? is_aligned(k, 1)
+                                             : space_.strides[k][0] == 1 &&
+                                                   space_.extents[0] % packet_items_ == 0 &&
+                                                   is_aligned(k, space_.rank);
       if (movable_[k] && operands_[k].size < 4 && !whole_packets) {
         return true;
       }
@@ -153,13 +173,17 @@ private:
     return false;
   }
 
-  [[nodiscard]] bool runs_along_y(int k) const { return movable_[k] && absolute(space_.strides[k][1]) == 1 && absolute(space_.strides[k][0]) > 1; }
+  [[nodiscard]] bool runs_along_y(int k) const {
+    return movable_[k] && absolute(space_.strides[k][1]) == 1 && absolute(space_.strides[k][0]) > 1;
+  }
 
   /// About square. Where one axis is short, the patch takes all of it and grows along the other.
   void shape_patch(patch_map<K>& map, int area) const {
     const int side_log2 = (ceil_log2(area) + (map.along_y ? 1 : 0)) / 2;
-    const int wanted_log2 = map.y_extent <= area >> side_log2 ? ceil_log2(area / map.y_extent + 1) - 1 : side_log2;
-    map.width_log2 = larger(smaller(wanted_log2, ceil_log2(map.x_extent)), ceil_log2(packet_items_));
+    const int wanted_log2 =
+        map.y_extent <= area >> side_log2 ? ceil_log2(area / map.y_extent + 1) - 1 : side_log2;
+    map.width_log2 =
+        larger(smaller(wanted_log2, ceil_log2(map.x_extent)), ceil_log2(packet_items_));
     // Patches of about equal height, cut at multiples of 16 so that each is aligned like the first.
     const int most = larger(area >> map.width_log2, 1);
     const int even = divide_up(map.y_extent, divide_up(map.y_extent, most));
@@ -203,7 +227,8 @@ private:
       staging.skew = staging.pitch * packet_items_ % 32 == 0 ? 16 : 0;
     }
     staging.lanes_log2 = smaller(ceil_log2(line / 16), threads_log2);
-    return round_up<int64_t>(int64_t{width} * staging.pitch + int64_t{width / packet_items_} * staging.skew + 15, 32);
+    return round_up<int64_t>(
+        int64_t{width} * staging.pitch + int64_t{width / packet_items_} * staging.skew + 15, 32);
   }
 
   /// Counts axes 0 and 1 in steps of `width` and `height`. Returns how many indices there are.
@@ -212,7 +237,8 @@ private:
     table.rank = space_.rank;
     for (int axis = 0; axis < space_.rank; ++axis) {
       const int64_t unit = axis == 0 ? width : axis == 1 ? height : 1;
-      const int64_t extent = unit == 1 ? space_.extents[axis] : divide_up(space_.extents[axis], unit);
+      const int64_t extent =
+          unit == 1 ? space_.extents[axis] : divide_up(space_.extents[axis], unit);
       table.axes[axis].extent = fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(extent)};
       for (int k = 0; k < K; ++k) {
         table.axes[axis].step.of[k] = static_cast<uint32_t>(space_.strides[k][axis] * unit);

@@ -46,7 +46,8 @@ inline layout joint_shape(const strided_facts* operands, int inputs) {
   return joint;
 }
 
-inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs, int total) {
+inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs,
+                           int total) {
   if (shape.fault != nullptr) {
     return refusal("the inputs' broadcast shape", shape.fault);
   }
@@ -58,7 +59,8 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
     if (operand.shape != nullptr && k < inputs && !operand.shape->broadcasts_to(shape)) {
       return refusal(name_of(k, inputs), " does not broadcast to the outputs' shape");
     }
-    if (operand.shape != nullptr && k >= inputs && !(operand.shape->broadcasts_to(shape) && shape.broadcasts_to(*operand.shape))) {
+    if (operand.shape != nullptr && k >= inputs &&
+        !(operand.shape->broadcasts_to(shape) && shape.broadcasts_to(*operand.shape))) {
       return refusal(name_of(k, inputs), " differs in shape from the outputs before it");
     }
   }
@@ -74,9 +76,11 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
     }
     for (int k = 0; k < K; ++k) {
       const strided_facts& operand = operands[k];
-      space.strides[k][space.rank] = operand.shape != nullptr ? operand.shape->broadcast_stride(axis, shape.rank)
+      space.strides[k][space.rank] = operand.shape != nullptr
+                                         ? operand.shape->broadcast_stride(axis, shape.rank)
                                      : operand.is_coordinate ? int64_t{operand.axis == axis}
-                                     : operand.kind == operand_kind::counter ? space.count : 0;
+                                     : operand.kind == operand_kind::counter ? space.count
+                                                                             : 0;
     }
     space.extents[space.rank++] = shape.extents[axis];
     space.count *= shape.extents[axis];
@@ -88,12 +92,14 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
 
 /// Finds the bytes that an operand spans. False if they cannot all exist.
 inline bool measure(footprint& bytes, int rank, const int64_t* extents) {
-  constexpr int64_t longest = int64_t{1} << 58; // beyond any address space, and sums of spans cannot overflow
+  constexpr int64_t longest = int64_t{1}
+                              << 58; // beyond any address space, and sums of spans cannot overflow
   uint64_t before = 0;
   auto after = static_cast<uint64_t>(bytes.size);
   for (int axis = 0; axis < rank; ++axis) {
     int64_t span = 0;
-    if (!multiply_exactly(bytes.strides[axis], extents[axis] - 1, span) || !multiply_exactly(span, bytes.size, span) || span > longest || span < -longest) {
+    if (!multiply_exactly(bytes.strides[axis], extents[axis] - 1, span) ||
+        !multiply_exactly(span, bytes.size, span) || span > longest || span < -longest) {
       return false;
     }
     (span < 0 ? before : after) += static_cast<uint64_t>(absolute(span));
@@ -126,7 +132,8 @@ status check_memory(const box<K>& space, const strided_facts* operands, int inpu
         continue;
       }
       const bool same = same_elements(bytes[k], bytes[other], space.rank);
-      if (same ? other >= inputs : proven_to_overlap(bytes[k], bytes[other], space.rank, space.extents)) {
+      if (same ? other >= inputs
+               : proven_to_overlap(bytes[k], bytes[other], space.rank, space.extents)) {
         return overlap_refusal(k, other, inputs, same);
       }
     }
@@ -170,7 +177,8 @@ inline status check_location(const strided_facts* operands, int inputs, int tota
       return refusal(name_of(k, inputs), " is in host memory, but the call runs on a GPU");
     }
     if (own != any_memory && own != memory) {
-      return refusal(name_of(k, inputs), " is on device ", int64_t{own}, ", where the call does not run");
+      return refusal(name_of(k, inputs), " is on device ", int64_t{own},
+                     ", where the call does not run");
     }
   }
   return {};

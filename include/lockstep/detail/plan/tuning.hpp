@@ -30,13 +30,16 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
 }
 
 /// Rows prefetch instead, and patches cannot.
-LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands, bool patches) {
+LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands,
+                                                             bool patches) {
   return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : 1;
 }
 
-/// Whether the next kernel is released only after a thread's work, given the bytes of all operands in
-/// one packet. Heavy packets mean few blocks, which an early successor spreads unevenly.
-LOCKSTEP_HOST_DEVICE constexpr bool releases_late(int packet_bytes) { return packet_bytes > 96; }
+/// Whether the next kernel is released only after a thread's work, given the bytes of all operands
+/// in one packet. Heavy packets mean few blocks, which an early successor spreads unevenly.
+LOCKSTEP_HOST_DEVICE constexpr bool releases_late(int packet_bytes) {
+  return packet_bytes > 96;
+}
 
 /// Measured on sm_90. Other GPUs get the same values until they are measured.
 struct tuning {
@@ -44,6 +47,10 @@ struct tuning {
   /// Bytes of all operands in a tile. With fewer, blocks cannot be started fast enough; with more,
   /// the accesses of neighbouring blocks drift apart in device memory.
   int streaming_tile_bytes = 8 * 1024;
+  /// Blocks of half the threads are a little faster still, as long as their tile has this much.
+  int narrow_tile_bytes = 6 * 1024;
+  /// A staged tile from device memory. One in L2 takes all of staging_bytes.
+  int staged_tile_bytes = 18 * 1024;
   /// The same for a call that fits in L2, which runs faster.
   int cached_tile_bytes = 12 * 1024;
   /// Small calls get smaller blocks, until each multiprocessor has about this many.
@@ -55,11 +62,13 @@ struct tuning {
   int brief_bytes = 48 * 1024;
 
   int row_threads = 128;
-  /// Packets for each thread of a rows tile. With more, the prefetched lines leave L2 before they are used.
+  /// Packets for each thread of a rows tile. With more, the prefetched lines leave L2 before they
+  /// are used.
   int row_packets = 2;
   /// Gathering keeps a thread from memory for longer, so more has to be on its way.
-  int gathering_row_packets = 4;
-  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes with narrow stores.
+  int gathering_row_packets = 3;
+  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes with
+  /// narrow stores.
   int patch_items = 16 * 1024;
   int patch_bytes = 32 * 1024;
   /// Two axes with fewer items than this are worked as rows.

@@ -8,7 +8,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Offsets count elements. They are unsigned so that steps past an operand's end may wrap; those of real items fit an int.
+/// Offsets count elements. They are unsigned so that steps past an operand's end may wrap; those of
+/// real items fit an int.
 template <int K>
 struct offsets {
   uint32_t of[K];

@@ -7,7 +7,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// A table has one row of 64-bit words for each member that has items. The operands' columns follow these two.
+/// A table has one row of 64-bit words for each member that has items. The operands' columns follow
+/// these two.
 enum batch_column : unsigned char {
   tiles_column, // twice the number of tiles before this member, plus 1 if its packets are aligned
   size_column,
@@ -27,8 +28,9 @@ struct batch_map {
   int members;
   int row_words;
   int tile_items;
-  /// A table in memory is slow to search, so a hint for each member follows its rows. Hint h holds the
-  /// first and, in its upper half, the last member that blocks h << hint_shift on can belong to.
+  /// A table in memory is slow to search, so a hint for each member follows its rows. Hint h holds
+  /// the first and, in its upper half, the last member that blocks h << hint_shift on can belong
+  /// to.
   int hint_shift;
   Table table;
 
@@ -53,7 +55,8 @@ struct batch_map {
     const uint64_t* row = &table[start];
     const auto tiles = static_cast<uint32_t>(row[tiles_column]);
     const int64_t first = int64_t{block - static_cast<int>(tiles / 2)} * tile_items;
-    const auto items = static_cast<int>(smaller<int64_t>(static_cast<int64_t>(row[size_column]) - first, tile_items));
+    const auto items = static_cast<int>(
+        smaller<int64_t>(static_cast<int64_t>(row[size_column]) - first, tile_items));
     const int packets = V == 1 || tiles % 2 != 0 ? items / V : 0;
     return {{first, packets, items - packets * V}, row};
   }

@@ -11,7 +11,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Items 0 to `head` and the `tail` items from `body_end` on are singles. Between them lie whole packets.
+/// Items 0 to `head` and the `tail` items from `body_end` on are singles. Between them lie whole
+/// packets.
 struct flat_split {
   int64_t body_end;
   int head;
@@ -22,7 +23,8 @@ struct flat_split {
 /// Splits `count` items, leaving at least `margin` in the tail. `packet_items` is a power of two.
 LOCKSTEP_HOST_DEVICE flat_split split_items(int64_t count, int head, int margin, int packet_items) {
   const int64_t start = smaller<int64_t>(head, count);
-  const int64_t body_end = start + (larger<int64_t>(count - start - margin, 0) & -int64_t{packet_items});
+  const int64_t body_end =
+      start + (larger<int64_t>(count - start - margin, 0) & -int64_t{packet_items});
   return {body_end, static_cast<int>(start), static_cast<int>(count - body_end), margin};
 }
 
@@ -43,7 +45,9 @@ struct run_tile {
   LOCKSTEP_DEVICE run_spot single(int k) const { return {packets * V + k}; }
 };
 
-LOCKSTEP_HOST_DEVICE int64_t read_count(int64_t count) { return count; }
+LOCKSTEP_HOST_DEVICE int64_t read_count(int64_t count) {
+  return count;
+}
 
 template <class Integer>
 LOCKSTEP_HOST_DEVICE int64_t read_count(device_count<Integer> count) {
@@ -52,10 +56,14 @@ LOCKSTEP_HOST_DEVICE int64_t read_count(device_count<Integer> count) {
   return stored <= Integer{0} ? 0 : narrowed < 0 ? count.maximum : smaller(narrowed, count.maximum);
 }
 
-LOCKSTEP_HOST_DEVICE int64_t maximum_of(int64_t count) { return count; }
+LOCKSTEP_HOST_DEVICE int64_t maximum_of(int64_t count) {
+  return count;
+}
 
 template <class Integer>
-LOCKSTEP_HOST_DEVICE int64_t maximum_of(device_count<Integer> count) { return count.maximum; }
+LOCKSTEP_HOST_DEVICE int64_t maximum_of(device_count<Integer> count) {
+  return count.maximum;
+}
 
 /// Count is int64_t or a device_count. The body is cut into tiles of whole packets. The head and
 /// the tail each get a block of their own, so that no thread waits for memory twice in a row.
@@ -73,16 +81,19 @@ struct flat_map {
 
   template <int V>
   LOCKSTEP_DEVICE run_tile<V> locate(int block) const {
-    const flat_split parts = reads_memory ? split_items(read_count(count), split.head, split.margin, V) : split;
+    const flat_split parts =
+        reads_memory ? split_items(read_count(count), split.head, split.margin, V) : split;
     // No branches: they would chain the loads of these fields, which a short kernel feels.
     const bool is_body = block < body_tiles;
     const bool is_tail = block == body_tiles;
     const int64_t first = parts.head + int64_t{first_tile + block * direction} * tile_items;
-    const int64_t left = reads_memory ? larger<int64_t>(parts.body_end - first, 0) : parts.body_end - first;
+    const int64_t left =
+        reads_memory ? larger<int64_t>(parts.body_end - first, 0) : parts.body_end - first;
     const auto items = static_cast<uint32_t>(smaller<int64_t>(left, tile_items));
     const int64_t edge = is_tail ? parts.body_end : 0;
     const int edge_items = is_tail ? parts.tail : parts.head;
-    return {is_body ? first : edge, is_body ? static_cast<int>(items / V) : 0, is_body ? 0 : edge_items};
+    return {is_body ? first : edge, is_body ? static_cast<int>(items / V) : 0,
+            is_body ? 0 : edge_items};
   }
 };
 

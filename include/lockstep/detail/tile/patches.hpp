@@ -1,5 +1,6 @@
-// The tile map for operands that disagree on the fastest axis. A block owns a rectangle of two axes,
-// x and y. Neighbouring threads take neighbouring x, and operands that run along y go through shared memory.
+// The tile map for operands that disagree on the fastest axis. A block owns a rectangle of two
+// axes, x and y. Neighbouring threads take neighbouring x, and operands that run along y go through
+// shared memory.
 #ifndef LOCKSTEP_DETAIL_TILE_PATCHES_HPP
 #define LOCKSTEP_DETAIL_TILE_PATCHES_HPP
 
@@ -16,13 +17,13 @@ struct patch_spot {
   offsets<K> at;
 };
 
-/// Where an operand's patch lies in shared memory: as in global memory, one line along y for each x.
-/// Line x starts `x * pitch + x / V * skew` bytes in. The skew keeps a warp off a single bank.
+/// Where an operand's patch lies in shared memory: as in global memory, one line along y for each
+/// x. Line x starts `x * pitch + x / V * skew` bytes in. The skew keeps a warp off a single bank.
 struct patch_staging {
   int start = -1; // negative if the operand is not staged
   int pitch = 0;  // equal to the pitch in global memory, modulo 16
   int skew = 0;
-  int lanes_log2 = 0; // threads that copy one line
+  int lanes_log2 = 0;  // threads that copy one line
   bool joined = false; // the lines touch, and are copied as one
 };
 
@@ -52,16 +53,22 @@ struct patch_tile {
     return spot_at(x, map.along_y ? (rows & -V) + (k >> map.width_log2) : k / V, x < columns);
   }
 
-  LOCKSTEP_DEVICE bool is_contiguous(int k, const patch_spot<K>& /*spot*/) const { return step(k) == 1; }
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const patch_spot<K>& /*spot*/) const {
+    return step(k) == 1;
+  }
   /// A patch is too narrow for a warp to agree on that.
   LOCKSTEP_DEVICE bool is_amid_run(int /*k*/, const patch_spot<K>& /*spot*/) const { return false; }
 
   // As in a rows tile, but a packet here never leaves its row.
   LOCKSTEP_DEVICE bool is_broadcast(int k) const { return step(k) == 0; }
   LOCKSTEP_DEVICE int items_in_row(const patch_spot<K>& /*spot*/) const { return V; }
-  LOCKSTEP_DEVICE uint32_t next_row(int k, const patch_spot<K>& spot) const { return spot.at.of[k]; }
+  LOCKSTEP_DEVICE uint32_t next_row(int k, const patch_spot<K>& spot) const {
+    return spot.at.of[k];
+  }
 
-  LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const { return spot.at.of[k] + static_cast<uint32_t>(j) * step(k); }
+  LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const {
+    return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
+  }
 
   template <int Count, class Visit>
   LOCKSTEP_DEVICE void walk(int k, const patch_spot<K>& spot, Visit visit) const {
@@ -72,13 +79,16 @@ struct patch_tile {
   }
 
 private:
-  LOCKSTEP_DEVICE uint32_t step(int k) const { return map.along_y ? map.y_step.of[k] : map.x_step.of[k]; }
+  LOCKSTEP_DEVICE uint32_t step(int k) const {
+    return map.along_y ? map.y_step.of[k] : map.x_step.of[k];
+  }
 
   LOCKSTEP_DEVICE patch_spot<K> spot_at(int x, int y, bool valid) const {
     patch_spot<K> spot{valid, x, y, origin};
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
-      spot.at.of[k] += static_cast<uint32_t>(x) * map.x_step.of[k] + static_cast<uint32_t>(y) * map.y_step.of[k];
+      spot.at.of[k] +=
+          static_cast<uint32_t>(x) * map.x_step.of[k] + static_cast<uint32_t>(y) * map.y_step.of[k];
     }
     return spot;
   }
@@ -92,7 +102,8 @@ struct patch_map {
   int y_extent;
   int width_log2;
   int height;
-  /// Whether a packet's items follow y. A warp's narrow accesses are then still neighbours, which suits outputs that cannot take wide ones.
+  /// Whether a packet's items follow y. A warp's narrow accesses are then still neighbours, which
+  /// suits outputs that cannot take wide ones.
   bool along_y;
   offsets<K> x_step;
   offsets<K> y_step;

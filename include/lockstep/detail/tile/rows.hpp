@@ -32,21 +32,28 @@ struct rows_tile {
   LOCKSTEP_DEVICE rows_spot<K> packet(int k) const { return spot_at(k * V); }
   LOCKSTEP_DEVICE rows_spot<K> single(int k) const { return spot_at(packets * V + k); }
 
-  LOCKSTEP_DEVICE bool is_contiguous(int k, const rows_spot<K>& spot) const { return map.dense[k] || (step(k) == 1 && spot.left_in_row >= V); }
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const rows_spot<K>& spot) const {
+    return map.dense[k] || (step(k) == 1 && spot.left_in_row >= V);
+  }
 
   /// Whether the packet is contiguous, with at least 4 more items of its row on either side. Only
   /// in long rows, where most warps can agree on it.
   LOCKSTEP_DEVICE bool is_amid_run(int k, const rows_spot<K>& spot) const {
-    return step(k) == 1 && row() >= 32 * V && spot.left_in_row >= V + 4 && row() - spot.left_in_row >= 4;
+    return step(k) == 1 && row() >= 32 * V && spot.left_in_row >= V + 4 &&
+           row() - spot.left_in_row >= 4;
   }
 
   /// Whether the operand is constant along rows, and a packet touches at most two of them.
   LOCKSTEP_DEVICE bool is_broadcast(int k) const { return step(k) == 0 && row() >= V - 1; }
-  LOCKSTEP_DEVICE int items_in_row(const rows_spot<K>& spot) const { return static_cast<int>(smaller<uint32_t>(spot.left_in_row, V)); }
+  LOCKSTEP_DEVICE int items_in_row(const rows_spot<K>& spot) const {
+    return static_cast<int>(smaller<uint32_t>(spot.left_in_row, V));
+  }
 
   /// For an operand that is constant along rows.
   LOCKSTEP_DEVICE uint32_t next_row(int k, const rows_spot<K>& spot) const {
-    return spot.left_in_row == spot.left_in_plane ? offset_of(k, spot, static_cast<int>(spot.left_in_row)) : spot.at.of[k] + map.row_step.of[k];
+    return spot.left_in_row == spot.left_in_plane
+               ? offset_of(k, spot, static_cast<int>(spot.left_in_row))
+               : spot.at.of[k] + map.row_step.of[k];
   }
 
   /// Shares among the threads one offset in every `line` items, if the operand streams from memory.
@@ -59,7 +66,8 @@ struct rows_tile {
   }
 
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const rows_spot<K>& spot, int j) const {
-    return j == 0 ? spot.at.of[k] : map.table.locate(spot.index + static_cast<uint32_t>(j)).at.of[k];
+    return j == 0 ? spot.at.of[k]
+                  : map.table.locate(spot.index + static_cast<uint32_t>(j)).at.of[k];
   }
 
   /// Visits each item's offset. A packet may cross any number of rows, and one plane.
@@ -87,7 +95,8 @@ private:
   LOCKSTEP_DEVICE rows_spot<K> spot_at(int item) const {
     const uint32_t index = first + static_cast<uint32_t>(item);
     const located<K> place = map.table.locate(index);
-    return {place.at, index, row() - place.x, (map.table.axes[1].extent.divisor() - place.y) * row() - place.x};
+    return {place.at, index, row() - place.x,
+            (map.table.axes[1].extent.divisor() - place.y) * row() - place.x};
   }
 };
 

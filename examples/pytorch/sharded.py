@@ -1,0 +1,48 @@
+"""Each rank steps its shard of the parameters: torchrun --standalone --nproc-per-node 2 sharded.py
+
+The gathered result must equal a single process's. Ranks use NCCL if each has its own GPU, else gloo.
+"""
+
+import os
+
+import torch
+import torch.distributed as dist
+from lockstep_ops import AdamW
+
+SIZES = [1 << 20, 768, 3072 * 768, 12]
+
+
+def train(weights: list[torch.Tensor], gradients: list[torch.Tensor]) -> None:
+    optimizer = AdamW(weights)
+    for _ in range(3):
+        optimizer.step(gradients)
+
+
+def main() -> None:
+    ranks = int(os.environ["WORLD_SIZE"])
+    has_own_gpu = torch.cuda.device_count() >= int(os.environ["LOCAL_WORLD_SIZE"])
+    torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+    dist.init_process_group("nccl" if has_own_gpu else "gloo")
+    rank = dist.get_rank()
+
+    # Every rank starts from the same values, padded so that shards are equal.
+    torch.manual_seed(0)
+    weights, gradients = (
+        [torch.randn(ranks, -(-size // ranks)).cuda() for size in SIZES] for _ in range(2)
+    )
+    shards = [weight[rank].clone() for weight in weights]
+    train(shards, [gradient[rank] for gradient in gradients])
+    train(weights, gradients)
+
+    for shard, whole in zip(shards, weights, strict=True):
+        sent = shard if has_own_gpu else shard.cpu()
+        parts = [torch.empty_like(sent) for _ in range(ranks)]
+        dist.all_gather(parts, sent)
+        torch.testing.assert_close(torch.stack(parts).cuda(), whole, rtol=0, atol=0)
+    if rank == 0:
+        print(f"{ranks} ranks over {dist.get_backend()} match the single process.")
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()

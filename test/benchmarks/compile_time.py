@@ -1,0 +1,74 @@
+"""Compile time and object size, beside the toolkit's CUB and a hand-written kernel. Needs no GPU.
+
+Exits with 2 on a missed bar.
+"""
+
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+NVCC = ["nvcc", "-std=c++17", "-O3", "-arch=sm_90", f"-I{HERE.parents[1] / 'include'}"]
+
+
+@dataclass
+class Build:
+    seconds: float
+    size: int
+    kernels: int
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def build(source: str, macro: str, stage: str) -> Build:
+    """The quickest of three builds. Stage -c is the whole compile, and -cubin its device side."""
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch) / "output"
+        command = [*NVCC, "-Xptxas=-v", f"-D{macro}", stage, str(HERE / "compile" / source)]
+        times = []
+        for _ in range(3):
+            start = cpu_seconds()
+            log = subprocess.run([*command, "-o", output], check=True, capture_output=True, text=True)
+            times.append(cpu_seconds() - start)
+        kernels = len(re.findall("Compiling entry function", log.stderr))
+        return Build(min(times), output.stat().st_size, kernels)
+
+
+def within(name: str, value: float, bar: float) -> bool:
+    print(f"bar {'met' if value <= bar else 'MISSED'}: {name}: {value:.3f} (<= {bar:.2f})")
+    return value <= bar
+
+
+def main() -> int:
+    print(f"{'one call':16} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
+    light = {}
+    for macro in ("WITH_CUB", "WITH_TRANSFORM", "WITH_FACADE", "WITH_STRIDED", "WITH_BATCHED"):
+        light[macro] = whole = build("one_call.cu", macro, "-c")
+        print(f"{macro:16} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}", flush=True)
+
+    print(f"\n{'heavy op':16} {'device s':>8} {'KiB':>8}")
+    heavy = {}
+    for macro in ("BY_HAND", "WITH_COMPACT", "WITH_TRANSFORM", "WITH_CUB"):
+        heavy[macro] = build("heavy_op.cu", macro, "-cubin")
+        heavy[macro].size = build("heavy_op.cu", macro, "-c").size
+        print(f"{macro:16} {heavy[macro].seconds:8.2f} {heavy[macro].size / 1024:8.0f}", flush=True)
+
+    cub, hand, compact = light["WITH_CUB"], heavy["BY_HAND"], heavy["WITH_COMPACT"]
+    verdicts = [
+        within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.6),
+        within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.6),
+        within("compact device time over a hand-written kernel's", compact.seconds / hand.seconds, 1.2),
+        within("compact size over a hand-written kernel's", compact.size / hand.size, 1.2),
+    ]
+    return 0 if all(verdicts) else 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())
