@@ -25,27 +25,27 @@ struct swiglu {
 int main() {
   return example::run([](auto where) {
     constexpr int rows = 512;
-    constexpr int half = 1376;
-    constexpr std::size_t count = std::size_t{rows} * half;
+    constexpr int width = 1376;
+    constexpr std::size_t count = std::size_t{rows} * width;
     const std::vector<bf16> x = example::scattered<bf16>(2 * count, -3, 3);
     const example::array<bf16> in(x);
     const example::array<bf16> out(count);
     const example::array<std::int8_t> quantized(count);
 
-    const lockstep::view<const bf16> both(in.data(), {rows, 2 * half});
+    const lockstep::view<const bf16> both(in.data(), {rows, 2 * width});
     const swiglu op{16};
     example::check(lockstep::transform_strided(
-        tuple{both.slice(1, 0, half), both.slice(1, half, both.extent(1))},
-        tuple{lockstep::view(out.data(), {rows, half}),
-              lockstep::view(quantized.data(), {rows, half})},
+        tuple{both.slice(1, 0, width), both.slice(1, width, both.extent(1))},
+        tuple{lockstep::view(out.data(), {rows, width}),
+              lockstep::view(quantized.data(), {rows, width})},
         op, where));
 
     const std::vector<bf16> y = out.to_host();
     const std::vector<std::int8_t> q = quantized.to_host();
     bool right = true;
     for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t gate = i / half * 2 * half + i % half;
-      const auto [expected, expected_8] = op(x[gate], x[gate + half]);
+      const std::size_t gate = i / width * 2 * width + i % width;
+      const auto [expected, expected_8] = op(x[gate], x[gate + width]);
       right = right && example::close(y[i], expected, 1e-2F) && std::abs(q[i] - expected_8) <= 1;
     }
     return right;

@@ -54,6 +54,7 @@ struct index_in {
   }
 };
 
+// NOLINTBEGIN(modernize-use-nullptr): a literal 0 must work as a stream
 TEST_CASE("each algorithm, in one phase and in two", "[facade]") {
   const ints a(iota(n), 1);
   const ints b(iota(n));
@@ -74,7 +75,7 @@ TEST_CASE("each algorithm, in one phase and in two", "[facade]") {
       tabulate<int>(n, twice{}));
   in_two_phases(
       [&](void* s, size_t& bytes) { return DeviceTransform::Fill(s, bytes, b.data(), n, 3, 0); },
-      std::vector<int>(n, 3)); // NOLINT(modernize-use-nullptr)
+      std::vector<int>(n, 3));
   in_two_phases(
       [&](void* s, size_t& bytes) {
         return DeviceTransform::Generate(s, bytes, b.data(), n, seven{}, nullptr);
@@ -98,6 +99,8 @@ TEST_CASE("each algorithm, in one phase and in two", "[facade]") {
   require_holds(a, tabulate<int>(n, twice{}));
   REQUIRE(DeviceTransform::Transform(a.data(), a.data() + 1, 9, twice{}) == cudaErrorInvalidValue);
 }
+
+// NOLINTEND(modernize-use-nullptr)
 
 struct has_stream {
   cudaStream_t handle;

@@ -33,7 +33,7 @@ template <class T>
 T* pointer(bytes& data) {
   return reinterpret_cast<T*>(data.ConsumeIntegral<uint64_t>() >>
                               data.ConsumeIntegralInRange(0, 63));
-} // NOLINT(performance-no-int-to-ptr)
+}
 
 /// Stands where a launcher would, and shows `inspect` the first, the last and some other tile.
 template <class Inspect>
@@ -151,7 +151,7 @@ lockstep::view<T> any_view(bytes& data, int rank, const int64_t* extents) {
 }
 
 template <class T>
-void require_inside(const lockstep::view<T>& tensor, const T* origin, wide offset) {
+void require_inside(const lockstep::view<T>& tensor, const void* origin, wide offset) {
   wide low = address_of(tensor.data());
   wide high = low;
   for (int axis = 0; axis < tensor.rank(); ++axis) {

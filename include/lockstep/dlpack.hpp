@@ -48,8 +48,7 @@ view<T> from_dlpack(const Tensor& tensor) {
 
   const auto start = detail::address_of(tensor.data);
   const auto address = static_cast<detail::uintptr_t>(start == 0 ? 0 : start + tensor.byte_offset);
-  view<T> result(reinterpret_cast<T*>(address), tensor.ndim, tensor.shape,
-                 tensor.strides); // NOLINT(performance-no-int-to-ptr)
+  view<T> result(reinterpret_cast<T*>(address), tensor.ndim, tensor.shape, tensor.strides);
 
   detail::layout& layout = detail::view_access::layout_of(result);
   layout.require(tensor.dtype.code == code && tensor.dtype.bits == 8 * sizeof(T) &&

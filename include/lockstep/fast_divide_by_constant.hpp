@@ -23,7 +23,7 @@ struct divmod_result {
 namespace detail::divide {
 
 /// What is known of a divisor's magnitude when the code compiles.
-enum class form { any, identity, shift, multiply, compare };
+enum class form : unsigned char { any, identity, shift, multiply, compare };
 
 /// The operations of fast_divide_by_constant, and of the dividers that its `visit` hands out.
 ///
@@ -45,6 +45,12 @@ public:
   template <class N>
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr T divide(N numerator) const noexcept {
     const T n = admit(numerator);
+#  if LOCKSTEP_HAS_INT128 && !defined(__CUDA_ARCH__)
+    if constexpr (is_signed<T> && Bits == 64 && bits_of<T> == 64 &&
+                  (Form == form::any || Form == form::multiply)) {
+      return static_cast<T>(signed_quotient(n, magic_) * (divisor_ < 0 ? ~u64{0} : 1U));
+    }
+#  endif
     const auto q = wrap(divide_magnitudes(bounded ? static_cast<U>(n) : magnitude(n)));
     // All ones if the signs differ: q is then negated without a branch.
     const auto flip = wrap(

@@ -99,9 +99,7 @@ public:
                    " does not fit in the address space");
     // As integers, and null stays null: the pointer has not been checked yet.
     const auto address = detail::address_of(data_) + static_cast<detail::uintptr_t>(bytes);
-    result.data_ = data_ == nullptr
-                       ? nullptr
-                       : reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
+    result.data_ = data_ == nullptr ? nullptr : reinterpret_cast<T*>(address);
     return result;
   }
 

@@ -24,7 +24,7 @@ using work = std::function<void()>;
 std::vector<double> nanoseconds_of(const std::vector<work>& contenders, size_t items) {
   const size_t runs = 1 + (size_t{1} << 19) / items;
   std::vector<double> best(contenders.size(), 1e9);
-  for (int turn = 0; turn < 60; ++turn) {
+  for (int turn = 0; turn < 200; ++turn) {
     for (size_t k = 0; k < contenders.size(); ++k) {
       best[k] = std::min(best[k], wall_seconds([&] {
                                     for (size_t run = 0; run < runs; ++run) {

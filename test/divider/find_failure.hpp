@@ -29,7 +29,8 @@ __global__ void failure_kernel(long long count, Check holds, const Item* items,
 
 /// Some i below `count` for which `holds(items, i)` is false, or -1.
 template <class Check, class Item = char>
-long long find_failure(long long count, Check holds, const std::vector<Item>& items = {Item{}}) {
+long long find_failure(long long count, Check holds,
+                       const std::vector<Item>& items = std::vector<Item>(1)) {
   long long failure = -1;
 #ifdef __CUDACC__
   require_gpu();
@@ -39,7 +40,8 @@ long long find_failure(long long count, Check holds, const std::vector<Item>& it
   check(cudaMalloc(&result, sizeof failure));
   check(cudaMemcpy(copy, items.data(), items.size() * sizeof(Item), cudaMemcpyHostToDevice));
   check(cudaMemcpy(result, &failure, sizeof failure, cudaMemcpyHostToDevice));
-  failure_kernel < < <count>(1 << 20) ? 4096 : 64, 128 >>> (count, holds, copy, result);
+  const unsigned blocks = count > (1 << 20) ? 4096 : 64;
+  failure_kernel<<<blocks, 128>>>(count, holds, copy, result);
   check(cudaGetLastError());
   check(cudaMemcpy(&failure, result, sizeof failure, cudaMemcpyDeviceToHost));
   check(cudaFree(copy));

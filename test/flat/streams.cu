@@ -94,7 +94,7 @@ TEST_CASE("a transform waits for a producer that released it early", "[streams]"
   constexpr int count = 4099;
   const stream own;
   // The offsets pick the direct, shifted and staged routes.
-  for (const auto [from, second] : {std::pair{0, 0}, std::pair{1, 0}, std::pair{1, 2}}) {
+  for (const auto& [from, second] : {std::pair{0, 0}, std::pair{1, 0}, std::pair{1, 2}}) {
     const ints in(std::vector<int>(count, 0), from);
     const ints sums(iota(count));
     const ints differences(iota(count), second);

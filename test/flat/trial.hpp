@@ -18,11 +18,11 @@ struct trial<Backend, types<Inputs...>, types<Outputs...>> {
 
   static void run(random& dice, int count, const offsets& at, lockstep::tuned choices = {}) {
     CAPTURE(count, at, choices.block_threads, choices.items_per_thread, choices.backward);
-    size_t slot = 0;
+    auto next_offset = [&at, slot = size_t{0}]() mutable { return at[slot++]; };
     const std::tuple<mirrored<Backend, Inputs>...> inputs{
-        mirrored<Backend, Inputs>(dice.elements<Inputs>(count), at[slot++])...};
+        mirrored<Backend, Inputs>(dice.elements<Inputs>(count), next_offset())...};
     std::tuple<mirrored<Backend, Outputs>...> outputs{
-        mirrored<Backend, Outputs>(dice.elements<Outputs>(count), at[slot++])...};
+        mirrored<Backend, Outputs>(dice.elements<Outputs>(count), next_offset())...};
     const auto pointers = [](const auto&... operand) {
       return cuda::std::make_tuple(operand.memory.data()...);
     };

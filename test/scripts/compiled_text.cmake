@@ -12,8 +12,8 @@ foreach(header IN LISTS headers)
   string(APPEND everything "#include <${header}>\n")
 endforeach()
 file(CONFIGURE OUTPUT headers/everything.cu CONTENT "${everything}int main() {}\n")
-add_executable(headers ${header_sources} ${CMAKE_CURRENT_BINARY_DIR}/headers/everything.cu)
-lockstep_own_target(headers)
+add_executable(each_header ${header_sources} ${CMAKE_CURRENT_BINARY_DIR}/headers/everything.cu)
+lockstep_own_target(each_header)
 
 # The ```cpp blocks of each page, joined into one file.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)

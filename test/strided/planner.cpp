@@ -14,7 +14,7 @@ namespace detail = lockstep::detail;
 template <class T>
 view<T> at(u64 address, const shape& extents, const shape& strides) {
   return {reinterpret_cast<T*>(address), static_cast<int64_t>(extents.size()), extents.data(),
-          strides.data()}; // NOLINT(performance-no-int-to-ptr)
+          strides.data()};
 }
 
 template <class In, class Out>

@@ -56,8 +56,35 @@ LOCKSTEP_HOST_DEVICE constexpr magic<U, Bits> make_magic(U d) {
 
 template <class U, int Bits>
 LOCKSTEP_HOST_DEVICE constexpr U integer_quotient(U n, const magic<U, Bits>& m) {
+#ifndef __CUDA_ARCH__
+  // The addend is 0 or the multiplier, so it can go into n instead, and a CPU then needs only the
+  // product's high half. The largest n has the quotient of the one before it, unless d divides it;
+  // such a d has no addend, or is 1.
+  if (bits_of<U> == 64 && m.shift != 0) {
+    const auto next = static_cast<U>(n + (m.addend != 0 ? 1U : 0U));
+    return static_cast<U>(
+        multiply_add_high(static_cast<U>(next - (next < n ? 1U : 0U)), m.multiplier, U{0}) >>
+        m.shift);
+  }
+#endif
   return static_cast<U>(multiply_add_high(n, m.multiplier, m.addend) >> m.shift);
 }
+
+#if LOCKSTEP_HAS_INT128
+/// n / d for a signed n, truncated, without taking its magnitude. A CPU has no 64-bit vector
+/// multiply, so there each instruction saved counts.
+template <int Bits>
+LOCKSTEP_HOST_DEVICE constexpr u64 signed_quotient(long long n, const magic<u64, Bits>& m) {
+  // The multiplier rounded up, less 2^64. A power of two takes 2^63 + 1 and a shorter shift, and 1
+  // takes 2^64 + 1.
+  const bool power_of_two = m.multiplier == ~u64{0};
+  const u64 rounded_up =
+      power_of_two ? (u64{m.shift != 0} << 63) + 1U : m.multiplier + u64{m.addend != 0};
+  const int shift = m.shift - (power_of_two && m.shift != 0 ? 1 : 0);
+  const auto high = static_cast<u64>((__int128_t{n} * static_cast<long long>(rounded_up)) >> 64);
+  return static_cast<u64>(static_cast<long long>(high + wrap(n)) >> shift) + (wrap(n) >> 63);
+}
+#endif
 
 } // namespace detail::divide
 LOCKSTEP_END

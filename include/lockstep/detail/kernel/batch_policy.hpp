@@ -22,7 +22,8 @@ struct member_value {
 
 template <class T>
 LOCKSTEP_HOST_DEVICE T* resolve(member_array<T> operand, const uint64_t* row) {
-  return static_cast<T*>(ptx::to_global(row[operand.column]));
+  // Not __cvta_global_to_generic: with that, nvcc 13.0 never finishes compiling some ops.
+  return reinterpret_cast<T*>(row[operand.column]);
 }
 
 template <class T>

@@ -43,15 +43,7 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
       base::finish(items, spot);
       return;
     }
-    const char* from = shared_at(spot);
-    if (is_wide<V>(from)) {
-      items.template load<packet<value_type, V>::wide>(from);
-      return;
-    }
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < V; ++j) {
-      items.load_element(j, from + j * item_step());
-    }
+    walk<V>(spot, [&](int j, const char* from) { items.load_element(j, from); });
   }
 
   template <int V>
@@ -60,10 +52,7 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
       base::store(items, spot);
       return;
     }
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < V; ++j) {
-      items.store_element(j, shared_at(spot) + j * item_step());
-    }
+    walk<V>(spot, [&](int j, char* to) { items.store_element(j, to); });
   }
 
 private:
@@ -78,20 +67,29 @@ private:
   LOCKSTEP_DEVICE int y_bytes() const {
     return static_cast<int>(map().y_step.of[Slot]) * size_of<T>;
   }
-  LOCKSTEP_DEVICE int item_step() const { return map().along_y ? y_bytes() : staging().pitch; }
 
   LOCKSTEP_DEVICE int line_start(int x) const {
     return x * staging().pitch +
            static_cast<int>(static_cast<unsigned>(x) / Width) * staging().skew;
   }
 
-  LOCKSTEP_DEVICE char* shared_at(const patch_spot<K>& spot) const {
-    return shared + (line_start(spot.x) + spot.y * y_bytes());
-  }
-
-  template <int V>
-  LOCKSTEP_DEVICE bool is_wide(const char* at) const {
-    return V > 1 && item_step() == size_of<T> && misalignment(at, packet<value_type, V>::wide) == 0;
+  /// Visits each item's place in shared memory.
+  template <int V, class Visit>
+  LOCKSTEP_DEVICE void walk(const patch_spot<K>& spot, Visit visit) const {
+    char* const first = shared + (line_start(spot.x) + spot.y * y_bytes());
+    // Only a sheared packet reaches into the next skew. That test is the same for a whole block.
+    if (V > 1 && map().shear_mask != 0 && staging().skew != 0) {
+      const int before_skew = Width - (spot.x & (Width - 1));
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        visit(j, first + (j * staging().pitch + (j >= before_skew ? staging().skew : 0)));
+      }
+    } else {
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        visit(j, first + j * staging().pitch);
+      }
+    }
   }
 
   /// How many elements before the corner the first line starts, where an axis runs backward.
@@ -114,14 +112,19 @@ private:
     const bool ragged =
         ((misalignment(global, 16) | bytes | (lines > 1 ? staging().pitch : 0)) & 15) != 0;
 
+    // Away from the ends of the axis, an input's lines can simply be read a little longer.
+    const int64_t rows_around =
+        smaller(this->tile.rows_before, map().y_extent - this->tile.rows_before - this->tile.rows);
+    const int excess = Inward && staging().padded && rows_around * size_of<T> >= 15 ? 15 : 0;
+
     const int lanes_log2 = staging().lanes_log2;
     const int lane = 16 * (thread.index & ((1 << lanes_log2) - 1));
     for (int line = thread.index >> lanes_log2; line < lines; line += thread.count >> lanes_log2) {
       byte* const far = global + line * global_pitch;
       char* const near = local + line_start(line);
-      const int head = -misalignment(far, 16) & 15;
+      const int head = ((excess - misalignment(far, 16)) & 15) - excess;
       LOCKSTEP_NO_UNROLL
-      for (int at = head + lane; at + 16 <= bytes; at += 16 << lanes_log2) {
+      for (int at = head + lane; at + 16 <= bytes + excess; at += 16 << lanes_log2) {
         if constexpr (Inward) {
           ptx::load_chunk(near + at, far + at);
         } else {
@@ -129,7 +132,7 @@ private:
         }
       }
     }
-    if (ragged) {
+    if (ragged && excess == 0) {
       copy_ragged_ends<Inward>(thread, global, local, lines, bytes, global_pitch);
     }
   }

@@ -126,15 +126,6 @@ LOCKSTEP_DEVICE void prefetch(const void* global) {
 #endif
 }
 
-/// An address as a pointer that the compiler knows to be global.
-LOCKSTEP_HOST_DEVICE void* to_global(uint64_t address) {
-#ifdef __CUDA_ARCH__
-  return __cvta_global_to_generic(address);
-#else
-  return reinterpret_cast<void*>(address); // NOLINT(performance-no-int-to-ptr)
-#endif
-}
-
 /// The 32 bits that start `bytes` (0 to 4) into the pair low, high.
 LOCKSTEP_DEVICE uint32_t funnel(uint32_t low, uint32_t high, int bytes) {
 #ifdef __CUDA_ARCH__

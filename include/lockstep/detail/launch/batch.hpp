@@ -32,9 +32,10 @@ inline constexpr bool fits_in_row<per_array<T>> = travels_as_bytes<T>;
 template <class Operand>
 batch_facts batch_facts_of(const Operand& operand) {
   if constexpr (is_pointer_list<Operand>) {
-    return {detail::facts_of(plain<decltype(*operand)>{}), operand, entry_bytes<Operand>};
+    return {detail::facts_of(plain<decltype(*operand)>{}), static_cast<const void*>(operand),
+            entry_bytes<Operand>};
   } else if constexpr (is_per_array<Operand>) {
-    return {{}, operand.values, entry_bytes<Operand>};
+    return {{}, static_cast<const void*>(operand.values), entry_bytes<Operand>};
   } else {
     return {detail::facts_of(operand)};
   }

@@ -293,8 +293,7 @@ private:
 };
 
 /// Writes the hints that follow the rows of `table`, and sets the map's shift to match.
-template <class Table>
-void write_hints(batch_map<Table>& map, uint64_t* table, int64_t tiles) {
+inline void write_hints(batch_map<const uint64_t*>& map, uint64_t* table, int64_t tiles) {
   map.hint_shift = ceil_log2(divide_up<int64_t>(tiles, map.members));
   int member = 0;
   const auto member_of = [&](int64_t tile) {

@@ -62,8 +62,7 @@ struct box {
   /// Calls `visit` with parts that cover this box, in each of which every index and offset is
   /// proved to fit 32 bits. Nearly always that is the box itself. Stops when `visit` returns false.
   template <class Visit>
-  bool for_each_narrow_part(
-      const Visit& visit) const { // NOLINT(misc-no-recursion): each level halves an extent
+  bool for_each_narrow_part(const Visit& visit) const {
     const int axis = axis_to_cut();
     if (axis < 0) {
       return visit(*this);

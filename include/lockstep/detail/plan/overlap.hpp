@@ -59,7 +59,7 @@ private:
   }
 
   // Largest step first: in a regular layout that leaves one or two candidates for each term.
-  bool search(int k, int64_t low, int64_t high) { // NOLINT(misc-no-recursion): at most 32 deep
+  bool search(int k, int64_t low, int64_t high) {
     if (high < 0 || k == count_) {
       return low <= 0 && high >= 0;
     }

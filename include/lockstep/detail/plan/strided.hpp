@@ -53,12 +53,10 @@ public:
       }
       return true;
     }
-    // Narrow stores are fast only when a warp's are neighbours.
-    const bool roomy = space_.extents[0] >= 32 && space_.extents[1] >= packet_items_ &&
-                       space_.extents[0] * space_.extents[1] >= table_.min_patch_items;
-    return roomy && any_output([&](int k) {
-             return !(is_aligned(k, is_dense(k) ? 1 : space_.rank) && space_.strides[k][0] == 1);
-           });
+    // Only patches can bring misaligned output rows into line.
+    return sheared_output() >= 0 &&
+           !(is_dense(sheared_output()) && is_aligned(sheared_output(), 1)) &&
+           space_.extents[0] * space_.extents[1] >= table_.min_patch_items;
   }
 
   grid plan(rows_map<K>& map) const {
@@ -95,13 +93,18 @@ public:
       map.x_step.of[k] = static_cast<uint32_t>(space_.strides[k][0]);
       map.y_step.of[k] = static_cast<uint32_t>(space_.strides[k][1]);
     }
-    map.along_y =
-        map.y_extent >= packet_items_ && any_output([&](int k) {
-          return !runs_along_y(k) && !(space_.strides[k][0] == 1 && is_aligned(k, space_.rank));
-        });
+    map.shear_slot = sheared_output();
+    if (const int k = map.shear_slot; k >= 0) {
+      map.shear_step = map.y_step.of[k];
+      map.shear_phase =
+          static_cast<uint32_t>(operands_[k].address / static_cast<uint64_t>(operands_[k].size) +
+                                static_cast<uint64_t>(space_.origins[k]));
+      map.shear_mask = static_cast<uint32_t>(packet_items_ - 1);
+    }
 
-    int area = 1 << ceil_log2(smaller(table_.patch_bytes / (map.along_y ? 2 : 1) / widest_,
-                                      table_.patch_items));
+    int area =
+        1 << ceil_log2(smaller((stages() ? table_.patch_bytes : table_.patch_bytes / 2) / widest_,
+                               table_.patch_items));
     while (area > 2 * table_.min_patch_items && space_.count / area < spread_) {
       area /= 2;
     }
@@ -110,14 +113,27 @@ public:
     for (shape_patch(map, area); !stage_operands(map) && area > 256; shape_patch(map, area)) {
       area /= 2;
     }
-    return {fill_table(map.table, 1 << map.width_log2, map.height), table_.block_threads};
+    return {fill_table(map.table, 1 << map.width_log2, map.height, map.shear_mask),
+            table_.block_threads};
   }
 
 private:
-  template <class Predicate>
-  [[nodiscard]] bool any_output(const Predicate& holds) const {
-    for (int k = inputs_; k < K; ++k) {
-      if (movable_[k] && holds(k)) {
+  /// The first output that runs along x in rows that are not aligned, or -1. Sheared patches
+  /// overlap, so there is none if an output is staged.
+  [[nodiscard]] int sheared_output() const {
+    int found = -1;
+    for (int k = K - 1; k >= inputs_; --k) {
+      if (runs_along_y(k)) {
+        return -1;
+      }
+      found = movable_[k] && space_.strides[k][0] == 1 && !is_aligned(k, space_.rank) ? k : found;
+    }
+    return space_.extents[0] >= 2 * packet_items_ ? found : -1;
+  }
+
+  [[nodiscard]] bool stages() const {
+    for (int k = 0; k < K; ++k) {
+      if (runs_along_y(k)) {
         return true;
       }
     }
@@ -177,17 +193,20 @@ private:
     return movable_[k] && absolute(space_.strides[k][1]) == 1 && absolute(space_.strides[k][0]) > 1;
   }
 
-  /// About square. Where one axis is short, the patch takes all of it and grows along the other.
+  /// About square, or as wide as can be if nothing is staged. Where one axis is short, the patch
+  /// takes all of it and grows along the other.
   void shape_patch(patch_map<K>& map, int area) const {
-    const int side_log2 = (ceil_log2(area) + (map.along_y ? 1 : 0)) / 2;
+    const int side_log2 =
+        stages() ? (ceil_log2(area) + (map.shear_mask != 0 ? 1 : 0)) / 2 : ceil_log2(area);
     const int wanted_log2 =
         map.y_extent <= area >> side_log2 ? ceil_log2(area / map.y_extent + 1) - 1 : side_log2;
-    map.width_log2 =
-        larger(smaller(wanted_log2, ceil_log2(map.x_extent)), ceil_log2(packet_items_));
-    // Patches of about equal height, cut at multiples of 16 so that each is aligned like the first.
+    map.width_log2 = larger(smaller(wanted_log2, ceil_log2(int64_t{map.x_extent} + map.shear_mask)),
+                            ceil_log2(packet_items_));
+    // Patches of about equal height, cut at multiples of 16 so that each line is aligned like the
+    // first.
     const int most = larger(area >> map.width_log2, 1);
     const int even = divide_up(map.y_extent, divide_up(map.y_extent, most));
-    map.height = smaller(round_up(even, 16), map.y_extent);
+    map.height = smaller(stages() ? round_up(even, 16) : even, map.y_extent);
   }
 
   /// Lays the operands that run along y out in shared memory. False if one did not fit.
@@ -208,37 +227,43 @@ private:
 
   /// Returns the bytes needed, or 0 for lines too short to be worth staging.
   int64_t lay_out(patch_staging& staging, const patch_map<K>& map, int k) const {
-    const int width = 1 << map.width_log2;
+    const int width = (1 << map.width_log2) + (map.shear_mask != 0 ? packet_items_ : 0);
     const int line = map.height * operands_[k].size;
     const int64_t pitch = space_.strides[k][0] * operands_[k].size;
     const int threads_log2 = ceil_log2(table_.block_threads);
     if (map.height == map.y_extent && absolute(pitch) == line && line % 16 != 0) {
-      staging = {-1, static_cast<int>(pitch), 0, threads_log2, true};
+      staging = {-1, static_cast<int>(pitch), 0, threads_log2, false, true};
       return round_up<int64_t>(int64_t{width} * line + 15, 32);
     }
     if (line < 16) {
       return 0;
     }
-    staging.pitch = line + static_cast<int>((pitch - line) & 15);
+    const uint64_t start =
+        operands_[k].address + static_cast<uint64_t>(space_.origins[k] * operands_[k].size);
+    staging.padded = k < inputs_ && map.y_extent > 2 * map.height &&
+                     ((start | static_cast<uint64_t>(pitch)) & 15) != 0;
+    const int room = line + (staging.padded ? 16 : 0);
+    staging.pitch = room + static_cast<int>((pitch - room) & 15);
     // Neighbouring threads must lie an odd number of 16-byte units apart.
-    if (map.along_y || packet_items_ == 1) {
+    if (packet_items_ == 1) {
       staging.pitch += staging.pitch % 32 == 0 ? 16 : 0;
     } else {
       staging.skew = staging.pitch * packet_items_ % 32 == 0 ? 16 : 0;
     }
     staging.lanes_log2 = smaller(ceil_log2(line / 16), threads_log2);
     return round_up<int64_t>(
-        int64_t{width} * staging.pitch + int64_t{width / packet_items_} * staging.skew + 15, 32);
+        int64_t{width} * staging.pitch + int64_t{width / packet_items_} * staging.skew + 31, 32);
   }
 
   /// Counts axes 0 and 1 in steps of `width` and `height`. Returns how many indices there are.
-  int64_t fill_table(axis_table<K>& table, int width, int height) const {
+  int64_t fill_table(axis_table<K>& table, int width, int height, int64_t extra_columns = 0) const {
     int64_t indices = 1;
     table.rank = space_.rank;
     for (int axis = 0; axis < space_.rank; ++axis) {
       const int64_t unit = axis == 0 ? width : axis == 1 ? height : 1;
       const int64_t extent =
-          unit == 1 ? space_.extents[axis] : divide_up(space_.extents[axis], unit);
+          unit == 1 ? space_.extents[axis]
+                    : divide_up(space_.extents[axis] + (axis == 0 ? extra_columns : 0), unit);
       table.axes[axis].extent = fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(extent)};
       for (int k = 0; k < K; ++k) {
         table.axes[axis].step.of[k] = static_cast<uint32_t>(space_.strides[k][axis] * unit);

@@ -67,8 +67,8 @@ struct tuning {
   int row_packets = 2;
   /// Gathering keeps a thread from memory for longer, so more has to be on its way.
   int gathering_row_packets = 3;
-  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes with
-  /// narrow stores.
+  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
+  /// nothing is staged.
   int patch_items = 16 * 1024;
   int patch_bytes = 32 * 1024;
   /// Two axes with fewer items than this are worked as rows.

@@ -24,40 +24,52 @@ struct patch_staging {
   int pitch = 0;  // equal to the pitch in global memory, modulo 16
   int skew = 0;
   int lanes_log2 = 0;  // threads that copy one line
+  bool padded = false; // a line has room for whole 16-byte pieces around it
   bool joined = false; // the lines touch, and are copied as one
 };
 
 template <int K>
 struct patch_map;
 
+/// Packets run along x. Where the first output's rows are not aligned, the patch is sheared: each
+/// row's packets start up to V - 1 items early, at an aligned element of that output.
 template <int K, int V>
 struct patch_tile {
   const patch_map<K>& map;
-  offsets<K> origin;
-  int columns;
+  offsets<K> origin; // of x = y = 0
+  uint32_t phase;    // the sheared output's element at the origin, counted from an aligned one
+  int lead;          // columns that belong to the previous patch, unless a row is sheared over them
+  int columns;       // those included
   int rows;
+  int columns_to_end; // from x = 0 to the end of the axis
+  int rows_before;    // above y = 0
   int packets;
   int singles;
 
   LOCKSTEP_DEVICE patch_spot<K> packet(int k) const {
-    if (map.along_y) {
-      const int x = k & ((1 << map.width_log2) - 1);
-      return spot_at(x, (k >> map.width_log2) * V, x < columns);
-    }
-    const int x = (k * V) & ((1 << map.width_log2) - 1);
-    return spot_at(x, (k * V) >> map.width_log2, x + V <= columns);
+    const int y = (k * V) >> map.width_log2;
+    const int x = ((k * V) & ((1 << map.width_log2) - 1)) + lead - shear(y);
+    return spot_at(x, y, x >= 0 && x + V <= columns);
   }
 
+  /// Each row has V places for the packet that its start cuts, and V for the one that its end cuts.
   LOCKSTEP_DEVICE patch_spot<K> single(int k) const {
-    const int x = map.along_y ? k & ((1 << map.width_log2) - 1) : (columns & -V) + (k & (V - 1));
-    return spot_at(x, map.along_y ? (rows & -V) + (k >> map.width_log2) : k / V, x < columns);
+    const int y = k / (2 * V);
+    const int first = lead - shear(y);
+    const bool is_head = (k & V) != 0;
+    const int start = is_head ? first : first + ((columns_to_end - first) & -V);
+    const int x = start + (k & (V - 1));
+    const bool is_cut =
+        is_head ? start < 0 : start >= first && start - first < (1 << map.width_log2);
+    return spot_at(x, y, is_cut && x >= 0 && x < columns_to_end);
   }
 
   LOCKSTEP_DEVICE bool is_contiguous(int k, const patch_spot<K>& /*spot*/) const {
     return step(k) == 1;
   }
-  /// A patch is too narrow for a warp to agree on that.
-  LOCKSTEP_DEVICE bool is_amid_run(int /*k*/, const patch_spot<K>& /*spot*/) const { return false; }
+  LOCKSTEP_DEVICE bool is_amid_run(int k, const patch_spot<K>& spot) const {
+    return step(k) == 1 && spot.x >= 4 && spot.x + V + 4 <= columns_to_end;
+  }
 
   // As in a rows tile, but a packet here never leaves its row.
   LOCKSTEP_DEVICE bool is_broadcast(int k) const { return step(k) == 0; }
@@ -79,8 +91,10 @@ struct patch_tile {
   }
 
 private:
-  LOCKSTEP_DEVICE uint32_t step(int k) const {
-    return map.along_y ? map.y_step.of[k] : map.x_step.of[k];
+  LOCKSTEP_DEVICE uint32_t step(int k) const { return map.x_step.of[k]; }
+
+  LOCKSTEP_DEVICE int shear(int y) const {
+    return static_cast<int>((phase + static_cast<uint32_t>(y) * map.shear_step) & map.shear_mask);
   }
 
   LOCKSTEP_DEVICE patch_spot<K> spot_at(int x, int y, bool valid) const {
@@ -102,9 +116,12 @@ struct patch_map {
   int y_extent;
   int width_log2;
   int height;
-  /// Whether a packet's items follow y. A warp's narrow accesses are then still neighbours, which
-  /// suits outputs that cannot take wide ones.
-  bool along_y;
+  /// The output that patches are sheared for, its step along y, and its first element's place in a
+  /// packet.
+  int shear_slot;
+  uint32_t shear_step;
+  uint32_t shear_phase;
+  uint32_t shear_mask; // V - 1, or 0 for no shear
   offsets<K> x_step;
   offsets<K> y_step;
   patch_staging staging[K];
@@ -115,12 +132,31 @@ struct patch_map {
   LOCKSTEP_DEVICE patch_tile<K, V> locate(int block) const {
     const located<K> place = table.locate(static_cast<uint32_t>(block));
     const int width = 1 << width_log2;
-    const int columns = smaller(x_extent - static_cast<int>(place.x) * width, width);
-    const int rows = smaller(y_extent - static_cast<int>(place.y) * height, height);
-    if (along_y) {
-      return {*this, place.at, columns, rows, rows / V * width, rows % V * width};
+    const int x = static_cast<int>(place.x) * width;
+    const int y = static_cast<int>(place.y) * height;
+    const int lead = shear_mask != 0 && x > 0 ? V : 0;
+    const int to_end = x_extent - x + lead;
+    const int rows = smaller(y_extent - y, height);
+
+    offsets<K> origin = place.at;
+    uint32_t phase = shear_phase;
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      origin.of[k] -= static_cast<uint32_t>(lead) * x_step.of[k];
+      phase += k == shear_slot ? origin.of[k] : 0;
     }
-    return {*this, place.at, columns, rows, rows * width / V, columns % V != 0 ? rows * V : 0};
+    const bool has_end = to_end < lead + width;
+    const bool is_cut = shear_mask != 0 ? x == 0 || has_end : has_end && to_end % V != 0;
+    return {*this,
+            origin,
+            phase,
+            lead,
+            smaller(to_end, lead + width),
+            rows,
+            to_end,
+            y,
+            rows * width / V,
+            is_cut ? rows * 2 * V : 0};
   }
 };
 
