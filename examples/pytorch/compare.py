@@ -25,7 +25,9 @@ class AgainstPyTorch(unittest.TestCase):
     def test_add_relu(self) -> None:
         for x in [*layouts(), random(9, 1).expand(9, 65)]:
             for bias in (random(65), random(), random(2, 1, 1, 1)):
-                torch.testing.assert_close(add_relu(x, bias), (x + bias, (x + bias).relu()), rtol=0, atol=0)
+                torch.testing.assert_close(
+                    add_relu(x, bias), (x + bias, (x + bias).relu()), rtol=0, atol=0
+                )
 
     def test_adamw(self) -> None:
         ours = AdamW(layouts(), rate=0.01)

@@ -27,7 +27,9 @@ def add_relu(x: torch.Tensor, bias: torch.Tensor) -> tuple[torch.Tensor, torch.T
 class AdamW:
     """AdamW over float32 tensors, with PyTorch's default betas and epsilon."""
 
-    def __init__(self, weights: list[torch.Tensor], rate: float = 1e-3, decay: float = 1e-2) -> None:
+    def __init__(
+        self, weights: list[torch.Tensor], rate: float = 1e-3, decay: float = 1e-2
+    ) -> None:
         self.weights = weights
         self.means = [torch.zeros_like(weight) for weight in weights]
         self.variances = [torch.zeros_like(weight) for weight in weights]

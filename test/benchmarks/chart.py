@@ -23,13 +23,19 @@ def main() -> None:
     for panel, (size, title) in zip(panels, SIZES.items(), strict=True):
         for k, (name, colour) in enumerate(BARS.items()):
             lengths = [rates[size, row, name] for row in rows]
-            panel.barh([y + 0.27 * (k - 1) for y in places], lengths, 0.27, color=colour, label=name)
+            panel.barh(
+                [y + 0.27 * (k - 1) for y in places], lengths, 0.27, color=colour, label=name
+            )
         copies = [rates[size, row, "copy"] for row in rows]
-        panel.vlines(copies, [y - 0.45 for y in places], [y + 0.45 for y in places], "black", label="copy")
+        panel.vlines(
+            copies, [y - 0.45 for y in places], [y + 0.45 for y in places], "black", label="copy"
+        )
         panel.set(title=title, xlabel="GB/s", ylim=(len(rows) - 0.4, -0.6))
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_yticks(places, rows)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(
+        *panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+    )
     figure.suptitle(sys.argv[2])
     figure.savefig(sys.argv[3], dpi=90)
 

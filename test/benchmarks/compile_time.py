@@ -27,15 +27,17 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def build(source: str, macro: str, stage: str) -> Build:
-    """The quickest of three builds. Stage -c is the whole compile, and -cubin its device side."""
+def build(source: str, macro: str, stage: str, runs: int = 3) -> Build:
+    """The quickest of several builds. Stage -c is the whole compile, and -cubin its device side."""
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "output"
         command = [*NVCC, "-Xptxas=-v", f"-D{macro}", stage, str(HERE / "compile" / source)]
         times = []
-        for _ in range(3):
+        for _ in range(runs):
             start = cpu_seconds()
-            log = subprocess.run([*command, "-o", output], check=True, capture_output=True, text=True)
+            log = subprocess.run(
+                [*command, "-o", output], check=True, capture_output=True, text=True
+            )
             times.append(cpu_seconds() - start)
         kernels = len(re.findall("Compiling entry function", log.stderr))
         return Build(min(times), output.stat().st_size, kernels)
@@ -51,20 +53,25 @@ def main() -> int:
     light = {}
     for macro in ("WITH_CUB", "WITH_TRANSFORM", "WITH_FACADE", "WITH_STRIDED", "WITH_BATCHED"):
         light[macro] = whole = build("one_call.cu", macro, "-c")
-        print(f"{macro:16} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}", flush=True)
+        print(
+            f"{macro:16} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}",
+            flush=True,
+        )
 
     print(f"\n{'heavy op':16} {'device s':>8} {'KiB':>8}")
     heavy = {}
-    for macro in ("BY_HAND", "WITH_COMPACT", "WITH_TRANSFORM", "WITH_CUB"):
-        heavy[macro] = build("heavy_op.cu", macro, "-cubin")
-        heavy[macro].size = build("heavy_op.cu", macro, "-c").size
+    for macro in ("BY_HAND", "WITH_COMPACT"):
+        heavy[macro] = build("heavy_op.cu", macro, "-cubin", runs=2)
+        heavy[macro].size = build("heavy_op.cu", macro, "-c", runs=1).size
         print(f"{macro:16} {heavy[macro].seconds:8.2f} {heavy[macro].size / 1024:8.0f}", flush=True)
 
     cub, hand, compact = light["WITH_CUB"], heavy["BY_HAND"], heavy["WITH_COMPACT"]
     verdicts = [
         within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.6),
         within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.6),
-        within("compact device time over a hand-written kernel's", compact.seconds / hand.seconds, 1.2),
+        within(
+            "compact device time over a hand-written kernel's", compact.seconds / hand.seconds, 1.2
+        ),
         within("compact size over a hand-written kernel's", compact.size / hand.size, 1.2),
     ]
     return 0 if all(verdicts) else 2

@@ -28,7 +28,9 @@ def run_lockstep(program: Path, results: Path) -> tuple[Figures, bool]:
     if code not in (0, 2):
         sys.exit(1)
     with results.open() as file:
-        return {(row, column): float(value) for _, row, column, value in csv.reader(file)}, code == 0
+        return {
+            (row, column): float(value) for _, row, column, value in csv.reader(file)
+        }, code == 0
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -125,8 +127,20 @@ def compare_batched(ours: Figures) -> bool:
         w, g, m, v = ([torch.rand(size, device="cuda") for size in sizes] for _ in range(4))
         steps = [torch.tensor(10.0, device="cuda") for _ in sizes]
         adamw = partial(
-            torch._fused_adamw_, w, g, m, v, [], steps, lr=1e-3, beta1=0.9, beta2=0.999,
-            weight_decay=1e-2, eps=1e-8, amsgrad=False, maximize=False,
+            torch._fused_adamw_,
+            w,
+            g,
+            m,
+            v,
+            [],
+            steps,
+            lr=1e-3,
+            beta1=0.9,
+            beta2=0.999,
+            weight_decay=1e-2,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
         )
         for op, work in (("AdamW", adamw), ("add", partial(torch._foreach_add_, w, g))):
             name = f"{op}, {title}"
@@ -148,7 +162,11 @@ def main() -> int:
         strided, strided_met = run_lockstep(programs / "bench_strided", results / "strided.csv")
         batched, batched_met = run_lockstep(programs / "bench_batched", results / "batched.csv")
     print(f"\nPyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
-    return 0 if all([strided_met, batched_met, compare_batched(batched), compare_strided(strided)]) else 2
+    return (
+        0
+        if all([strided_met, batched_met, compare_batched(batched), compare_strided(strided)])
+        else 2
+    )
 
 
 if __name__ == "__main__":

@@ -57,14 +57,14 @@ LOCKSTEP_HOST_DEVICE constexpr magic<U, Bits> make_magic(U d) {
 template <class U, int Bits>
 LOCKSTEP_HOST_DEVICE constexpr U integer_quotient(U n, const magic<U, Bits>& m) {
 #ifndef __CUDA_ARCH__
-  // The addend is 0 or the multiplier, so it can go into n instead, and a CPU then needs only the
-  // product's high half. The largest n has the quotient of the one before it, unless d divides it;
-  // such a d has no addend, or is 1.
-  if (bits_of<U> == 64 && m.shift != 0) {
-    const auto next = static_cast<U>(n + (m.addend != 0 ? 1U : 0U));
-    return static_cast<U>(
-        multiply_add_high(static_cast<U>(next - (next < n ? 1U : 0U)), m.multiplier, U{0}) >>
-        m.shift);
+  // A carry between the halves of a 128-bit sum is slow on a CPU. Half an addend's worth of
+  // rounding up does as well, in a multiplier of 65 bits whose top bit is added by hand.
+  if constexpr (bits_of<U> == 64) {
+    if (m.multiplier == ~U{0}) {
+      return n >> m.shift; // a power of two
+    }
+    const U high = multiply_add_high<U>(n, 2 * m.multiplier + (m.addend != 0 ? 1U : 0U), 0);
+    return (((n - high) >> 1) + high) >> m.shift;
   }
 #endif
   return static_cast<U>(multiply_add_high(n, m.multiplier, m.addend) >> m.shift);

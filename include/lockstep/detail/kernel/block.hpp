@@ -89,6 +89,9 @@ public:
           apply<V>(held[u], spots[u], op);
         }
       }
+      if constexpr (!Policy::loops) {
+        break;
+      }
     }
     if constexpr (Policy::has_singles) {
       // From the last thread down: in a short tile those have no packet to wait for first.

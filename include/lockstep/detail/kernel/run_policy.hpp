@@ -84,6 +84,8 @@ struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
   static constexpr int depth = Path == route::plain ? 1
                                : stages ? 2
                                         : packets_in_flight(types.packet_items, types.input_bytes);
+  /// Whether a thread may have several rounds of them. A loop makes a heavy op slower to compile.
+  static constexpr bool loops = Path != route::plain;
   /// Whether a tile can have items that are in no packet.
   static constexpr bool has_singles = packet_items > 1 || stages;
   static constexpr bool releases_late =

@@ -41,6 +41,7 @@ struct strided_policy {
   static constexpr int packet_items = even_sizes && widest > 0 ? 16 / larger(widest, 1) : 1;
   static constexpr int depth =
       strided_packets_in_flight(packet_items, sizeof...(Operands), Patches);
+  static constexpr bool loops = true;
   static constexpr bool has_singles = packet_items > 1;
   static constexpr bool releases_late = false;
   static constexpr bool uses_bulk_copy = false;

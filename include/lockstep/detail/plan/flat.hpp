@@ -15,7 +15,7 @@ enum class route : unsigned char {
   direct,  // between memory and registers, in aligned packets
   shifted, // as direct, but each input packet is cut out of two aligned ones
   staged,  // through shared memory
-  plain    // one item at a time
+  plain    // one item for each thread
 };
 
 /// What the operands' types allow. Known when the call compiles. By default, only the plain route.
@@ -125,7 +125,8 @@ LOCKSTEP_HOST_DEVICE constexpr int packet_items_of(const flat_types& types, rout
 LOCKSTEP_HOST_DEVICE int tile_items_for(const flat_types& types, route path, int threads,
                                         int items_per_thread) {
   const int packet = packet_items_of(types, path);
-  const int items = threads * larger(items_per_thread / packet, 1) * packet;
+  const int items =
+      threads * (path == route::plain ? 1 : larger(items_per_thread / packet, 1)) * packet;
   return path == route::staged ? smaller(items, types.staged_tile_items) : items;
 }
 
@@ -226,7 +227,7 @@ LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
   int items = tile_items_for(types, path, threads, items_per_thread);
   // Operands without memory allow counts that only longer tiles can cover.
   while (count / items >= max_blocks - 3) {
-    if (path == route::staged || items >= (1 << 29)) {
+    if (path == route::staged || path == route::plain || items >= (1 << 29)) {
       return refusal("the count needs more blocks than a launch can have");
     }
     items *= 2;
