@@ -1,6 +1,6 @@
 """Each rank steps its shard of the parameters: torchrun --standalone --nproc-per-node 2 sharded.py
 
-The gathered result must equal a single process's. Ranks use NCCL if each has its own GPU, else gloo.
+The gathered result must equal a single process's. Ranks with a GPU each use NCCL, others gloo.
 """
 
 import os

@@ -107,7 +107,7 @@ void check_samples() {
   };
   for (int shift = 0; shift < width_of<T>; ++shift) {
     for (const unsigned offset : {0U, 1U, 2U, 3U, 4U}) {
-      add(static_cast<U>((U{1} << shift) + offset - 2U));
+      add(static_cast<U>(static_cast<U>(U{1} << shift) + offset - 2U));
     }
   }
   for (int k = 0; k < 4096; ++k) {

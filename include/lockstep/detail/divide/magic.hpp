@@ -60,7 +60,7 @@ LOCKSTEP_HOST_DEVICE constexpr U integer_quotient(U n, const magic<U, Bits>& m) 
   // A carry between the halves of a 128-bit sum is slow on a CPU. Half an addend's worth of
   // rounding up does as well, in a multiplier of 65 bits whose top bit is added by hand.
   if constexpr (bits_of<U> == 64) {
-    if (m.multiplier == ~U{0}) {
+    if (m.addend == ~U{0}) {
       return n >> m.shift; // a power of two
     }
     const U high = multiply_add_high<U>(n, 2 * m.multiplier + (m.addend != 0 ? 1U : 0U), 0);
@@ -77,7 +77,7 @@ template <int Bits>
 LOCKSTEP_HOST_DEVICE constexpr u64 signed_quotient(long long n, const magic<u64, Bits>& m) {
   // The multiplier rounded up, less 2^64. A power of two takes 2^63 + 1 and a shorter shift, and 1
   // takes 2^64 + 1.
-  const bool power_of_two = m.multiplier == ~u64{0};
+  const bool power_of_two = m.addend == ~u64{0};
   const u64 rounded_up =
       power_of_two ? (u64{m.shift != 0} << 63) + 1U : m.multiplier + u64{m.addend != 0};
   const int shift = m.shift - (power_of_two && m.shift != 0 ? 1 : 0);

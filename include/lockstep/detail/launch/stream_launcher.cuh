@@ -77,8 +77,10 @@ public:
 
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  LOCKSTEP_LAUNCHING status launch(grid shape, const Map& map, const Inputs& inputs,
-                                   const Outputs& outputs, const Op& op) const {
+  LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid shape, [[maybe_unused]] const Map& map,
+                                   [[maybe_unused]] const Inputs& inputs,
+                                   [[maybe_unused]] const Outputs& outputs,
+                                   [[maybe_unused]] const Op& op) const {
     [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Inputs, Outputs, Op>;
 #ifndef __CUDA_ARCH__
     static per_device_cache ptx_version;

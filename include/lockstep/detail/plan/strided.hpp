@@ -178,11 +178,14 @@ private:
   /// Whether the rows kernel has to assemble some input's packets from narrow elements.
   [[nodiscard]] bool gathers_narrow() const {
     for (int k = 0; k < inputs_; ++k) {
+      if (!movable_[k] || operands_[k].size >= 4) {
+        continue;
+      }
       const bool whole_packets = is_dense(k) ? is_aligned(k, 1)
                                              : space_.strides[k][0] == 1 &&
                                                    space_.extents[0] % packet_items_ == 0 &&
                                                    is_aligned(k, space_.rank);
-      if (movable_[k] && operands_[k].size < 4 && !whole_packets) {
+      if (!whole_packets) {
         return true;
       }
     }

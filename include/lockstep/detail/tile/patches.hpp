@@ -43,6 +43,8 @@ struct patch_tile {
   int rows;
   int columns_to_end; // from x = 0 to the end of the axis
   int rows_before;    // above y = 0
+  bool cuts_head;     // whether packets here can be cut by the start of a row
+  bool cuts_end;      // or by its end
   int packets;
   int singles;
 
@@ -54,9 +56,9 @@ struct patch_tile {
 
   /// Each row has V places for the packet that its start cuts, and V for the one that its end cuts.
   LOCKSTEP_DEVICE patch_spot<K> single(int k) const {
-    const int y = k / (2 * V);
+    const int y = cuts_head && cuts_end ? k / (2 * V) : k / V;
     const int first = lead - shear(y);
-    const bool is_head = (k & V) != 0;
+    const bool is_head = cuts_head && (!cuts_end || (k & V) != 0);
     const int start = is_head ? first : first + ((columns_to_end - first) & -V);
     const int x = start + (k & (V - 1));
     const bool is_cut =
@@ -145,8 +147,9 @@ struct patch_map {
       origin.of[k] -= static_cast<uint32_t>(lead) * x_step.of[k];
       phase += k == shear_slot ? origin.of[k] : 0;
     }
-    const bool has_end = to_end < lead + width;
-    const bool is_cut = shear_mask != 0 ? x == 0 || has_end : has_end && to_end % V != 0;
+    const bool cuts_head = shear_mask != 0 && x == 0;
+    const bool cuts_end = to_end < lead + width && (shear_mask != 0 || to_end % V != 0);
+    const int singles = rows * ((cuts_head ? V : 0) + (cuts_end ? V : 0));
     return {*this,
             origin,
             phase,
@@ -155,8 +158,10 @@ struct patch_map {
             rows,
             to_end,
             y,
+            cuts_head,
+            cuts_end,
             rows * width / V,
-            is_cut ? rows * 2 * V : 0};
+            singles};
   }
 };
 
