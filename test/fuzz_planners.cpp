@@ -173,7 +173,8 @@ void fuzz_strided(bytes& data) {
 
   const auto inspect = [&](auto policy, const auto& tile, auto from, auto to) {
     if constexpr (stl::is_pointer_v<decltype(from)>) {
-      for (const int64_t item : {tile.first, tile.first + larger(tile.items() - 1, 0)}) {
+      for (int k = tile.items() - 1; k >= 0; k -= 1 + k / 2) {
+        const int64_t item = tile.first + k;
         require_inside(in, from, item);
         require_inside(out, to, item);
       }

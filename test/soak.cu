@@ -57,7 +57,7 @@ private:
     cuda::std::tie(a_.values[a], c_.values[c]) = op_(a_.values[a], b_.values[b]);
   }
 
-  size_t offset() { return static_cast<size_t>(16 + (dice_.one_in(2) ? 0 : dice_.between(0, 40))); }
+  size_t offset() { return 16 + static_cast<size_t>(dice_.one_in(2) ? 0 : dice_.between(0, 40)); }
 
   void flat() {
     const auto count = static_cast<size_t>(dice_.between(0, dice_.pick({50, 3000, 20000})));

@@ -27,7 +27,7 @@ using peer = T;
 constexpr const char* peer_name = "(no peer)";
 #endif
 
-enum class loop { divide, visit, unravel, per_lane };
+enum class loop : unsigned char { divide, visit, unravel, per_lane };
 
 /// Keeps the compiler from knowing a numerator's range or its progression, as with data from
 /// memory.

@@ -161,7 +161,7 @@ void measure_chains(report& out, arena& memory) {
       return graph_of(there_and_back, 20);
     };
     const std::vector<double> seconds = seconds_of({chain(false), chain(true)});
-    const double gigabytes = static_cast<double>(40 * w.count * w.item_bytes) * 1e-9;
+    const double gigabytes = static_cast<double>(40 * w.count * decltype(w)::item_bytes) * 1e-9;
     out.row(std::to_string(mebibytes) + " MiB",
             {gigabytes / seconds[0], gigabytes / seconds[1], seconds[0] / seconds[1]});
   }

@@ -125,6 +125,7 @@ TEMPLATE_TEST_CASE("edge and random divisors", "[divider]", uint16_t, int16_t, u
 
 TEST_CASE("128-bit dividers", "[divider]") {
 #if LOCKSTEP_HAS_INT128
+  static_assert(sizeof(divider<__uint128_t>) == 80);
   check_samples<__uint128_t>();
   check_samples<__int128_t>();
 #else

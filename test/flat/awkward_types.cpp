@@ -81,9 +81,8 @@ struct accumulating {
 
   struct proxy {
     int* element;
-    ANYWHERE void operator=(int x) const {
-      *element += x;
-    } // NOLINT(misc-unconventional-assign-operator)
+    // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+    ANYWHERE void operator=(int x) const { *element += x; }
   };
   ANYWHERE proxy operator*() const { return {data}; }
   ANYWHERE proxy operator[](int64_t i) const { return {data + i}; }

@@ -54,7 +54,7 @@ BACKEND_TEST("two outputs may be the two inputs, in either order", "[flat]") {
 
 struct as_pair {
   ANYWHERE cuda::std::pair<double, char> operator()(int x) const {
-    return {x / 7 + 0.5, static_cast<char>(x % 7)};
+    return {(x + 0.5) / 7, static_cast<char>(x % 7)};
   }
 };
 struct as_array {

@@ -16,7 +16,10 @@ plant() { # name, test source, header under detail/, text, its replacement
   [[ $text == *"$4"* ]] || { echo "STALE: $1"; return; }
   printf '%s\n' "${text/"$4"/"$5"}" > "$copy/include/lockstep/detail/$3"
   nvcc -std=c++17 -arch=sm_90 --extended-lambda -w "-I$copy/include" -x cu "test/$2" "${flags[@]}" \
-    -lCatch2Main -lCatch2 -o "$copy/test" || { echo "BROKEN: $1"; return; }
+    -lCatch2Main -lCatch2 -o "$copy/test" 2> "$copy/log" || {
+    if grep -q 'static assertion failed' "$copy/log"; then echo "caught when compiling: $1"; else echo "BROKEN: $1"; fi
+    return
+  }
   timeout 60 "$copy/test" --abort > /dev/null 2>&1 || case $? in
     4) echo "SKIPPED: $1"; return ;;
     *) echo "caught: $1"; return ;;

@@ -173,16 +173,16 @@ BACKEND_TEST("with no view to write, the inputs broadcast to each other", "[stri
 }
 
 BACKEND_TEST("mdspans in right, left and stride layouts", "[strided]") {
-  namespace stl = cuda::std;
-  using extents = stl::dextents<int, 2>;
+  using extents = cuda::std::dextents<int, 2>;
   const buffer<TestType, u16> in(iota<u16>(12));
   const buffer<TestType, u16> out(iota<u16>(6));
-  const stl::mdspan<u16, extents, stl::layout_left> left(in.data(), 2, 3);
-  const stl::mdspan<u16, extents, stl::layout_stride> strided(
-      in.data(), stl::layout_stride::mapping<extents>(extents(2, 3), stl::array<int, 2>{6, 2}));
+  const cuda::std::mdspan<u16, extents, cuda::std::layout_left> left(in.data(), 2, 3);
+  const cuda::std::mdspan<u16, extents, cuda::std::layout_stride> strided(
+      in.data(),
+      cuda::std::layout_stride::mapping<extents>(extents(2, 3), cuda::std::array<int, 2>{6, 2}));
   require_ok(lockstep::transform_strided(tuple{left, strided},
-                                         stl::mdspan<u16, stl::extents<size_t, 2, 3>>(out.data()),
-                                         sum{}, TestType::where()));
+                                         cuda::std::mdspan<u16, extents>(out.data(), 2, 3), sum{},
+                                         TestType::where()));
   require_holds(out, {0, 4, 8, 7, 11, 15});
 }
 

@@ -1,5 +1,5 @@
 // One call, through the interface that a macro picks. compile_time.py builds each.
-#if defined(WITH_CUB)
+#ifdef WITH_CUB
 #  include <cub/device/device_transform.cuh>
 #elif defined(WITH_FACADE)
 #  include <lockstep/device_transform.cuh>
@@ -18,7 +18,7 @@ struct triad {
 };
 
 cudaError_t call(const float* a, const float* b, float* out, long count) {
-#if defined(WITH_CUB)
+#ifdef WITH_CUB
   return cub::DeviceTransform::Transform(tuple{a, b}, out, count, triad{});
 #elif defined(WITH_FACADE)
   return lockstep::DeviceTransform::Transform(tuple{a, b}, out, count, triad{});

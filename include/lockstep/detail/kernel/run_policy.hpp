@@ -57,7 +57,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(type_list<Inputs...>,
   types.split_loads = ((types.packet_items * array_size<Inputs> >
                         access_width(types.packet_items * array_size<Inputs>)) ||
                        ...);
-  // Such outputs go direct only in brief calls, which gain most from many threads.
+  // Such outputs go direct only within L2, where many threads with narrow stores do best.
   types.packet_items = types.split_stores ? types.staged_packet_items : types.packet_items;
   types.can_direct = !types.can_stage || !itemwise;
   types.packet_items = types.can_stage ? types.packet_items : 1;

@@ -29,17 +29,16 @@ inline constexpr bool is_tensor = is_view<T> || compiles<strided_mdspan, T>;
 template <class Operand>
 decltype(auto) as_view(const Operand& operand) {
   if constexpr (compiles<strided_mdspan, Operand>) {
-    view<typename Operand::element_type> result(operand.data_handle(), {});
-    if constexpr (Operand::rank() > 0) {
-      layout& shape = view_access::layout_of(result);
-      shape.set_shape(Operand::rank(), [&](int axis) {
-        return to_count(operand.extent(static_cast<size_t>(axis)));
-      });
-      shape.set_strides([&](int axis) {
-        return static_cast<int64_t>(operand.stride(static_cast<size_t>(axis)));
-      });
+    constexpr size_t rank = Operand::rank();
+    int64_t extents[rank + 1] = {};
+    int64_t strides[rank + 1] = {};
+    if constexpr (rank > 0) {
+      for (size_t axis = 0; axis < rank; ++axis) {
+        extents[axis] = to_count(operand.extent(axis));
+        strides[axis] = static_cast<int64_t>(operand.stride(axis));
+      }
     }
-    return result;
+    return view<typename Operand::element_type>(operand.data_handle(), rank, extents, strides);
   } else {
     return operand;
   }

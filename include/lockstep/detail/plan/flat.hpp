@@ -98,8 +98,10 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_f
   if (!types.can_stage) {
     return types.can_direct ? route::direct : route::plain;
   }
-  // Staging moves odd sizes in whole lines, but adds latency.
-  if (!types.can_direct || (types.split_stores && limit != regime::latency) ||
+  // Staging moves odd sizes in whole lines, but adds latency, and instructions for narrow elements.
+  const bool stores_suffer =
+      limit == regime::memory || (limit == regime::cache && types.packet_items == 1);
+  if (!types.can_direct || (types.split_stores && stores_suffer) ||
       (types.split_loads && limit == regime::memory)) {
     return route::staged;
   }
@@ -142,6 +144,11 @@ LOCKSTEP_HOST_DEVICE int items_to_fill(const flat_types& types, route path, int 
          larger(packets, packets_in_flight(types.packet_items, types.input_bytes));
 }
 
+/// Whether single bytes are picked apart, which in L2 makes a kernel bound by its instructions.
+LOCKSTEP_HOST_DEVICE bool rearranges_bytes(const flat_types& types, route path) {
+  return types.packet_items == 16 && (path == route::shifted || types.split_loads);
+}
+
 LOCKSTEP_HOST_DEVICE int threads_for(const flat_types& types, route path, int64_t count,
                                      regime limit, const device_facts& device) {
   const tuning table = tuning_for(device);
@@ -149,7 +156,8 @@ LOCKSTEP_HOST_DEVICE int threads_for(const flat_types& types, route path, int64_
     return limit == regime::cache ? table.block_threads : table.min_block_threads;
   }
   const int packet_bytes = types.packet_items * (types.input_bytes + types.output_bytes);
-  if (limit == regime::cache && table.block_threads * packet_bytes < table.cached_tile_bytes) {
+  if (limit == regime::cache && !rearranges_bytes(types, path) &&
+      table.block_threads * packet_bytes < table.cached_tile_bytes) {
     return max_block_threads;
   }
   if (limit == regime::memory &&
@@ -219,7 +227,9 @@ LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
   int items_per_thread = choices.items_per_thread;
   if (items_per_thread == 0) {
     const int full =
-        items_to_fill(types, path, threads, tile_bytes_for(table, path, limit, threads));
+        limit == regime::cache && rearranges_bytes(types, path)
+            ? table.rearranging_packets * types.packet_items
+            : items_to_fill(types, path, threads, tile_bytes_for(table, path, limit, threads));
     const int64_t spread =
         int64_t{threads} * device.multiprocessors * table.min_tiles_per_multiprocessor;
     items_per_thread = static_cast<int>(smaller<int64_t>(full, count / spread));

@@ -53,6 +53,8 @@ struct tuning {
   int staged_tile_bytes = 18 * 1024;
   /// The same for a call that fits in L2, which runs faster.
   int cached_tile_bytes = 12 * 1024;
+  /// Packets for each thread of a cached call that rearranges bytes, to share the block's set-up.
+  int rearranging_packets = 2;
   /// Small calls get smaller blocks, until each multiprocessor has about this many.
   int small_blocks_per_multiprocessor = 4;
   int min_block_threads = 128;
