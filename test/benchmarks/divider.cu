@@ -39,7 +39,7 @@ __device__ void hide(uint64_t& x) {
 }
 
 /// Numerators step through the range below 2^Bits. Bits is 0 for the whole type.
-template <class T, int Bits, loop Loop, class Divider>
+template <class T, int Bits, loop Loop, int Unroll, class Divider>
 __device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, const Divider& d2,
                         const Divider& d3) {
   using U = std::make_unsigned_t<T>;
@@ -48,7 +48,7 @@ __device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, con
   auto x = static_cast<U>(static_cast<U>(scramble(seed)) >> (Bits == 0 ? 0 : spare + 1));
   const auto step = static_cast<U>(static_cast<U>(scramble(~seed)) >> (Bits == 0 ? 0 : spare + 12));
   T sum = 0;
-#pragma unroll 16
+#pragma unroll Unroll
   for (int k = 0; k < rounds; ++k) {
     x += step;
     hide(x);
@@ -77,17 +77,17 @@ __device__ T run_rounds(uint64_t seed, const Divider& d0, const Divider& d1, con
   return sum;
 }
 
-template <class T, int Bits, loop Loop, class Divider>
+template <class T, int Bits, loop Loop, int Unroll, class Divider>
 __global__ void divide_kernel(T* sums, Divider d0, Divider d1, Divider d2, Divider d3,
                               const Divider* lanes) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if constexpr (Loop == loop::per_lane) {
     const Divider own = lanes[i % 32];
-    sums[i] = run_rounds<T, Bits, Loop>(i, own, own, own, own);
+    sums[i] = run_rounds<T, Bits, Loop, Unroll>(i, own, own, own, own);
   } else if constexpr (Loop == loop::visit) {
-    sums[i] = d0.visit([i](auto d) { return run_rounds<T, Bits, Loop>(i, d, d, d, d); });
+    sums[i] = d0.visit([i](auto d) { return run_rounds<T, Bits, Loop, Unroll>(i, d, d, d, d); });
   } else {
-    sums[i] = run_rounds<T, Bits, Loop>(i, d0, d1, d2, d3);
+    sums[i] = run_rounds<T, Bits, Loop, Unroll>(i, d0, d1, d2, d3);
   }
 }
 
@@ -101,11 +101,23 @@ work contender(arena& memory, T* sums, T divisor) {
   check(cudaMemcpyAsync(on_device, lanes.data(), 32 * sizeof(Divider), cudaMemcpyHostToDevice,
                         stream()));
   synchronize();
-  return [=] {
-    divide_kernel<T, Bits, Loop><<<threads / 256, 256, 0, stream()>>>(
-        sums, Divider(divisor), Divider(T{56}), Divider(T{64}), Divider(T{3}), on_device);
-    check(cudaGetLastError());
+  const auto unrolled = [&](auto factor) -> work {
+    const auto kernel = divide_kernel<T, Bits, Loop, decltype(factor)::value, Divider>;
+    return [=] {
+      kernel<<<threads / 256, 256, 0, stream()>>>(sums, Divider(divisor), Divider(T{56}),
+                                                  Divider(T{64}), Divider(T{3}), on_device);
+      check(cudaGetLastError());
+    };
   };
+  // Loops this short depend on how far they are unrolled, so each contender gets its best.
+  std::vector<work> variants{unrolled(std::integral_constant<int, 4>{}),
+                             unrolled(std::integral_constant<int, 16>{})};
+  if constexpr (Loop != loop::unravel && !std::is_integral_v<Divider>) {
+    variants.push_back(unrolled(std::integral_constant<int, 64>{}));
+  }
+  const std::vector<double> seconds = seconds_of(variants, 3);
+  return variants[static_cast<std::size_t>(std::min_element(seconds.begin(), seconds.end()) -
+                                           seconds.begin())];
 }
 
 template <class T>
