@@ -86,6 +86,7 @@ void check_run(Policy policy, const run_tile<V>& tile, In* in, Out* out, int64_t
   const int margin = path == route::shifted && tile.packets > 0 ? V : 0;
   require(tile.packets >= 0 && tile.singles >= 0 && tile.first >= margin &&
           wide{tile.first} + tile.items() + margin <= count);
+  require(wide{tile.first} + tile.prefetched * V <= count);
   require(path != route::staged || tile.items() <= Policy::capacity);
   const wide from = address_of(in);
   const wide to = address_of(out);
@@ -121,7 +122,7 @@ void fuzz_batch(bytes& data) {
     to[k] = pointer<uint32_t>(data);
   }
   const auto inspect = [&](auto policy, const auto& tile, auto in, auto out) {
-    const auto size = static_cast<int64_t>(tile.row[size_column]);
+    const int64_t size = tile.member_items;
     bool is_member = false;
     for (int k = 0; k < 6; ++k) {
       is_member = is_member || (sizes[k] == size && from[k] == resolve(in, tile.row) &&

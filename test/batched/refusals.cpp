@@ -70,8 +70,8 @@ BACKEND_TEST("preparing refuses overlap between members, and bad storage", "[bat
                   "array 0: output 0 overlaps input 0 of array 1");
   require_refusal(prepare({p, p}, {p + 50, p + 60}, p + 68),
                   "array 1: output 0 overlaps the storage");
-  require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data(), 79),
-                  "the storage is too small: this batch needs 80 bytes");
+  require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data(), 63),
+                  "the storage is too small: this batch needs 64 bytes");
   require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data() + 1),
                   "the storage is a null pointer, or not aligned to 8 bytes");
   require_refusal(lockstep::transform_batched(batch, identity{}, TestType::where()),

@@ -112,8 +112,10 @@ struct list {
     }
 
     const int64_t bytes = item_bytes * std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
-    // Each sample starts on an idle GPU, so the host's time counts.
-    const std::vector<double> idle = seconds_of({direct, prepared}, 15, false);
+    // Each sample starts on an idle GPU, so the host's time counts. Short lists take many samples,
+    // since the driver is slow with large parameters until its buffers have been used once.
+    const std::vector<double> idle =
+        seconds_of({direct, prepared}, bytes < (1 << 28) ? 401 : 41, false);
     const std::vector<double> queued =
         seconds_of({graph_of(direct, 1), prepared, copy_of(memory, bytes)});
     out.row(name, {idle[0] * 1e6, idle[1] * 1e6, queued[0] * 1e6,

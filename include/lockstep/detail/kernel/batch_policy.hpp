@@ -12,23 +12,23 @@ namespace detail {
 /// value lies.
 template <class T>
 struct member_array {
-  int column;
+  batch_field field;
 };
 
 template <class T>
 struct member_value {
-  int column;
+  batch_field field; // starts on a word
 };
 
 template <class T>
 LOCKSTEP_HOST_DEVICE T* resolve(member_array<T> operand, const uint64_t* row) {
   // Not __cvta_global_to_generic: with that, nvcc 13.0 never finishes compiling some ops.
-  return reinterpret_cast<T*>(row[operand.column]);
+  return reinterpret_cast<T*>(operand.field.read(row));
 }
 
 template <class T>
 LOCKSTEP_HOST_DEVICE scalar<T> resolve(member_value<T> operand, const uint64_t* row) {
-  return {reinterpret_cast<const T*>(row + operand.column)};
+  return {reinterpret_cast<const T*>(row + operand.field.offset / 8)};
 }
 
 template <class Operand>
@@ -60,7 +60,7 @@ struct batch_policy<Path, stl::tuple<Inputs...>, stl::tuple<Outputs...>>
                                    const batch_tile<flat::packet_items>& tile,
                                    staging_area& /*area*/) {
     packet<T, 1> bytes;
-    bytes.template load<8>(tile.row + operand.column);
+    bytes.template load<8>(tile.row + operand.field.offset / 8);
     return constant_mover<T>{{}, bytes.get(0)};
   }
 };

@@ -126,6 +126,17 @@ LOCKSTEP_DEVICE void prefetch(const void* global) {
 #endif
 }
 
+/// As prefetch, for a whole run, where bulk copies exist. Address and size are multiples of 16.
+LOCKSTEP_DEVICE void bulk_prefetch([[maybe_unused]] const void* global,
+                                   [[maybe_unused]] int bytes) {
+  LOCKSTEP_FROM_SM90(
+      "cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(__cvta_generic_to_global(global)),
+      "r"(bytes));
+#ifndef __CUDA_ARCH__
+  prefetch(static_cast<const char*>(global) + bytes - 1);
+#endif
+}
+
 /// The 32 bits that start `bytes` (0 to 4) into the pair low, high.
 LOCKSTEP_DEVICE uint32_t funnel(uint32_t low, uint32_t high, int bytes) {
 #ifdef __CUDA_ARCH__

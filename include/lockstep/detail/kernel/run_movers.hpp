@@ -20,6 +20,7 @@ LOCKSTEP_DEVICE T* locate(T* data, run_spot spot) {
 template <class T>
 struct direct_mover : packing_mover<T> {
   T* data;
+  int prefetched_bytes;
 
   template <int V>
   using held = typename packing_mover<T>::template held<V>;
@@ -27,6 +28,12 @@ struct direct_mover : packing_mover<T> {
   /// A single item is only as aligned as its type.
   template <int V>
   static constexpr int alignment = V == 1 ? held<V>::narrow : held<V>::wide;
+
+  LOCKSTEP_DEVICE void prefetch(thread_id thread) const {
+    if (prefetched_bytes > 0 && thread.index == 0) {
+      ptx::bulk_prefetch(data, prefetched_bytes);
+    }
+  }
 
   template <int V>
   LOCKSTEP_DEVICE void load(held<V>& items, run_spot spot) const {

@@ -111,7 +111,11 @@ struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
       } else if constexpr (Path == route::shifted && (!Output || sizeof...(Outputs) > 1)) {
         return shifted_mover<T>{{}, operand + tile.first};
       } else {
-        return direct_mover<T>{{}, operand + tile.first};
+        // Only 16-byte packets are aligned as a bulk prefetch demands.
+        constexpr int packet_bytes =
+            Path == route::direct && packet_items > 1 ? packet_items * size_of<T> : 0;
+        return direct_mover<T>{
+            {}, operand + tile.first, packet_bytes == 16 ? 16 * tile.prefetched : 0};
       }
     } else if constexpr (stl::is_same_v<Operand, position>) {
       return position_mover{{}, operand.start + tile.first};

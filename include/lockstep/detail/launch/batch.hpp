@@ -43,12 +43,12 @@ batch_facts batch_facts_of(const Operand& operand) {
 
 /// An operand as the kernel gets it.
 template <bool Output, class Operand>
-auto in_column([[maybe_unused]] const Operand& operand, [[maybe_unused]] int column) {
+auto in_row([[maybe_unused]] const Operand& operand, [[maybe_unused]] batch_field field) {
   if constexpr (is_pointer_list<Operand>) {
     using T = stl::remove_reference_t<decltype(**operand)>;
-    return member_array<stl::conditional_t<Output, T, const T>>{column};
+    return member_array<stl::conditional_t<Output, T, const T>>{field};
   } else if constexpr (is_per_array<Operand>) {
-    return member_value<plain<decltype(*operand.values)>>{column};
+    return member_value<plain<decltype(*operand.values)>>{field};
   } else {
     return operand;
   }
@@ -82,14 +82,11 @@ struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_
                       stl::index_sequence<M...>> {
   static constexpr int input_count = sizeof...(N);
   static constexpr int K = sizeof...(N) + sizeof...(M);
-  static constexpr int most_row_words = first_operand_column +
-                                        (0 + ... + divide_up(entry_bytes<Inputs>, 8)) +
+  static constexpr int most_row_words = 2 + (0 + ... + divide_up(entry_bytes<Inputs>, 8)) +
                                         (0 + ... + divide_up(entry_bytes<Outputs>, 8));
 
-  using kernel_inputs =
-      stl::tuple<decltype(detail::in_column<false>(stl::declval<Inputs>(), 0))...>;
-  using kernel_outputs =
-      stl::tuple<decltype(detail::in_column<true>(stl::declval<Outputs>(), 0))...>;
+  using kernel_inputs = stl::tuple<decltype(detail::in_row<false>(stl::declval<Inputs>(), {}))...>;
+  using kernel_outputs = stl::tuple<decltype(detail::in_row<true>(stl::declval<Outputs>(), {}))...>;
   template <route Path>
   using policy = batch_policy<Path, kernel_inputs, kernel_outputs>;
   static constexpr flat_types types = policy<route::direct>::types;
@@ -108,18 +105,18 @@ struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_
     if (status checked = list.check(); !checked.ok()) {
       return checked;
     }
-    return then(list,
-                batch_operands{kernel_inputs{detail::in_column<false>(stl::get<N>(given_inputs),
-                                                                      list.column(N))...},
-                               kernel_outputs{detail::in_column<true>(
-                                   stl::get<M>(given_outputs), list.column(input_count + M))...}});
+    return then(
+        list, batch_operands{
+                  kernel_inputs{detail::in_row<false>(stl::get<N>(given_inputs), list.field(N))...},
+                  kernel_outputs{detail::in_row<true>(stl::get<M>(given_outputs),
+                                                      list.field(input_count + M))...}});
   }
 
   template <class Table, class Op>
   void run_on_host(const batch_map<Table>& map, const Op& op) const {
     for (int member = 0; member < map.members; ++member) {
       const uint64_t* row = &map.table[member * map.row_words];
-      detail::run_flat_on_host(static_cast<int64_t>(row[size_column]),
+      detail::run_flat_on_host(static_cast<int64_t>(map.size.read(row)),
                                stl::make_tuple(from_row(stl::get<N>(inputs), row)...),
                                stl::make_tuple(from_row(stl::get<M>(outputs), row)...), op);
     }
@@ -134,7 +131,7 @@ private:
   template <class T>
   static repeated<T> from_row(member_value<T> operand, const uint64_t* row) {
     alignas(T) char bytes[sizeof(T)];
-    std::memcpy(bytes, row + operand.column, sizeof(T));
+    std::memcpy(bytes, row + operand.field.offset / 8, sizeof(T));
     return {*reinterpret_cast<const T*>(bytes)};
   }
 };
@@ -174,7 +171,7 @@ status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
 template <int Words, class Executor, class Operands, class List, class Op>
 status run_in_tables(Executor& executor, const Operands& operands, const List& list,
                      const batch_plan& plan, const Op& op) {
-  batch_map<uint64_t[Words]> map{};
+  batch_map<uint64_t[Words + 1]> map{};
   status result;
   for (int64_t next = 0; next < list.members() && result.ok();) {
     if (const int64_t tiles = list.write_rows(map, map.table, Words / list.row_words(), next, plan);
@@ -197,7 +194,7 @@ status transform_members(const Inputs& given_inputs, const Outputs& given_output
     // A kernel takes 32764 bytes of parameters, but a launch costs the host more for each of them,
     // so short lists use a second size.
     constexpr int long_words =
-        (32764 - size_of<Op> - size_of<operands_type> - 64 - static_cast<int>(alignof(Op))) / 8;
+        (32764 - size_of<Op> - size_of<operands_type> - 80 - static_cast<int>(alignof(Op))) / 8;
     constexpr int short_words = smaller(long_words, 480);
     static_assert(long_words >= operands_type::most_row_words,
                   "lockstep: the op is too large to share a kernel's parameters with a batch");

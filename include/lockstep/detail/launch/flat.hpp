@@ -101,9 +101,15 @@ LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const flat_plan& plan
                                        const stl::tuple<Outputs...>& outputs, Count count,
                                        const Op& op) {
   const bool backward = launcher.choices.backward;
-  const flat_map<Count> map{plan.split,        plan.tile_items,
-                            plan.body_tiles,   backward ? plan.body_tiles - 1 : 0,
-                            backward ? -1 : 1, count};
+  const flat_map<Count> map{
+      plan.split,
+      plan.tile_items,
+      plan.body_tiles,
+      backward ? plan.body_tiles - 1 : 0,
+      backward ? -1 : 1,
+      plan.group > 1 && !is_device_count<Count> ? plan.body_tiles - plan.group : 0,
+      plan.group - 1,
+      count};
   // A smaller count may have a tail where the largest has none.
   const grid shape{is_device_count<Count> ? plan.body_tiles + int64_t{2} : plan.launch.blocks,
                    plan.launch.threads};

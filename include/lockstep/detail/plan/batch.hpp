@@ -31,15 +31,17 @@ public:
              const flat_types& types)
       : operands_(operands), inputs_(inputs), sizes_(sizes), members_(members), types_(types) {
     for (int k = 0; k < K; ++k) {
-      assign_column(k);
+      add_operand(k);
     }
   }
 
   [[nodiscard]] int64_t members() const { return members_; }
   [[nodiscard]] int64_t size(int64_t member) const { return to_count(sizes_[member]); }
-  [[nodiscard]] int column(int k) const { return columns_[k]; }
+
+  // Known after check.
+  [[nodiscard]] batch_field field(int k) const { return fields_[k]; }
   [[nodiscard]] int row_words() const { return row_words_; }
-  /// Members that have items. Known after check.
+  /// Members that have items.
   [[nodiscard]] int64_t rows() const { return rows_; }
 
   [[nodiscard]] operand_facts facts(int k, int64_t member) const {
@@ -75,6 +77,7 @@ public:
         }
       }
     }
+    lay_out_rows();
     return {};
   }
 
@@ -114,7 +117,7 @@ public:
     uint64_t tiles = 0;
     int written = 0;
     while (next < members_ && written < capacity) {
-      // Up to a group of members that have items, one column at a time.
+      // Up to a group of members that have items, one field at a time.
       int64_t chosen[group];
       uint64_t misaligned[group];
       int count = 0;
@@ -126,10 +129,12 @@ public:
       }
       for (int d = 0; d < distinct_count_; ++d) {
         const distinct operand = distinct_[d];
+        const int offset = fields_[operand.slot].offset;
         for (int j = 0; j < count && operand.is_array; ++j) {
           uint64_t address = 0;
           std::memcpy(&address, entry(operand.entries, chosen[j]), sizeof address);
-          row[j * words + operand.column] = address;
+          // A whole word is quicker. What it spills over is written later.
+          put(row + j * words, offset, address);
           misaligned[j] |= address & operand.packet_mask;
         }
       }
@@ -137,18 +142,21 @@ public:
         const auto bytes = static_cast<size_t>(
             operands_[k].kind == operand_kind::array ? 0 : operands_[k].entry_bytes);
         for (int j = 0; j < count && bytes > 0; ++j) {
-          std::memcpy(row + j * words + columns_[k], entry(operands_[k].list, chosen[j], bytes),
-                      bytes);
+          std::memcpy(row + j * words + fields_[k].offset / 8,
+                      entry(operands_[k].list, chosen[j], bytes), bytes);
         }
       }
       for (int j = 0; j < count; ++j, row += words) {
         const auto items = static_cast<uint64_t>(size(chosen[j]));
-        row[tiles_column] = 2 * tiles + (misaligned[j] == 0 ? 1 : always_aligned);
-        row[size_column] = items;
+        row[0] = (items << 32) | (2 * tiles + (misaligned[j] == 0 ? 1 : always_aligned));
+        if (size_.bytes == 8) {
+          put(row, size_.offset, items);
+        }
         tiles += (items - 1) / tile_items + 1;
       }
       written += count;
     }
+    map.size = size_;
     map.members = written;
     map.row_words = row_words_;
     map.tile_items = plan.tile_items;
@@ -163,7 +171,7 @@ private:
     uint32_t size;
     uint64_t element_mask;
     uint64_t packet_mask;
-    int column;
+    int slot; // the first operand that it is
     bool written;
 
     void copy_addresses(uint64_t* to, int64_t first, int count) const {
@@ -183,7 +191,31 @@ private:
     return static_cast<const char*>(list) + static_cast<size_t>(member) * bytes;
   }
 
-  void assign_column(int k) {
+  static void put(uint64_t* row, int offset, uint64_t value) {
+    std::memcpy(reinterpret_cast<char*>(row) + offset, &value, sizeof value);
+  }
+
+  void lay_out_rows() {
+    size_ = {4, (size_bits_ >> 32) == 0 ? 4 : 8};
+    const int pointer_bytes = (address_bits_ >> 48) == 0 ? 6 : 8;
+    int end = size_.offset + size_.bytes;
+    for (int k = 0; k < K; ++k) {
+      if (operands_[k].kind == operand_kind::array) {
+        fields_[k] = twins_[k] != k
+                         ? fields_[twins_[k]]
+                         : batch_field{stl::exchange(end, end + pointer_bytes), pointer_bytes};
+      }
+    }
+    row_words_ = divide_up(end, 8);
+    for (int k = 0; k < K; ++k) {
+      if (operands_[k].kind != operand_kind::array) {
+        fields_[k] = {8 * row_words_, operands_[k].entry_bytes};
+        row_words_ += divide_up(operands_[k].entry_bytes, 8);
+      }
+    }
+  }
+
+  void add_operand(int k) {
     const batch_facts& operand = operands_[k];
     const bool is_array = operand.kind == operand_kind::array;
     const auto size = static_cast<uint32_t>(operand.size);
@@ -194,12 +226,11 @@ private:
       if (same.entries == operand.list && same.size == size && same.element_mask == element_mask &&
           !same.written) {
         same.written = written;
-        columns_[k] = same.column;
+        twins_[k] = same.slot;
         return;
       }
     }
-    columns_[k] = row_words_;
-    row_words_ += divide_up(operand.entry_bytes, 8);
+    twins_[k] = k;
     latest_start_ = larger(latest_start_, operand.start);
     if (is_memory(operand)) {
       const bool packs = is_array && types_.packet_items > 1;
@@ -210,7 +241,7 @@ private:
                                       size,
                                       element_mask,
                                       packet_mask,
-                                      columns_[k],
+                                      k,
                                       written};
     }
   }
@@ -225,11 +256,13 @@ private:
     uint64_t starts[K + 1][group];
     uint64_t ends[K + 1][group];
     uint64_t faults = static_cast<uint64_t>(latest_start_) >> 62;
+    uint64_t size_bits = 0;
+    uint64_t address_bits = 0;
     uint64_t overlaps = 0; // in the top bit
     for (int j = 0; j < count; ++j) {
       items[j] = static_cast<uint64_t>(size(first + j));
       misaligned[j] = 0;
-      faults |= items[j] >> 31;
+      size_bits |= items[j];
     }
     for (int d = 0; d < distinct_count_; ++d) {
       const distinct operand = distinct_[d];
@@ -240,6 +273,7 @@ private:
         ends[d][j] = start + uint64_t{operand.size} *
                                  (operand.is_array ? static_cast<uint32_t>(items[j]) : 1U);
         faults |= ((start & operand.element_mask) | ((start - 1) >> 62)) & has_items;
+        address_bits |= start & has_items;
         misaligned[j] |= start & operand.packet_mask;
       }
       for (int other = 0; other < d; ++other) {
@@ -262,7 +296,9 @@ private:
     }
     rows_ += rows;
     items_ += total;
-    return (faults | (overlaps >> 63)) == 0;
+    size_bits_ |= size_bits;
+    address_bits_ |= address_bits;
+    return (faults | (size_bits >> 31) | (overlaps >> 63)) == 0;
   }
 
   [[nodiscard]] status check_fully(int64_t member) const {
@@ -281,8 +317,12 @@ private:
   int64_t members_;
   flat_types types_;
 
-  int columns_[K + 1] = {};
-  int row_words_ = first_operand_column;
+  int twins_[K + 1] = {}; // the first operand with the same list
+  batch_field fields_[K + 1] = {};
+  batch_field size_{};
+  int row_words_ = 0;
+  uint64_t size_bits_ = 0; // of all sizes
+  uint64_t address_bits_ = 0;
   distinct distinct_[K + 1] = {};
   int distinct_count_ = 0;
   int64_t latest_start_ = 0; // of the positions
@@ -298,7 +338,7 @@ inline void write_hints(batch_map<const uint64_t*>& map, uint64_t* table, int64_
   int member = 0;
   const auto member_of = [&](int64_t tile) {
     while (member + 1 < map.members &&
-           table[(member + 1) * map.row_words + tiles_column] / 2 <= static_cast<uint64_t>(tile)) {
+           static_cast<uint32_t>(table[(member + 1) * map.row_words]) / 2 <= tile) {
       ++member;
     }
     return static_cast<uint64_t>(member);

@@ -47,6 +47,8 @@ struct flat_plan {
   flat_split split;
   int tile_items;
   int body_tiles;
+  /// Tiles that are prefetched together, a power of two. 1 for no prefetching.
+  int group = 1;
 };
 
 /// Whether packets of `items` elements of this operand, from item `first` on, suit accesses of up
@@ -245,6 +247,13 @@ LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
 
   plan = cut_tiles(path, threads, items, packet_items_of(types, path), count,
                    items_to_line(operands + inputs, total - inputs));
+  if (path == route::direct && limit == regime::memory && items == threads * types.packet_items &&
+      !choices.backward) {
+    while (types.input_bytes > 0 &&
+           2 * plan.group * items * types.input_bytes <= table.prefetch_bytes) {
+      plan.group *= 2;
+    }
+  }
   return {};
 }
 

@@ -51,7 +51,9 @@ struct tuning {
   int narrow_tile_bytes = 6 * 1024;
   /// A staged tile from device memory. One in L2 takes all of staging_bytes.
   int staged_tile_bytes = 18 * 1024;
-  /// The same for a call that fits in L2, which runs faster.
+  /// Input bytes that one block prefetches for its neighbours. Device memory serves long runs best.
+  int prefetch_bytes = 16 * 1024;
+  /// Bytes in a tile of a call that fits in L2, which runs faster.
   int cached_tile_bytes = 12 * 1024;
   /// Packets for each thread of a cached call that rearranges bytes, to share the block's set-up.
   int rearranging_packets = 2;

@@ -7,17 +7,26 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// A table has one row of 64-bit words for each member that has items. The operands' columns follow
-/// these two.
-enum batch_column : unsigned char {
-  tiles_column, // twice the number of tiles before this member, plus 1 if its packets are aligned
-  size_column,
-  first_operand_column
+/// A table has one row of whole 64-bit words for each member that has items, and a word to spare
+/// after the last. A row starts with 32 bits: twice the number of tiles before this member, plus 1
+/// if its packets are aligned. Its size, its pointers and its values follow. Sizes take 4 bytes and
+/// pointers 6 where all of them fit, because the host pays for each byte of a kernel's parameters.
+struct batch_field {
+  int offset; // in bytes
+  int bytes;
+
+  LOCKSTEP_HOST_DEVICE uint64_t read(const uint64_t* row) const {
+    const auto word = static_cast<unsigned>(offset) / 8;
+    const int shift = 8 * (offset & 7);
+    return ((row[word] >> shift) | (row[word + 1] << 1 << (63 - shift))) &
+           (~uint64_t{0} >> (64 - 8 * bytes));
+  }
 };
 
 template <int V>
 struct batch_tile : run_tile<V> {
   const uint64_t* row;
+  int64_t member_items;
 };
 
 /// Table is an array, which travels as a kernel parameter, or a pointer to device memory.
@@ -28,6 +37,7 @@ struct batch_map {
   int members;
   int row_words;
   int tile_items;
+  batch_field size;
   /// A table in memory is slow to search, so a hint for each member follows its rows. Hint h holds
   /// the first and, in its upper half, the last member that blocks h << hint_shift on can belong
   /// to.
@@ -49,16 +59,16 @@ struct batch_map {
     while (length > 1) {
       const int half = length / 2;
       const int middle = start + half * row_words;
-      start = static_cast<uint32_t>(table[middle + tiles_column]) <= key ? middle : start;
+      start = static_cast<uint32_t>(table[middle]) <= key ? middle : start;
       length -= half;
     }
     const uint64_t* row = &table[start];
-    const auto tiles = static_cast<uint32_t>(row[tiles_column]);
+    const auto tiles = static_cast<uint32_t>(row[0]);
     const int64_t first = int64_t{block - static_cast<int>(tiles / 2)} * tile_items;
-    const auto items = static_cast<int>(
-        smaller<int64_t>(static_cast<int64_t>(row[size_column]) - first, tile_items));
+    const auto member_items = static_cast<int64_t>(size.read(row));
+    const auto items = static_cast<int>(smaller<int64_t>(member_items - first, tile_items));
     const int packets = V == 1 || tiles % 2 != 0 ? items / V : 0;
-    return {{first, packets, items - packets * V}, row};
+    return {{first, packets, items - packets * V}, row, member_items};
   }
 };
 

@@ -39,6 +39,8 @@ struct run_tile {
   int64_t first;
   int packets;
   int singles;
+  /// Packets from `first` on, of this tile and the next few, that this block asks to have in L2.
+  int prefetched = 0;
 
   LOCKSTEP_DEVICE int items() const { return packets * V + singles; }
   LOCKSTEP_DEVICE run_spot packet(int k) const { return {k * V}; }
@@ -77,6 +79,10 @@ struct flat_map {
   /// Block b works body tile first_tile + b * direction.
   int first_tile;
   int direction;
+  /// Below `prefetching_tiles`, every block whose number has no bit of `group_mask` prefetches for
+  /// its group.
+  int prefetching_tiles;
+  int group_mask;
   Count count;
 
   template <int V>
@@ -90,10 +96,11 @@ struct flat_map {
     const int64_t left =
         reads_memory ? larger<int64_t>(parts.body_end - first, 0) : parts.body_end - first;
     const auto items = static_cast<uint32_t>(smaller<int64_t>(left, tile_items));
+    const bool prefetches = block < prefetching_tiles && (block & group_mask) == 0;
     const int64_t edge = is_tail ? parts.body_end : 0;
     const int edge_items = is_tail ? parts.tail : parts.head;
     return {is_body ? first : edge, is_body ? static_cast<int>(items / V) : 0,
-            is_body ? 0 : edge_items};
+            is_body ? 0 : edge_items, prefetches ? (group_mask + 1) * (tile_items / V) : 0};
   }
 };
 
