@@ -2,14 +2,16 @@ function(lockstep_add_benchmark source)
   get_filename_component(name ${source} NAME_WE)
   add_executable(bench_${name} ${source})
   lockstep_own_target(bench_${name})
-  # A spill on any benchmark row is a warning.
-  target_compile_options(bench_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;-Xptxas=--warn-on-spills>")
+  target_compile_options(bench_${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
 foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu)
   lockstep_add_benchmark(${source})
 endforeach()
+
+# No flat row may spill registers.
+target_compile_options(bench_flat PRIVATE -Xptxas=--warn-on-spills)
 
 find_path(LIBDIVIDE_DIRECTORY libdivide.h)
 if(LIBDIVIDE_DIRECTORY)

@@ -1,6 +1,6 @@
 // fast_divide_by_constant against built-in division, for every type.
 #include "agrees.hpp"
-#include "find_failure.hpp"
+#include "for_all.hpp"
 
 #include <catch2/catch_template_test_macros.hpp>
 
@@ -61,7 +61,7 @@ static_assert(agrees_at_edges(divider<uint64_t>{max_of<uint64_t> - 1}) &&
               agrees_at_edges(divider<int64_t>{-7}));
 
 TEST_CASE("the divider gives the known answers", "[divider]") {
-  REQUIRE(find_failure(1, known_answers{}, std::vector<uint8_t>{1}) == -1);
+  require_for_all(1, known_answers{}, std::vector<uint8_t>{1});
 }
 
 template <class T>
@@ -72,7 +72,7 @@ struct every_pair {
 };
 
 TEMPLATE_TEST_CASE("every pair of 8 bits", "[divider]", uint8_t, int8_t) {
-  REQUIRE(find_failure(1 << 16, every_pair<TestType>{}) == -1);
+  require_for_all(1 << 16, every_pair<TestType>{});
 }
 
 /// Dividers made on the host, each with a random numerator.
@@ -115,7 +115,7 @@ void check_samples() {
     add(static_cast<U>(any() >> (k % width_of<T>)));
   }
   CAPTURE(width_of<T>, Bits);
-  REQUIRE(find_failure(static_cast<long long>(samples.size()), sample<T, Bits>{}, samples) == -1);
+  require_for_all(static_cast<long long>(samples.size()), sample<T, Bits>{}, samples);
 }
 
 TEMPLATE_TEST_CASE("edge and random divisors", "[divider]", uint16_t, int16_t, uint32_t, int32_t,

@@ -1,6 +1,6 @@
 // What only a GPU can cover in seconds, and what only a GPU has.
 #include "agrees.hpp"
-#include "find_failure.hpp"
+#include "for_all.hpp"
 
 #include <lockstep/unravel.hpp>
 
@@ -22,7 +22,7 @@ TEMPLATE_TEST_CASE("every pair of 16 bits", "[divider][exhaustive]", std::uint16
     }
     return right;
   };
-  REQUIRE(find_failure(1 << 24, holds) == -1);
+  require_for_all(1 << 24, holds);
 }
 
 template <class T, int Bits = width_of<T>>
@@ -33,9 +33,9 @@ struct every_divisor {
 };
 
 TEST_CASE("every divisor of 32 bits, at the critical numerators", "[divider][exhaustive]") {
-  REQUIRE(find_failure(1LL << 32, every_divisor<uint32_t>{}) == -1);
-  REQUIRE(find_failure(1LL << 32, every_divisor<std::int32_t>{}) == -1);
-  REQUIRE(find_failure(1LL << 32, every_divisor<uint32_t, 23>{}) == -1);
+  require_for_all(1LL << 32, every_divisor<uint32_t>{});
+  require_for_all(1LL << 32, every_divisor<std::int32_t>{});
+  require_for_all(1LL << 32, every_divisor<uint32_t, 23>{});
 }
 
 template <int Bits>
@@ -47,8 +47,8 @@ struct divisors_of_each_width {
 };
 
 TEST_CASE("a billion divisors of 64 bits, at the critical numerators", "[divider][exhaustive]") {
-  REQUIRE(find_failure(1LL << 30, divisors_of_each_width<52>{}) == -1);
-  REQUIRE(find_failure(1LL << 30, divisors_of_each_width<64>{}) == -1);
+  require_for_all(1LL << 30, divisors_of_each_width<52>{});
+  require_for_all(1LL << 30, divisors_of_each_width<64>{});
 }
 
 __constant__ fast_divide_by_constant<int> in_constant[2] = {fast_divide_by_constant<int>{7}};
@@ -68,7 +68,7 @@ struct through_other_memories {
 };
 
 TEST_CASE("dividers in __constant__ and __shared__ arrays", "[divider]") {
-  REQUIRE(find_failure(1024, through_other_memories{}) == -1);
+  require_for_all(1024, through_other_memories{});
 }
 
 struct unravels {
@@ -84,7 +84,7 @@ static_assert(unravels{}(nullptr, 1234));
 static_assert(lockstep::unravel<int, 1>{{9}}(4)[0] == 4);
 
 TEST_CASE("unravel gives row-major coordinates", "[divider]") {
-  REQUIRE(find_failure(5000, unravels{}) == -1);
+  require_for_all(5000, unravels{});
 }
 
 } // namespace test::divider_exhaustive

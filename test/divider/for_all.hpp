@@ -27,10 +27,10 @@ __global__ void failure_kernel(long long count, Check holds, const Item* items,
 
 #endif
 
-/// Some i below `count` for which `holds(items, i)` is false, or -1.
+/// Demands `holds(items, i)` for each i below `count`. A failure shows one i that breaks it.
 template <class Check, class Item = char>
-long long find_failure(long long count, Check holds,
-                       const std::vector<Item>& items = std::vector<Item>(1)) {
+void require_for_all(long long count, Check holds,
+                     const std::vector<Item>& items = std::vector<Item>(1)) {
   long long failure = -1;
 #ifdef __CUDACC__
   require_gpu();
@@ -51,7 +51,7 @@ long long find_failure(long long count, Check holds,
     failure = holds(items.data(), i) ? -1 : i;
   }
 #endif
-  return failure;
+  REQUIRE(failure == -1);
 }
 
 } // namespace test
