@@ -171,6 +171,30 @@ struct extra_is_odd {
   }
 };
 
+struct swap_parts {
+  template <class Both>
+  ANYWHERE auto operator()(const Both& both) const {
+    return cuda::std::tie(get<1>(both), get<0>(both));
+  }
+};
+struct count_items {
+  counting count;
+  ANYWHERE void operator()(const thrust::tuple<int, int>& /*both*/) const { count(); }
+};
+
+TEST_CASE("an op over a zip may return references into it, or nothing", "[facade]") {
+  const ints a(iota(n));
+  const ints b(iota(n, 7));
+  const auto both = thrust::make_zip_iterator(thrust::make_tuple(a.data(), b.data()));
+  check(DeviceTransform::Transform(both, tuple{a.data(), b.data()}, n, swap_parts{}));
+  require_holds(a, iota(n, 7));
+  require_holds(b, iota(n));
+
+  const buffer<on_device, unsigned long long> calls({0});
+  check(DeviceTransform::Transform(both, tuple<>{}, n, count_items{{calls.data()}}));
+  require_holds(calls, {n});
+}
+
 TEST_CASE("zips are taken apart", "[facade]") {
   const ints a(iota(n));
   const buffer<on_device, short> b(iota<short>(n, 9), 1);

@@ -106,8 +106,7 @@ struct DeviceTransform {
   template <class Outputs, class Count, class Value>
   static LOCKSTEP_LAUNCHING cudaError_t Fill(Outputs outputs, Count count, Value value,
                                              detail::any_stream stream = {}) {
-    return Generate(outputs, count, detail::fill_op<Value, detail::operand_count<Outputs>>{value},
-                    stream);
+    return Generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, stream);
   }
 
   // The same five in CUB's two-phase form. None needs storage: a null `storage` sets `bytes` to 1

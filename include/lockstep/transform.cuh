@@ -52,8 +52,7 @@ status generate(Outputs outputs, Count count, Generator generator, Where&& where
 /// `outputs[i]... = value` for each i below `count`. A tuple of values gives each output its own.
 template <class Outputs, class Count, class Value, class Where, detail::unless_integer<Where> = 0>
 status fill(Outputs outputs, Count count, Value value, Where&& where) {
-  return lockstep::generate(outputs, count,
-                            detail::fill_op<Value, detail::operand_count<Outputs>>{value}, where);
+  return lockstep::generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, where);
 }
 
 // The same four on the default stream, or on a stream written as 0.

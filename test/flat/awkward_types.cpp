@@ -65,6 +65,23 @@ BACKEND_TEST("an element's own assignment sees the old element", "[flat]") {
   }
 }
 
+struct swap_references {
+  template <class T>
+  ANYWHERE auto operator()(const T& a, const T& b) const {
+    return cuda::std::tie(b, a);
+  }
+};
+
+BACKEND_TEST("a result may refer to large elements that it overwrites", "[flat]") {
+  random dice(1);
+  const mirrored<TestType, blob<80>> a(dice.elements<blob<80>>(n));
+  const mirrored<TestType, blob<80>> b(dice.elements<blob<80>>(n));
+  const tuple both{a.memory.data(), b.memory.data()};
+  require_ok(lockstep::transform(both, both, n, swap_references{}, TestType::where()));
+  require_holds(a.memory, b.values);
+  require_holds(b.memory, a.values);
+}
+
 /// No assignment and no default constructor.
 struct every_other {
   using value_type = int;
@@ -77,6 +94,7 @@ struct every_other {
 /// Its value type is void, and its proxy adds instead of assigning.
 struct accumulating {
   using value_type = void;
+  using difference_type = void;
   int* data;
 
   struct proxy {

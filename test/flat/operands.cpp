@@ -4,6 +4,8 @@
 #include <lockstep/fast_divide_by_constant.hpp>
 #include <lockstep/transform.cuh>
 
+#include <cuda/std/complex>
+
 namespace test::flat_operands {
 
 constexpr int n = 5003;
@@ -126,6 +128,21 @@ BACKEND_TEST("fill and generate", "[flat]") {
   require_holds(reals, std::vector<float>(n, 6));
   require_ok(lockstep::generate(bytes.data(), n, nine{}, TestType::where()));
   require_holds(bytes, std::vector<u8>(n, 9));
+}
+
+BACKEND_TEST("fill splits a value only if the outputs cannot take it whole", "[flat]") {
+  using two = cuda::std::array<int, 2>;
+  enum : unsigned char { count = 100 };
+  const buffer<TestType, two> a{std::vector<two>(count)};
+  const buffer<TestType, two> b{std::vector<two>(count)};
+  require_ok(lockstep::fill(tuple{a.data(), b.data()}, count, two{1, 2}, TestType::where()));
+  require_holds(b, std::vector<two>(count, two{1, 2}));
+
+  using complex = cuda::std::complex<float>;
+  const buffer<TestType, complex> c{std::vector<complex>(count)};
+  require_ok(lockstep::fill(tuple{lockstep::discard{}, c.data()}, count, complex{1, 2},
+                            TestType::where()));
+  require_holds(c, std::vector<complex>(count, complex{1, 2}));
 }
 
 struct second_is_not_zero {

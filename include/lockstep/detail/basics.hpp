@@ -94,12 +94,16 @@ LOCKSTEP_HOST_DEVICE int misalignment(const volatile void* pointer, int boundary
 /// refuses.
 template <class Integer>
 LOCKSTEP_HOST_DEVICE constexpr int64_t to_count(Integer n) {
-  static_assert(stl::is_integral_v<Integer>,
-                "lockstep: a count, size or extent must be an integer");
-  const auto narrowed = static_cast<int64_t>(n);
-  const bool fits =
-      static_cast<Integer>(narrowed) == n && (stl::is_signed_v<Integer> || narrowed >= 0);
-  return fits ? narrowed : -1;
+  if constexpr (stl::is_enum_v<Integer> && stl::is_convertible_v<Integer, int64_t>) {
+    return detail::to_count(+n);
+  } else {
+    static_assert(stl::is_integral_v<Integer>,
+                  "lockstep: a count, size or extent must be an integer");
+    const auto narrowed = static_cast<int64_t>(n);
+    const bool fits =
+        static_cast<Integer>(narrowed) == n && (stl::is_signed_v<Integer> || narrowed >= 0);
+    return fits ? narrowed : -1;
+  }
 }
 
 } // namespace detail

@@ -7,27 +7,43 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class Outputs>
-inline constexpr size_t operand_count = 1;
-template <class... Outputs>
-inline constexpr size_t operand_count<stl::tuple<Outputs...>> = sizeof...(Outputs);
+/// Whether an output would take all of `Value`. A proxy that claims to take anything is not
+/// believed about a tuple.
+template <class Output, class Value>
+LOCKSTEP_HOST_DEVICE constexpr bool takes_whole() {
+  if constexpr (is_iterator<Output>) {
+    using target = decltype(detail::see_through(stl::declval<subscript_of<Output>>()));
+    return stl::is_assignable_v<target, const Value&> &&
+           (stl::is_lvalue_reference_v<target> || !is_tuple<Value>);
+  } else {
+    return true;
+  }
+}
 
-/// Returns `value` for M outputs: as it is if it has a part for each, and otherwise M times.
-template <class Value, size_t M, class = stl::make_index_sequence<M>>
+/// Gives each output its own part of `value`, if there is one for each and the whole does not suit
+/// them all.
+template <class Value, class Outputs>
 struct fill_op;
 
-template <class Value, size_t M, size_t... I>
-struct fill_op<Value, M, stl::index_sequence<I...>> {
+template <class Value, class... Outputs>
+struct fill_op<Value, stl::tuple<Outputs...>> {
   Value value;
 
   LOCKSTEP_HOST_DEVICE decltype(auto) operator()() const {
-    if constexpr (M == 1 || values_in<Value>() == static_cast<int>(M)) {
+    constexpr int outputs = sizeof...(Outputs);
+    if constexpr (outputs == 1 ||
+                  (values_in<Value>() == outputs && !(takes_whole<Outputs, Value>() && ...))) {
       return (value);
     } else {
-      return stl::tie((static_cast<void>(I), value)...);
+      return stl::array<Value, sizeof...(Outputs)>{
+          {(static_cast<void>(sizeof(Outputs)), value)...}};
     }
   }
 };
+
+/// For one output or a tuple of them.
+template <class Value, class Outputs>
+using fill_op_for = fill_op<Value, plain<decltype(detail::as_tuple(stl::declval<Outputs>()))>>;
 
 } // namespace detail
 LOCKSTEP_END

@@ -61,7 +61,8 @@ using subscript_of =
 template <class It>
 using value_type_of = typename It::value_type;
 template <class It>
-using difference_type_of = typename It::difference_type;
+using difference_type_of = stl::enable_if_t<stl::is_integral_v<typename It::difference_type>,
+                                            typename It::difference_type>;
 template <class T>
 using get_of = decltype(stl::declval<const T&>().get());
 template <class It>

@@ -60,6 +60,32 @@ LOCKSTEP_HOST_DEVICE constexpr decltype(auto) result_for(Result&& result) {
   }
 }
 
+template <class Result>
+inline constexpr bool holds_references = false;
+template <class... Ts>
+inline constexpr bool holds_references<stl::tuple<Ts...>> = (stl::is_reference_v<Ts> || ...);
+template <class A, class B>
+inline constexpr bool holds_references<stl::pair<A, B>> = holds_references<stl::tuple<A, B>>;
+
+struct by_value {
+  LOCKSTEP_ANY_CALLEE
+  template <class T>
+  LOCKSTEP_HOST_DEVICE plain<T> operator()(T&& part) const {
+    return static_cast<T&&>(part);
+  }
+};
+
+/// A result whose parts no longer refer to the op's arguments, which writing an output may change.
+LOCKSTEP_ANY_CALLEE
+template <class Result>
+LOCKSTEP_HOST_DEVICE decltype(auto) detach(Result&& result) {
+  if constexpr (holds_references<plain<Result>>) {
+    return tuple_transform(by_value{}, static_cast<Result&&>(result));
+  } else {
+    return static_cast<Result&&>(result);
+  }
+}
+
 /// `target = value`. Between numbers the conversion is spelled out, since it is what the caller
 /// asked for.
 LOCKSTEP_ANY_CALLEE

@@ -75,9 +75,18 @@ private:
 
   template <class Parts, size_t... I>
   LOCKSTEP_DEVICE auto call([[maybe_unused]] const Parts& parts, stl::index_sequence<I...>) {
-    // One expression, so that a result may refer to a tuple made here.
-    return finish(op(argument<first_part<I, I...>, is_zip<Inputs>>(
-        parts, stl::make_index_sequence<part_count<Inputs>>{})...));
+    // The result may refer to a zip's tuple, which lives as long as this call.
+    return apply(argument<first_part<I, I...>, is_zip<Inputs>>(
+        parts, stl::make_index_sequence<part_count<Inputs>>{})...);
+  }
+
+  template <class... Arguments>
+  LOCKSTEP_DEVICE auto apply(Arguments&&... arguments) {
+    if constexpr (stl::is_void_v<call_result<Op, Arguments...>>) {
+      op(static_cast<Arguments&&>(arguments)...);
+    } else {
+      return finish(op(static_cast<Arguments&&>(arguments)...));
+    }
   }
 
   template <class Result>
@@ -85,7 +94,7 @@ private:
     if constexpr (has_zip<Outputs>) {
       return spread(result, static_cast<const Outputs*>(nullptr), indices_of<Outputs>());
     } else {
-      return static_cast<Result&&>(result);
+      return detail::detach(static_cast<Result&&>(result));
     }
   }
 
@@ -98,7 +107,7 @@ private:
   template <bool Zip, class Value>
   static LOCKSTEP_DEVICE auto values(const Value& value) {
     if constexpr (Zip) {
-      return tuple_transform([](const auto& part) { return part; }, value);
+      return tuple_transform(by_value{}, value);
     } else {
       return stl::make_tuple(value);
     }

@@ -164,8 +164,9 @@ private:
     } else {
       using result = result_of<F>;
       auto&& returned = f(static_cast<typename Readers::argument&&>(values)...);
+      auto&& detached = detail::detach(static_cast<result&&>(returned));
       (put<M>(detail::at<M>(packed), spot, j,
-              detail::result_for<M, lone<result>>(static_cast<result&&>(returned))),
+              detail::result_for<M, lone<result>>(static_cast<decltype(detached)>(detached))),
        ...);
     }
   }

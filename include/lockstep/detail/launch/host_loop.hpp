@@ -95,9 +95,10 @@ struct host_loop {
     } else {
       using result = decltype(op(values...));
       auto&& returned = op(values...);
+      auto&& detached = detail::detach(static_cast<result&&>(returned));
       (detail::assign(detail::host_element(outputs, i),
                       detail::result_for<M, is_lone_value<result, target<Outputs>...>>(
-                          static_cast<result&&>(returned))),
+                          static_cast<decltype(detached)>(detached))),
        ...);
     }
   }
