@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-SIZES = {"large": "Large (device memory)", "cached": "Cached (in L2)", "small": "Small (3 to 4 MB)"}
+SIZES = {"large": "Large (device memory)", "cached": "Cached (in L2)", "small": "Small (a few MB)"}
 BARS = {"lockstep": "#1b6ca8", "CUB": "#e08a1e", "Thrust": "#b8b8b8"}
 
 
