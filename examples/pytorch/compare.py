@@ -40,6 +40,47 @@ class AgainstPyTorch(unittest.TestCase):
             theirs.step()
         torch.testing.assert_close(ours.weights, copies)
 
+    def test_opcheck(self) -> None:
+        for x in layouts():
+            tracked = (x.detach().requires_grad_(), random(65).requires_grad_())
+            torch.library.opcheck(torch.ops.lockstep.fused_add_relu, tracked)
+        x = random(9, 65)
+        torch.library.opcheck(torch.ops.lockstep.add_relu, (x, random(65), x + 1, x + 2))
+        state = AdamW([random(300), random(9, 5).T])
+        gradients = [torch.randn_like(weight) for weight in state.weights]
+        lists = (state.weights, gradients, state.means, state.variances)
+        torch.library.opcheck(torch.ops.lockstep.adamw, (*lists, 1, 0.01, 0.01))
+
+    def test_gradients(self) -> None:
+        inputs = (random(9, 1, 65).requires_grad_(), random(4, 65).requires_grad_())
+        weights = (random(9, 4, 65), random(9, 4, 65))
+        total = inputs[0] + inputs[1]
+        expected = torch.autograd.grad((total, total.relu()), inputs, weights)
+        for function in (add_relu, torch.compile(add_relu, fullgraph=True)):
+            gradients = torch.autograd.grad(function(*inputs), inputs, weights)
+            torch.testing.assert_close(gradients, expected)
+
+    def test_a_compiled_step(self) -> None:
+        eager = AdamW([random(300), random(9, 5).T])
+        compiled = AdamW([weight.clone() for weight in eager.weights])
+        step = torch.compile(compiled.step, fullgraph=True)
+        for _ in range(12):  # more than PyTorch would compile anew for
+            gradients = [torch.randn_like(weight) for weight in eager.weights]
+            eager.step(gradients)
+            step(gradients)
+        torch.testing.assert_close(compiled.weights, eager.weights, rtol=0, atol=0)
+
+    def test_autograd_notices_writes(self) -> None:
+        weight, factor = random(8).requires_grad_(), random(8)
+        square, product = (weight * weight).sum(), (weight * factor).sum()
+        AdamW([weight]).step([random(8)])
+        torch.ops.lockstep.add_relu(random(8), random(8), random(8), factor)
+        for loss in (square, product):
+            with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+                loss.backward()
+        with self.assertRaisesRegex(RuntimeError, "has no gradient"):
+            torch.ops.lockstep.add_relu(weight, factor, random(8), random(8))
+
     def test_work_goes_on_the_current_stream(self) -> None:
         x, bias = random(100, 65), random(65)
         graph = torch.cuda.CUDAGraph()

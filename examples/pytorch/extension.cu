@@ -1,9 +1,11 @@
 // Two PyTorch operators on lockstep. Tensors become views, work goes on PyTorch's current stream,
-// and a refusal becomes a Python exception.
+// and a refusal becomes a Python exception. Both write into given tensors, so like PyTorch's out=
+// operators they have no gradient; lockstep_ops.py builds one that has.
 #include <lockstep/transform_batched.cuh>
 #include <lockstep/transform_strided.cuh>
 
 #include <ATen/core/Tensor.h>
+#include <c10/core/GradMode.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
 #include <torch/library.h>
@@ -19,12 +21,22 @@ void check(const lockstep::status& result) {
   TORCH_CHECK(result.ok(), "lockstep: ", result.message());
 }
 
-/// Throws unless the tensor holds floats on `device`.
+/// Throws unless the tensor holds floats on `device`, and needs no gradient.
 float* floats_of(const at::Tensor& tensor, at::Device device) {
   TORCH_CHECK(tensor.is_cuda() && tensor.device() == device,
               "all tensors must be on one CUDA device");
   TORCH_CHECK(!tensor.is_neg(), "call resolve_neg() on a lazily negated tensor first");
+  TORCH_CHECK(!(c10::GradMode::is_enabled() && tensor.requires_grad()) &&
+                  !tensor._fw_grad(0).defined(),
+              "this operator has no gradient: call it under torch.no_grad(), on plain tensors");
   return tensor.data_ptr<float>();
+}
+
+/// Tells autograd, which then refuses a backward pass that saved the old values.
+void mark_written(at::TensorList tensors) {
+  for (const at::Tensor& tensor : tensors) {
+    tensor.unsafeGetTensorImpl()->bump_version();
+  }
 }
 
 lockstep::view<float> view_of(const at::Tensor& tensor, at::Device device) {
@@ -44,6 +56,7 @@ void add_relu(const at::Tensor& x, const at::Tensor& bias, const at::Tensor& sum
   const tuple inputs{view_of(x, device), view_of(bias, device)};
   const tuple outputs{view_of(sum, device), view_of(activation, device)};
   const c10::cuda::CUDAGuard guard(device);
+  mark_written({sum, activation});
   check(lockstep::transform_strided(inputs, outputs, add_and_rectify{},
                                     c10::cuda::getCurrentCUDAStream()));
 }
@@ -97,6 +110,9 @@ void adamw(at::TensorList weights, at::TensorList gradients, at::TensorList mean
                       static_cast<float>(std::sqrt(1 - std::pow(0.999, t)))};
   const c10::cuda::CUDAGuard guard(device);
   const cudaStream_t stream = c10::cuda::getCurrentCUDAStream();
+  for (const at::TensorList written : {weights, means, variances}) {
+    mark_written(written);
+  }
   // Contiguous parameters share one batch. Each of the others takes a strided call, and is checked
   // only then.
   check(lockstep::transform_batched(tuple{w.data(), g.data(), m.data(), v.data()},
@@ -113,9 +129,13 @@ void adamw(at::TensorList weights, at::TensorList gradients, at::TensorList mean
 } // namespace
 
 TORCH_LIBRARY(lockstep, library) {
-  library.def("add_relu(Tensor x, Tensor bias, Tensor(a!) sum, Tensor(b!) activation) -> ()",
-              add_relu);
+  library.def("add_relu(Tensor x, Tensor bias, Tensor(a!) sum, Tensor(b!) activation) -> ()");
   library.def("adamw(Tensor(a!)[] weights, Tensor[] gradients, Tensor(b!)[] means, Tensor(c!)[] "
-              "variances, int step, float rate, float decay) -> ()",
-              adamw);
+              "variances, SymInt step, float rate, float decay) -> ()");
+}
+
+// For every device, so that a tensor on the wrong one gets the message above.
+TORCH_LIBRARY_IMPL(lockstep, CompositeExplicitAutograd, library) {
+  library.impl("add_relu", add_relu);
+  library.impl("adamw", adamw);
 }
