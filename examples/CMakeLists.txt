@@ -3,6 +3,7 @@ foreach(name IN ITEMS tour timestamps histogram gated_activation image_to_planes
   lockstep_own_target(${name})
   if(LOCKSTEP_BUILD_TESTS)
     add_test(NAME example.${name} COMMAND ${name})
+    add_dependencies(gpu_suite ${name})
   endif()
 endforeach()
 

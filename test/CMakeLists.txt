@@ -6,7 +6,8 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 # Sources that are built twice: by the C++ compiler for the CPU, and by the CUDA compiler for the GPU.
 set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
-    strided/layouts.cpp strided/cases.cpp batched/members.cpp batched/refusals.cpp divider/exact.cpp)
+    strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp batched/members.cpp batched/refusals.cpp
+    divider/exact.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
@@ -22,6 +23,7 @@ function(lockstep_add_cpu_tests name)
   target_link_options(${name} PRIVATE ${sanitizers})
 endfunction()
 
+add_custom_target(gpu_suite)
 function(lockstep_add_gpu_tests name)
   set(sources "")
   foreach(source IN LISTS ARGN)
@@ -33,6 +35,7 @@ function(lockstep_add_gpu_tests name)
   endforeach()
   lockstep_add_catch_tests(${name} ${sources})
   target_compile_options(${name} PRIVATE --extended-lambda)
+  add_dependencies(gpu_suite ${name})
 endfunction()
 
 function(lockstep_add_gpu_test name target)
@@ -44,7 +47,7 @@ function(lockstep_expect_error name message)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" "-DMESSAGE=${message}" -P ${scripts}/expect_error.cmake)
 endfunction()
 
-lockstep_add_cpu_tests(cpu ${for_both} strided/planner.cpp)
+lockstep_add_cpu_tests(cpu ${for_both} strided/planner.cpp strided/views.cpp strided/dlpack.cpp)
 lockstep_add_cpu_tests(cpu_limbs_cxx20 divider/exact.cpp)
 target_compile_definitions(cpu_limbs_cxx20 PRIVATE LOCKSTEP_DISABLE_INT128)
 set_target_properties(cpu_limbs_cxx20 PROPERTIES CXX_STANDARD 20)
@@ -53,7 +56,7 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(cpu_openmp PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
-lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu divider/exhaustive.cu facade.cu huge.cu)
+lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu divider/exhaustive.cu facade.cu huge.cu)
 # On its own: it measures the whole device's memory.
 lockstep_add_gpu_tests(gpu_soak soak.cu)
 file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)
@@ -61,9 +64,10 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY
 
 lockstep_add_gpu_tests(gpu_debug flat/odd_sizes.cpp)
 target_compile_options(gpu_debug PRIVATE -G)
-lockstep_add_gpu_tests(gpu_relocatable flat/odd_sizes.cpp from_device.cu)
+lockstep_add_gpu_tests(gpu_relocatable flat/odd_sizes.cpp relocatable/from_device.cu relocatable/far_call.cu
+                       relocatable/many_registers.cu)
 set_target_properties(gpu_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
-lockstep_add_gpu_tests(gpu_ptx_80 flat/streams.cu)
+lockstep_add_gpu_tests(gpu_ptx_80 flat/stream_order.cu)
 set_target_properties(gpu_ptx_80 PROPERTIES CUDA_ARCHITECTURES 80-virtual)
 lockstep_add_gpu_tests(gpu_fast_math divider/exact.cpp)
 target_compile_options(gpu_fast_math PRIVATE --use_fast_math)
@@ -83,19 +87,23 @@ add_test(NAME divider.broken_promise COMMAND broken_promise)
 add_test(NAME flat.no_gpu COMMAND no_gpu)
 set_tests_properties(flat.no_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
 
-# Mistakes. Those in an op or an operand are tried with both compilers.
+# Mistakes. Those up to number `last` in the source are tried.
+function(lockstep_expect_errors name source last)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} mistakes REGEX "if MISUSE ==")
+  foreach(line IN LISTS mistakes)
+    string(REGEX MATCH "== ([0-9]+) +// (.*)" matched "${line}")
+    if(CMAKE_MATCH_1 LESS_EQUAL last)
+      lockstep_expect_error(misuse.${name}.${CMAKE_MATCH_1} "${CMAKE_MATCH_2}" ${ARGN} -DMISUSE=${CMAKE_MATCH_1}
+                            ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    endif()
+  endforeach()
+endfunction()
 set(cxx_check ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only "${includes}")
-set(cuda_check ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -x cu -ptx -o /dev/null "${includes}")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cpp)
-file(STRINGS misuse.cpp mistakes REGEX "if MISUSE ==")
-foreach(line IN LISTS mistakes)
-  string(REGEX MATCH "== ([0-9]+) +// (.*)" matched "${line}")
-  set(arguments -DMISUSE=${CMAKE_MATCH_1} ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp)
-  lockstep_expect_error(misuse.cxx.${CMAKE_MATCH_1} "${CMAKE_MATCH_2}" ${cxx_check} ${arguments})
-  if(CMAKE_MATCH_1 LESS_EQUAL 6)
-    lockstep_expect_error(misuse.cuda.${CMAKE_MATCH_1} "${CMAKE_MATCH_2}" ${cuda_check} ${arguments})
-  endif()
-endforeach()
+set(cuda_check ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 --extended-lambda -x cu -cuda -o /dev/null "${includes}")
+lockstep_expect_errors(cxx misuse.cpp 99 ${cxx_check})
+lockstep_expect_errors(cuda misuse.cpp 6 ${cuda_check})
+lockstep_expect_errors(nvcc misuse.cu 99 ${cuda_check})
 
 add_test(NAME strided.no_hardware_divide
          COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} "-DINCLUDES=${includes}"
@@ -113,3 +121,4 @@ lockstep_add_consumer(divider_without_toolkit subdirectory -DDIVIDER_ONLY=ON -DC
 
 add_subdirectory(libraries)
 include(scripts/compiled_text.cmake)
+include(scripts/surroundings.cmake)

@@ -17,6 +17,9 @@
 #if __has_include(<cuda/iterator>)
 #  include <cuda/iterator>
 #endif
+#if CCCL_VERSION >= 3005000
+#  include <cuda/std/execution>
+#endif
 #if CCCL_VERSION < 3002000
 #  include <thrust/iterator/constant_iterator.h>
 #endif
@@ -108,6 +111,15 @@ struct has_stream {
   [[nodiscard]] cudaStream_t stream() const { return handle; }
 };
 
+struct empty_environment {};
+struct environment_without_stream {
+  int priority = 0;
+  template <class Query>
+  [[nodiscard]] auto query(Query /*query*/) const -> decltype(Query::asks_for_priority) {
+    return priority;
+  }
+};
+
 TEST_CASE("the last argument may be a stream or an environment", "[facade]") {
   const ints a(iota(n));
   const stream own;
@@ -127,10 +139,17 @@ TEST_CASE("the last argument may be a stream or an environment", "[facade]") {
 #endif
   });
   REQUIRE(captured.nodes() == calls);
+
+  calls = 0;
+  call(empty_environment{});
+  call(environment_without_stream{});
 #if LOCKSTEP_HAS_ENVIRONMENTS
   call(cuda::std::execution::env<>{});
-  require_holds(a, tabulate<int>(n, twice{}));
 #endif
+#if CCCL_VERSION >= 3005000
+  call(cuda::execution::gpu);
+#endif
+  require_holds(a, tabulate<int>(n, [&](int i) { return i << calls; }));
 }
 
 TEST_CASE("Thrust's fancy iterators, with proxies unwrapped", "[facade]") {

@@ -1,7 +1,9 @@
-// Mistakes that must not compile. MISUSE picks one; the comment above it is the one error expected.
-// With none picked, the file compiles.
+// Mistakes that must not compile. MISUSE picks one; the comment above it is the one error expected,
+// or after "first:" the first of up to three. With none picked, the file compiles.
 #include <lockstep/lockstep.cuh>
 
+#include <complex>
+#include <tuple>
 #include <vector>
 
 #ifdef __CUDACC__
@@ -14,6 +16,38 @@ using cuda::std::tuple;
 
 struct add {
   LOCKSTEP_HOST_DEVICE int operator()(int a, int b) const { return a + b; }
+};
+
+struct increments {
+  LOCKSTEP_HOST_DEVICE int operator()(int& x) const { return ++x; }
+};
+
+template <class Result>
+struct returns {
+  LOCKSTEP_HOST_DEVICE Result operator()() const { return *stored; }
+  Result* stored;
+};
+
+template <class T>
+struct yields {
+  LOCKSTEP_HOST_DEVICE T operator*() const;
+  LOCKSTEP_HOST_DEVICE T operator[](long i) const;
+};
+
+/// Like __half.
+struct small_number {
+  short bits;
+  LOCKSTEP_HOST_DEVICE small_number& operator=(int x);
+};
+
+/// The members of an mdspan that say what kind it is.
+template <class Reference, class Accessor>
+struct mdspan_with {
+  using element_type = int;
+  using reference = Reference;
+  using data_handle_type = int*;
+  using accessor_type = Accessor;
+  static constexpr bool is_always_strided() { return true; }
 };
 
 lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
@@ -41,6 +75,40 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_batched(tuple{list, list}, a, b, 9, add{}, WHERE);
 #elif MISUSE == 12 // cast it to that type
   return lockstep::fill(a, *b, (1LL << 40) / lockstep::fast_divide_by_constant<int>{7}, WHERE);
+#elif MISUSE == 13 // arguments are read-only
+  return lockstep::transform(a, a, 9, increments{}, WHERE);
+#elif MISUSE == 14 // arguments are read-only
+  return lockstep::transform_if(a, a, 9, increments{}, increments{}, WHERE);
+#elif MISUSE == 15 // several results must come as a cuda::std::tuple
+  return lockstep::generate(tuple{a, a + 9}, 9, returns<std::pair<int, int>>{}, WHERE);
+#elif MISUSE == 16 // several results must come as a cuda::std::tuple
+  return lockstep::fill(tuple{a, a + 9}, 9, std::tuple{1, *b}, WHERE);
+#elif MISUSE == 17 // must come as one cuda::std::tuple
+  return lockstep::transform(std::tuple{a, b}, std::pair{a, a + 9}, 9, add{}, WHERE);
+#elif MISUSE == 18 // must come as one cuda::std::tuple
+  const lockstep::view all(a, {9});
+  return lockstep::transform_strided(std::pair{all, all}, all, add{}, WHERE);
+#elif MISUSE == 19 // must come as one cuda::std::tuple
+  return lockstep::transform_batched(cuda::std::pair{list, list}, list, b, 9, add{}, WHERE);
+#elif MISUSE == 20 // first: take a raw pointer
+  return lockstep::transform(tuple{b, lockstep::scalar{2}}, a, 9, add{}, WHERE);
+#elif MISUSE == 21 // first: take a raw pointer
+  return lockstep::transform_batched(tuple{list, lockstep::per_array{*a}}, list, b, 9, add{},
+                                     WHERE);
+#elif MISUSE == 22 // first: take a raw pointer
+  return lockstep::fill(a, lockstep::device_count{*b, 9}, 0, WHERE);
+#elif MISUSE == 23 // an output is const, or its iterator yields temporaries
+  return lockstep::transform(tuple{a, b}, yields<float>{}, 9, add{}, WHERE);
+#elif MISUSE == 24 // an output is const, or its iterator yields temporaries
+  return lockstep::transform(tuple{a, b}, yields<small_number>{}, 9, add{}, WHERE);
+#elif MISUSE == 25 // an output is const, or its iterator yields temporaries
+  return lockstep::transform(tuple{a, b}, yields<std::complex<double>>{}, 9, add{}, WHERE);
+#elif MISUSE == 26 // an output is const, or its iterator yields temporaries
+  return lockstep::fill(yields<tuple<int&, long>>{}, 9, tuple{*a, *b}, WHERE);
+#elif MISUSE == 27 // an mdspan's accessor must have no state
+  return lockstep::transform_strided(mdspan_with<int&, returns<int>>{}, tuple{}, add{}, WHERE);
+#elif MISUSE == 28 // an mdspan's accessor must have no state
+  return lockstep::transform_strided(mdspan_with<int, add>{}, tuple{}, add{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

@@ -32,4 +32,16 @@ TEST_CASE("large host calls are shared among threads, and every item is done onc
   REQUIRE(std::set<int>(threads.begin(), threads.end()).size() == 3);
 }
 
+TEST_CASE("outputs behind proxies are written by one thread", "[host]") {
+  constexpr int count = 1000003;
+  omp_set_num_threads(3);
+  std::vector<bool> bits(count);
+  std::vector<int> threads(count, -1);
+  require_ok(lockstep::generate(
+      tuple{bits.begin(), threads.begin()}, count, [] { return tuple{true, omp_get_thread_num()}; },
+      lockstep::host));
+  REQUIRE(std::count(bits.begin(), bits.end(), true) == count);
+  REQUIRE(std::count(threads.begin(), threads.end(), 0) == count);
+}
+
 } // namespace test::threaded_host

@@ -19,8 +19,8 @@ template <bool Stable, bool Compact, class Inputs, class Outputs, class Count, c
 LOCKSTEP_LAUNCHING cudaError_t transform_parts(const Inputs& inputs, const Outputs& outputs,
                                                Count count, const Op& op, any_stream stream) {
   if constexpr (Stable) {
-    return detail::transform_flat<Compact>(tuple_transform(unwrapping<true>{}, inputs), outputs,
-                                           count, op, stream.handle);
+    return detail::transform_flat<Compact>(lockstep::tuple_transform(unwrapping<true>{}, inputs),
+                                           outputs, count, op, stream.handle);
   } else {
     return detail::transform_flat<Compact>(inputs, outputs, count, op, stream.handle);
   }

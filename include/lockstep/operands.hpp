@@ -7,6 +7,20 @@
 #  include "detail/basics.hpp"
 
 LOCKSTEP_BEGIN
+namespace detail {
+
+/// Deduced for a T that was given in place of a pointer, to name that mistake.
+template <class T>
+struct not_a_pointer {
+  static_assert(stl::is_pointer_v<T>, "lockstep: scalar, per_array and device_count take a raw "
+                                      "pointer; a value that the host knows can go in the op");
+  using type = T;
+};
+
+template <class T>
+using if_not_pointer = stl::enable_if_t<!stl::is_pointer_v<T>, int>;
+
+} // namespace detail
 
 /// Input: `start + i` as `int64_t`. In a strided call i is the row-major position in the outputs'
 /// shape; in a batch, the position in the item's own array.
@@ -21,6 +35,8 @@ struct scalar {
 };
 template <class T>
 scalar(const T*) -> scalar<T>;
+template <class T, detail::if_not_pointer<T> = 0>
+scalar(T) -> scalar<typename detail::not_a_pointer<T>::type>;
 
 /// Output: drops its result.
 struct discard {};
@@ -37,6 +53,8 @@ struct per_array {
 };
 template <class T>
 per_array(const T*) -> per_array<T>;
+template <class T, detail::if_not_pointer<T> = 0>
+per_array(T) -> per_array<typename detail::not_a_pointer<T>::type>;
 
 /// The count of a flat call, read from `pointer` when the kernel runs and clamped to 0 to
 /// `maximum`. Every operand must hold `maximum` items.
@@ -49,6 +67,8 @@ struct device_count {
   const Integer* pointer;
   ::cuda::std::int64_t maximum;
 };
+template <class T, class Maximum, detail::if_not_pointer<T> = 0>
+device_count(T, Maximum) -> device_count<typename detail::not_a_pointer<T>::type>;
 
 LOCKSTEP_END
 

@@ -33,7 +33,7 @@ public:
 
 private:
   friend class detail::message_writer;
-  static constexpr int capacity = 124;
+  static constexpr int capacity = 252;
 
   cudaError_t code_ = cudaSuccess;
   char text_[capacity];
@@ -51,6 +51,12 @@ struct operand_name {
 LOCKSTEP_HOST_DEVICE operand_name name_of(int slot, int inputs) {
   return slot < inputs ? operand_name{"input ", slot} : operand_name{"output ", slot - inputs};
 }
+
+/// Extents as messages show them: "[2, 3]".
+struct shape_name {
+  const int64_t* extents;
+  int rank;
+};
 
 /// Spells out an error, with no allocation and no printf, so that device code can refuse too.
 class message_writer {
@@ -80,6 +86,15 @@ public:
   LOCKSTEP_HOST_DEVICE void write(operand_name name) {
     write(name.role);
     write(name.index);
+  }
+
+  LOCKSTEP_HOST_DEVICE void write(shape_name shape) {
+    write("[");
+    for (int axis = 0; axis < shape.rank; ++axis) {
+      write(axis > 0 ? ", " : "");
+      write(shape.extents[axis]);
+    }
+    write("]");
   }
 
 private:

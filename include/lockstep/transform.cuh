@@ -25,7 +25,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// `outputs[i]... = op(inputs[i]...)` for each i below `count`, in no promised order. The op
 /// returns a tuple, pair or array for several outputs, the value for one, and nothing for none.
 template <class Inputs, class Outputs, class Count, class Op, class Where,
-          detail::unless_integer<Where> = 0>
+          detail::if_runs<Where, Inputs, Op> = 0>
 status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& where) {
   return detail::transform_flat<detail::is_compact<Op>>(inputs, outputs, count, detail::bare_op(op),
                                                         where);
@@ -34,7 +34,7 @@ status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& whe
 /// As transform, for the items where `predicate(inputs[i]...)` holds. The others keep their values,
 /// and the op never sees them.
 template <class Inputs, class Outputs, class Count, class Predicate, class Op, class Where,
-          detail::unless_integer<Where> = 0>
+          detail::if_runs<Where, Inputs, Predicate, Op> = 0>
 status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op,
                     Where&& where) {
   const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{
@@ -44,13 +44,13 @@ status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predi
 
 /// `outputs[i]... = generator()` for each i below `count`.
 template <class Outputs, class Count, class Generator, class Where,
-          detail::unless_integer<Where> = 0>
+          detail::if_runs<Where, ::cuda::std::tuple<>, Generator> = 0>
 status generate(Outputs outputs, Count count, Generator generator, Where&& where) {
   return lockstep::transform(::cuda::std::tuple<>{}, outputs, count, generator, where);
 }
 
 /// `outputs[i]... = value` for each i below `count`. A tuple of values gives each output its own.
-template <class Outputs, class Count, class Value, class Where, detail::unless_integer<Where> = 0>
+template <class Outputs, class Count, class Value, class Where, detail::if_runs<Where> = 0>
 status fill(Outputs outputs, Count count, Value value, Where&& where) {
   return lockstep::generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, where);
 }

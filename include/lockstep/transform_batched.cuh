@@ -41,9 +41,12 @@ public:
   using inputs_type = ::cuda::std::decay_t<Inputs>;
   using outputs_type = ::cuda::std::decay_t<Outputs>;
 
-  /// Storage that is enough for any batch of `array_count` members.
+  /// Storage that is enough for any batch of `array_count` members. If that is more than a
+  /// `size_t` holds, the greatest one, which no allocator grants.
   static constexpr ::cuda::std::size_t storage_bytes(::cuda::std::size_t array_count) {
-    return array_count * 8 * (operands::most_row_words + 1);
+    constexpr ::cuda::std::size_t each = 8 * (operands::most_row_words + 1);
+    constexpr ::cuda::std::size_t greatest = ~::cuda::std::size_t{0};
+    return array_count > greatest / each ? greatest : array_count * each;
   }
 
 private:
@@ -56,7 +59,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// As `transform` on each member. Every member is checked before the first launch, but only against
 /// itself: no output may share bytes with another member.
 template <class Inputs, class Outputs, class Size, class Count, class Op, class Where,
-          detail::unless_integer<Where> = 0>
+          detail::if_runs<Where, detail::member_inputs<Inputs>, Op> = 0>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                          Op op, Where&& where) {
   return detail::transform_members(inputs, outputs, sizes, detail::to_count(array_count),
@@ -67,7 +70,7 @@ status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Coun
 /// order. `storage` is 8-byte aligned memory of the device (or host) that `where` names, and must
 /// stay untouched while `batch` is in use. After a failure, `batch` is unprepared.
 template <class Inputs, class Outputs, class Size, class Count, class Where,
-          detail::unless_integer<Where> = 0>
+          detail::if_runs<Where> = 0>
 status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
                      typename prepared_batch<Inputs, Outputs>::inputs_type inputs,
                      typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
@@ -78,7 +81,8 @@ status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
 }
 
 /// Runs a prepared batch, with any op, in one launch.
-template <class Inputs, class Outputs, class Op, class Where, detail::unless_integer<Where> = 0>
+template <class Inputs, class Outputs, class Op, class Where,
+          detail::if_runs<Where, detail::member_inputs<::cuda::std::decay_t<Inputs>>, Op> = 0>
 status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op, Where&& where) {
   return detail::run_stored(detail::batch_access::state_of(batch), detail::bare_op(op), where);
 }

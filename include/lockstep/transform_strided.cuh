@@ -17,8 +17,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// that shape as in NumPy; with no view among the outputs, they broadcast to each other.
 ///
 /// Operands are views, mdspans, `position`, `coordinate`, `scalar` and `discard`. An output may be
-/// exactly an input, or interleave with one. Shared elements are refused where they can be proved.
-template <class Inputs, class Outputs, class Op, class Where, detail::unless_integer<Where> = 0>
+/// exactly an input, or interleave with one. Shared elements are refused.
+template <class Inputs, class Outputs, class Op, class Where,
+          detail::if_runs<Where, Inputs, Op> = 0>
 status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Where&& where) {
   return detail::transform_tensors(inputs, outputs, detail::bare_op(op), where);
 }

@@ -23,41 +23,41 @@ LOCKSTEP_HOST_DEVICE constexpr auto indices_of() {
 }
 
 LOCKSTEP_ANY_CALLEE
-template <size_t I, class F, class... Tuples>
+template <size_t At, class F, class... Tuples>
 LOCKSTEP_HOST_DEVICE constexpr decltype(auto) call_at(F& f, Tuples&&... tuples) {
-  return f(stl::get<I>(static_cast<Tuples&&>(tuples))...);
+  return f(stl::get<At>(static_cast<Tuples&&>(tuples))...);
 }
 
 // The braces order the calls from left to right.
 LOCKSTEP_ANY_CALLEE
-template <size_t... I, class F, class... Tuples>
-LOCKSTEP_HOST_DEVICE constexpr auto map_to_values(stl::index_sequence<I...>, [[maybe_unused]] F& f,
+template <size_t... At, class F, class... Tuples>
+LOCKSTEP_HOST_DEVICE constexpr auto map_to_values(stl::index_sequence<At...>, [[maybe_unused]] F& f,
                                                   [[maybe_unused]] Tuples&&... tuples) {
   return stl::tuple<
-      stl::decay_t<decltype(detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...))>...>{
-      detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...)...};
+      stl::decay_t<decltype(detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...))>...>{
+      detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...)...};
 }
 
 template <template <class> class Meta, class Tuple, class Indices>
 struct map_types;
 
-template <template <class> class Meta, class Tuple, size_t... I>
-struct map_types<Meta, Tuple, stl::index_sequence<I...>> {
-  using type = stl::tuple<typename Meta<stl::tuple_element_t<I, Tuple>>::type...>;
+template <template <class> class Meta, class Tuple, size_t... At>
+struct map_types<Meta, Tuple, stl::index_sequence<At...>> {
+  using type = stl::tuple<typename Meta<stl::tuple_element_t<At, Tuple>>::type...>;
 };
 
 LOCKSTEP_ANY_CALLEE
-template <class Result, size_t... I, class F, class Tuple>
-LOCKSTEP_HOST_DEVICE constexpr Result map_to(stl::index_sequence<I...>, [[maybe_unused]] F& f,
+template <class Result, size_t... At, class F, class Tuple>
+LOCKSTEP_HOST_DEVICE constexpr Result map_to(stl::index_sequence<At...>, [[maybe_unused]] F& f,
                                              [[maybe_unused]] Tuple&& tuple) {
-  return Result{detail::call_at<I>(f, static_cast<Tuple&&>(tuple))...};
+  return Result{detail::call_at<At>(f, static_cast<Tuple&&>(tuple))...};
 }
 
 LOCKSTEP_ANY_CALLEE
-template <size_t... I, class F, class... Tuples>
-LOCKSTEP_HOST_DEVICE constexpr void call_at_each(stl::index_sequence<I...>, [[maybe_unused]] F& f,
+template <size_t... At, class F, class... Tuples>
+LOCKSTEP_HOST_DEVICE constexpr void call_at_each(stl::index_sequence<At...>, [[maybe_unused]] F& f,
                                                  [[maybe_unused]] Tuples&&... tuples) {
-  (static_cast<void>(detail::call_at<I>(f, static_cast<Tuples&&>(tuples)...)), ...);
+  (static_cast<void>(detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...)), ...);
 }
 
 } // namespace detail
@@ -68,7 +68,7 @@ using tuple_transform_t =
     typename detail::map_types<Meta, detail::plain<Tuple>,
                                ::cuda::std::make_index_sequence<detail::tuple_size<Tuple>>>::type;
 
-/// The tuple of values `f(get<I>(tuples)...)`, evaluated from left to right.
+/// The tuple of values `f(get<At>(tuples)...)`, evaluated from left to right.
 LOCKSTEP_ANY_CALLEE
 template <class F, class Tuple, class... Others>
 LOCKSTEP_HOST_DEVICE constexpr auto tuple_transform(F&& f, Tuple&& tuple, Others&&... others) {
@@ -85,7 +85,7 @@ LOCKSTEP_HOST_DEVICE constexpr tuple_transform_t<Meta, Tuple> tuple_transform(F&
                                                         static_cast<Tuple&&>(tuple));
 }
 
-/// Calls `f(get<I>(tuples)...)` for each I, from left to right.
+/// Calls `f(get<At>(tuples)...)` for each index At, from left to right.
 template <class F, class Tuple, class... Others>
 LOCKSTEP_HOST_DEVICE constexpr void tuple_for_each(F&& f, Tuple&& tuple, Others&&... others) {
   detail::call_at_each(detail::indices_of<Tuple, Others...>(), f, static_cast<Tuple&&>(tuple),

@@ -17,9 +17,9 @@ class unravel {
   static_assert(Rank >= 1, "lockstep: unravel needs at least one extent");
 
 public:
-  using coordinates = ::cuda::std::array<T, Rank>;
+  using coordinates = ::cuda::std::array<T, unsigned{Rank}>;
 
-  LOCKSTEP_HOST_DEVICE constexpr explicit unravel(const T (&extents)[Rank]) noexcept {
+  LOCKSTEP_HOST_DEVICE constexpr explicit unravel(const T (&extents)[unsigned{Rank}]) noexcept {
     for (int axis = 1; axis < Rank; ++axis) {
       inner_[axis - 1] = fast_divide_by_constant<T, IndexBits>{extents[axis]};
     }
@@ -38,8 +38,10 @@ public:
   }
 
 private:
-  fast_divide_by_constant<T, IndexBits> inner_[Rank > 1 ? Rank - 1 : 1];
+  fast_divide_by_constant<T, IndexBits> inner_[unsigned{Rank > 1 ? Rank - 1 : 1}];
 };
+template <class T, unsigned Rank>
+unravel(const T (&extents)[Rank]) -> unravel<T, int{Rank}>;
 
 LOCKSTEP_END
 

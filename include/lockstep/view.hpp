@@ -15,10 +15,12 @@ struct view_access;
 
 /// Describes elements in memory, and owns nothing. A mistake in building a view (a bad rank,
 /// extent, axis or bound) stays in it, and the call that gets the view refuses it with that cause.
+/// A negative axis counts from the end.
 template <class T>
 class view {
   using int64_t = ::cuda::std::int64_t;
-  using integers = std::initializer_list<detail::index_value>;
+  using number = detail::any_number;
+  using integers = std::initializer_list<detail::any_integer>;
 
 public:
   /// Row-major.
@@ -35,9 +37,9 @@ public:
   }
 
   /// Rank 0 to 16. Null `strides` mean row-major. Both arrays are copied.
-  view(T* pointer, int64_t rank, const int64_t* extents, const int64_t* strides) : data_(pointer) {
-    if (layout_.require(extents != nullptr || rank == 0, " has null extents")) {
-      layout_.set_shape(rank, [extents](int axis) { return extents[axis]; });
+  view(T* pointer, number rank, const int64_t* extents, const int64_t* strides) : data_(pointer) {
+    if (layout_.require(extents != nullptr || rank.value == 0, " has null extents")) {
+      layout_.set_shape(rank.value, [extents](int axis) { return extents[axis]; });
     }
     if (strides != nullptr) {
       layout_.set_strides([strides](int axis) { return strides[axis]; });
@@ -51,67 +53,49 @@ public:
   /// The element whose coordinates are all 0.
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] int rank() const { return layout_.rank; }
-  /// For 0 <= axis < rank().
-  [[nodiscard]] int64_t extent(int axis) const { return layout_.extents[axis]; }
-  [[nodiscard]] int64_t stride(int axis) const { return layout_.strides[axis]; }
+  /// For an axis that the view has.
+  [[nodiscard]] int64_t extent(int axis) const { return layout_.extents[index_of(axis)]; }
+  [[nodiscard]] int64_t stride(int axis) const { return layout_.strides[index_of(axis)]; }
 
   /// Axis k of the result is axis `order[k]` of this view.
   [[nodiscard]] view permute(integers order) const {
     view result = *this;
     unsigned seen = 0;
-    for (const detail::index_value axis : order) {
-      seen |= axis.value >= 0 && axis.value < rank() ? 1U << axis.value : 0U;
+    for (const number axis : order) {
+      seen |= index_of(axis) >= 0 ? 1U << index_of(axis) : 0U;
     }
     if (result.layout_.require(length(order) == rank() && seen == (1U << rank()) - 1,
                                " was permuted by an order that does not name each axis once")) {
       for (int axis = 0; axis < rank(); ++axis) {
-        result.layout_.extents[axis] = layout_.extents[order.begin()[axis].value];
-        result.layout_.strides[axis] = layout_.strides[order.begin()[axis].value];
+        result.layout_.extents[axis] = layout_.extents[index_of(order.begin()[axis])];
+        result.layout_.strides[axis] = layout_.strides[index_of(order.begin()[axis])];
       }
     }
     return result;
   }
 
-  /// Keeps indices `start`, `start + step` and so on, up to but without `stop`. Nothing wraps
-  /// around or is clamped: `slice(axis, n - 1, -1, -1)` mirrors an axis, and an index outside it is
-  /// a mistake.
-  [[nodiscard]] view slice(int axis, int64_t start, int64_t stop, int64_t step = 1) const {
+  /// Keeps indices `start`, `start + step` and so on, up to but without `stop`. They neither wrap
+  /// around nor are clamped: `slice(axis, n - 1, -1, -1)` mirrors an axis, and an index outside it
+  /// is a mistake.
+  [[nodiscard]] view slice(number axis, number start, number stop, number step = 1) const {
     view result = *this;
-    detail::layout& sliced = result.layout_;
-    if (!sliced.require(axis >= 0 && axis < rank(), " was sliced along an axis that it lacks") ||
-        !sliced.require(step != 0, " was sliced with a step of 0")) {
-      return result;
-    }
-    const int64_t low = step > 0 ? 0 : -1;
-    const int64_t high = extent(axis) + low;
-    if (!sliced.require(start >= low && start <= high && stop >= low && stop <= high,
-                        " was sliced beyond its extent")) {
-      return result;
-    }
-    const bool empty = step > 0 ? stop <= start : stop >= start;
-    const int64_t kept = empty ? 0 : (stop - start - (step > 0 ? 1 : -1)) / step + 1;
-    int64_t bytes = 0;
-    sliced.extents[axis] = kept;
-    sliced.require(empty || (detail::multiply_exactly(start, stride(axis), bytes) &&
-                             detail::multiply_exactly(bytes, detail::size_of<T>, bytes) &&
-                             (kept == 1 ||
-                              detail::multiply_exactly(stride(axis), step, sliced.strides[axis]))),
-                   " does not fit in the address space");
+    const auto offset = result.layout_.slice(index_of(axis), start.value, stop.value, step.value);
     // As integers, and null stays null: the pointer has not been checked yet.
-    const auto address = detail::address_of(data_) + static_cast<detail::uintptr_t>(bytes);
-    result.data_ = data_ == nullptr ? nullptr : reinterpret_cast<T*>(address);
+    if (data_ != nullptr && !result.layout_.is_empty()) {
+      detail::footprint whole{detail::address_of(data_), detail::size_of<T>, layout_.strides};
+      if (result.layout_.fault == nullptr &&
+          result.layout_.require(whole.measure(rank(), layout_.extents),
+                                 " does not fit in the address space")) {
+        result.data_ = reinterpret_cast<T*>(whole.address + offset * sizeof(T));
+      }
+    }
     return result;
   }
 
   /// Repeats elements to fill `extents`, as NumPy does.
   [[nodiscard]] view broadcast_to(integers extents) const {
     view result = *this;
-    result.layout_.set_shape(length(extents), reader(extents));
-    if (result.layout_.require(layout_.broadcasts_to(result.layout_),
-                               " was broadcast to a shape that does not fit it")) {
-      result.layout_.set_strides(
-          [&](int axis) { return layout_.broadcast_stride(axis, result.rank()); });
-    }
+    result.layout_.broadcast(length(extents), reader(extents));
     return result;
   }
 
@@ -122,8 +106,9 @@ private:
 
   static int64_t length(integers list) { return static_cast<int64_t>(list.size()); }
   static auto reader(integers list) {
-    return [values = list.begin()](int axis) { return values[axis].value; };
+    return [values = list.begin()](int axis) { return values[axis]; };
   }
+  [[nodiscard]] int index_of(number axis) const { return detail::axis_in(rank(), axis.value); }
 
   T* data_;
   detail::layout layout_;
@@ -135,6 +120,10 @@ struct view_access {
   template <class View>
   static auto& layout_of(View& tensor) {
     return tensor.layout_;
+  }
+  template <class T>
+  static T*& data_of(view<T>& tensor) {
+    return tensor.data_;
   }
 };
 

@@ -20,7 +20,7 @@ inline constexpr host_t host{};
 /// the same.
 struct tuned {
   cudaStream_t stream = nullptr;
-  /// Threads in a block: a multiple of 32 up to 256, or 0 for the library's choice.
+  /// Threads in a block: a multiple of 32 up to 384, or 0 for the library's choice.
   int block_threads = 0;
   /// Items for each thread, up to 65536, or 0 for the library's choice. Rounded to what the kernel
   /// can do.

@@ -74,6 +74,11 @@ BACKEND_TEST("preparing refuses overlap between members, and bad storage", "[bat
                   "the storage is too small: this batch needs 64 bytes");
   require_refusal(prepare({p, p}, {p + 50, p + 60}, storage.data() + 1),
                   "the storage is a null pointer, or not aligned to 8 bytes");
+  constexpr size_t too_many = size_t{1} << 61;
+  STATIC_REQUIRE(copy_batch::storage_bytes(too_many) == ~size_t{0});
+  require_refusal(lockstep::prepare_batch(batch, &p, &p, &too_many, too_many, storage.data(),
+                                          ~size_t{0}, TestType::where()),
+                  "a list of that many arrays does not fit in the address space");
   require_refusal(lockstep::transform_batched(batch, identity{}, TestType::where()),
                   "the batch has not been prepared");
   require_holds(data, iota(100));

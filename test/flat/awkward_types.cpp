@@ -118,4 +118,25 @@ BACKEND_TEST("iterators mean it[i], whatever else they lack", "[flat]") {
   require_holds(out, tabulate<int>(n, [](int i) { return 2 * i + 2; }));
 }
 
+/// Gives proxies by value, and calls them its value type, as a transform iterator would.
+struct upper_halves {
+  struct value_type {
+    short* element;
+    ANYWHERE value_type& operator=(int64_t x) {
+      *element = static_cast<short>(x);
+      return *this;
+    }
+  };
+  short* data;
+  ANYWHERE value_type operator*() const { return {data + 1}; }
+  ANYWHERE value_type operator[](int64_t i) const { return {data + 2 * i + 1}; }
+};
+
+BACKEND_TEST("a proxy is not taken for a temporary", "[flat]") {
+  const buffer<TestType, short> halves(std::vector<short>(2 * n, -1));
+  require_ok(lockstep::transform(lockstep::position{}, upper_halves{halves.data()}, n, identity{},
+                                 TestType::where()));
+  require_holds(halves, tabulate<short>(2 * n, [](int i) { return i % 2 == 0 ? -1 : i / 2; }));
+}
+
 } // namespace test::flat_awkward_types

@@ -19,6 +19,9 @@ BACKEND_TEST("bad counts and pointers are refused", "[flat]") {
   require_refusal(copy(p, p + 32, -1), "the count is negative, or above 2^63 - 1");
   require_refusal(copy(p, p + 32, ~u64{0}), "the count is negative, or above 2^63 - 1");
   require_refusal(copy(p, p, int64_t{1} << 62), "input 0 does not fit in the address space");
+  require_refusal(copy(p, p, int64_t{1} << 57), "input 0 does not fit in the address space");
+  require_refusal(copy(p, p + 32, (__int128_t{1} << 64) + 4),
+                  "the count is negative, or above 2^63 - 1");
   require_refusal(copy(null, p, 1), "input 0 is a null pointer");
   require_refusal(copy(p, null, 1), "output 0 is a null pointer");
   require_refusal(copy(p, reinterpret_cast<int*>(reinterpret_cast<char*>(p) + 130), 8),

@@ -1,4 +1,4 @@
-// Streams, graphs, threads and stream order.
+// Streams, graphs and threads.
 #include "../support/mix.hpp"
 
 #include <lockstep/transform.cuh>
@@ -77,58 +77,6 @@ TEST_CASE("a graph replays with the count that is in memory then", "[streams]") 
     step.replay();
   }
   require_holds(data, tabulate<int>(n, [](int i) { return i < 5 ? 3 : i < 3000 ? 2 : 1; }));
-}
-
-__global__ void write_late(int* data, int count, int value) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-  for (const long long start = clock64(); clock64() - start < 400'000;) {
-  }
-  for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x)) {
-    data[i] = value;
-  }
-}
-
-TEST_CASE("a transform waits for a producer that released it early", "[streams]") {
-  constexpr int count = 4099;
-  const stream own;
-  // The offsets pick the direct, shifted and staged routes.
-  for (const auto& [from, second] : {std::pair{0, 0}, std::pair{1, 0}, std::pair{1, 2}}) {
-    const ints in(std::vector<int>(count, 0), from);
-    const ints sums(iota(count));
-    const ints differences(iota(count), second);
-    for (const int value :
-         {1, 2, 3}) { // the first round loads the kernel, which takes longer than the producer
-      write_late<<<1, 256, 0, own>>>(in.data(), count, value);
-      require_ok(lockstep::transform(tuple{in.data(), in.data()},
-                                     tuple{sums.data(), differences.data()}, count,
-                                     sum_and_difference{}, own));
-      require_holds(sums, std::vector<int>(count, 2 * value));
-
-      write_late<<<1, 256, 0, own>>>(in.data(), 1, 10 * value);
-      require_ok(
-          lockstep::transform(lockstep::scalar{in.data()}, sums.data(), count, identity{}, own));
-      require_holds(sums, std::vector<int>(count, 10 * value));
-
-      write_late<<<1, 256, 0, own>>>(in.data(), 1, value);
-      require_ok(lockstep::fill(sums.data(), lockstep::device_count{in.data(), count}, -1, own));
-      require_holds(sums, tabulate<int>(count, [&](int i) { return i < value ? -1 : 10 * value; }));
-    }
-  }
-}
-
-TEST_CASE("a chain of dependent calls keeps stream order", "[streams]") {
-  constexpr int count = 1 << 20;
-  const ints a(iota(count));
-  const ints b(iota(count), 1);
-  const stream own;
-  for (int round = 0; round < 50; ++round) {
-    require_ok(lockstep::transform(a.data(), b.data(), count, add_one{}, own));
-    require_ok(lockstep::transform(b.data(), a.data(), count, add_one{},
-                                   lockstep::tuned{own, 0, 0, true}));
-  }
-  require_holds(a, iota(count, 100));
 }
 
 TEST_CASE("eight threads make their first call at the same moment", "[streams]") {

@@ -32,6 +32,21 @@ foreach(order IN ITEMS forward backward)
   lockstep_add_gpu_test(libraries.${order} libraries_${order})
 endforeach()
 
+# The same calls, in files with different options. Unoptimised, the linker would pick one copy for all.
+function(add_options name)
+  add_library(options_${name} OBJECT options.cu)
+  lockstep_own_target(options_${name})
+  target_compile_definitions(options_${name} PRIVATE ENTRY_POINT=built_${name})
+  target_compile_options(options_${name} PRIVATE -Xcompiler=-O0 ${ARGN})
+endfunction()
+if(OpenMP_CXX_FOUND)
+  add_options(plain)
+  add_options(per_thread --default-stream=per-thread)
+  add_options(threaded -Xcompiler=${OpenMP_CXX_FLAGS})
+  lockstep_add_catch_tests(options own_options.cpp)
+  target_link_libraries(options PRIVATE options_plain options_per_thread options_threaded OpenMP::OpenMP_CXX)
+endif()
+
 add_test(NAME libraries.no_exports
          COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:copy_75> -P ${scripts}/no_exports.cmake)
 

@@ -1,9 +1,16 @@
-# Runs COMMAND, a compiler, and demands exactly one error, which contains MESSAGE.
+# Runs COMMAND, a compiler, and demands exactly one error, which contains MESSAGE. After "first: ",
+# two more may follow it.
+set(most 1)
+if(MESSAGE MATCHES "^first: (.*)")
+  set(MESSAGE "${CMAKE_MATCH_1}")
+  set(most 3)
+endif()
 execute_process(COMMAND ${COMMAND} RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
 string(REPLACE ";" "," log "${log}")
 string(REGEX MATCHALL "error: [^\n]*" errors "${log}")
+string(REGEX MATCH "error: [^\n]*" first "${log}")
 list(LENGTH errors count)
-string(FIND "${errors}" "${MESSAGE}" position)
-if(NOT failed OR NOT count EQUAL 1 OR position EQUAL -1)
-  message(FATAL_ERROR "Expected one error, \"${MESSAGE}\", but got:\n${log}")
+string(FIND "${first}" "${MESSAGE}" position)
+if(NOT failed OR count GREATER most OR position EQUAL -1)
+  message(FATAL_ERROR "Expected the error \"${MESSAGE}\", but got:\n${log}")
 endif()

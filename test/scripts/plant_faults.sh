@@ -36,7 +36,8 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "reciprocal rounded down" divider/exact.cpp divide/magic.hpp 'fraction)) + 1U' 'fraction)) + 0U' &
   plant "missing barrier" flat/layouts.cpp kernel/kernel.cuh $'__syncthreads();\n    work.flush' 'work.flush' &
   plant "missing bulk wait" flat/layouts.cpp kernel/kernel.cuh 'ptx::wait(area.barrier);' '' &
-  plant "missing dependency wait" flat/streams.cu kernel/kernel.cuh 'ptx::wait_for_producer();' '' &
+  plant "missing dependency wait" flat/stream_order.cu kernel/kernel.cuh 'ptx::wait_for_producer();' '' &
+  plant "wait that is no loop" flat/stream_order.cu kernel/ptx.hpp 'while (layers > 1)' 'while (false)' &
   plant "plane boundary ignored" strided/layouts.cpp tile/rows.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp tile/batch.hpp '<= key' '< key' &
   plant "overlap off by one" flat/refusals.cpp plan/checks.hpp 'a.address < b.address' 'a.address <= b.address' &

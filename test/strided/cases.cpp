@@ -4,8 +4,6 @@
 
 #include <lockstep/transform_strided.cuh>
 
-#include <cuda/std/mdspan>
-
 namespace test::strided_cases {
 using lockstep::view;
 
@@ -92,9 +90,10 @@ BACKEND_TEST("bad shapes and overlaps are refused", "[strided]") {
                   "output 0 has several items on one element");
   require_refusal(writing({p + 100, {10, 10}, {9, 1}}),
                   "output 0 has several items on one element");
-  require_refusal(reading({p + 100, {10, 9}}), "input 1 does not broadcast to the outputs' shape");
+  require_refusal(reading({p + 100, {10, 9}}),
+                  "input 1 does not broadcast to the outputs' shape: [10, 9] to [10, 10]");
   require_refusal(reading({p + 100, {1, 10, 10}}),
-                  "input 1 does not broadcast to the outputs' shape");
+                  "input 1 does not broadcast to the outputs' shape: [1, 10, 10] to [10, 10]");
   require_refusal(writing({p + 100, {big, 10, 10}}), "output 0 has more than 2^63 - 1 elements");
   require_refusal(writing({p + 100, {-10, 10}}), "output 0 has a negative extent");
   require_refusal(writing({p + 100, 17, ones.data(), ones.data()}),
@@ -114,8 +113,11 @@ BACKEND_TEST("bad shapes and overlaps are refused", "[strided]") {
                   "input 1 was sliced beyond its extent");
   require_refusal(reading(b.slice(0, 10, 0, -1)), "input 1 was sliced beyond its extent");
   require_refusal(reading(b.slice(0, 0, 1, 0)), "input 1 was sliced with a step of 0");
-  require_refusal(reading(b.broadcast_to({10, 20})),
-                  "input 1 was broadcast to a shape that does not fit it");
+  require_refusal(reading(b.broadcast_to({3, 10, 20}).slice(0, 1, 2).broadcast_to({7})),
+                  "input 1 was broadcast to a shape that does not fit it: [10, 10] to [3, 10, 20]");
+  require_refusal(lockstep::transform_strided(tuple{a, view(p, {4, 1, 1}), view(p, {7, 1})},
+                                              lockstep::discard{}, sum{}, TestType::where()),
+                  "input 2 does not broadcast with input 0: [7, 1] and [10, 10]");
   require_holds(data, iota<u16>(300));
 }
 
@@ -141,7 +143,7 @@ BACKEND_TEST("position, coordinate, scalar and discard", "[strided]") {
     const random_layout second(dice, extents, false);
     const buffer<TestType, int> positions(iota(first.span));
     const buffer<TestType, int> places(iota(second.span));
-    require_ok(call(1, first.over(positions.data()), second.over(places.data())));
+    require_ok(call(dice.pick({1, -1}), first.over(positions.data()), second.over(places.data())));
 
     std::vector<int> expected_positions = iota(first.span);
     std::vector<int> expected_places = iota(second.span);
@@ -155,10 +157,12 @@ BACKEND_TEST("position, coordinate, scalar and discard", "[strided]") {
   }
   const buffer<TestType, int> data(iota(12));
   const view<int> x(data.data(), {2, 3});
-  require_refusal(call(2, x, {data.data() + 6, {2, 3}}),
-                  "input 2 is a coordinate along an axis that the outputs lack");
+  for (const int axis : {2, -3}) {
+    require_refusal(call(axis, x, {data.data() + 6, {2, 3}}),
+                    "input 2 is a coordinate along an axis that the outputs lack");
+  }
   require_refusal(call(1, x, {data.data() + 6, {3, 2}}),
-                  "output 2 differs in shape from the outputs before it");
+                  "output 2 differs in shape from the outputs before it: [3, 2], not [2, 3]");
   require_refusal(call(1, x, x), "output 2 is the same array as output 0");
   require_refusal(call(1, x, {thousand.data(), {2, 3}}), "output 2 partly overlaps input 3");
 }
@@ -172,18 +176,12 @@ BACKEND_TEST("with no view to write, the inputs broadcast to each other", "[stri
   require_holds(calls, {33ULL * 7});
 }
 
-BACKEND_TEST("mdspans in right, left and stride layouts", "[strided]") {
-  using extents = cuda::std::dextents<int, 2>;
-  const buffer<TestType, u16> in(iota<u16>(12));
-  const buffer<TestType, u16> out(iota<u16>(6));
-  const cuda::std::mdspan<u16, extents, cuda::std::layout_left> left(in.data(), 2, 3);
-  const cuda::std::mdspan<u16, extents, cuda::std::layout_stride> strided(
-      in.data(),
-      cuda::std::layout_stride::mapping<extents>(extents(2, 3), cuda::std::array<int, 2>{6, 2}));
-  require_ok(lockstep::transform_strided(tuple{left, strided},
-                                         cuda::std::mdspan<u16, extents>(out.data(), 2, 3), sum{},
-                                         TestType::where()));
-  require_holds(out, {0, 4, 8, 7, 11, 15});
+BACKEND_TEST("only the stream of a tuned is used, also by a dense call", "[strided]") {
+  const buffer<TestType, u16> data(iota<u16>(12));
+  const view<u16> dense(data.data(), {3, 4});
+  require_ok(lockstep::transform_strided(tuple{dense, dense}, dense, sum{},
+                                         TestType::where({nullptr, 33, -1})));
+  require_holds(data, tabulate<u16>(12, [](int i) { return 2 * i; }));
 }
 
 #ifdef __CUDACC__

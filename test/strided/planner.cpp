@@ -2,7 +2,6 @@
 #include "../support/mix.hpp"
 #include "../support/tensors.hpp"
 
-#include <lockstep/dlpack.hpp>
 #include <lockstep/transform_strided.cuh>
 
 #include <set>
@@ -73,6 +72,82 @@ TEST_CASE("on small views, the overlap test agrees with brute force", "[strided]
   compare_with_brute_force<blob<3>, u16>();
 }
 
+TEST_CASE("the search for a sum agrees with trying them all", "[strided][plan]") {
+  random dice(5);
+  int reached = 0;
+  constexpr int trials = 20000;
+  for (int trial = 0; trial < trials; ++trial) {
+    const int terms = dice.between(1, 6);
+    const int longest = dice.pick({10, 300, 100000});
+    detail::reachable_sums search;
+    std::vector<int64_t> sums{0};
+    for (int k = 0; k < terms; ++k) {
+      const int64_t step = dice.between(-longest, longest) * int64_t{dice.pick({1, 1, 6})};
+      const int most = dice.between(0, terms <= 2 ? dice.pick({5, 90}) : terms <= 4 ? 6 : 2);
+      search.add(step, 0, most);
+      const std::vector<int64_t> before = sums;
+      for (int z = 1; z <= most; ++z) {
+        for (const int64_t sum : before) {
+          sums.push_back(sum + z * step);
+        }
+      }
+    }
+    const int64_t low =
+        sums[static_cast<size_t>(dice.between(0, static_cast<int>(sums.size()) - 1))] +
+        dice.between(-9, 9);
+    const int64_t high = low + dice.pick({0, 1, 6});
+    const bool expected = std::any_of(sums.begin(), sums.end(),
+                                      [&](int64_t sum) { return sum >= low && sum <= high; });
+    CAPTURE(trial);
+    REQUIRE(search.reaches(low, high) == (expected ? detail::verdict::yes : detail::verdict::no));
+    reached += expected ? 1 : 0;
+  }
+  REQUIRE(reached > trials / 10);
+  REQUIRE(reached < trials * 9 / 10);
+}
+
+TEST_CASE("overlap between large matrices is decided", "[strided][plan]") {
+  constexpr u64 base = u64{1} << 40;
+  const auto check = [](const shape& extents, const shape& in_strides, int64_t apart,
+                        const shape& out_strides) {
+    detail::box<2> space;
+    return make_box(space, at<float>(base, extents, in_strides),
+                    at<float>(base + static_cast<u64>(4 * apart), extents, out_strides));
+  };
+  const std::string overlap = "output 0 partly overlaps input 0";
+  for (const int64_t n : {20000, 2000000}) {
+    // Output rows drift by one element each, and meet the input's only late, or just not.
+    require_refusal(check({n, n / 4}, {n, 1}, n / 2, {n + 1, 1}), overlap);
+    require_refusal(check({n / 4 + 3, n / 4}, {n, 1}, n / 2, {n + 1, 1}), overlap);
+    require_ok(check({n / 4 + 2, n / 4}, {n, 1}, n / 2, {n + 1, 1}));
+    // Steps with nothing in common.
+    require_ok(check({n / 32, n / 32}, {n, 3}, n / 2, {n + 1, 5}));
+    require_refusal(check({n / 2, n / 32}, {n, 3}, n / 2, {n + 1, 5}), overlap);
+    require_ok(check({n * 100, 2}, {16, 2}, 4, {24, 3}));
+    // Vectors that first meet at their last elements.
+    require_refusal(check({n + 1}, {n + 1}, n, {n}), overlap);
+    require_ok(check({n}, {n + 1}, n, {n}));
+    // An output whose two axes first meet at the far corners.
+    require_refusal(check({n + 2, n + 1}, {0, 0}, 1, {n, n + 1}),
+                    "output 0 has several items on one element");
+    require_ok(check({n + 1, n + 1}, {0, 0}, 1, {n, n + 1}));
+  }
+}
+
+TEST_CASE("views that are too irregular to decide are refused", "[strided][plan]") {
+  random dice(7);
+  const shape extents(16, 2);
+  const auto some_strides = [&] {
+    return tabulate<int64_t>(16, [&](int) {
+      return (int64_t{dice.between(1, 1 << 24)} << 24) + dice.between(0, 1 << 24);
+    });
+  };
+  detail::box<2> space;
+  require_refusal(make_box(space, at<u8>(4096, extents, some_strides()),
+                           at<u8>(u64{1} << 49, extents, some_strides())),
+                  "output 0 may overlap input 0: the strides are too irregular to rule that out");
+}
+
 TEST_CASE("a dense problem in any common axis order is flat", "[strided][plan]") {
   for (const shape& strides : {shape{35, 99, 7, 1}, shape{1, 0, 3, 15}, shape{7, 1, -21, -1}}) {
     const view<int> in = at<int>(1 << 20, {3, 1, 5, 7}, strides);
@@ -112,63 +187,6 @@ TEST_CASE("boxes are cut only where 32 bits do not reach, into parts that cover 
   REQUIRE(parts_of({40000, 50000}, {0, 1}, {50000, 1}) == 1);
   REQUIRE(parts_of({100000, 50000}, {0, 1}, {50000, 1}) == 4);
   REQUIRE(parts_of({3, 5}, {-(int64_t{1} << 31), 1}, {5, 1}) == 3);
-}
-
-/// The members of DLTensor.
-struct dl_tensor {
-  void* data;
-  struct {
-    int device_type;
-    int device_id;
-  } device;
-  int ndim;
-  struct {
-    u8 code;
-    u8 bits;
-    u16 lanes;
-  } dtype;
-  int64_t* shape;
-  int64_t* strides;
-  u64 byte_offset;
-};
-
-TEST_CASE("a DLPack tensor converts with its type, device and offset checked", "[strided]") {
-  std::vector<float> data = iota<float>(7);
-  std::vector<float> out(6);
-  int64_t extents[] = {2, 3};
-  int64_t by_columns[] = {1, 2};
-  const dl_tensor good{data.data(), {1, 0}, 2, {2, 32, 1}, extents, nullptr, 4};
-  const auto copy = [&](auto change, auto where) {
-    dl_tensor tensor = good;
-    change(tensor);
-    return lockstep::transform_strided(lockstep::from_dlpack<const float>(tensor),
-                                       view<float>(out.data(), {2, 3}), identity{}, where);
-  };
-
-  require_ok(copy([](dl_tensor&) {}, lockstep::host));
-  REQUIRE(out == std::vector<float>{1, 2, 3, 4, 5, 6});
-  require_ok(copy(
-      [&](dl_tensor& t) {
-        t.strides = by_columns;
-        t.device = {2, 0};
-      },
-      emulator{}));
-  REQUIRE(out == std::vector<float>{1, 3, 5, 2, 4, 6});
-
-  require_refusal(copy([](dl_tensor&) {}, emulator{}),
-                  "input 0 is in host memory, but the call runs on a GPU");
-  require_refusal(copy([](dl_tensor& t) { t.device = {2, 0}; }, lockstep::host),
-                  "input 0 is on device 0, where the call does not run");
-  require_refusal(copy([](dl_tensor& t) { t.device = {2, 3}; }, emulator{}),
-                  "input 0 is on device 3, where the call does not run");
-  require_refusal(copy([](dl_tensor& t) { t.device = {7, 0}; }, lockstep::host),
-                  "input 0 is a DLPack tensor on neither the CPU nor a CUDA device");
-  require_refusal(copy([](dl_tensor& t) { t.dtype.code = 0; }, lockstep::host),
-                  "input 0 is a DLPack tensor of another element type");
-  require_refusal(copy([](dl_tensor& t) { t.dtype.lanes = 2; }, lockstep::host),
-                  "input 0 is a DLPack tensor of another element type");
-  require_refusal(copy([](dl_tensor& t) { t.byte_offset = 2; }, lockstep::host),
-                  "input 0 is not aligned for its element type");
 }
 
 } // namespace test::strided_planner

@@ -20,6 +20,9 @@ using stl::uint64_t;
 using stl::uintptr_t;
 
 inline constexpr int64_t largest_count = 0x7fff'ffff'ffff'ffff;
+/// The most bytes that an operand may span. No address space has as many, and sums of a few spans
+/// cannot overflow.
+inline constexpr int64_t longest_span = int64_t{1} << 58;
 
 /// Which memory something is known to lie in: a CUDA device's ordinal, or one of these.
 inline constexpr int any_memory = -1;

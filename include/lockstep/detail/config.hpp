@@ -50,9 +50,9 @@
   }                                                                                                \
   }
 
-// Kernels, and every function on the way to one, also carry the architectures they were built for
-// and stay inside their shared library. Otherwise the linker may merge two instantiations and
-// launch a kernel that was built for another GPU.
+// Kernels, and every function on the way to one, also carry the options that they were built with,
+// and stay inside their shared library. Otherwise the linker may merge two instantiations, and one
+// file gets the other's GPU, default stream or threads.
 #ifdef __CUDA_ARCH_LIST__
 #  define LOCKSTEP_ARCHITECTURES LOCKSTEP_JOIN(sm_, __CUDA_ARCH_LIST__)
 #elif defined(__CUDACC__)
@@ -60,10 +60,32 @@
 #else
 #  define LOCKSTEP_ARCHITECTURES cpu_only
 #endif
-#ifdef __GNUC__
-#  define LOCKSTEP_PER_BUILD LOCKSTEP_ARCHITECTURES __attribute__((visibility("hidden")))
+#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__)
+#  define LOCKSTEP_RELOCATABLE
+#  define LOCKSTEP_LINKING _rdc
 #else
-#  define LOCKSTEP_PER_BUILD LOCKSTEP_ARCHITECTURES
+#  define LOCKSTEP_LINKING _whole
 #endif
+#ifdef cudaLaunchKernelExC // the runtime renames it under --default-stream per-thread
+#  define LOCKSTEP_STREAM _per_thread
+#else
+#  define LOCKSTEP_STREAM _legacy
+#endif
+#ifdef _OPENMP
+#  define LOCKSTEP_THREADS _openmp
+#else
+#  define LOCKSTEP_THREADS _serial
+#endif
+#ifdef __GNUC__
+#  define LOCKSTEP_HIDDEN __attribute__((visibility("hidden")))
+#else
+#  define LOCKSTEP_HIDDEN
+#endif
+
+// A kernel's name leaves out what only the host's pass of the compiler may know.
+#define LOCKSTEP_TARGET LOCKSTEP_JOIN(LOCKSTEP_ARCHITECTURES, LOCKSTEP_LINKING)
+#define LOCKSTEP_PER_TARGET LOCKSTEP_TARGET LOCKSTEP_HIDDEN
+#define LOCKSTEP_PER_BUILD                                                                         \
+  LOCKSTEP_JOIN(LOCKSTEP_TARGET, LOCKSTEP_STREAM, LOCKSTEP_THREADS) LOCKSTEP_HIDDEN
 
 #endif // LOCKSTEP_DETAIL_CONFIG_HPP

@@ -7,6 +7,8 @@
 
 #include <thrust/type_traits/is_contiguous_iterator.h>
 
+#include <utility>
+
 // These have copy constructors that only copy bits.
 struct __half2;        // NOLINT(bugprone-reserved-identifier)
 struct __nv_bfloat162; // NOLINT(bugprone-reserved-identifier)
@@ -43,6 +45,20 @@ template <class T>
 inline constexpr bool is_tuple = false;
 template <class... Ts>
 inline constexpr bool is_tuple<stl::tuple<Ts...>> = true;
+
+template <class T>
+using size_of_std_tuple = decltype(std::tuple_size<T>::value);
+template <class T>
+using size_of_tuple = decltype(stl::tuple_size<T>::value);
+
+/// False if one of these is some other group of operands, which as_tuple took for one.
+template <class... Operands>
+LOCKSTEP_HOST_DEVICE constexpr bool check_lists() {
+  constexpr bool listed =
+      !((compiles<size_of_std_tuple, Operands> || compiles<size_of_tuple, Operands>) || ...);
+  static_assert(listed, "lockstep: several inputs or outputs must come as one cuda::std::tuple");
+  return listed;
+}
 
 /// One operand alone stands for a tuple of one.
 LOCKSTEP_ANY_CALLEE
@@ -137,7 +153,7 @@ LOCKSTEP_ANY_CALLEE
 template <class Operand>
 LOCKSTEP_HOST_DEVICE auto unwrap(const Operand& operand) {
   if constexpr (is_iterator<Operand>) {
-    if constexpr (thrust::is_contiguous_iterator<Operand>::value) {
+    if constexpr (THRUST_NS_QUALIFIER::is_contiguous_iterator<Operand>::value) {
       return detail::to_pointer(operand);
     } else {
       return operand;

@@ -25,8 +25,6 @@ inline constexpr bool is_guarded<guarded<Predicate, Op>> = true;
 template <class F, class... Arguments>
 using call_result = decltype(stl::declval<F&>()(stl::declval<Arguments>()...));
 template <class T>
-using size_of_tuple = decltype(stl::tuple_size<T>::value);
-template <class T>
 using divmod_members = decltype(stl::declval<T&>().quotient, stl::declval<T&>().remainder);
 
 /// How many values a result holds, or -1 if it is no group of values.
@@ -46,14 +44,14 @@ inline constexpr bool is_lone_value =
     sizeof...(Targets) == 1 &&
     (values_in<Result>() != 1 || (stl::is_assignable_v<Targets, Result> && ...));
 
-/// The part of `result` that goes to output I.
-template <size_t I, bool Lone, class Result>
+/// The part of `result` that goes to output At.
+template <size_t At, bool Lone, class Result>
 LOCKSTEP_HOST_DEVICE constexpr decltype(auto) result_for(Result&& result) {
   if constexpr (Lone) {
     return static_cast<Result&&>(result);
   } else if constexpr (compiles<size_of_tuple, plain<Result>>) {
-    return stl::get<I>(static_cast<Result&&>(result));
-  } else if constexpr (I == 0) {
+    return stl::get<At>(static_cast<Result&&>(result));
+  } else if constexpr (At == 0) {
     return (result.quotient);
   } else {
     return (result.remainder);
@@ -80,7 +78,7 @@ LOCKSTEP_ANY_CALLEE
 template <class Result>
 LOCKSTEP_HOST_DEVICE decltype(auto) detach(Result&& result) {
   if constexpr (holds_references<plain<Result>>) {
-    return tuple_transform(by_value{}, static_cast<Result&&>(result));
+    return lockstep::tuple_transform(by_value{}, static_cast<Result&&>(result));
   } else {
     return static_cast<Result&&>(result);
   }
@@ -106,23 +104,80 @@ struct sink {
   }
 };
 
-template <class Result, size_t... I, class... Targets>
-LOCKSTEP_HOST_DEVICE constexpr bool check_result(stl::index_sequence<I...>, type_list<Targets...>) {
-  constexpr bool lone = is_lone_value<Result, Targets...>;
-  constexpr int outputs = sizeof...(Targets);
-  constexpr bool sized =
-      stl::is_void_v<Result> ? outputs == 0 : lone || values_in<Result>() == outputs;
-  static_assert(sized, "lockstep: the op must return one value for each output");
-  if constexpr (sized && outputs > 0) {
-    constexpr bool assignable =
-        (stl::is_assignable_v<Targets,
-                              decltype(detail::result_for<I, lone>(stl::declval<Result>()))> &&
-         ...);
-    static_assert(assignable, "lockstep: a result of the op cannot be assigned to its output");
-    return assignable;
+template <class Target, class Value>
+LOCKSTEP_HOST_DEVICE constexpr bool is_lost();
+
+template <class Target, class Value, size_t... At>
+LOCKSTEP_HOST_DEVICE constexpr bool is_part_lost(stl::index_sequence<At...>) {
+  constexpr bool whole = values_in<Value>() != static_cast<int>(sizeof...(At));
+  return (detail::is_lost<stl::tuple_element_t<At, Target>,
+                          decltype(detail::result_for<At, whole>(stl::declval<Value>()))>() ||
+          ...);
+}
+
+/// Whether `target = value` only changes a temporary. Unlike a proxy, a temporary cannot be
+/// assigned while const, and can be made from the value or is too small to point anywhere.
+template <class Target, class Value>
+LOCKSTEP_HOST_DEVICE constexpr bool is_lost() {
+  if constexpr (stl::is_reference_v<Target>) {
+    return false;
+  } else if constexpr (compiles<size_of_tuple, Target>) {
+    return detail::is_part_lost<Target, Value>(indices_of<Target>());
   } else {
-    return sized;
+    return !stl::is_empty_v<Target> && !stl::is_assignable_v<const Target, Value> &&
+           (stl::is_convertible_v<plain<Value>, Target> || sizeof(Target) < sizeof(void*));
   }
+}
+
+template <class T>
+inline constexpr bool is_std_tuple = compiles<size_of_std_tuple, plain<T>> && values_in<T>() < 0;
+
+template <size_t At, class Result, class... Targets>
+using part_of =
+    decltype(detail::result_for<At, is_lone_value<Result, Targets...>>(stl::declval<Result>()));
+
+enum class mistake : unsigned char { none, count, type, std_tuple, temporary };
+
+template <class Result, size_t... At, class... Targets>
+LOCKSTEP_HOST_DEVICE constexpr mistake mistake_in(stl::index_sequence<At...>,
+                                                  type_list<Targets...>) {
+  constexpr int outputs = sizeof...(Targets);
+  if constexpr (stl::is_void_v<Result>) {
+    return outputs == 0 ? mistake::none : mistake::count;
+  } else if constexpr (!is_lone_value<Result, Targets...> && values_in<Result>() != outputs) {
+    return is_std_tuple<Result> ? mistake::std_tuple : mistake::count;
+  } else if constexpr (!(stl::is_assignable_v<Targets, part_of<At, Result, Targets...>> && ...)) {
+    return (is_std_tuple<part_of<At, Result, Targets...>> || ...) ? mistake::std_tuple
+                                                                  : mistake::type;
+  } else {
+    return (detail::is_lost<Targets, part_of<At, Result, Targets...>>() || ...) ? mistake::temporary
+                                                                                : mistake::none;
+  }
+}
+
+template <class Result, class... Targets>
+LOCKSTEP_HOST_DEVICE constexpr bool check_result() {
+  constexpr mistake found =
+      detail::mistake_in<Result>(stl::index_sequence_for<Targets...>{}, type_list<Targets...>{});
+  static_assert(found != mistake::count, "lockstep: the op must return one value for each output");
+  static_assert(found != mistake::type,
+                "lockstep: a result of the op cannot be assigned to its output");
+  static_assert(found != mistake::std_tuple,
+                "lockstep: several results must come as a cuda::std::tuple, cuda::std::pair or "
+                "cuda::std::array, not as one from std");
+  static_assert(found != mistake::temporary,
+                "lockstep: an output is const, or its iterator yields temporaries");
+  return found == mistake::none;
+}
+
+/// Whether F, which cannot take these arguments, could if it were allowed to change them.
+template <class F, class... Arguments>
+LOCKSTEP_HOST_DEVICE constexpr bool check_read_only() {
+  constexpr bool writes = compiles<call_result, F, plain<Arguments>&...> ||
+                          compiles<call_result, F, plain<Arguments>...>;
+  static_assert(!writes, "lockstep: arguments are read-only; take them by value or by const "
+                         "reference, and return the new values");
+  return !writes;
 }
 
 /// Checks an op against its arguments and against its outputs' `out[i]` types. A mistake gives one
@@ -133,12 +188,12 @@ struct signature;
 template <class Op, class... Arguments, class... Targets>
 struct signature<Op, type_list<Arguments...>, type_list<Targets...>> {
   static LOCKSTEP_HOST_DEVICE constexpr bool check() {
-    constexpr bool callable = compiles<call_result, Op, Arguments...>;
-    static_assert(callable, "lockstep: the op must take one argument for each input");
-    if constexpr (callable) {
-      return detail::check_result<call_result<Op, Arguments...>>(
-          stl::index_sequence_for<Targets...>{}, type_list<Targets...>{});
+    if constexpr (compiles<call_result, Op, Arguments...>) {
+      return detail::check_result<call_result<Op, Arguments...>, Targets...>();
     } else {
+      static_assert(!detail::check_read_only<Op, Arguments...>(),
+                    "lockstep: the op must take one argument for each input, of a type that the "
+                    "input's items convert to");
       return false;
     }
   }
@@ -147,11 +202,17 @@ struct signature<Op, type_list<Arguments...>, type_list<Targets...>> {
 
 template <class Predicate, class Op, class... Arguments, class... Targets>
 struct signature<guarded<Predicate, Op>, type_list<Arguments...>, type_list<Targets...>> {
-  static constexpr bool callable = compiles<call_result, Predicate, Arguments&...>;
-  static_assert(callable, "lockstep: the predicate must take one argument for each input");
-  static constexpr bool valid =
-      callable && signature<stl::conditional_t<callable, Op, void>, type_list<Arguments...>,
-                            type_list<Targets...>>::valid;
+  static LOCKSTEP_HOST_DEVICE constexpr bool check() {
+    if constexpr (compiles<call_result, Predicate, Arguments&...>) {
+      return signature<Op, type_list<Arguments...>, type_list<Targets...>>::valid;
+    } else {
+      static_assert(!detail::check_read_only<Predicate, Arguments...>(),
+                    "lockstep: the predicate must take one argument for each input, of a type that "
+                    "the input's items convert to");
+      return false;
+    }
+  }
+  static constexpr bool valid = check();
 };
 
 template <class... Arguments, class... Targets>

@@ -38,10 +38,10 @@ template <class... Its>
 inline constexpr bool has_zip<stl::tuple<Its...>> = (is_zip<Its> || ...);
 
 LOCKSTEP_ANY_CALLEE
-template <class... Its, size_t... I>
+template <class... Its, size_t... At>
 LOCKSTEP_HOST_DEVICE auto unzip([[maybe_unused]] const stl::tuple<Its...>& operands,
-                                stl::index_sequence<I...>) {
-  return stl::tuple_cat(detail::parts_of(stl::get<I>(operands))...);
+                                stl::index_sequence<At...>) {
+  return stl::tuple_cat(detail::parts_of(stl::get<At>(operands))...);
 }
 
 /// An op over zips, as an op over their parts. With KeepAddresses, a zip's tuple holds references.
@@ -70,13 +70,13 @@ private:
     }
   }
 
-  template <size_t Input, size_t... I>
-  static constexpr size_t first_part = (0 + ... + (I < Input ? part_count<Inputs> : 0));
+  template <size_t Input, size_t... At>
+  static constexpr size_t first_part = (0 + ... + (At < Input ? part_count<Inputs> : 0));
 
-  template <class Parts, size_t... I>
-  LOCKSTEP_DEVICE auto call([[maybe_unused]] const Parts& parts, stl::index_sequence<I...>) {
+  template <class Parts, size_t... At>
+  LOCKSTEP_DEVICE auto call([[maybe_unused]] const Parts& parts, stl::index_sequence<At...>) {
     // The result may refer to a zip's tuple, which lives as long as this call.
-    return apply(argument<first_part<I, I...>, is_zip<Inputs>>(
+    return apply(argument<first_part<At, At...>, is_zip<Inputs>>(
         parts, stl::make_index_sequence<part_count<Inputs>>{})...);
   }
 
@@ -98,16 +98,17 @@ private:
     }
   }
 
-  template <class Result, class... Its, size_t... I>
+  template <class Result, class... Its, size_t... At>
   static LOCKSTEP_DEVICE auto spread(Result& result, const stl::tuple<Its...>* /*outputs*/,
-                                     stl::index_sequence<I...>) {
-    return stl::tuple_cat(values<is_zip<Its>>(detail::result_for<I, sizeof...(I) == 1>(result))...);
+                                     stl::index_sequence<At...>) {
+    return stl::tuple_cat(
+        values<is_zip<Its>>(detail::result_for<At, sizeof...(At) == 1>(result))...);
   }
 
   template <bool Zip, class Value>
   static LOCKSTEP_DEVICE auto values(const Value& value) {
     if constexpr (Zip) {
-      return tuple_transform(by_value{}, value);
+      return lockstep::tuple_transform(by_value{}, value);
     } else {
       return stl::make_tuple(value);
     }

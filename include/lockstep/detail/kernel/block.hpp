@@ -11,7 +11,7 @@ template <class Mover, class Spot>
 using target_of = decltype(stl::declval<Mover&>().element(stl::declval<const Spot&>(), 0));
 
 /// The registers of several movers. An aggregate: a tuple would zero them, and is slow to compile.
-template <size_t I, class T>
+template <size_t At, class T>
 struct register_slot {
   T value;
 };
@@ -19,11 +19,11 @@ struct register_slot {
 template <class Indices, class... Ts>
 struct registers;
 
-template <size_t... I, class... Ts>
-struct registers<stl::index_sequence<I...>, Ts...> : register_slot<I, Ts>... {};
+template <size_t... At, class... Ts>
+struct registers<stl::index_sequence<At...>, Ts...> : register_slot<At, Ts>... {};
 
-template <size_t I, class T>
-LOCKSTEP_DEVICE T& at(register_slot<I, T>& slot) {
+template <size_t At, class T>
+LOCKSTEP_DEVICE T& at(register_slot<At, T>& slot) {
   return slot.value;
 }
 
@@ -48,7 +48,9 @@ public:
   static constexpr bool valid = signature<Op, type_list<typename Readers::argument...>,
                                           type_list<target_of<Writers, spot_type>...>>::valid;
 
-  const Tile& tile;
+  // By value, here and in movers. For sm_100 and later, nvcc 12.9 and 13.0 can take every pointer
+  // of a struct for a local one if the struct also refers to a local variable.
+  Tile tile;
   stl::tuple<Readers...> readers;
   stl::tuple<Writers...> writers;
 
@@ -60,50 +62,29 @@ public:
     (stl::get<N>(readers).fetch(thread), ...);
   }
 
-  /// Calls `before_loads` after the address arithmetic, ahead of each round of loads.
+  /// Calls `before_loads` ahead of each of its two loops, in the threads that enter it. Inside a
+  /// loop it would order nothing: compilers lift an op's own loads out of loops.
   template <class Hook>
   LOCKSTEP_DEVICE void compute(thread_id thread, Op& op, Hook before_loads) {
-    constexpr int V = Policy::packet_items;
-    constexpr int depth = Policy::depth;
     // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
-    LOCKSTEP_NO_UNROLL
-    for (int first = thread.index; first < tile.packets; first += depth * thread.count) {
-      spot_type spots[depth];
-      arguments<V> held[depth];
-      bool live[depth];
-      LOCKSTEP_UNROLL
-      for (int u = 0; u < depth; ++u) {
-        const int k = first + u * thread.count;
-        spots[u] = tile.packet(k);
-        live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
-        if (u == 0) {
-          before_loads();
-        }
-        if (live[u]) {
-          load<V>(held[u], spots[u]);
-        }
-      }
-      LOCKSTEP_UNROLL
-      for (int u = 0; u < depth; ++u) {
-        if (live[u]) {
-          apply<V>(held[u], spots[u], op);
-        }
-      }
-      if constexpr (!Policy::loops) {
-        break;
-      }
+    if (int k = thread.index; k < tile.packets) {
+      before_loads();
+      LOCKSTEP_NO_UNROLL
+      do {
+        work_packets(k, thread.count, op);
+        k += Policy::depth * thread.count;
+      } while (Policy::loops && k < tile.packets);
     }
     if constexpr (Policy::has_singles) {
       // From the last thread down: in a short tile those have no packet to wait for first.
-      LOCKSTEP_NO_UNROLL
-      for (int k = (thread.count - 32 - (thread.index & ~31)) | (thread.index & 31);
-           k < tile.singles; k += thread.count) {
-        if (const spot_type spot = tile.single(k); spot.valid) {
-          arguments<1> held;
-          before_loads();
-          load<1>(held, spot);
-          apply<1>(held, spot, op);
-        }
+      if (int k = (thread.count - 32 - (thread.index & ~31)) | (thread.index & 31);
+          k < tile.singles) {
+        before_loads();
+        LOCKSTEP_NO_UNROLL
+        do {
+          work_single(tile.single(k), op);
+          k += thread.count;
+        } while (k < tile.singles);
       }
     }
   }
@@ -113,24 +94,56 @@ public:
   }
 
 private:
-  template <size_t I>
-  using writer = stl::tuple_element_t<I, stl::tuple<Writers...>>;
+  template <size_t At>
+  using writer = stl::tuple_element_t<At, stl::tuple<Writers...>>;
 
   template <class F>
   using result_of = call_result<F, typename Readers::argument...>;
   template <class Result>
   static constexpr bool lone = is_lone_value<Result, target_of<Writers, spot_type>...>;
 
-  /// Whether output I takes its results in packets. Under a predicate none can: items may be left
+  /// Whether output At takes its results in packets. Under a predicate none can: items may be left
   /// out.
-  template <size_t I>
+  template <size_t At>
   static LOCKSTEP_DEVICE constexpr bool packs() {
     if constexpr (is_guarded<Op>) {
       return false;
     } else {
       using result = result_of<Op>;
-      return writer<I>::template packs<decltype(detail::result_for<I, lone<result>>(
+      return writer<At>::template packs<decltype(detail::result_for<At, lone<result>>(
           stl::declval<result>()))>;
+    }
+  }
+
+  /// One round: all of its loads start before the first is used.
+  LOCKSTEP_DEVICE void work_packets(int first, int step, Op& op) {
+    constexpr int V = Policy::packet_items;
+    constexpr int depth = Policy::depth;
+    spot_type spots[depth];
+    arguments<V> held[depth];
+    bool live[depth];
+    LOCKSTEP_UNROLL
+    for (int u = 0; u < depth; ++u) {
+      const int k = first + u * step;
+      spots[u] = tile.packet(k);
+      live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+      if (live[u]) {
+        load<V>(held[u], spots[u]);
+      }
+    }
+    LOCKSTEP_UNROLL
+    for (int u = 0; u < depth; ++u) {
+      if (live[u]) {
+        apply<V>(held[u], spots[u], op);
+      }
+    }
+  }
+
+  LOCKSTEP_DEVICE void work_single(const spot_type& spot, Op& op) {
+    if (spot.valid) {
+      arguments<1> held;
+      load<1>(held, spot);
+      apply<1>(held, spot, op);
     }
   }
 
@@ -171,34 +184,34 @@ private:
     }
   }
 
-  template <size_t I, class Held, class Value>
+  template <size_t At, class Held, class Value>
   LOCKSTEP_DEVICE void put([[maybe_unused]] Held& held, [[maybe_unused]] const spot_type& spot,
                            int j, Value&& value) {
-    if constexpr (packs<I>()) {
-      uninitialized<typename writer<I>::value_type> element;
+    if constexpr (packs<At>()) {
+      uninitialized<typename writer<At>::value_type> element;
       detail::assign(element.value, static_cast<Value&&>(value));
       held.put(j, element.value);
     } else {
-      detail::assign(stl::get<I>(writers).element(spot, j), static_cast<Value&&>(value));
+      detail::assign(stl::get<At>(writers).element(spot, j), static_cast<Value&&>(value));
     }
   }
 
-  template <size_t I, int V, class Held>
+  template <size_t At, int V, class Held>
   LOCKSTEP_DEVICE void store([[maybe_unused]] const Held& held,
                              [[maybe_unused]] const spot_type& spot) {
-    if constexpr (packs<I>()) {
-      stl::get<I>(writers).template store<V>(held, spot);
+    if constexpr (packs<At>()) {
+      stl::get<At>(writers).template store<V>(held, spot);
     }
   }
 };
 
-/// Binds every operand to its mover for `tile`, which must outlive the result.
+/// Binds every operand to its mover for `tile`.
 template <class Policy, class Op, class Tile, class Inputs, class Outputs>
 LOCKSTEP_DEVICE auto bind_block(const Tile& tile, const Inputs& inputs, const Outputs& outputs,
                                 staging_area area) {
-  auto readers = tuple_transform(
+  auto readers = lockstep::tuple_transform(
       [&](const auto& input) { return Policy::template bind<false>(input, tile, area); }, inputs);
-  auto writers = tuple_transform(
+  auto writers = lockstep::tuple_transform(
       [&](const auto& output) { return Policy::template bind<true>(output, tile, area); }, outputs);
   return block_work<Policy, Tile, decltype(readers), decltype(writers), Op>{tile, readers, writers};
 }

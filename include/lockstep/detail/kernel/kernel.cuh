@@ -8,12 +8,19 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
-inline namespace LOCKSTEP_PER_BUILD {
+inline namespace LOCKSTEP_PER_TARGET {
+
+#ifdef LOCKSTEP_RELOCATABLE
+/// An op may call a function of another file, which is free to use all 255 registers.
+inline constexpr int launch_bound = 256;
+#else
+inline constexpr int launch_bound = max_block_threads;
+#endif
 
 // The map is a grid constant, so that its tables are indexed where they lie. The op is not: it may
 // be mutable.
 template <class Policy, class Map, class Inputs, class Outputs, class Op>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(launch_bound)
     transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Inputs inputs,
                      const __grid_constant__ Outputs outputs, Op op) {
   const thread_id thread{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x)};
@@ -84,7 +91,7 @@ __global__ void __launch_bounds__(max_block_threads)
   }
 }
 
-} // namespace LOCKSTEP_PER_BUILD
+} // namespace LOCKSTEP_PER_TARGET
 } // namespace detail
 LOCKSTEP_END
 

@@ -31,7 +31,7 @@ struct packet {
   LOCKSTEP_DEVICE packet() {} // NOLINT(modernize-use-equals-default)
   uint32_t words[word_count];
 #else
-  uint32_t words[word_count] = {};
+  uint32_t words[size_t{word_count}] = {};
 #endif
 
   template <int Alignment>
@@ -76,7 +76,7 @@ struct packet {
     LOCKSTEP_UNROLL
     for (int at = 0; at < size_of<T>; at += grain) {
       const chunk<grain> part = piece<grain>(j * size_of<T> + at);
-      memcpy(reinterpret_cast<char*>(&element) + at, &part, grain);
+      ::memcpy(reinterpret_cast<char*>(&element) + at, &part, grain);
     }
     return element.value;
   }
@@ -85,7 +85,7 @@ struct packet {
     LOCKSTEP_UNROLL
     for (int at = 0; at < size_of<T>; at += grain) {
       chunk<grain> part;
-      memcpy(&part, &reinterpret_cast<const char&>(element) + at, grain);
+      ::memcpy(&part, &reinterpret_cast<const char&>(element) + at, grain);
       put_piece(j * size_of<T> + at, part);
     }
   }

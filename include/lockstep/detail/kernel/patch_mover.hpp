@@ -22,7 +22,7 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
       : base{{}, origin, patch}, shared(area) {
     if (is_staged()) {
       const int before = lowest_element() * size_of<T>;
-      shared += staging().start + misalignment(corner() - before, 16) + before;
+      shared += staging().start + detail::misalignment(corner() - before, 16) + before;
     }
   }
 
@@ -95,7 +95,7 @@ private:
   /// How many elements before the corner the first line starts, where an axis runs backward.
   LOCKSTEP_DEVICE int lowest_element() const {
     return (y_bytes() < 0 ? this->tile.rows - 1 : 0) +
-           (staging().pitch < 0 ? (this->tile.columns - 1) * this->tile.rows : 0);
+           (staging().pitch < 0 ? (this->tile.width - 1) * this->tile.rows : 0);
   }
 
   template <bool Inward>
@@ -106,11 +106,12 @@ private:
     const int before = lowest_element() * size_of<T>;
     byte* const global = corner() - before;
     char* const local = shared - before;
-    const int lines = staging().joined ? 1 : this->tile.columns;
-    const int bytes = this->tile.rows * (staging().joined ? this->tile.columns : 1) * size_of<T>;
+    const int line_count = staging().joined ? 1 : this->tile.width;
+    const int bytes = this->tile.rows * (staging().joined ? this->tile.width : 1) * size_of<T>;
     const int64_t global_pitch = int64_t{static_cast<int>(map().x_step.of[Slot])} * size_of<T>;
     const bool ragged =
-        ((misalignment(global, 16) | bytes | (lines > 1 ? staging().pitch : 0)) & 15) != 0;
+        ((detail::misalignment(global, 16) | bytes | (line_count > 1 ? staging().pitch : 0)) &
+         15) != 0;
 
     // Away from the ends of the axis, an input's lines can simply be read a little longer.
     const int64_t rows_around =
@@ -119,47 +120,49 @@ private:
 
     const int lanes_log2 = staging().lanes_log2;
     const int lane = 16 * (thread.index & ((1 << lanes_log2) - 1));
-    for (int line = thread.index >> lanes_log2; line < lines; line += thread.count >> lanes_log2) {
-      byte* const far = global + line * global_pitch;
-      char* const near = local + line_start(line);
-      const int head = ((excess - misalignment(far, 16)) & 15) - excess;
+    for (int line = thread.index >> lanes_log2; line < line_count;
+         line += thread.count >> lanes_log2) {
+      byte* const in_global = global + line * global_pitch;
+      char* const in_shared = local + line_start(line);
+      const int head = ((excess - detail::misalignment(in_global, 16)) & 15) - excess;
       LOCKSTEP_NO_UNROLL
       for (int at = head + lane; at + 16 <= bytes + excess; at += 16 << lanes_log2) {
         if constexpr (Inward) {
-          ptx::load_chunk(near + at, far + at);
+          ptx::load_chunk(in_shared + at, in_global + at);
         } else {
-          copy_chunk<16>(far + at, near + at);
+          detail::copy_chunk<16>(in_global + at, in_shared + at);
         }
       }
     }
     if (ragged && excess == 0) {
-      copy_ragged_ends<Inward>(thread, global, local, lines, bytes, global_pitch);
+      copy_ragged_ends<Inward>(thread, global, local, line_count, bytes, global_pitch);
     }
   }
 
   template <bool Inward>
-  LOCKSTEP_DEVICE void copy_ragged_ends(thread_id thread, byte* global, char* local, int lines,
+  LOCKSTEP_DEVICE void copy_ragged_ends(thread_id thread, byte* global, char* local, int line_count,
                                         int bytes, int64_t global_pitch) const {
-    constexpr int slots = 32 / grain;     // for each line
-    constexpr int batch = Inward ? 4 : 1; // loads that are in flight together
+    constexpr int line_slots = 32 / grain; // for each line
+    constexpr int batch = Inward ? 4 : 1;  // loads that are in flight together
     LOCKSTEP_NO_UNROLL
-    for (int first = thread.index; first < lines * slots; first += batch * thread.count) {
+    for (int first = thread.index; first < line_count * line_slots; first += batch * thread.count) {
       [[maybe_unused]] chunk<grain> pieces[batch] = {};
       int places[batch];
       LOCKSTEP_UNROLL
       for (int u = 0; u < batch; ++u) {
         const auto slot = static_cast<unsigned>(first + u * thread.count);
-        const auto line = static_cast<int>(slot / slots);
+        const auto line = static_cast<int>(slot / line_slots);
         places[u] = -1;
-        if (line < lines) {
-          byte* const far = global + line * global_pitch;
-          if (const int at = byte_run(far, bytes).ragged(static_cast<int>(slot % slots) * grain);
+        if (line < line_count) {
+          byte* const in_global = global + line * global_pitch;
+          if (const int at =
+                  byte_run(in_global, bytes).ragged(static_cast<int>(slot % line_slots) * grain);
               at >= 0) {
             places[u] = line_start(line) + at;
             if constexpr (Inward) {
-              copy_chunk<grain>(&pieces[u], far + at);
+              detail::copy_chunk<grain>(&pieces[u], in_global + at);
             } else {
-              copy_chunk<grain>(far + at, local + places[u]);
+              detail::copy_chunk<grain>(in_global + at, local + places[u]);
             }
           }
         }
@@ -167,7 +170,7 @@ private:
       LOCKSTEP_UNROLL
       for (int u = 0; u < batch; ++u) {
         if (Inward && places[u] >= 0) {
-          copy_chunk<grain>(local + places[u], &pieces[u]);
+          detail::copy_chunk<grain>(local + places[u], &pieces[u]);
         }
       }
     }

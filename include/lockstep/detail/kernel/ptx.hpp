@@ -11,6 +11,14 @@
 #  define LOCKSTEP_FROM_SM90(...) static_cast<void>(0)
 #endif
 
+// For sm_120, a copy to shared::cluster becomes a call into the driver. shared::cta needs PTX 8.6,
+// which came with sm_100.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+#  define LOCKSTEP_OWN_SHARED "shared::cta"
+#else
+#  define LOCKSTEP_OWN_SHARED "shared::cluster"
+#endif
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -19,7 +27,7 @@ template <int Bytes>
 struct alignas(Bytes) chunk {
   using unit = stl::conditional_t<Bytes == 1, stl::uint8_t,
                                   stl::conditional_t<Bytes == 2, stl::uint16_t, uint32_t>>;
-  unit units[larger(Bytes / 4, 1)];
+  unit units[size_t{larger(Bytes / 4, 1)}];
 }
 #if defined(__GNUC__) && !defined(__CUDACC__)
 __attribute__((may_alias))
@@ -49,8 +57,16 @@ LOCKSTEP_DEVICE constexpr bool has_bulk_copy() {
 }
 
 /// Returns once the kernel before this one has finished, and its writes are visible.
+///
+/// A clobber does not hold back loads that the compiler or the assembler takes for constant, such
+/// as
+/// __ldg and texture fetches. Neither moves them above a loop, so the wait is one. It has a single
+/// round, since every grid has a single layer.
 LOCKSTEP_DEVICE void wait_for_producer() {
-  LOCKSTEP_FROM_SM90("griddepcontrol.wait;" : :);
+  int layers = 1;
+  do {
+    LOCKSTEP_FROM_SM90("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) :);
+  } while (layers > 1);
 }
 
 /// Lets the next kernel start. It still has to wait for this one before it touches memory.
@@ -81,11 +97,11 @@ LOCKSTEP_DEVICE void wait([[maybe_unused]] uint64_t* barrier) {
 /// Starts a copy that `barrier` waits for. Addresses and size are multiples of 16.
 LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] void* shared, [[maybe_unused]] const void* global,
                                [[maybe_unused]] int bytes, [[maybe_unused]] uint64_t* barrier) {
-  LOCKSTEP_FROM_SM90("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
-                     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
-                     "[%1], %2, [%3];" : : "r"(shared_address(shared)),
-                     "l"(__cvta_generic_to_global(global)), "r"(bytes),
-                     "r"(shared_address(barrier)));
+  LOCKSTEP_FROM_SM90(
+      "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
+      "cp.async.bulk." LOCKSTEP_OWN_SHARED ".global.mbarrier::complete_tx::bytes [%0], "
+      "[%1], %2, [%3];" : : "r"(shared_address(shared)),
+      "l"(__cvta_generic_to_global(global)), "r"(bytes), "r"(shared_address(barrier)));
 }
 
 /// Starts a copy, and returns once it has read its shared memory. Addresses and size are multiples
@@ -164,5 +180,6 @@ LOCKSTEP_DEVICE stl::uint16_t half_of(uint32_t word, bool upper) {
 LOCKSTEP_END
 
 #undef LOCKSTEP_FROM_SM90
+#undef LOCKSTEP_OWN_SHARED
 
 #endif // LOCKSTEP_DETAIL_KERNEL_PTX_HPP

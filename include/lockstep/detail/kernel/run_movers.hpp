@@ -37,12 +37,12 @@ struct direct_mover : packing_mover<T> {
 
   template <int V>
   LOCKSTEP_DEVICE void load(held<V>& items, run_spot spot) const {
-    items.template load<alignment<V>>(locate(data, spot));
+    items.template load<alignment<V>>(detail::locate(data, spot));
   }
 
   template <int V>
   LOCKSTEP_DEVICE void store(const held<V>& items, run_spot spot) const {
-    items.template store<alignment<V>>(locate(data, spot));
+    items.template store<alignment<V>>(detail::locate(data, spot));
   }
 
   LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return data[spot.item + j]; }
@@ -68,12 +68,12 @@ struct shifted_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void load(held<V>& items, run_spot spot) const {
     constexpr int wide = held<V>::wide;
     if constexpr (shifts<V>) {
-      const char* aligned =
-          reinterpret_cast<const char*>(locate(data, spot)) - misalignment(data, wide);
+      const char* aligned = reinterpret_cast<const char*>(detail::locate(data, spot)) -
+                            detail::misalignment(data, wide);
       items.template load<wide>(aligned);
       items.next.template load<wide>(aligned + wide);
     } else {
-      items.template load<held<V>::narrow>(locate(data, spot));
+      items.template load<held<V>::narrow>(detail::locate(data, spot));
     }
   }
 
@@ -81,7 +81,7 @@ struct shifted_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void finish(held<V>& items, run_spot /*spot*/) const {
     if constexpr (shifts<V>) {
       constexpr int count = held<V>::word_count;
-      const int offset = misalignment(data, held<V>::wide);
+      const int offset = detail::misalignment(data, held<V>::wide);
       uint32_t both[2 * count];
       LOCKSTEP_UNROLL
       for (int w = 0; w < count; ++w) {
@@ -103,10 +103,10 @@ struct shifted_mover : packing_mover<T> {
 
   template <int V>
   LOCKSTEP_DEVICE void store(const held<V>& items, run_spot spot) const {
-    if (V > 1 && misalignment(data, held<V>::wide) == 0) {
-      items.template store<held<V>::wide>(locate(data, spot));
+    if (V > 1 && detail::misalignment(data, held<V>::wide) == 0) {
+      items.template store<held<V>::wide>(detail::locate(data, spot));
     } else {
-      items.template store<larger(held<V>::narrow, V > 1 ? 4 : 1)>(locate(data, spot));
+      items.template store<larger(held<V>::narrow, V > 1 ? 4 : 1)>(detail::locate(data, spot));
     }
   }
 

@@ -75,7 +75,7 @@ struct run_policy;
 template <route Path, class... Inputs, class... Outputs>
 struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
   static constexpr flat_types types =
-      describe_types(type_list<Inputs...>{}, type_list<Outputs...>{});
+      detail::describe_types(type_list<Inputs...>{}, type_list<Outputs...>{});
   static constexpr bool stages = Path == route::staged;
   static constexpr int capacity = types.staged_tile_items;
 
@@ -92,8 +92,10 @@ struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
   static constexpr bool uses_bulk_copy = stages;
-  /// Whether binding reads global memory.
-  static constexpr bool reads_memory = (is_scalar<Inputs> || ...);
+  /// Whether binding may read global memory, as an iterator's own copy constructor can.
+  static constexpr bool reads_memory =
+      ((is_scalar<Inputs> || !stl::is_trivially_copyable_v<Inputs>) || ...) ||
+      !(stl::is_trivially_copyable_v<Outputs> && ...);
   static constexpr int shared_bytes =
       stages
           ? (0 + ... + (array_size<Inputs> > 0 ? staged_bytes(capacity, array_size<Inputs>) : 0)) +

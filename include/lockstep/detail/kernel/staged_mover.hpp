@@ -16,8 +16,8 @@ struct byte_run {
   int bytes;
 
   LOCKSTEP_DEVICE byte_run(const void* start, int length)
-      : head(smaller((16 - misalignment(start, 16)) & 15, length)), body((length - head) & ~15),
-        bytes(length) {}
+      : head(smaller((16 - detail::misalignment(start, 16)) & 15, length)),
+        body((length - head) & ~15), bytes(length) {}
 
   /// Where ragged byte `k` (0 to 31) lies, or -1. The first 16 are the head's and the rest the
   /// tail's.
@@ -46,7 +46,7 @@ struct staged_mover : packing_mover<T> {
 
   LOCKSTEP_DEVICE staged_mover(T* data, int items, int capacity, staging_area& area)
       : global(reinterpret_cast<byte*>(data)),
-        shared(area.take(staged_bytes(capacity, size_of<T>)) + misalignment(data, 128)),
+        shared(area.take(staged_bytes(capacity, size_of<T>)) + detail::misalignment(data, 128)),
         bytes(items * size_of<T>), barrier(area.barrier), order(area.taken - 1) {}
 
   LOCKSTEP_DEVICE void fetch(thread_id thread) const {
@@ -73,7 +73,7 @@ struct staged_mover : packing_mover<T> {
       const byte_run run(global, bytes);
       for (int at = run.head + 16 * thread.index; at < run.head + run.body;
            at += 16 * thread.count) {
-        copy_chunk<16>(global + at, shared + at);
+        detail::copy_chunk<16>(global + at, shared + at);
       }
     }
     if (is_carrier(thread)) {
@@ -93,7 +93,7 @@ struct staged_mover : packing_mover<T> {
     const char* from = shared + spot.item * size_of<T>;
     if constexpr (group::narrow < 4 && group::bytes % 4 == 0) {
       // Whole words and a shift, instead of a load for each byte.
-      const int offset = misalignment(V == 1 ? from : shared, 4);
+      const int offset = detail::misalignment(V == 1 ? from : shared, 4);
       packet<uint32_t, group::word_count + 1> around;
       around.template load<4>(from - offset);
       items.cut_from(around.words, offset);
@@ -106,7 +106,8 @@ struct staged_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, run_spot spot) const {
     using group = packet<value_type, V>;
     char* to = shared + spot.item * size_of<T>;
-    if (group::wide > group::narrow && misalignment(V == 1 ? to : shared, group::wide) == 0) {
+    if (group::wide > group::narrow &&
+        detail::misalignment(V == 1 ? to : shared, group::wide) == 0) {
       items.template store<group::wide>(to);
     } else {
       items.template store<group::narrow>(to);

@@ -13,7 +13,7 @@ template <class T, int Slot, class Tile>
 struct in_situ_mover : mover {
   using argument = const T&;
   T* data;
-  const Tile& tile;
+  Tile tile;
 
   template <class Spot>
   LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const {
@@ -30,7 +30,7 @@ template <class T, int Slot, class Tile>
 struct strided_mover : packing_mover<T> {
   using value_type = stl::remove_const_t<T>;
   T* data;
-  const Tile& tile;
+  Tile tile;
 
   /// Packing narrow elements waits for them, so their gather comes after every wide load has
   /// started.
@@ -84,7 +84,7 @@ private:
   template <int V, class Spot>
   LOCKSTEP_DEVICE bool is_wide(const Spot& spot) const {
     return V > 1 && tile.is_contiguous(Slot, spot) &&
-           misalignment(at(spot.at.of[Slot]), packet<value_type, V>::wide) == 0;
+           detail::misalignment(at(spot.at.of[Slot]), packet<value_type, V>::wide) == 0;
   }
 
   template <int V, class Spot>
@@ -107,8 +107,8 @@ private:
         // Whole words and a shift. The few bytes before and after belong to the same row.
         const auto* from = reinterpret_cast<const char*>(at(spot.at.of[Slot]));
         packet<uint32_t, group::word_count + 1> around;
-        around.template load<4>(from - misalignment(from, 4));
-        items.cut_from(around.words, misalignment(from, 4));
+        around.template load<4>(from - detail::misalignment(from, 4));
+        items.cut_from(around.words, detail::misalignment(from, 4));
         return;
       }
     }
@@ -122,7 +122,7 @@ template <int Slot, class Tile>
 struct index_mover : mover {
   using argument = const int64_t&;
   int64_t origin;
-  const Tile& tile;
+  Tile tile;
 
   template <int V>
   using held = packet<int, V>;

@@ -21,14 +21,31 @@ template <class Env>
 using get_stream_member = decltype(stl::declval<Env&>().get_stream());
 
 template <class Env>
-inline constexpr bool is_environment = false;
+using thrust_system = typename Env::tag_type;
+template <class Env>
+using query_alone = decltype(stl::declval<Env&>().query());
 
-#if LOCKSTEP_HAS_ENVIRONMENTS
-template <class... Parts>
-inline constexpr bool is_environment<stl::execution::env<Parts...>> = true;
-template <class Query, class Value>
-inline constexpr bool is_environment<stl::execution::prop<Query, Value>> = true;
-#endif
+struct with_query {
+  int query;
+};
+template <class Env>
+struct beside_query : Env, with_query {};
+/// Ambiguous if Env has a `query` of its own, whatever that takes.
+template <class Env>
+using no_query = decltype(&beside_query<Env>::query);
+
+/// Whether an object that has shown no stream means the default one, as an environment does.
+/// Anything else might hold a stream in some other way, or name another place to run.
+template <class Env>
+LOCKSTEP_HOST_DEVICE constexpr bool is_environment() {
+  if constexpr (is_host<Env> || compiles<thrust_system, Env> || compiles<query_alone, Env>) {
+    return false;
+  } else if constexpr (stl::is_empty_v<Env> || stl::is_final_v<Env>) {
+    return stl::is_empty_v<Env>;
+  } else {
+    return !compiles<no_query, Env>;
+  }
+}
 
 struct any_stream {
   cudaStream_t handle = nullptr;
@@ -52,8 +69,7 @@ struct any_stream {
       handle = ::cuda::get_stream_t{}(env).get();
 #endif
     } else {
-      // An environment without a stream means the default one, as in CUB.
-      static_assert(is_environment<plain<Env>>,
+      static_assert(is_environment<plain<Env>>(),
                     "lockstep: the last argument must be a stream or an execution environment");
     }
   }

@@ -62,10 +62,12 @@ constexpr bool check_batch_types(const stl::tuple<Inputs...>* /*inputs*/,
   constexpr bool outputs = ((is_pointer_list<Outputs> || stl::is_same_v<Outputs, discard>) && ...);
   constexpr bool writable = !(is_read_only<plain<stl::remove_pointer_t<Outputs>>>() || ...);
   constexpr bool values = (fits_in_row<Inputs> && ...);
+  constexpr bool listed = check_lists<Inputs..., Outputs...>();
   static_assert(
-      inputs,
+      inputs || !listed,
       "lockstep: a batch input must be a host array of pointers, per_array, position or scalar");
-  static_assert(outputs, "lockstep: a batch output must be a host array of pointers or discard");
+  static_assert(outputs || !listed,
+                "lockstep: a batch output must be a host array of pointers or discard");
   static_assert(writable, "lockstep: an output is const");
   static_assert(values,
                 "lockstep: a per_array value must be trivially copyable, of at most 64 bytes");
@@ -99,8 +101,9 @@ struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_
   static status describe([[maybe_unused]] const stl::tuple<Inputs...>& given_inputs,
                          [[maybe_unused]] const stl::tuple<Outputs...>& given_outputs,
                          const Size* sizes, int64_t members, const Then& then) {
-    const batch_facts facts[K + 1] = {detail::batch_facts_of(stl::get<N>(given_inputs))...,
-                                      detail::batch_facts_of(stl::get<M>(given_outputs))...};
+    const batch_facts facts[size_t{K + 1}] = {
+        detail::batch_facts_of(stl::get<N>(given_inputs))...,
+        detail::batch_facts_of(stl::get<M>(given_outputs))...};
     batch_list<K, Size> list(facts, input_count, sizes, members, types);
     if (status checked = list.check(); !checked.ok()) {
       return checked;
@@ -112,14 +115,12 @@ struct batch_operands<stl::tuple<Inputs...>, stl::tuple<Outputs...>, stl::index_
                                                       list.field(input_count + M))...}});
   }
 
-  template <class Table, class Op>
-  void run_on_host(const batch_map<Table>& map, const Op& op) const {
-    for (int member = 0; member < map.members; ++member) {
-      const uint64_t* row = &map.table[member * map.row_words];
-      detail::run_flat_on_host(static_cast<int64_t>(map.size.read(row)),
-                               stl::make_tuple(from_row(stl::get<N>(inputs), row)...),
-                               stl::make_tuple(from_row(stl::get<M>(outputs), row)...), op);
-    }
+  /// The operands of one member's flat call on the CPU.
+  auto inputs_at([[maybe_unused]] const uint64_t* row) const {
+    return stl::make_tuple(from_row(stl::get<N>(inputs), row)...);
+  }
+  auto outputs_at([[maybe_unused]] const uint64_t* row) const {
+    return stl::make_tuple(from_row(stl::get<M>(outputs), row)...);
   }
 
 private:
@@ -151,7 +152,11 @@ status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
                  [[maybe_unused]] const batch_plan& plan, const batch_map<Table>& map,
                  [[maybe_unused]] int64_t tiles, const Op& op) {
   if constexpr (is_host<Executor>) {
-    operands.run_on_host(map, op);
+    for (int member = 0; member < map.members; ++member) {
+      const uint64_t* row = &map.table[member * map.row_words];
+      detail::run_flat_on_host(static_cast<int64_t>(map.size.read(row)), operands.inputs_at(row),
+                               operands.outputs_at(row), op);
+    }
     return {};
   } else {
     const grid shape{tiles, plan.threads};
@@ -171,7 +176,7 @@ status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
 template <int Words, class Executor, class Operands, class List, class Op>
 status run_in_tables(Executor& executor, const Operands& operands, const List& list,
                      const batch_plan& plan, const Op& op) {
-  batch_map<uint64_t[Words + 1]> map{};
+  batch_map<uint64_t[size_t{Words + 1}]> map{};
   status result;
   for (int64_t next = 0; next < list.members() && result.ok();) {
     if (const int64_t tiles = list.write_rows(map, map.table, Words / list.row_words(), next, plan);
@@ -187,9 +192,9 @@ status transform_members(const Inputs& given_inputs, const Outputs& given_output
                          const Size* sizes, int64_t members, const Op& op, Where& where) {
   const auto& inputs = detail::as_tuple(given_inputs);
   const auto& outputs = detail::as_tuple(given_outputs);
-  auto executor = detail::executor_for(where);
+  auto executor = detail::untuned_executor_for(where);
   if constexpr (is_somewhere<decltype(executor)> &&
-                check_batch_types(decltype(&inputs){}, decltype(&outputs){})) {
+                detail::check_batch_types(decltype(&inputs){}, decltype(&outputs){})) {
     using operands_type = batch_operands<plain<decltype(inputs)>, plain<decltype(outputs)>>;
     // A kernel takes 32764 bytes of parameters, but a launch costs the host more for each of them,
     // so short lists use a second size.

@@ -4,8 +4,8 @@
 
 #include "../../status.hpp"
 #include "../../where.hpp"
-#include "../operand_traits.hpp"
 #include "../plan/tuning.hpp"
+#include "op_side.hpp"
 
 #ifdef __CUDACC__
 #  include "stream_launcher.cuh"
@@ -13,10 +13,6 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Keeps the literal 0, which is a stream, for the overloads that take a cudaStream_t.
-template <class Where>
-using unless_integer = stl::enable_if_t<!stl::is_integral_v<plain<Where>>, int>;
 
 template <class Where>
 using choices_of = decltype(stl::declval<Where&>().choices);
@@ -66,6 +62,16 @@ LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where) {
                            "use lockstep::host");
     return nowhere{};
   }
+}
+
+/// The same for strided and batched calls, which take only the stream from `tuned`.
+template <class Where>
+auto untuned_executor_for(Where& where) {
+  auto executor = detail::executor_for(where);
+  if constexpr (compiles<choices_of, decltype(executor)>) {
+    executor.choices = tuned{executor.choices.stream};
+  }
+  return executor;
 }
 
 /// Says what the executor runs on. Comes before any launch.

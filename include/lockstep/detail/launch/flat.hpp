@@ -12,9 +12,9 @@ namespace detail {
 template <class Operand>
 LOCKSTEP_HOST_DEVICE operand_facts facts_of([[maybe_unused]] const Operand& operand) {
   if constexpr (stl::is_pointer_v<Operand>) {
-    return facts_of_memory(operand_kind::array, operand);
+    return detail::facts_of_memory(operand_kind::array, operand);
   } else if constexpr (is_scalar<Operand>) {
-    return facts_of_memory(operand_kind::single, operand.pointer);
+    return detail::facts_of_memory(operand_kind::single, operand.pointer);
   } else if constexpr (stl::is_same_v<Operand, position>) {
     return {operand_kind::counter, 0, 0, 1, operand.start};
   } else if constexpr (is_in_situ<Operand>) {
@@ -58,16 +58,14 @@ LOCKSTEP_HOST_DEVICE constexpr bool check_flat_types(const stl::tuple<Inputs...>
   constexpr bool outputs = ((is_iterator<Outputs> || stl::is_same_v<Outputs, discard>) && ...);
   constexpr bool writable =
       !(is_read_only<decltype(detail::unwrap(stl::declval<Outputs>()))>() || ...);
-  static_assert(inputs, "lockstep: an input must be a random-access iterator, position or scalar");
-  static_assert(outputs, "lockstep: an output must be a random-access iterator or discard");
-  static_assert(writable, "lockstep: an output is const");
+  constexpr bool listed = check_lists<Inputs..., Outputs...>();
+  static_assert(inputs || !listed,
+                "lockstep: an input must be a random-access iterator, position or scalar");
+  static_assert(outputs || !listed,
+                "lockstep: an output must be a random-access iterator or discard");
+  static_assert(writable, "lockstep: an output is const, or its iterator yields temporaries");
   return inputs && outputs && writable;
 }
-
-template <class Op>
-inline constexpr bool is_compact = false;
-template <class Op>
-inline constexpr bool is_compact<compact<Op>> = true;
 
 template <class Op>
 LOCKSTEP_HOST_DEVICE const auto& bare_op(const Op& op) {
@@ -88,7 +86,7 @@ LOCKSTEP_HOST_DEVICE auto to_flat_count(Count count) {
   if constexpr (is_device_count<Count>) {
     return count;
   } else {
-    return to_count(count);
+    return detail::to_count(count);
   }
 }
 
@@ -125,7 +123,8 @@ LOCKSTEP_LAUNCHING status launch_flat(Launcher& launcher, const operand_facts* f
                                       const stl::tuple<Outputs...>& outputs, Count count,
                                       int64_t maximum, const Op& op) {
   constexpr flat_types types =
-      Compact ? flat_types{} : describe_types(type_list<Inputs...>{}, type_list<Outputs...>{});
+      Compact ? flat_types{}
+              : detail::describe_types(type_list<Inputs...>{}, type_list<Outputs...>{});
   device_facts device{};
   flat_plan plan{};
   if (status opened = launcher.open(device); !opened.ok()) {
@@ -161,14 +160,14 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor, const In
                                    stl::index_sequence<N...>, stl::index_sequence<M...>) {
   constexpr int input_count = sizeof...(N);
   constexpr int total = sizeof...(N) + sizeof...(M);
-  const operand_facts facts[total + 1] = {detail::facts_of(stl::get<N>(inputs))...,
-                                          detail::facts_of(stl::get<M>(outputs))...};
-  const int64_t maximum = maximum_of(count);
+  const operand_facts facts[size_t{total + 1}] = {detail::facts_of(stl::get<N>(inputs))...,
+                                                  detail::facts_of(stl::get<M>(outputs))...};
+  const int64_t maximum = detail::maximum_of(count);
 
   status checked = check_flat(facts, input_count, total, maximum);
   if constexpr (is_device_count<Count>) {
     if (checked.ok() && maximum > 0) {
-      checked = check_count(facts_of_memory(operand_kind::single, count.pointer), facts,
+      checked = check_count(detail::facts_of_memory(operand_kind::single, count.pointer), facts,
                             input_count, total, maximum);
     }
   }
@@ -176,7 +175,7 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor, const In
     return checked;
   }
   if constexpr (is_host<Executor>) {
-    detail::run_flat_on_host(read_count(count), inputs, outputs, op);
+    detail::run_flat_on_host(detail::read_count(count), inputs, outputs, op);
     return {};
   } else {
     return detail::launch_flat<Compact>(executor, facts, inputs, outputs, count, maximum, op);
@@ -192,11 +191,12 @@ LOCKSTEP_LAUNCHING status transform_flat(const Inputs& given_inputs, const Outpu
   const auto& outputs = detail::as_tuple(given_outputs);
   auto executor = detail::executor_for(where);
   if constexpr (is_somewhere<decltype(executor)> &&
-                check_flat_types(decltype(&inputs){}, decltype(&outputs){})) {
+                detail::check_flat_types(decltype(&inputs){}, decltype(&outputs){})) {
     return detail::run_flat<Compact>(
-        executor, tuple_transform(to_flat_input{}, inputs),
-        tuple_transform(unwrapping<is_guarded<Op>>{}, outputs), detail::to_flat_count(count), op,
-        indices_of<decltype(inputs)>(), indices_of<decltype(outputs)>());
+        executor, lockstep::tuple_transform(to_flat_input{}, inputs),
+        lockstep::tuple_transform(unwrapping<is_guarded<Op>>{}, outputs),
+        detail::to_flat_count(count), op, indices_of<decltype(inputs)>(),
+        indices_of<decltype(outputs)>());
   } else {
     return {};
   }

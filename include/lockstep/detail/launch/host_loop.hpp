@@ -3,30 +3,10 @@
 #ifndef LOCKSTEP_DETAIL_LAUNCH_HOST_LOOP_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_HOST_LOOP_HPP
 
-#include "../results.hpp"
+#include "op_side.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Calls `body(begin, end)` on ranges that cover 0 to `count`. `items` is the work behind all of
-/// them.
-template <class Body>
-void for_ranges(int64_t count, [[maybe_unused]] int64_t items, const Body& body) {
-#if defined(_OPENMP) && !defined(__CUDA_ARCH__)
-  // Below this, waking the threads costs more than it saves.
-  constexpr int64_t threaded_items = 1 << 15;
-  if (items >= threaded_items) {
-    const int64_t length = divide_up<int64_t>(count, 1024);
-    const int64_t ranges = divide_up(count, length);
-#  pragma omp parallel for schedule(static)
-    for (int64_t k = 0; k < ranges; ++k) {
-      body(k * length, k * length + smaller(length, count - k * length));
-    }
-    return;
-  }
-#endif
-  body(int64_t{0}, count);
-}
 
 /// An input that is the same for every item.
 template <class T>
@@ -107,7 +87,9 @@ struct host_loop {
   // vectorising.
   template <class Op, class... Outputs>
   static void run(int64_t begin, int64_t end, Op op, Inputs... inputs, Outputs... outputs) {
-    if constexpr (signature<Op, type_list<argument<Inputs>...>,
+    constexpr bool suits = suits_host<Op>::value && (suits_host<Inputs>::value && ...) &&
+                           (suits_host<Outputs>::value && ...);
+    if constexpr (signature<stl::conditional_t<suits, Op, void>, type_list<argument<Inputs>...>,
                             type_list<target<Outputs>...>>::valid) {
       for (int64_t i = begin; i < end; ++i) {
         item(op, stl::index_sequence_for<Outputs...>{}, i, detail::host_read(inputs, i)...,
@@ -133,13 +115,60 @@ void run_items_on_host(int64_t begin, int64_t end, const Inputs& inputs, const O
                             indices_of<Outputs>());
 }
 
+/// Whether threads may write different items at once. Proxies may share memory, as the bits of a
+/// vector<bool> do.
+template <class Target>
+constexpr bool stands_alone();
+
+template <class Target, size_t... At>
+constexpr bool parts_stand_alone(stl::index_sequence<At...>) {
+  return (detail::stands_alone<stl::tuple_element_t<At, Target>>() && ...);
+}
+
+template <class Target>
+constexpr bool stands_alone() {
+  if constexpr (!stl::is_reference_v<Target> && compiles<size_of_tuple, Target>) {
+    return detail::parts_stand_alone<Target>(indices_of<Target>());
+  } else {
+    return stl::is_lvalue_reference_v<Target> || stl::is_empty_v<Target>;
+  }
+}
+
+template <class Outputs>
+inline constexpr bool allows_threads = false;
+template <class... Outputs>
+inline constexpr bool allows_threads<stl::tuple<Outputs...>> =
+    (stands_alone<decltype(detail::host_element(stl::declval<Outputs&>(), 0))>() && ...);
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// Calls `body(begin, end)` on ranges that cover 0 to `count`.
+template <class Body>
+void for_ranges(int64_t count, [[maybe_unused]] bool threaded, const Body& body) {
+#if defined(_OPENMP) && !defined(__CUDA_ARCH__)
+  // Below this, waking the threads costs more than it saves.
+  constexpr int64_t threaded_items = 1 << 15;
+  if (threaded && count >= threaded_items) {
+    const int64_t length = divide_up<int64_t>(count, 1024);
+    const int64_t ranges = divide_up(count, length);
+#  pragma omp parallel for schedule(static)
+    for (int64_t k = 0; k < ranges; ++k) {
+      body(k * length, k * length + smaller(length, count - k * length));
+    }
+    return;
+  }
+#endif
+  body(int64_t{0}, count);
+}
+
 template <class Inputs, class Outputs, class Op>
 void run_flat_on_host(int64_t count, const Inputs& inputs, const Outputs& outputs, const Op& op) {
-  detail::for_ranges(count, count, [&](int64_t begin, int64_t end) {
+  detail::for_ranges(count, allows_threads<Outputs>, [&](int64_t begin, int64_t end) {
     detail::run_items_on_host(begin, end, inputs, outputs, op);
   });
 }
 
+} // namespace LOCKSTEP_PER_BUILD
 } // namespace detail
 LOCKSTEP_END
 

@@ -44,7 +44,7 @@ inline status check_storage(const void* storage, size_t bytes, int64_t words) {
   if (words > 0x7fff'ffff) {
     return refusal("the batch has too many arrays to prepare");
   }
-  if (storage == nullptr || misalignment(storage, 8) != 0) {
+  if (storage == nullptr || detail::misalignment(storage, 8) != 0) {
     return refusal("the storage is a null pointer, or not aligned to 8 bytes");
   }
   return bytes / 8 < static_cast<size_t>(words)
@@ -59,8 +59,8 @@ status store_table(stored_batch<Operands>& batch, const List& list, void* storag
   device_facts device{};
   status result = check_storage(storage, bytes, words);
   if (result.ok()) {
-    result = check_members_apart(list, Operands::input_count, address_of(storage),
-                                 static_cast<uint64_t>(8 * words));
+    result = detail::check_members_apart(list, Operands::input_count, detail::address_of(storage),
+                                         static_cast<uint64_t>(8 * words));
   }
   if (result.ok()) {
     result = detail::plan_batch(executor, list, batch.plan, device);
@@ -84,7 +84,7 @@ template <class Operands, class Inputs, class Outputs, class Size, class Where>
 status store_batch(stored_batch<Operands>& batch, const Inputs& inputs, const Outputs& outputs,
                    const Size* sizes, int64_t members, void* storage, size_t bytes, Where& where) {
   batch = {};
-  auto executor = detail::executor_for(where);
+  auto executor = detail::untuned_executor_for(where);
   if constexpr (is_somewhere<decltype(executor)>) {
     return Operands::describe(detail::as_tuple(inputs), detail::as_tuple(outputs), sizes, members,
                               [&](const auto& list, const Operands& operands) {
@@ -103,7 +103,7 @@ status store_batch(stored_batch<Operands>& batch, const Inputs& inputs, const Ou
 
 template <class Operands, class Op, class Where>
 status run_stored(const stored_batch<Operands>& batch, const Op& op, Where& where) {
-  auto executor = detail::executor_for(where);
+  auto executor = detail::untuned_executor_for(where);
   if constexpr (is_somewhere<decltype(executor)>) {
     if (!batch.prepared || batch.tiles == 0) {
       return batch.prepared ? status{} : refusal("the batch has not been prepared");

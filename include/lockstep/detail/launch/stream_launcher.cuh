@@ -4,6 +4,7 @@
 
 #include "../kernel/kernel.cuh"
 #include "../plan/flat.hpp"
+#include "op_side.hpp"
 
 #include <atomic>
 #include <cuda_runtime.h>
@@ -64,6 +65,7 @@ public:
   LOCKSTEP_LAUNCHING status open(device_facts& facts) {
     cudaError_t code = cudaGetDevice(&device_);
     facts.ordinal = device_;
+    facts.block_threads = launch_bound;
     code = code != cudaSuccess
                ? code
                : get_attribute<cudaDevAttrComputeCapabilityMajor>(device_, facts.generation);
@@ -77,10 +79,23 @@ public:
 
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid shape, [[maybe_unused]] const Map& map,
-                                   [[maybe_unused]] const Inputs& inputs,
-                                   [[maybe_unused]] const Outputs& outputs,
-                                   [[maybe_unused]] const Op& op) const {
+  LOCKSTEP_LAUNCHING status launch(grid shape, const Map& map, const Inputs& inputs,
+                                   const Outputs& outputs, const Op& op) const {
+    if constexpr (suits_stream<Op>::value) {
+      return launch_kernel<Policy>(shape, map, inputs, outputs, op);
+    } else {
+      return {};
+    }
+  }
+
+private:
+  LOCKSTEP_ANY_CALLEE
+  template <class Policy, class Map, class Inputs, class Outputs, class Op>
+  LOCKSTEP_LAUNCHING status launch_kernel([[maybe_unused]] grid shape,
+                                          [[maybe_unused]] const Map& map,
+                                          [[maybe_unused]] const Inputs& inputs,
+                                          [[maybe_unused]] const Outputs& outputs,
+                                          [[maybe_unused]] const Op& op) const {
     [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Inputs, Outputs, Op>;
 #ifndef __CUDA_ARCH__
     static per_device_cache ptx_version;
@@ -96,7 +111,17 @@ public:
 #endif
   }
 
-private:
+  /// What counts is what the kernel was compiled for, not the GPU. A relocatable kernel reports
+  /// what it was linked for, and link-time optimisation may have started from any of its
+  /// architectures.
+  static bool has_wait(int ptx_version) {
+#if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH_LIST__)
+    constexpr int ascending[] = {__CUDA_ARCH_LIST__};
+    ptx_version = smaller(ptx_version, ascending[0] / 10);
+#endif
+    return ptx_version >= 90;
+  }
+
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
   cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape,
                                void** arguments) const {
@@ -120,8 +145,7 @@ private:
     config.blockDim = dim3(static_cast<unsigned>(shape.threads));
     config.stream = choices.stream;
     config.attrs = &overlap;
-    // What counts is what the kernel was compiled for, not the GPU: older PTX has no wait in it.
-    config.numAttrs = ptx_version >= 90 ? 1 : 0;
+    config.numAttrs = has_wait(ptx_version) ? 1 : 0;
     return cudaLaunchKernelExC(&config, kernel, arguments);
   }
 

@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_LAUNCH_STRIDED_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_STRIDED_HPP
 
-#include "../../view.hpp"
 #include "../kernel/strided_policy.hpp"
+#include "../mdspans.hpp"
 #include "../plan/strided.hpp"
 #include "flat.hpp"
 
@@ -15,34 +15,8 @@ inline constexpr bool is_view = false;
 template <class T>
 inline constexpr bool is_view<view<T>> = true;
 
-/// An mdspan of any library, as long as it has strides and reads through a plain pointer.
-template <class T>
-using strided_mdspan =
-    stl::enable_if_t<T::is_always_strided() &&
-                     stl::is_same_v<typename T::reference, typename T::element_type&> &&
-                     stl::is_same_v<typename T::data_handle_type, typename T::element_type*>>;
-
 template <class T>
 inline constexpr bool is_tensor = is_view<T> || compiles<strided_mdspan, T>;
-
-/// An mdspan becomes a view. Any other operand stays as it is.
-template <class Operand>
-decltype(auto) as_view(const Operand& operand) {
-  if constexpr (compiles<strided_mdspan, Operand>) {
-    constexpr size_t rank = Operand::rank();
-    int64_t extents[rank + 1] = {};
-    int64_t strides[rank + 1] = {};
-    if constexpr (rank > 0) {
-      for (size_t axis = 0; axis < rank; ++axis) {
-        extents[axis] = to_count(operand.extent(axis));
-        strides[axis] = static_cast<int64_t>(operand.stride(axis));
-      }
-    }
-    return view<typename Operand::element_type>(operand.data_handle(), rank, extents, strides);
-  } else {
-    return operand;
-  }
-}
 
 template <class Operand>
 strided_facts strided_facts_of(const Operand& operand) {
@@ -113,8 +87,10 @@ auto with_slot(Flat flat) {
 
 template <class Output>
 constexpr bool is_const_tensor() {
-  if constexpr (is_tensor<Output>) {
-    return is_read_only<decltype(detail::as_view(stl::declval<Output>()).data())>();
+  if constexpr (is_view<Output>) {
+    return is_read_only<decltype(stl::declval<Output>().data())>();
+  } else if constexpr (is_tensor<Output>) {
+    return stl::is_const_v<typename Output::element_type>;
   } else {
     return false;
   }
@@ -127,14 +103,20 @@ constexpr bool check_strided_types(const stl::tuple<Inputs...>* /*inputs*/,
   constexpr bool outputs = ((is_tensor<Outputs> || stl::is_same_v<Outputs, discard>) && ...);
   constexpr bool writable = !(is_const_tensor<Outputs>() || ...);
   constexpr bool shaped = (is_tensor<Inputs> || ...) || (is_tensor<Outputs> || ...);
+  constexpr bool accessible =
+      (has_usable_accessor<Inputs>() && ...) && (has_usable_accessor<Outputs>() && ...);
+  constexpr bool listed = check_lists<Inputs..., Outputs...>();
+  static_assert(accessible, "lockstep: an mdspan's accessor must have no state, and turn a pointer "
+                            "into a plain reference");
   static_assert(
-      inputs,
+      inputs || !listed,
       "lockstep: a strided input must be a view, a strided mdspan, position, coordinate or scalar");
-  static_assert(outputs, "lockstep: a strided output must be a view, a strided mdspan or discard");
+  static_assert(outputs || !listed,
+                "lockstep: a strided output must be a view, a strided mdspan or discard");
   static_assert(writable, "lockstep: an output is const");
   static_assert(shaped || !inputs || !outputs,
                 "lockstep: a strided call needs a view to give it a shape");
-  return inputs && outputs && writable && shaped;
+  return inputs && outputs && writable && shaped && accessible;
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
@@ -175,7 +157,7 @@ public:
                                      stl::index_sequence<N...>{}, stl::index_sequence<M...>{});
     }
     if constexpr (is_host<Executor>) {
-      detail::for_ranges(space.count, space.count, [&](int64_t begin, int64_t end) {
+      detail::for_ranges(space.count, true, [&](int64_t begin, int64_t end) {
         run_rows_on_host(space, begin, end, op);
       });
     } else {
@@ -189,14 +171,14 @@ public:
   }
 
 private:
-  template <size_t I>
+  template <size_t At>
   auto input(const int64_t* origins) const {
-    return detail::flat_from<false>(stl::get<I>(inputs_), origins[I]);
+    return detail::flat_from<false>(stl::get<At>(inputs_), origins[At]);
   }
 
-  template <size_t I>
+  template <size_t At>
   auto output(const int64_t* origins) const {
-    return detail::flat_from<true>(stl::get<I>(outputs_), origins[input_count + I]);
+    return detail::flat_from<true>(stl::get<At>(outputs_), origins[input_count + At]);
   }
 
   template <class Launcher, class Op, class... Operands>
@@ -227,7 +209,7 @@ private:
   void run_rows_on_host(const box<K>& space, int64_t begin, int64_t end, const Op& op) const {
     const int64_t length = space.extents[0];
     for (int64_t row = begin / length; row * length < end; ++row) {
-      int64_t origins[K];
+      int64_t origins[size_t{K}];
       for (int k = 0; k < K; ++k) {
         origins[k] = space.origins[k];
       }
@@ -249,7 +231,7 @@ private:
 
   const Inputs& inputs_;
   const Outputs& outputs_;
-  strided_facts facts_[K];
+  strided_facts facts_[size_t{K}];
 };
 
 template <class Inputs, class Outputs, class Op, class Where>
@@ -257,12 +239,11 @@ status transform_tensors(const Inputs& given_inputs, const Outputs& given_output
                          Where& where) {
   const auto& inputs = detail::as_tuple(given_inputs);
   const auto& outputs = detail::as_tuple(given_outputs);
-  auto executor = detail::executor_for(where);
+  auto executor = detail::untuned_executor_for(where);
   if constexpr (is_somewhere<decltype(executor)> &&
-                check_strided_types(decltype(&inputs){}, decltype(&outputs){})) {
-    const auto to_view = [](const auto& operand) { return detail::as_view(operand); };
-    const auto input_views = tuple_transform(to_view, inputs);
-    const auto output_views = tuple_transform(to_view, outputs);
+                detail::check_strided_types(decltype(&inputs){}, decltype(&outputs){})) {
+    const auto input_views = lockstep::tuple_transform(as_view{}, inputs);
+    const auto output_views = lockstep::tuple_transform(as_view{}, outputs);
     return strided_call<plain<decltype(input_views)>, plain<decltype(output_views)>>(input_views,
                                                                                      output_views)
         .run(executor, op);

@@ -36,7 +36,7 @@ public:
   }
 
   [[nodiscard]] int64_t members() const { return members_; }
-  [[nodiscard]] int64_t size(int64_t member) const { return to_count(sizes_[member]); }
+  [[nodiscard]] int64_t size(int64_t member) const { return detail::to_count(sizes_[member]); }
 
   // Known after check.
   [[nodiscard]] batch_field field(int k) const { return fields_[k]; }
@@ -56,6 +56,9 @@ public:
   status check() {
     if (members_ < 0) {
       return refusal("the number of arrays is negative, or above 2^63 - 1");
+    }
+    if (members_ > longest_span / size_of<uint64_t>) {
+      return refusal("a list of that many arrays does not fit in the address space");
     }
     if (members_ > 0 && sizes_ == nullptr) {
       return refusal("sizes is a null pointer");
@@ -253,8 +256,8 @@ private:
   bool tally_group(int64_t first, Count count) {
     uint64_t items[group];
     uint64_t misaligned[group];
-    uint64_t starts[K + 1][group];
-    uint64_t ends[K + 1][group];
+    uint64_t starts[size_t{K + 1}][group];
+    uint64_t ends[size_t{K + 1}][group];
     uint64_t faults = static_cast<uint64_t>(latest_start_) >> 62;
     uint64_t size_bits = 0;
     uint64_t address_bits = 0;
@@ -302,7 +305,7 @@ private:
   }
 
   [[nodiscard]] status check_fully(int64_t member) const {
-    operand_facts all[K + 1];
+    operand_facts all[size_t{K + 1}];
     for (int k = 0; k < K; ++k) {
       all[k] = facts(k, member);
     }
@@ -317,13 +320,13 @@ private:
   int64_t members_;
   flat_types types_;
 
-  int twins_[K + 1] = {}; // the first operand with the same list
-  batch_field fields_[K + 1] = {};
+  int twins_[size_t{K + 1}] = {}; // the first operand with the same list
+  batch_field fields_[size_t{K + 1}] = {};
   batch_field size_{};
   int row_words_ = 0;
   uint64_t size_bits_ = 0; // of all sizes
   uint64_t address_bits_ = 0;
-  distinct distinct_[K + 1] = {};
+  distinct distinct_[size_t{K + 1}] = {};
   int distinct_count_ = 0;
   int64_t latest_start_ = 0; // of the positions
 

@@ -7,10 +7,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-inline int64_t absolute(int64_t n) {
-  return n < 0 ? -n : n;
-}
-
 /// Operand k of the item at coordinates c is element `origins[k] + sum(c[a] * strides[k][a])`. For
 /// position and coordinate, that number is the value itself. Axis 0 is the fastest.
 template <int K>
@@ -18,8 +14,8 @@ struct box {
   int rank = 0;
   int64_t count = 1;
   int64_t extents[max_rank];
-  int64_t origins[K] = {};
-  int64_t strides[K][max_rank];
+  int64_t origins[size_t{K}] = {};
+  int64_t strides[size_t{K}][max_rank];
 
   void swap_axes(int a, int b) {
     stl::swap(extents[a], extents[b]);

@@ -8,15 +8,15 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 enum class operand_kind : unsigned char {
-  opaque, // nothing can be known: an iterator, or a discarded output
-  array,  // one element for each item, from `address` on
-  single, // one element at `address`, shared by all items
-  counter // counts up from `start`
+  unknown, // nothing can be known: an iterator, or a discarded output
+  array,   // one element for each item, from `address` on
+  single,  // one element at `address`, shared by all items
+  counter  // counts up from `start`
 };
 
 /// All that planning knows of an operand. Addresses are integers: nothing is dereferenced.
 struct operand_facts {
-  operand_kind kind = operand_kind::opaque;
+  operand_kind kind = operand_kind::unknown;
   uint64_t address = 0;
   int size = 0;
   int alignment = 1;
@@ -25,7 +25,7 @@ struct operand_facts {
 
 template <class T>
 LOCKSTEP_HOST_DEVICE operand_facts facts_of_memory(operand_kind kind, const T* pointer) {
-  return {kind, address_of(pointer), size_of<T>, static_cast<int>(alignof(T)), 0};
+  return {kind, detail::address_of(pointer), size_of<T>, static_cast<int>(alignof(T)), 0};
 }
 
 LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
@@ -52,8 +52,8 @@ LOCKSTEP_HOST_DEVICE const char* fault_of(const operand_facts& operand, int64_t 
     return " is not aligned for its element type";
   }
   // No element has 2^31 bytes, so only a large count needs the division.
-  const bool huge = operand.kind == operand_kind::array && (count >> 32) != 0 &&
-                    count > largest_count / operand.size;
+  const bool huge = operand.kind == operand_kind::array && count > longest_span >> 31 &&
+                    count > longest_span / operand.size;
   return huge || bytes_of(operand, count) > ~operand.address ? " does not fit in the address space"
                                                              : nullptr;
 }

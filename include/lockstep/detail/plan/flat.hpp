@@ -223,8 +223,10 @@ LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
   const tuning table = tuning_for(device);
   const regime limit = regime_of(types, count, device);
   const route path = choose_route(types, operands, inputs, total, limit);
-  const int threads = choices.block_threads != 0 ? choices.block_threads
-                                                 : threads_for(types, path, count, limit, device);
+  const int threads =
+      smaller(choices.block_threads != 0 ? choices.block_threads
+                                         : threads_for(types, path, count, limit, device),
+              device.block_threads);
 
   int items_per_thread = choices.items_per_thread;
   if (items_per_thread == 0) {

@@ -46,6 +46,39 @@ inline layout joint_shape(const strided_facts* operands, int inputs) {
   return joint;
 }
 
+inline shape_name name_of(const layout& shape) {
+  return {shape.extents, shape.rank};
+}
+
+/// Reports what is wrong with one view on its own.
+inline status check_view(const layout& view, int slot, int inputs) {
+  if (view.refused_rank >= 0) {
+    return refusal(name_of(slot, inputs), view.fault, ": ", name_of(view), " to ",
+                   shape_name{view.strides, view.refused_rank});
+  }
+  if (view.fault != nullptr) {
+    return refusal(name_of(slot, inputs), view.fault);
+  }
+  return view.read_only && slot >= inputs ? refusal(name_of(slot, inputs), " is read-only")
+                                          : status{};
+}
+
+/// For a call that has no view to write.
+inline status check_inputs_agree(const strided_facts* operands, int inputs) {
+  for (int k = 0; k < inputs; ++k) {
+    for (int other = 0; other < k; ++other) {
+      const layout* a = operands[k].shape;
+      const layout* b = operands[other].shape;
+      const strided_facts pair[] = {operands[k], operands[other]};
+      if (a != nullptr && b != nullptr && !b->broadcasts_to(joint_shape(pair, 2))) {
+        return refusal(name_of(k, inputs), " does not broadcast with ", name_of(other, inputs),
+                       ": ", name_of(*a), " and ", name_of(*b));
+      }
+    }
+  }
+  return {};
+}
+
 inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs,
                            int total) {
   if (shape.fault != nullptr) {
@@ -53,15 +86,19 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
   }
   for (int k = 0; k < total; ++k) {
     const strided_facts& operand = operands[k];
-    if (operand.is_coordinate && (operand.axis < 0 || operand.axis >= shape.rank)) {
+    if (operand.is_coordinate && axis_in(shape.rank, operand.axis) < 0) {
       return refusal(name_of(k, inputs), " is a coordinate along an axis that the outputs lack");
     }
     if (operand.shape != nullptr && k < inputs && !operand.shape->broadcasts_to(shape)) {
-      return refusal(name_of(k, inputs), " does not broadcast to the outputs' shape");
+      return refusal(name_of(k, inputs),
+                     " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
+                     name_of(shape));
     }
     if (operand.shape != nullptr && k >= inputs &&
         !(operand.shape->broadcasts_to(shape) && shape.broadcasts_to(*operand.shape))) {
-      return refusal(name_of(k, inputs), " differs in shape from the outputs before it");
+      return refusal(name_of(k, inputs),
+                     " differs in shape from the outputs before it: ", name_of(*operand.shape),
+                     ", not ", name_of(shape));
     }
   }
   return {};
@@ -76,11 +113,11 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
     }
     for (int k = 0; k < K; ++k) {
       const strided_facts& operand = operands[k];
-      space.strides[k][space.rank] = operand.shape != nullptr
-                                         ? operand.shape->broadcast_stride(axis, shape.rank)
-                                     : operand.is_coordinate ? int64_t{operand.axis == axis}
-                                     : operand.kind == operand_kind::counter ? space.count
-                                                                             : 0;
+      space.strides[k][space.rank] =
+          operand.shape != nullptr ? operand.shape->broadcast_stride(axis, shape.rank)
+          : operand.is_coordinate  ? int64_t{axis_in(shape.rank, operand.axis) == axis}
+          : operand.kind == operand_kind::counter ? space.count
+                                                  : 0;
     }
     space.extents[space.rank++] = shape.extents[axis];
     space.count *= shape.extents[axis];
@@ -90,28 +127,10 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
   }
 }
 
-/// Finds the bytes that an operand spans. False if they cannot all exist.
-inline bool measure(footprint& bytes, int rank, const int64_t* extents) {
-  constexpr int64_t longest = int64_t{1}
-                              << 58; // beyond any address space, and sums of spans cannot overflow
-  uint64_t before = 0;
-  auto after = static_cast<uint64_t>(bytes.size);
-  for (int axis = 0; axis < rank; ++axis) {
-    int64_t span = 0;
-    if (!multiply_exactly(bytes.strides[axis], extents[axis] - 1, span) ||
-        !multiply_exactly(span, bytes.size, span) || span > longest || span < -longest) {
-      return false;
-    }
-    (span < 0 ? before : after) += static_cast<uint64_t>(absolute(span));
-  }
-  bytes.low = bytes.address - before;
-  bytes.high = bytes.address + after;
-  return before + after <= longest && before < bytes.address && after <= ~bytes.address;
-}
-
 template <int K>
 status check_memory(const box<K>& space, const strided_facts* operands, int inputs) {
-  footprint bytes[K] = {};
+  constexpr const char* too_irregular = ": the strides are too irregular to rule that out";
+  footprint bytes[size_t{K}] = {};
   for (int k = 0; k < K; ++k) {
     const strided_facts& operand = operands[k];
     if (const char* fault = fault_of(operand, is_memory(operand) ? 1 : space.count)) {
@@ -120,20 +139,29 @@ status check_memory(const box<K>& space, const strided_facts* operands, int inpu
     if (!is_memory(operand)) {
       continue;
     }
-    bytes[k] = {operand.address, operand.size, space.strides[k], 0, 0};
-    if (!measure(bytes[k], space.rank, space.extents)) {
+    bytes[k] = {operand.address, operand.size, space.strides[k]};
+    if (!bytes[k].measure(space.rank, space.extents)) {
       return refusal(name_of(k, inputs), " does not fit in the address space");
     }
-    if (k >= inputs && proven_to_repeat(space.strides[k], space.rank, space.extents)) {
-      return refusal(name_of(k, inputs), " has several items on one element");
+    if (k < inputs) {
+      continue;
     }
-    for (int other = 0; other < k && k >= inputs; ++other) {
+    if (const verdict found = repeats(space.strides[k], space.rank, space.extents);
+        found != verdict::no) {
+      return refusal(name_of(k, inputs), found == verdict::yes ? " has" : " may have",
+                     " several items on one element", found == verdict::yes ? "" : too_irregular);
+    }
+    for (int other = 0; other < k; ++other) {
       if (!is_memory(operands[other])) {
         continue;
       }
       const bool same = same_elements(bytes[k], bytes[other], space.rank);
-      if (same ? other >= inputs
-               : proven_to_overlap(bytes[k], bytes[other], space.rank, space.extents)) {
+      const verdict found =
+          same ? verdict::no : overlaps(bytes[k], bytes[other], space.rank, space.extents);
+      if (found == verdict::undecided) {
+        return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs), too_irregular);
+      }
+      if (found == verdict::yes || (same && other >= inputs)) {
         return overlap_refusal(k, other, inputs, same);
       }
     }
@@ -146,20 +174,25 @@ status check_memory(const box<K>& space, const strided_facts* operands, int inpu
 template <int K>
 status make_box(box<K>& space, const strided_facts* operands, int inputs) {
   for (int k = 0; k < K; ++k) {
-    if (operands[k].shape != nullptr && operands[k].shape->fault != nullptr) {
-      return refusal(name_of(k, inputs), operands[k].shape->fault);
+    if (operands[k].shape != nullptr) {
+      if (status checked = check_view(*operands[k].shape, k, inputs); !checked.ok()) {
+        return checked;
+      }
     }
   }
   const int leader = leading_view(operands, inputs, K);
+  if (leader < inputs) {
+    if (status checked = check_inputs_agree(operands, inputs); !checked.ok()) {
+      return checked;
+    }
+  }
   const layout shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
   if (status checked = check_shapes(shape, operands, inputs, K); !checked.ok()) {
     return checked;
   }
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    if (shape.extents[axis] == 0) {
-      space.count = 0;
-      return {};
-    }
+  if (shape.is_empty()) {
+    space.count = 0;
+    return {};
   }
   fill_box(space, shape, operands);
   status checked = check_memory(space, operands, inputs);

@@ -7,13 +7,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-struct device_facts {
-  int ordinal;
-  int generation; // 9 for compute capability 9.0
-  int multiprocessors;
-  int l2_bytes;
-};
-
 // These shape the kernels, so they are the same for every GPU.
 
 /// Leaves a thread 168 registers.
@@ -40,6 +33,14 @@ LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, i
 LOCKSTEP_HOST_DEVICE constexpr bool releases_late(int packet_bytes) {
   return packet_bytes > 96;
 }
+
+struct device_facts {
+  int ordinal;
+  int generation; // 9 for compute capability 9.0
+  int multiprocessors;
+  int l2_bytes;
+  int block_threads = max_block_threads; // the most that the kernels were compiled for
+};
 
 /// Measured on sm_90. Other GPUs get the same values until they are measured.
 struct tuning {

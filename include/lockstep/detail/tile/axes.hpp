@@ -12,7 +12,7 @@ namespace detail {
 /// real items fit an int.
 template <int K>
 struct offsets {
-  uint32_t of[K];
+  uint32_t of[size_t{K}];
 };
 
 template <int K>

@@ -54,7 +54,7 @@ LOCKSTEP_HOST_DEVICE int64_t read_count(int64_t count) {
 template <class Integer>
 LOCKSTEP_HOST_DEVICE int64_t read_count(device_count<Integer> count) {
   const Integer stored = *count.pointer;
-  const int64_t narrowed = to_count(stored);
+  const int64_t narrowed = detail::to_count(stored);
   return stored <= Integer{0} ? 0 : narrowed < 0 ? count.maximum : smaller(narrowed, count.maximum);
 }
 
@@ -88,7 +88,7 @@ struct flat_map {
   template <int V>
   LOCKSTEP_DEVICE run_tile<V> locate(int block) const {
     const flat_split parts =
-        reads_memory ? split_items(read_count(count), split.head, split.margin, V) : split;
+        reads_memory ? split_items(detail::read_count(count), split.head, split.margin, V) : split;
     // No branches: they would chain the loads of these fields, which a short kernel feels.
     const bool is_body = block < body_tiles;
     const bool is_tail = block == body_tiles;

@@ -25,7 +25,7 @@ struct patch_staging {
   int skew = 0;
   int lanes_log2 = 0;  // threads that copy one line
   bool padded = false; // a line has room for whole 16-byte pieces around it
-  bool joined = false; // the lines touch, and are copied as one
+  bool joined = false; // the line_count touch, and are copied as one
 };
 
 template <int K>
@@ -38,8 +38,8 @@ struct patch_tile {
   const patch_map<K>& map;
   offsets<K> origin; // of x = y = 0
   uint32_t phase;    // the sheared output's element at the origin, counted from an aligned one
-  int lead;          // columns that belong to the previous patch, unless a row is sheared over them
-  int columns;       // those included
+  int lead;          // width that belong to the previous patch, unless a row is sheared over them
+  int width;         // those included
   int rows;
   int columns_to_end; // from x = 0 to the end of the axis
   int rows_before;    // above y = 0
@@ -51,7 +51,7 @@ struct patch_tile {
   LOCKSTEP_DEVICE patch_spot<K> packet(int k) const {
     const int y = (k * V) >> map.width_log2;
     const int x = ((k * V) & ((1 << map.width_log2) - 1)) + lead - shear(y);
-    return spot_at(x, y, x >= 0 && x + V <= columns);
+    return spot_at(x, y, x >= 0 && x + V <= width);
   }
 
   /// Each row has V places for the packet that its start cuts, and V for the one that its end cuts.
@@ -126,7 +126,7 @@ struct patch_map {
   uint32_t shear_mask; // V - 1, or 0 for no shear
   offsets<K> x_step;
   offsets<K> y_step;
-  patch_staging staging[K];
+  patch_staging staging[size_t{K}];
   /// Axes 0 and 1 count patches along x and y. The rest are the call's other axes.
   axis_table<K> table;
 

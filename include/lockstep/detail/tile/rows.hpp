@@ -109,9 +109,9 @@ struct rows_map {
   /// False where planes are so small that a packet could cross two.
   bool has_packets;
   /// Whether an operand's offset is the item's index.
-  bool dense[K];
+  bool dense[size_t{K}];
   /// Whether an operand runs along the rows, and is repeated along no axis.
-  bool streams[K];
+  bool streams[size_t{K}];
   /// Bit j is set if j is a multiple of the row's length.
   uint32_t row_starts;
   /// From the last item of a row to the first of the next.

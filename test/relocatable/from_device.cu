@@ -1,5 +1,5 @@
 // DeviceTransform called by a kernel. Built as relocatable device code.
-#include "support/mix.hpp"
+#include "../support/mix.hpp"
 
 #include <lockstep/device_transform.cuh>
 

@@ -1,0 +1,23 @@
+# Builds surroundings.cu, with a trap for the name of each function that the headers declare.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*)
+set(traps "")
+foreach(header IN LISTS headers)
+  file(READ ${header} text)
+  string(REGEX MATCHALL "\n[A-Za-z][^\n(;=]*[ *&][a-z][a-z_0-9]*\\(" declarations "${text}")
+  list(TRANSFORM declarations REPLACE ".*[ *&]([a-z_0-9]+)\\($" "TRAP(\\1)\n")
+  list(APPEND traps ${declarations})
+endforeach()
+list(REMOVE_DUPLICATES traps)
+list(FILTER traps EXCLUDE REGEX "\\((alignas|decltype|sizeof)\\)")
+if(NOT "TRAP(tuple_transform)\n" IN_LIST traps)
+  message(FATAL_ERROR "The headers' function names were not found")
+endif()
+list(JOIN traps "" traps)
+file(CONFIGURE OUTPUT own_names.inc CONTENT "${traps}")
+
+add_library(surroundings OBJECT surroundings.cu)
+lockstep_own_target(surroundings)
+target_compile_definitions(surroundings PRIVATE THRUST_CUB_WRAPPED_NAMESPACE=wrapped
+                                                OWN_NAMES="${CMAKE_CURRENT_BINARY_DIR}/own_names.inc")
+target_compile_options(surroundings PRIVATE -Xcompiler=-Wsign-conversion)
+set_target_properties(surroundings PROPERTIES CUDA_EXTENSIONS ON)
