@@ -1,0 +1,124 @@
+// Calls that reach every tile map, route and mover, for check_code.py to read. Never run.
+#include "../support/hidden_loads.cuh"
+
+#include <lockstep/device_transform.cuh>
+#include <lockstep/lockstep.cuh>
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/permutation_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
+
+namespace test::codegen {
+using cuda::std::tuple;
+using lockstep::view;
+using u8 = unsigned char;
+
+/// Too large to travel as bytes.
+struct record {
+  float fields[20];
+};
+
+struct add_one {
+  __device__ float operator()(float x) const { return x + 1; }
+};
+struct sum {
+  template <class... Ts>
+  __device__ float operator()(Ts... xs) const {
+    return (0.0F + ... + static_cast<float>(xs));
+  }
+};
+struct sum_and_difference {
+  template <class T>
+  __device__ tuple<T, T> operator()(T a, T b) const {
+    return {static_cast<T>(a + b), static_cast<T>(a - b)};
+  }
+};
+struct is_positive {
+  __device__ bool operator()(float x) const { return x > 0; }
+};
+struct reverse {
+  __device__ uchar3 operator()(uchar3 pixel) const { return {pixel.z, pixel.y, pixel.x}; }
+};
+struct last_field {
+  __device__ float operator()(const record& x) const { return x.fields[19]; }
+};
+struct sum_of_zip {
+  template <class Pair>
+  __device__ float operator()(const Pair& both) const {
+    return sum{}(cuda::std::get<0>(both), cuda::std::get<1>(both));
+  }
+};
+
+struct arrays {
+  float* x;
+  float* y;
+  u8* a;
+  u8* b;
+  uchar3* pixels;
+  record* records;
+  __half* half;
+  int* indices;
+  cudaTextureObject_t texture;
+  long n;
+};
+
+template <class... Results>
+bool all_succeed(const Results&... results) {
+  return ((results == cudaSuccess) && ...);
+}
+
+bool flat(const arrays& m) {
+  const long n = m.n;
+  return all_succeed(
+      lockstep::transform(m.x, m.y, n, add_one{}),
+      lockstep::transform(tuple{m.a, m.b}, tuple{m.a, m.b}, n, sum_and_difference{}),
+      lockstep::transform(m.pixels, m.pixels, n, reverse{}),
+      lockstep::transform(m.records, m.y, n, last_field{}),
+      lockstep::transform(tuple{m.x, lockstep::position{}, lockstep::scalar{m.a}}, m.y,
+                          lockstep::device_count{m.indices, n}, sum{}),
+      lockstep::transform(thrust::make_permutation_iterator(m.x, m.indices), lockstep::discard{}, n,
+                          add_one{}),
+      lockstep::transform_if(m.x, m.y, n, is_positive{}, add_one{}), lockstep::fill(m.y, n, 1.0F),
+      lockstep::DeviceTransform::Transform(thrust::make_zip_iterator(thrust::make_tuple(m.x, m.a)),
+                                           m.y, n, sum_of_zip{}),
+      lockstep::DeviceTransform::TransformStableArgumentAddresses(
+          thrust::make_zip_iterator(thrust::make_tuple(thrust::make_counting_iterator(0), m.a)),
+          m.y, n, sum_of_zip{}));
+}
+
+bool hidden_loads(const arrays& m) {
+  const long n = m.n;
+  return all_succeed(
+      lockstep::transform(m.x, m.y, n, scaled<through_half_ldg>{m.half}),
+      lockstep::transform(m.x, m.y, n, lockstep::compact{scaled<through_half_ldg>{m.half}}),
+      lockstep::generate(m.y, n, scaled<through_float_ldg>{m.x}),
+      lockstep::generate(m.y, n, lockstep::compact{scaled<through_float_ldg>{m.x}}),
+      lockstep::generate(m.y, n, lockstep::compact{scaled<through_restrict>{m.x}}),
+      lockstep::generate(m.y, n, scaled<through_pure_assembly>{m.x}),
+      lockstep::generate(m.y, n, scaled<through_pure_call>{m.x}),
+      lockstep::generate(m.y, n, scaled_by_texture{m.texture}),
+      lockstep::generate(m.y, n, scaled_by_constant{}),
+      lockstep::generate(m.y, n, lockstep::compact{scaled_by_texture{m.texture}}),
+      lockstep::transform(reads_when_copied{m.x}, m.y, n, add_one{}));
+}
+
+bool strided(const arrays& m) {
+  const view<float> y(m.y, {m.n, 9});
+  return all_succeed(
+      lockstep::transform_strided(view(m.x, {9, m.n}).permute({1, 0}), y,
+                                  scaled<through_half_ldg>{m.half}),
+      lockstep::transform_strided(
+          tuple{view(m.a, {9}), lockstep::coordinate{0}, lockstep::scalar{m.x}}, y, sum{}),
+      lockstep::transform_strided(view(m.records, {9}), y, last_field{}));
+}
+
+bool batched(const arrays& m,
+             const lockstep::prepared_batch<tuple<u8* const*, u8* const*>,
+                                            tuple<u8* const*, u8* const*>>& prepared) {
+  return all_succeed(
+      lockstep::transform_batched(&m.x, &m.y, &m.n, 1, scaled<through_half_ldg>{m.half}),
+      lockstep::transform_batched(tuple{&m.x, lockstep::per_array{m.x}}, &m.y, &m.n, 1, sum{}),
+      lockstep::transform_batched(prepared, sum_and_difference{}));
+}
+
+} // namespace test::codegen
