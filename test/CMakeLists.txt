@@ -56,7 +56,8 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(cpu_openmp PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
-lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu divider/exhaustive.cu facade.cu huge.cu)
+lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu
+                       divider/exhaustive.cu facade.cu huge.cu)
 # On its own: it measures the whole device's memory.
 lockstep_add_gpu_tests(gpu_soak soak.cu)
 file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)

@@ -136,14 +136,16 @@ void fuzz_batch(bytes& data) {
 }
 
 template <class T>
-lockstep::view<T> any_view(bytes& data, int rank, const int64_t* extents) {
+lockstep::view<T> any_view(bytes& data, int rank, const int64_t* extents, uint64_t cleared,
+                           uint64_t set) {
   int64_t strides[max_rank + 1];
   for (int axis = 0; axis < rank; ++axis) {
     strides[axis] = data.ConsumeBool()
                         ? number(data)
                         : data.PickValueInArray<int64_t>({0, 1, -1, extents[0], extents[rank - 1]});
   }
-  const lockstep::view<T> whole(pointer<T>(data), rank, extents,
+  const uint64_t address = (address_of(pointer<T>(data)) & ~cleared) | set;
+  const lockstep::view<T> whole(reinterpret_cast<T*>(address), rank, extents,
                                 data.ConsumeBool() ? strides : nullptr);
   return data.ConsumeIntegralInRange(0, 7) == 1
              ? whole.slice(data.ConsumeIntegralInRange(-1, 3), number(data), number(data),
@@ -163,14 +165,28 @@ void require_inside(const lockstep::view<T>& tensor, const void* origin, wide of
   require(low > 0 && low <= address && address <= high && high >> 64 == 0);
 }
 
+/// Overlap is decided exactly for these, in a time that is short only beside the work they stand
+/// for.
+bool is_vast_matrix(int rank, const int64_t* extents) {
+  int long_axes = 0;
+  double items = 1;
+  for (int axis = 0; axis < rank; ++axis) {
+    long_axes += extents[axis] > 1 ? 1 : 0;
+    items *= static_cast<double>(extents[axis]);
+  }
+  return long_axes == 2 && items > 0x1p36;
+}
+
 void fuzz_strided(bytes& data) {
   const int rank = data.ConsumeIntegralInRange(0, data.ConsumeBool() ? 4 : max_rank + 1);
   int64_t extents[max_rank + 1] = {};
   for (int axis = 0; axis < rank; ++axis) {
     extents[axis] = number(data);
   }
-  const auto in = any_view<const stl::uint16_t>(data, rank, extents);
-  const auto out = any_view<uint32_t>(data, rank, extents);
+  // Vast matrices are kept apart.
+  const uint64_t apart = is_vast_matrix(rank, extents) ? uint64_t{1} << 63 : 0;
+  const auto in = any_view<const stl::uint16_t>(data, rank, extents, apart, 0);
+  const auto out = any_view<uint32_t>(data, rank, extents, apart, apart + apart / 2);
 
   const auto inspect = [&](auto policy, const auto& tile, auto from, auto to) {
     if constexpr (stl::is_pointer_v<decltype(from)>) {

@@ -3,6 +3,7 @@
 #include <lockstep/lockstep.cuh>
 
 #include <complex>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -34,19 +35,29 @@ struct yields {
   LOCKSTEP_HOST_DEVICE T operator[](long i) const;
 };
 
+struct yields_strings : yields<std::string> {
+  using value_type = std::string;
+};
+
+struct nothing {
+  LOCKSTEP_HOST_DEVICE void operator()(int /*a*/, int /*b*/) const {}
+};
+
 /// Like __half.
 struct small_number {
   short bits;
+  small_number() = default;
+  LOCKSTEP_HOST_DEVICE small_number(int x);
   LOCKSTEP_HOST_DEVICE small_number& operator=(int x);
 };
 
 /// The members of an mdspan that say what kind it is.
-template <class Reference, class Accessor>
+template <class Reference>
 struct mdspan_with {
   using element_type = int;
   using reference = Reference;
   using data_handle_type = int*;
-  using accessor_type = Accessor;
+  using accessor_type = nothing;
   static constexpr bool is_always_strided() { return true; }
 };
 
@@ -105,10 +116,12 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform(tuple{a, b}, yields<std::complex<double>>{}, 9, add{}, WHERE);
 #elif MISUSE == 26 // an output is const, or its iterator yields temporaries
   return lockstep::fill(yields<tuple<int&, long>>{}, 9, tuple{*a, *b}, WHERE);
-#elif MISUSE == 27 // an mdspan's accessor must have no state
-  return lockstep::transform_strided(mdspan_with<int&, returns<int>>{}, tuple{}, add{}, WHERE);
-#elif MISUSE == 28 // an mdspan's accessor must have no state
-  return lockstep::transform_strided(mdspan_with<int, add>{}, tuple{}, add{}, WHERE);
+#elif MISUSE == 27 // an output is const, or its iterator yields temporaries
+  return lockstep::fill(yields_strings{}, *a + *b, 'x', WHERE);
+#elif MISUSE == 28 // an mdspan's accessor must turn an element_type* into an element_type&
+  return lockstep::transform_strided(mdspan_with<int>{}, tuple{}, add{}, WHERE);
+#elif MISUSE == 29 // the predicate must return something that converts to bool
+  return lockstep::transform_if(tuple{a, b}, a, 9, nothing{}, add{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

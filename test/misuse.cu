@@ -4,7 +4,6 @@
 
 #include <cuda_fp16.h>
 
-using cuda::std::tuple;
 using lockstep::host;
 
 struct device_only {

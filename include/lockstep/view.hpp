@@ -53,9 +53,13 @@ public:
   /// The element whose coordinates are all 0.
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] int rank() const { return layout_.rank; }
-  /// For an axis that the view has.
-  [[nodiscard]] int64_t extent(int axis) const { return layout_.extents[index_of(axis)]; }
-  [[nodiscard]] int64_t stride(int axis) const { return layout_.strides[index_of(axis)]; }
+  /// 0 for an axis that the view lacks.
+  [[nodiscard]] int64_t extent(int axis) const {
+    return index_of(axis) < 0 ? 0 : layout_.extents[index_of(axis)];
+  }
+  [[nodiscard]] int64_t stride(int axis) const {
+    return index_of(axis) < 0 ? 0 : layout_.strides[index_of(axis)];
+  }
 
   /// Axis k of the result is axis `order[k]` of this view.
   [[nodiscard]] view permute(integers order) const {
@@ -80,13 +84,12 @@ public:
   [[nodiscard]] view slice(number axis, number start, number stop, number step = 1) const {
     view result = *this;
     const auto offset = result.layout_.slice(index_of(axis), start.value, stop.value, step.value);
-    // As integers, and null stays null: the pointer has not been checked yet.
     if (data_ != nullptr && !result.layout_.is_empty()) {
       detail::footprint whole{detail::address_of(data_), detail::size_of<T>, layout_.strides};
       if (result.layout_.fault == nullptr &&
           result.layout_.require(whole.measure(rank(), layout_.extents),
                                  " does not fit in the address space")) {
-        result.data_ = reinterpret_cast<T*>(whole.address + offset * sizeof(T));
+        result.advance(offset);
       }
     }
     return result;
@@ -110,6 +113,12 @@ private:
   }
   [[nodiscard]] int index_of(number axis) const { return detail::axis_in(rank(), axis.value); }
 
+  /// As integers, and null stays null: the pointer has not been checked yet.
+  void advance(::cuda::std::uint64_t elements) {
+    const auto address = detail::address_of(data_) + elements * sizeof(T);
+    data_ = data_ == nullptr ? nullptr : reinterpret_cast<T*>(address);
+  }
+
   T* data_;
   detail::layout layout_;
 };
@@ -122,8 +131,8 @@ struct view_access {
     return tensor.layout_;
   }
   template <class T>
-  static T*& data_of(view<T>& tensor) {
-    return tensor.data_;
+  static void advance(view<T>& tensor, uint64_t elements) {
+    tensor.advance(elements);
   }
 };
 

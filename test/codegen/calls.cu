@@ -4,6 +4,7 @@
 #include <lockstep/device_transform.cuh>
 #include <lockstep/lockstep.cuh>
 
+#include <cuda/std/mdspan>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
@@ -47,6 +48,11 @@ struct sum_of_zip {
   __device__ float operator()(const Pair& both) const {
     return sum{}(cuda::std::get<0>(both), cuda::std::get<1>(both));
   }
+};
+
+struct every_other : cuda::std::default_accessor<float> {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  __device__ static float& access(float* p, std::size_t i) { return p[2 * i]; }
 };
 
 struct arrays {
@@ -97,7 +103,8 @@ bool hidden_loads(const arrays& m) {
       lockstep::generate(m.y, n, scaled<through_pure_assembly>{m.x}),
       lockstep::generate(m.y, n, scaled<through_pure_call>{m.x}),
       lockstep::generate(m.y, n, scaled_by_texture{m.texture}),
-      lockstep::generate(m.y, n, scaled_by_constant{}),
+      lockstep::transform(m.x, m.y, n, scaled_by_texture{m.texture}),
+      lockstep::transform(m.x, m.y, n, scaled<through_pure_assembly>{m.x}),
       lockstep::generate(m.y, n, lockstep::compact{scaled_by_texture{m.texture}}),
       lockstep::transform(reads_when_copied{m.x}, m.y, n, add_one{}));
 }
@@ -109,6 +116,9 @@ bool strided(const arrays& m) {
                                   scaled<through_half_ldg>{m.half}),
       lockstep::transform_strided(
           tuple{view(m.a, {9}), lockstep::coordinate{0}, lockstep::scalar{m.x}}, y, sum{}),
+      lockstep::transform_strided(cuda::std::mdspan<float, cuda::std::dextents<long, 1>,
+                                                    cuda::std::layout_right, every_other>(m.x, 9),
+                                  y, add_one{}),
       lockstep::transform_strided(view(m.records, {9}), y, last_field{}));
 }
 

@@ -4,7 +4,7 @@ __device__ __forceinline__ void wait() {
   asm volatile("griddepcontrol.wait;" : : : "memory");
 }
 
-extern "C" __global__ void stores_as_local(float* values) {
+extern "C" __global__ void stores_as_local(const float* values) {
   wait();
   asm volatile("{\n .reg .u64 %%at;\n cvta.to.local.u64 %%at, %0;\n st.local.u32 [%%at], 0;\n }"
                :

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 WAIT = "ACQBULK"
-# Prefetches into L2 are allowed: L2 is never stale.
+# Prefetches into L2 are allowed: L2 is never stale. So are reads of __constant__ memory: a kernel
+# that has any is not started early.
 ACCESS = re.compile(r"LDG|LDGSTS|LD|STG|ST|ATOMG?|REDG?|TEX|TLD4?|TXD|SULD|SUST|UBLKCP")
-USER_CONSTANTS = "c[0x3]"
 
 SECTION = re.compile(r"\s*\.section\s+\.text\.(\w+)")
 LABEL = re.compile(r"(\S+):$")
@@ -67,8 +67,6 @@ def faults_in(kernel: Kernel) -> list[str]:
         name = instruction.opcode.split(".")[0]
         if ACCESS.fullmatch(name):
             faults.append(f"{name} before the dependency wait")
-        if USER_CONSTANTS in instruction.operands:
-            faults.append("a constant read before the dependency wait")
         if name == "BRX":
             faults.append("a jump that cannot be followed before the dependency wait")
     if any(instruction.opcode.startswith("CALL.ABS") for instruction in kernel.instructions):

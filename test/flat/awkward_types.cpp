@@ -139,4 +139,18 @@ BACKEND_TEST("a proxy is not taken for a temporary", "[flat]") {
   require_holds(halves, tabulate<short>(2 * n, [](int i) { return i % 2 == 0 ? -1 : i / 2; }));
 }
 
+#ifndef __CUDACC__
+struct tied {
+  int* data;
+  std::tuple<int&, int&> operator*() const { return (*this)[0]; }
+  std::tuple<int&, int&> operator[](int64_t i) const { return {data[2 * i], data[2 * i + 1]}; }
+};
+
+TEST_CASE("a std::tuple of references is a proxy for one output", "[flat]") {
+  std::vector<int> data(4);
+  require_ok(lockstep::fill(tied{data.data()}, 2, std::tuple{1, 2}, lockstep::host));
+  REQUIRE(data == std::vector<int>{1, 2, 1, 2});
+}
+#endif
+
 } // namespace test::flat_awkward_types

@@ -1,13 +1,10 @@
 // A call may start before the kernel ahead of it ends. It must see all that this kernel writes.
 #include "../support/hidden_loads.cuh"
-#include "../support/mix.hpp"
 #include "../support/write_late.cuh"
-
-#include <lockstep/lockstep.cuh>
+#include "fresh_scale.cuh"
 
 namespace test::stream_order {
 using ints = buffer<on_device, int>;
-using floats = buffer<on_device, float>;
 
 struct add_one {
   __device__ int operator()(int x) const { return x + 1; }
@@ -54,36 +51,6 @@ TEST_CASE("a chain of dependent calls keeps stream order", "[streams]") {
   require_holds(a, iota(count, 100));
 }
 
-/// Gives `op` to each kind of kernel, right after `produce(value)` has queued a new scale for it.
-template <class Op, class Produce>
-void require_fresh_scale(cudaStream_t on, Op op, Produce produce) {
-  constexpr int side = 65;
-  constexpr int count = side * side;
-  const floats ones(std::vector<float>(count + 1, 1));
-  const floats scaled(std::vector<float>(count, 0));
-  float* const x = ones.data();
-  float* const y = scaled.data();
-  const lockstep::view square(x, {side, side});
-  const lockstep::view result(y, {side, side});
-
-  float scale = 1;
-  const auto require_fresh = [&](auto call) {
-    for (int round = 0; round < 3; ++round) {
-      produce(++scale);
-      require_ok(call());
-      require_holds(scaled, std::vector<float>(count, scale));
-    }
-  };
-  require_fresh([&] { return lockstep::transform(x, y, count, op, on); });
-  require_fresh([&] { return lockstep::transform(x + 1, y, count, op, on); });
-  require_fresh([&] { return lockstep::generate(y, count, op, on); });
-  require_fresh([&] { return lockstep::generate(y, count, lockstep::compact{op}, on); });
-  require_fresh([&] { return lockstep::transform_strided(square.slice(0, 0, 1), result, op, on); });
-  require_fresh(
-      [&] { return lockstep::transform_strided(square.permute({1, 0}), result, op, on); });
-  require_fresh([&] { return lockstep::transform_batched(&x, &y, &count, 1, op, on); });
-}
-
 TEMPLATE_TEST_CASE("an op sees what the kernel before it wrote, however it reads", "[streams]",
                    through_half_ldg, through_pure_assembly, through_pure_call) {
   using stored = typename TestType::stored;
@@ -108,15 +75,6 @@ TEST_CASE("an op sees what the kernel before it wrote to a texture", "[streams]"
   require_fresh_scale(own, scaled_by_texture{texture},
                       [&](float value) { write_late<<<1, 32, 0, own>>>(scale.data(), 1, value); });
   check(cudaDestroyTextureObject(texture));
-}
-
-TEST_CASE("an op sees what the kernel before it wrote to a constant", "[streams]") {
-  const stream own;
-  void* scale = nullptr;
-  check(cudaGetSymbolAddress(&scale, constant_scale));
-  require_fresh_scale(own, scaled_by_constant{}, [&](float value) {
-    write_late<<<1, 32, 0, own>>>(static_cast<float*>(scale), 1, value);
-  });
 }
 
 TEST_CASE("an iterator is not copied before the kernel ahead has ended", "[streams]") {

@@ -38,6 +38,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "missing bulk wait" flat/layouts.cpp kernel/kernel.cuh 'ptx::wait(area.barrier);' '' &
   plant "missing dependency wait" flat/stream_order.cu kernel/kernel.cuh 'ptx::wait_for_producer();' '' &
   plant "wait that is no loop" flat/stream_order.cu kernel/ptx.hpp 'while (layers > 1)' 'while (false)' &
+  plant "constants read early" flat/constant_order.cu launch/stream_launcher.cuh 'constSizeBytes == 0' 'numRegs > 0' &
   plant "plane boundary ignored" strided/layouts.cpp tile/rows.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp tile/batch.hpp '<= key' '< key' &
   plant "overlap off by one" flat/refusals.cpp plan/checks.hpp 'a.address < b.address' 'a.address <= b.address' &

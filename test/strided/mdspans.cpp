@@ -46,12 +46,15 @@ BACKEND_TEST("mdspans of rank 0, and with no elements", "[strided]") {
   require_refusal(copy(mdspan<u16, extents>(nullptr, 2, 3)), "input 0 is a null pointer");
 }
 
-/// Reads `p[(First + Step * i) ^ Flip]`.
-template <int First, int Step, int Flip = 0>
+/// Reads `p[(first + step * i) ^ flip]`, and only on the side where the call runs.
 struct placing : cuda::std::default_accessor<u16> {
-  ANYWHERE u16& access(u16* p,
-                       size_t i) const { // NOLINT(bugprone-derived-method-shadowing-base-method)
-    return p[(First + Step * static_cast<int>(i)) ^ Flip];
+  int first = 0;
+  int step = 1;
+  int flip = 0;
+
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  LOCKSTEP_DEVICE u16& access(u16* p, size_t i) const {
+    return p[(first + step * static_cast<int>(i)) ^ flip];
   }
 };
 
@@ -60,32 +63,44 @@ struct tagged : cuda::std::default_accessor<u16> {
 };
 
 template <class Accessor>
-mdspan<u16, extents, cuda::std::layout_right, Accessor> through(u16* data) {
-  return {data, cuda::std::layout_right::mapping<extents>(extents(2, 3)), Accessor{}};
+mdspan<u16, extents, cuda::std::layout_right, Accessor> through(Accessor accessor, u16* data,
+                                                                extents shape = extents(2, 3)) {
+  return {data, cuda::std::layout_right::mapping<extents>(shape), accessor};
 }
 
 BACKEND_TEST("an mdspan's accessor says where the elements are", "[strided]") {
   const copier<TestType> copy;
   u16* const p = copy.in.data();
-  require_refusal(copy(through<placing<0, 1, 1>>(p)),
-                  "input 0 is an mdspan whose accessor does not space its elements evenly");
-  require_holds(copy.out, std::vector<u16>(6, 99));
-
-  require_ok(copy(through<placing<0, 2>>(p)));
+  require_ok(copy(through(placing{{}, 0, 2}, p)));
   require_holds(copy.out, {0, 2, 4, 6, 8, 10});
-  require_ok(copy(through<placing<0, 1>>(p)));
-  require_holds(copy.out, {0, 1, 2, 3, 4, 5});
-  require_ok(copy(through<placing<15, -3>>(p)));
-  require_holds(copy.out, {15, 12, 9, 6, 3, 0});
-  require_ok(copy(through<tagged>(p + 1)));
+  require_ok(copy(through(placing{{}, 0, 1, 1}, p)));
+  require_holds(copy.out, {1, 0, 3, 2, 5, 4});
+  require_ok(copy(through(placing{{}, 15, -3}, p, extents(1, 3))));
+  require_holds(copy.out, {15, 12, 9, 15, 12, 9});
+  require_ok(copy(through(tagged{}, p + 1)));
   require_holds(copy.out, {1, 2, 3, 4, 5, 6});
 #if CCCL_VERSION >= 3000000
   require_ok(copy(cuda::restrict_mdspan<const u16, extents>(p + 2, 2, 3)));
   require_holds(copy.out, {2, 3, 4, 5, 6, 7});
-  require_ok(copy(through<cuda::restrict_accessor<placing<1, 2>>>(p)));
-  require_holds(copy.out, {1, 3, 5, 7, 9, 11});
   STATIC_REQUIRE(lockstep::detail::is_plain_accessor<cuda::restrict_accessor<tagged>>());
+  STATIC_REQUIRE(!lockstep::detail::is_plain_accessor<cuda::restrict_accessor<placing>>());
 #endif
+}
+
+BACKEND_TEST("an output goes through its accessor, from dense and transposed inputs", "[strided]") {
+  constexpr int side = 70;
+  const buffer<TestType, u16> in(iota<u16>(int64_t{side} * side));
+  const buffer<TestType, u16> out(std::vector<u16>(size_t{2} * side * side, 9));
+  const view square(in.data(), {side, side});
+  for (const int odd : {0, 1}) {
+    require_ok(
+        lockstep::transform_strided(odd == 0 ? square : square.permute({1, 0}),
+                                    through(placing{{}, odd, 2}, out.data(), extents(side, side)),
+                                    identity{}, TestType::where()));
+  }
+  require_holds(out, tabulate<u16>(int64_t{2} * side * side, [](int i) {
+                  return i % 2 == 0 ? i / 2 : i / 2 % side * side + i / 2 / side;
+                }));
 }
 
 /// Rows of 4 from the bottom up, starting at column 1.
@@ -110,7 +125,8 @@ BACKEND_TEST("an mdspan's mapping need not start at 0", "[strided]") {
   const copier<TestType> copy;
   require_ok(copy(mdspan<u16, extents, upside_down>(copy.in.data(), 2, 3)));
   require_holds(copy.out, {5, 6, 7, 1, 2, 3});
-  require_ok(copy(mdspan<u16, extents, upside_down, placing<1, 2>>(copy.in.data(), 2, 3)));
+  require_ok(copy(mdspan<u16, extents, upside_down, placing>(
+      copy.in.data(), upside_down::mapping<extents>(extents(2, 3)), placing{{}, 1, 2})));
   require_holds(copy.out, {11, 13, 15, 3, 5, 7});
 }
 

@@ -99,7 +99,8 @@ TEST_CASE("the search for a sum agrees with trying them all", "[strided][plan]")
     const bool expected = std::any_of(sums.begin(), sums.end(),
                                       [&](int64_t sum) { return sum >= low && sum <= high; });
     CAPTURE(trial);
-    REQUIRE(search.reaches(low, high) == (expected ? detail::verdict::yes : detail::verdict::no));
+    REQUIRE(search.reaches(low, high, 1 << 20) ==
+            (expected ? detail::verdict::yes : detail::verdict::no));
     reached += expected ? 1 : 0;
   }
   REQUIRE(reached > trials / 10);

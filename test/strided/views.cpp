@@ -11,6 +11,8 @@ TEST_CASE("a negative axis counts from the end", "[strided]") {
   const view<int> all(data.data(), {2, 3, 4});
   REQUIRE(all.extent(-1) == 4);
   REQUIRE(all.stride(-3) == 12);
+  REQUIRE(all.extent(-4) == 0);
+  REQUIRE(all.slice({}, {}, 1).extent(0) == 1);
 
   std::vector<int> out(4);
   const auto copy = [&](const view<int>& in) {

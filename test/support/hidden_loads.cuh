@@ -53,12 +53,6 @@ struct scaled_by_texture {
   __device__ float operator()(float x = 1) const { return x * tex1Dfetch<float>(scale, 0); }
 };
 
-static __constant__ float constant_scale; // NOLINT(misc-use-anonymous-namespace)
-
-struct scaled_by_constant {
-  __device__ float operator()(float x = 1) const { return x * constant_scale; }
-};
-
 /// An iterator that gives every item one value, which it reads whenever it is copied on the device.
 struct reads_when_copied {
   const float* from;

@@ -26,9 +26,10 @@ inline int axis_in(int rank, int64_t axis) {
 /// A parameter that takes what an int64_t takes, but does not cut wider integers short: they
 /// saturate. Unsigned ones of 64 bits still wrap, so that a negated size_t is a negative stride.
 struct any_number {
-  int64_t value;
+  int64_t value = 0;
   bool too_large = false;
 
+  any_number() = default;
   template <class Number, stl::enable_if_t<stl::is_convertible_v<Number, int64_t>, int> = 0>
   any_number(Number n) : value(static_cast<int64_t>(n)) { // NOLINT(bugprone-signed-char-misuse)
     if constexpr (stl::is_integral_v<Number> && sizeof(Number) >= sizeof(int64_t)) {

@@ -17,21 +17,23 @@ template <class Accessor>
 using access_owner = decltype(detail::class_of(&Accessor::access));
 
 // Every class has its own name as a member, so these know the standard accessors of all libraries,
-// and CCCL's wrappers, without their headers.
+// and CCCL's wrappers, without their headers. In the class itself that name means the constructor.
+template <class A>
+struct heir : stl::conditional_t<stl::is_final_v<A>, stl::false_type, A> {};
 template <class A, class Name>
 using if_is = stl::enable_if_t<stl::is_same_v<A, Name>>;
 template <class A>
-using default_one = if_is<A, typename A::default_accessor>;
+using default_one = if_is<A, typename heir<A>::default_accessor>;
 template <class A>
-using aligned_one = if_is<A, typename A::aligned_accessor>;
+using aligned_one = if_is<A, typename heir<A>::aligned_accessor>;
 template <class A>
-using restrict_one = if_is<A, typename A::__restrict_accessor>;
+using restrict_one = if_is<A, typename heir<A>::__restrict_accessor>;
 template <class A>
-using host_one = if_is<A, typename A::__host_accessor>;
+using host_one = if_is<A, typename heir<A>::__host_accessor>;
 template <class A>
-using device_one = if_is<A, typename A::__device_accessor>;
+using device_one = if_is<A, typename heir<A>::__device_accessor>;
 template <class A>
-using managed_one = if_is<A, typename A::__managed_accessor>;
+using managed_one = if_is<A, typename heir<A>::__managed_accessor>;
 
 template <class Accessor>
 constexpr bool is_plain_accessor();
@@ -57,83 +59,90 @@ constexpr bool is_plain_accessor() {
   }
 }
 
-/// False for an mdspan that no view can stand for. An accessor with no state can be asked on the
-/// host where the elements lie; one with state might look that up in device memory.
+/// False for an mdspan whose elements are not objects behind a pointer to their type.
 template <class Operand>
 constexpr bool has_usable_accessor() {
   if constexpr (compiles<strided_mdspan, Operand>) {
-    using accessor = typename Operand::accessor_type;
     using handle = typename Operand::data_handle_type;
     using element = typename Operand::element_type;
     return stl::is_same_v<typename Operand::reference, element&> && !stl::is_class_v<handle> &&
-           stl::is_convertible_v<handle, element*> &&
-           (detail::is_plain_accessor<accessor>() || stl::is_empty_v<accessor>);
+           stl::is_convertible_v<handle, element*>;
   } else {
     return true;
   }
 }
 
-/// Where an accessor puts offset i: `first + i * step`, if it is `even`.
-struct placement {
-  uintptr_t first;
-  int64_t step = 1; // in elements
-  bool even = true;
+/// The elements of an mdspan from offset `first` on, through its own accessor. Each side has its
+/// own iterator, so that an accessor for the other side is an error.
+template <class Mdspan>
+struct accessing {
+  using element_type = typename Mdspan::element_type;
+  typename Mdspan::accessor_type accessor;
+  element_type* handle;
+  int64_t first;
 };
 
-/// Tries each offset of an unknown accessor. Where that is simple, the optimiser removes the loop.
 template <class Mdspan>
-placement placement_of(const Mdspan& span) {
-  placement result{detail::address_of(span.data_handle())};
-  if constexpr (!detail::is_plain_accessor<typename Mdspan::accessor_type>()) {
-    constexpr int size = size_of<typename Mdspan::element_type>;
-    const auto address = [&span](int64_t i) {
-      return detail::address_of(
-          __builtin_addressof(span.accessor().access(span.data_handle(), static_cast<size_t>(i))));
-    };
-    const int64_t offsets =
-        result.first == 0 ? 0 : detail::to_count(span.mapping().required_span_size());
-    result.first = offsets > 0 ? address(0) : result.first;
-    result.step = offsets > 1 ? static_cast<int64_t>(address(1) - result.first) / size : 1;
-    for (int64_t i = 1; i < offsets && result.even; ++i) {
-      result.even = address(i) == result.first + static_cast<uintptr_t>(i) *
-                                                     static_cast<uintptr_t>(result.step * size);
-    }
+struct accessing_on_host : accessing<Mdspan> {
+  typename Mdspan::reference operator*() const { return (*this)[0]; }
+  typename Mdspan::reference operator[](int64_t i) const {
+    return this->accessor.access(this->handle,
+                                 static_cast<typename Mdspan::index_type>(this->first + i));
   }
-  return result;
-}
+};
 
-template <class Mdspan, size_t... Axis>
+template <class Mdspan>
+struct accessing_on_device : accessing<Mdspan> {
+  LOCKSTEP_DEVICE typename Mdspan::reference operator*() const { return (*this)[0]; }
+  LOCKSTEP_DEVICE typename Mdspan::reference operator[](int64_t i) const {
+    return this->accessor.access(this->handle,
+                                 static_cast<typename Mdspan::index_type>(this->first + i));
+  }
+};
+
+/// An mdspan with an accessor of the caller's. It is checked and planned as if that were plain.
+template <class Iterator>
+struct accessed_view : view<typename Iterator::element_type> {
+  Iterator origin;
+};
+
+/// Takes the origin and the strides from the mapping's own offsets: it need not start at 0.
+template <bool OnHost, class Mdspan, size_t... Axis>
 auto view_of_mdspan(const Mdspan& span, stl::index_sequence<Axis...>) {
   using T = typename Mdspan::element_type;
-  view<T> result(nullptr, {span.extent(Axis)...}, {span.stride(Axis)...});
+  const auto offset_along = [&span]([[maybe_unused]] int axis) {
+    return any_number(span.mapping()(typename Mdspan::index_type{int{Axis} == axis}...)).value;
+  };
+  view<T> result(span.data_handle(), {span.extent(Axis)...});
   layout& shape = view_access::layout_of(result);
-  if (shape.fault != nullptr || shape.is_empty()) {
+  int64_t start = 0;
+  if (shape.fault == nullptr && !shape.is_empty()) {
+    start = offset_along(-1);
+    shape.set_strides([&](int axis) {
+      return shape.extents[axis] > 1
+                 ? static_cast<uint64_t>(offset_along(axis)) - static_cast<uint64_t>(start)
+                 : 0;
+    });
+    shape.require(start >= 0 && start <= longest_span / size_of<T>,
+                  " does not fit in the address space");
+    view_access::advance(result, static_cast<uint64_t>(start));
+  }
+  if constexpr (detail::is_plain_accessor<typename Mdspan::accessor_type>()) {
     return result;
+  } else {
+    using iterator =
+        stl::conditional_t<OnHost, accessing_on_host<Mdspan>, accessing_on_device<Mdspan>>;
+    return accessed_view<iterator>{result, {{span.accessor(), span.data_handle(), start}}};
   }
-  const placement placed = detail::placement_of(span);
-  shape.require(placed.even, " is an mdspan whose accessor does not space its elements evenly");
-
-  // A mapping need not start at offset 0.
-  const any_number start = span.mapping()(typename Mdspan::index_type{Axis * 0}...);
-  int64_t bytes = 0;
-  bool fits = multiply_exactly(start.value, placed.step * size_of<T>, bytes) &&
-              bytes >= -longest_span && bytes <= longest_span;
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    fits = fits && (multiply_exactly(shape.strides[axis], placed.step, shape.strides[axis]) ||
-                    shape.extents[axis] == 1);
-  }
-  shape.require(fits, " does not fit in the address space");
-  view_access::data_of(result) =
-      reinterpret_cast<T*>(placed.first == 0 ? 0 : placed.first + static_cast<uintptr_t>(bytes));
-  return result;
 }
 
 /// An mdspan becomes a view. Any other operand stays as it is.
+template <bool OnHost>
 struct as_view {
   template <class Operand>
   decltype(auto) operator()(const Operand& operand) const {
     if constexpr (compiles<strided_mdspan, Operand>) {
-      return detail::view_of_mdspan(operand, stl::make_index_sequence<Operand::rank()>{});
+      return detail::view_of_mdspan<OnHost>(operand, stl::make_index_sequence<Operand::rank()>{});
     } else {
       return operand;
     }

@@ -49,7 +49,10 @@ inline constexpr bool is_tuple<stl::tuple<Ts...>> = true;
 template <class T>
 using size_of_std_tuple = decltype(std::tuple_size<T>::value);
 template <class T>
-using size_of_tuple = decltype(stl::tuple_size<T>::value);
+using first_of = decltype(stl::get<0>(stl::declval<T&>()));
+/// Valid for what can be taken apart. Newer CCCLs also know the size of std's tuples, but no more.
+template <class T> // NOLINTNEXTLINE(modernize-type-traits): tuple_size_v is no soft error
+using size_of_tuple = stl::enable_if_t<stl::tuple_size<T>::value == 0 || compiles<first_of, T>>;
 
 /// False if one of these is some other group of operands, which as_tuple took for one.
 template <class... Operands>
@@ -166,14 +169,23 @@ LOCKSTEP_HOST_DEVICE auto unwrap(const Operand& operand) {
 template <class Operand>
 inline constexpr bool is_common_input = stl::is_same_v<Operand, position> || is_scalar<Operand>;
 
+/// Valid for an iterator that yields its own value type, a class that can stand alone: __half, a
+/// complex number, a string. A proxy is an aggregate, or has to be told what it stands for.
+template <class It, class T>
+using yields_values =
+    stl::enable_if_t<stl::is_same_v<stl::remove_cv_t<T>, value_type_of<It>> &&
+                     stl::is_default_constructible_v<T> && !stl::is_aggregate_v<T> &&
+                     !stl::is_empty_v<T> && !compiles<size_of_tuple, T>>;
+
 template <class Operand>
 LOCKSTEP_HOST_DEVICE constexpr bool is_read_only() {
-  if constexpr (is_iterator<Operand>) {
-    using reference = subscript_of<Operand>;
-    return stl::is_reference_v<reference> ? stl::is_const_v<stl::remove_reference_t<reference>>
-                                          : stl::is_scalar_v<reference>;
-  } else {
+  if constexpr (!is_iterator<Operand>) {
     return false;
+  } else if constexpr (stl::is_reference_v<subscript_of<Operand>>) {
+    return stl::is_const_v<stl::remove_reference_t<subscript_of<Operand>>>;
+  } else {
+    return stl::is_scalar_v<subscript_of<Operand>> ||
+           compiles<yields_values, Operand, subscript_of<Operand>>;
   }
 }
 

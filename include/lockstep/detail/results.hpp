@@ -116,7 +116,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_part_lost(stl::index_sequence<At...>) {
 }
 
 /// Whether `target = value` only changes a temporary. Unlike a proxy, a temporary cannot be
-/// assigned while const, and can be made from the value or is too small to point anywhere.
+/// assigned while const, and can be made from the value.
 template <class Target, class Value>
 LOCKSTEP_HOST_DEVICE constexpr bool is_lost() {
   if constexpr (stl::is_reference_v<Target>) {
@@ -125,7 +125,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_lost() {
     return detail::is_part_lost<Target, Value>(indices_of<Target>());
   } else {
     return !stl::is_empty_v<Target> && !stl::is_assignable_v<const Target, Value> &&
-           (stl::is_convertible_v<plain<Value>, Target> || sizeof(Target) < sizeof(void*));
+           stl::is_convertible_v<plain<Value>, Target>;
   }
 }
 
@@ -204,7 +204,10 @@ template <class Predicate, class Op, class... Arguments, class... Targets>
 struct signature<guarded<Predicate, Op>, type_list<Arguments...>, type_list<Targets...>> {
   static LOCKSTEP_HOST_DEVICE constexpr bool check() {
     if constexpr (compiles<call_result, Predicate, Arguments&...>) {
-      return signature<Op, type_list<Arguments...>, type_list<Targets...>>::valid;
+      constexpr bool decides = stl::is_constructible_v<bool, call_result<Predicate, Arguments&...>>;
+      static_assert(decides, "lockstep: the predicate must return something that converts to bool");
+      return signature<stl::conditional_t<decides, Op, void>, type_list<Arguments...>,
+                       type_list<Targets...>>::valid;
     } else {
       static_assert(!detail::check_read_only<Predicate, Arguments...>(),
                     "lockstep: the predicate must take one argument for each input, of a type that "

@@ -21,6 +21,7 @@ inline constexpr int launch_bound = max_block_threads;
 // be mutable.
 template <class Policy, class Map, class Inputs, class Outputs, class Op>
 __global__ void __launch_bounds__(launch_bound)
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no references
     transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Inputs inputs,
                      const __grid_constant__ Outputs outputs, Op op) {
   const thread_id thread{static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x)};

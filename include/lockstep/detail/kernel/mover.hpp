@@ -98,6 +98,10 @@ LOCKSTEP_DEVICE discard_mover bind_uniform(discard /*output*/) {
   return {};
 }
 
+/// Whether binding an operand may read global memory, as an iterator's own copy constructor can.
+template <class Operand>
+inline constexpr bool binding_reads = is_scalar<Operand> || !stl::is_trivially_copyable_v<Operand>;
+
 /// A block's shared memory, handed out to its movers in order.
 struct staging_area {
   char* next;

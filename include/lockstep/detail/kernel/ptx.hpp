@@ -63,10 +63,12 @@ LOCKSTEP_DEVICE constexpr bool has_bulk_copy() {
 /// __ldg and texture fetches. Neither moves them above a loop, so the wait is one. It has a single
 /// round, since every grid has a single layer.
 LOCKSTEP_DEVICE void wait_for_producer() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   int layers = 1;
   do {
-    LOCKSTEP_FROM_SM90("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) :);
+    asm volatile("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) : : "memory");
   } while (layers > 1);
+#endif
 }
 
 /// Lets the next kernel start. It still has to wait for this one before it touches memory.

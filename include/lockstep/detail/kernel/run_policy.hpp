@@ -92,10 +92,8 @@ struct run_policy<Path, type_list<Inputs...>, type_list<Outputs...>> {
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
   static constexpr bool uses_bulk_copy = stages;
-  /// Whether binding may read global memory, as an iterator's own copy constructor can.
   static constexpr bool reads_memory =
-      ((is_scalar<Inputs> || !stl::is_trivially_copyable_v<Inputs>) || ...) ||
-      !(stl::is_trivially_copyable_v<Outputs> && ...);
+      (binding_reads<Inputs> || ...) || (binding_reads<Outputs> || ...);
   static constexpr int shared_bytes =
       stages
           ? (0 + ... + (array_size<Inputs> > 0 ? staged_bytes(capacity, array_size<Inputs>) : 0)) +

@@ -8,11 +8,13 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Elements that do not travel as bytes: the op reads and writes them where they lie.
-template <class T, int Slot, class Tile>
+/// Elements that do not travel as bytes, or lie behind an accessor: the op reads and writes them
+/// where they lie.
+template <class It, int Slot, class Tile>
 struct in_situ_mover : mover {
+  using T = stl::remove_reference_t<subscript_of<It>>;
   using argument = const T&;
-  T* data;
+  It data;
   Tile tile;
 
   template <class Spot>

@@ -9,11 +9,11 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// A view as the kernel gets it. Its strides are in the tile map, at `Slot`.
-template <class T, int Slot>
+template <class It, int Slot>
 struct strided_array {
-  using element = T;
+  using element = stl::remove_reference_t<subscript_of<It>>;
   static constexpr int slot = Slot;
-  T* origin;
+  It origin;
 };
 
 template <int Slot>
@@ -29,8 +29,10 @@ using element_of = typename Operand::element;
 /// 0.
 template <class Operand>
 inline constexpr int strided_size = 0;
+template <class It, int Slot>
+inline constexpr int strided_size<strided_array<It, Slot>> = -1;
 template <class T, int Slot>
-inline constexpr int strided_size<strided_array<T, Slot>> = travels_as_bytes<T> ? size_of<T> : -1;
+inline constexpr int strided_size<strided_array<T*, Slot>> = travels_as_bytes<T> ? size_of<T> : -1;
 
 template <bool Patches, class... Operands>
 struct strided_policy {
@@ -45,7 +47,7 @@ struct strided_policy {
   static constexpr bool has_singles = packet_items > 1;
   static constexpr bool releases_late = false;
   static constexpr bool uses_bulk_copy = false;
-  static constexpr bool reads_memory = (is_scalar<Operands> || ...);
+  static constexpr bool reads_memory = (binding_reads<Operands> || ...);
   static constexpr int shared_bytes = Patches && widest > 0 ? patch_staging_bytes : 0;
 
   template <bool Output, class Operand, class Tile>
@@ -56,7 +58,7 @@ struct strided_policy {
     } else if constexpr (!compiles<element_of, Operand>) {
       return index_mover<Operand::slot, Tile>{{}, operand.origin, tile};
     } else if constexpr (strided_size<Operand> < 0) {
-      return in_situ_mover<element_of<Operand>, Operand::slot, Tile>{{}, operand.origin, tile};
+      return in_situ_mover<decltype(operand.origin), Operand::slot, Tile>{{}, operand.origin, tile};
     } else if constexpr (Patches) {
       return patch_mover<element_of<Operand>, Operand::slot, sizeof...(Operands), packet_items>(
           operand.origin, tile, area.next);

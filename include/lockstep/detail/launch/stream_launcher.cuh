@@ -98,10 +98,10 @@ private:
                                           [[maybe_unused]] const Op& op) const {
     [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Inputs, Outputs, Op>;
 #ifndef __CUDA_ARCH__
-    static per_device_cache ptx_version;
+    static per_device_cache starts;
     const void* arguments[] = {&map, &inputs, &outputs, &reinterpret_cast<const char&>(op)};
-    return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), ptx_version,
-                                           shape, const_cast<void**>(arguments)));
+    return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), starts, shape,
+                                           const_cast<void**>(arguments)));
 #elif defined(__CUDACC_RDC__)
     kernel<<<static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.threads), 0,
              choices.stream>>>(map, inputs, outputs, op);
@@ -111,25 +111,30 @@ private:
 #endif
   }
 
-  /// What counts is what the kernel was compiled for, not the GPU. A relocatable kernel reports
-  /// what it was linked for, and link-time optimisation may have started from any of its
-  /// architectures.
-  static bool has_wait(int ptx_version) {
+  /// Whether a kernel is safe to start before the one ahead of it has ended.
+  static bool may_overlap(const cudaFuncAttributes& kernel) {
+    // Only code for sm_90 or later has the wait, whatever the GPU. A relocatable kernel reports
+    // what it was linked for, and link-time optimisation may have started from any of its
+    // architectures.
+    int compiled_for = kernel.ptxVersion;
 #if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH_LIST__)
     constexpr int ascending[] = {__CUDA_ARCH_LIST__};
-    ptx_version = smaller(ptx_version, ascending[0] / 10);
+    compiled_for = smaller(compiled_for, ascending[0] / 10);
 #endif
-    return ptx_version >= 90;
+    // No wait holds back a read of __constant__ memory, which the kernel ahead may be writing.
+    return compiled_for >= 90 && kernel.constSizeBytes == 0;
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
   cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape,
                                void** arguments) const {
-    int ptx_version = 0;
-    const cudaError_t code = cache.get(device_, ptx_version, [kernel](int& fresh) {
+    constexpr int in_turn = 1;
+    constexpr int early = 2;
+    int start = 0;
+    const cudaError_t code = cache.get(device_, start, [&](int& fresh) {
       cudaFuncAttributes attributes{};
       const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
-      fresh = attributes.ptxVersion;
+      fresh = may_overlap(attributes) ? early : in_turn;
       return result;
     });
     if (code != cudaSuccess) {
@@ -145,7 +150,7 @@ private:
     config.blockDim = dim3(static_cast<unsigned>(shape.threads));
     config.stream = choices.stream;
     config.attrs = &overlap;
-    config.numAttrs = has_wait(ptx_version) ? 1 : 0;
+    config.numAttrs = start == early ? 1 : 0;
     return cudaLaunchKernelExC(&config, kernel, arguments);
   }
 

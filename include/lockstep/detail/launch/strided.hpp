@@ -16,11 +16,16 @@ template <class T>
 inline constexpr bool is_view<view<T>> = true;
 
 template <class T>
+inline constexpr bool is_accessed = false;
+template <class Iterator>
+inline constexpr bool is_accessed<accessed_view<Iterator>> = true;
+
+template <class T>
 inline constexpr bool is_tensor = is_view<T> || compiles<strided_mdspan, T>;
 
 template <class Operand>
 strided_facts strided_facts_of(const Operand& operand) {
-  if constexpr (is_view<Operand>) {
+  if constexpr (is_view<Operand> || is_accessed<Operand>) {
     return {detail::facts_of(operand.data()), &view_access::layout_of(operand)};
   } else if constexpr (stl::is_same_v<Operand, coordinate>) {
     return {detail::facts_of(position{}), nullptr, true, operand.axis};
@@ -40,6 +45,10 @@ auto flat_from(const Operand& operand, [[maybe_unused]] int64_t origin) {
     return operand.data() + origin;
   } else if constexpr (is_view<Operand>) {
     return to_flat_input{}(operand.data() + origin);
+  } else if constexpr (is_accessed<Operand>) {
+    auto moved = operand.origin;
+    moved.first += origin;
+    return moved;
   } else if constexpr (is_index<Operand>) {
     return position{origin};
   } else {
@@ -48,12 +57,12 @@ auto flat_from(const Operand& operand, [[maybe_unused]] int64_t origin) {
 }
 
 /// A flat operand with a step, for one row on the CPU.
-template <class T>
+template <class It>
 struct stepping {
-  T* first;
+  It first;
   int64_t step;
-  T& operator*() const { return *first; }
-  T& operator[](int64_t i) const { return first[i * step]; }
+  auto& operator*() const { return *first; }
+  auto& operator[](int64_t i) const { return first[i * step]; }
 };
 
 struct stepping_index {
@@ -65,8 +74,8 @@ struct stepping_index {
 
 template <class Flat>
 auto with_step(Flat flat, [[maybe_unused]] int64_t step) {
-  if constexpr (stl::is_pointer_v<Flat>) {
-    return stepping<stl::remove_pointer_t<Flat>>{flat, step};
+  if constexpr (is_iterator<Flat>) {
+    return stepping<Flat>{flat, step};
   } else if constexpr (stl::is_same_v<Flat, position>) {
     return stepping_index{flat.start, step};
   } else {
@@ -76,8 +85,8 @@ auto with_step(Flat flat, [[maybe_unused]] int64_t step) {
 
 template <int Slot, class Flat>
 auto with_slot(Flat flat) {
-  if constexpr (stl::is_pointer_v<Flat>) {
-    return strided_array<stl::remove_pointer_t<Flat>, Slot>{flat};
+  if constexpr (is_iterator<Flat>) {
+    return strided_array<Flat, Slot>{flat};
   } else if constexpr (stl::is_same_v<Flat, position>) {
     return strided_index<Slot>{flat.start};
   } else {
@@ -106,8 +115,8 @@ constexpr bool check_strided_types(const stl::tuple<Inputs...>* /*inputs*/,
   constexpr bool accessible =
       (has_usable_accessor<Inputs>() && ...) && (has_usable_accessor<Outputs>() && ...);
   constexpr bool listed = check_lists<Inputs..., Outputs...>();
-  static_assert(accessible, "lockstep: an mdspan's accessor must have no state, and turn a pointer "
-                            "into a plain reference");
+  static_assert(accessible,
+                "lockstep: an mdspan's accessor must turn an element_type* into an element_type&");
   static_assert(
       inputs || !listed,
       "lockstep: a strided input must be a view, a strided mdspan, position, coordinate or scalar");
@@ -242,8 +251,9 @@ status transform_tensors(const Inputs& given_inputs, const Outputs& given_output
   auto executor = detail::untuned_executor_for(where);
   if constexpr (is_somewhere<decltype(executor)> &&
                 detail::check_strided_types(decltype(&inputs){}, decltype(&outputs){})) {
-    const auto input_views = lockstep::tuple_transform(as_view{}, inputs);
-    const auto output_views = lockstep::tuple_transform(as_view{}, outputs);
+    const as_view<is_host<decltype(executor)>> to_view;
+    const auto input_views = lockstep::tuple_transform(to_view, inputs);
+    const auto output_views = lockstep::tuple_transform(to_view, outputs);
     return strided_call<plain<decltype(input_views)>, plain<decltype(output_views)>>(input_views,
                                                                                      output_views)
         .run(executor, op);

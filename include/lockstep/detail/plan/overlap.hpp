@@ -7,6 +7,11 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// Matrices are always decided: they need far fewer trials than they have items.
+inline int64_t most_trials(int rank) {
+  return rank <= 2 ? largest_count : 1 << 20;
+}
+
 inline bool same_elements(const footprint& a, const footprint& b, int rank) {
   bool same = a.address == b.address && a.size == b.size;
   for (int axis = 0; axis < rank && same; ++axis) {
@@ -27,7 +32,7 @@ inline verdict overlaps(const footprint& a, const footprint& b, int rank, const 
     difference.add(-b.strides[axis] * b.size, 0, extents[axis] - 1);
   }
   const auto apart = static_cast<int64_t>(a.address - b.address);
-  return difference.reaches(1 - a.size - apart, b.size - 1 - apart);
+  return difference.reaches(1 - a.size - apart, b.size - 1 - apart, most_trials(rank));
 }
 
 /// Whether two items are the same element. Every extent is above 1.
@@ -50,7 +55,7 @@ inline verdict repeats(const int64_t* strides, int rank, const int64_t* extents)
     for (int other = 0; other < rank; ++other) {
       difference.add(is_inner(other) ? strides[other] : 0, 1 - extents[other], extents[other] - 1);
     }
-    if (const verdict found = difference.reaches(0, 0); found != verdict::no) {
+    if (const verdict found = difference.reaches(0, 0, most_trials(rank)); found != verdict::no) {
       return found;
     }
   }

@@ -64,9 +64,8 @@ public:
     terms_[at].most += high - low;
   }
 
-  /// Four terms, which two matrices have, are always decided. More get about a million trials.
-  verdict reaches(int64_t low, int64_t high) {
-    budget_ = count_ <= 4 ? largest_count : 1 << 20;
+  verdict reaches(int64_t low, int64_t high, int64_t most_trials) {
+    budget_ = most_trials;
     if (search((term_set{1} << count_) - 1, low - base_, high - base_)) {
       return verdict::yes;
     }
