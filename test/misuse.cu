@@ -13,6 +13,10 @@ struct device_only {
   }
 };
 
+struct host_only {
+  float operator()(float x) const { return x; }
+};
+
 template <class F>
 struct generated {
   F f;
@@ -63,6 +67,8 @@ cudaError_t misuse(float* x) {
   return lockstep::DeviceTransform::Fill(x, 9, 0, host);
 #elif MISUSE == 11 // the last argument must be a stream or an execution environment
   return lockstep::DeviceTransform::Fill(x, 9, 0, queue{});
+#elif MISUSE == 12 // first: calling a __host__ function
+  return lockstep::transform(x, x, 9, host_only{});
 #else
   return lockstep::transform(x, x, 9, on_both, host).ok()
              ? from_a_template(x, on_host)

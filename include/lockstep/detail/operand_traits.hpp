@@ -47,7 +47,7 @@ template <class... Ts>
 inline constexpr bool is_tuple<stl::tuple<Ts...>> = true;
 
 template <class T>
-using size_of_std_tuple = decltype(std::tuple_size<T>::value);
+using size_of_std_tuple = decltype(sizeof(std::tuple_size<T>));
 template <class T>
 using first_of = decltype(stl::get<0>(stl::declval<T&>()));
 /// Valid for what can be taken apart. Newer CCCLs also know the size of std's tuples, but no more.

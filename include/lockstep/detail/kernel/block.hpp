@@ -27,6 +27,13 @@ LOCKSTEP_DEVICE T& at(register_slot<At, T>& slot) {
   return slot.value;
 }
 
+/// The one place where kernels call an op, so that one for the host alone gets one error, and not
+/// one for each kernel and width.
+template <class F, class... Arguments>
+LOCKSTEP_DEVICE call_result<F, Arguments...> invoke(F& f, Arguments&&... arguments) {
+  return f(static_cast<Arguments&&>(arguments)...);
+}
+
 template <class Policy, class Tile, class Readers, class Writers, class Op,
           class = stl::make_index_sequence<tuple_size<Readers>>,
           class = stl::make_index_sequence<tuple_size<Writers>>>
@@ -169,14 +176,14 @@ private:
                             [[maybe_unused]] const spot_type& spot, [[maybe_unused]] int j,
                             typename Readers::argument&&... values) {
     if constexpr (is_guarded<F>) {
-      if (f.predicate(values...)) {
+      if (detail::invoke(f.predicate, values...)) {
         call(f.op, packed, spot, j, static_cast<typename Readers::argument&&>(values)...);
       }
     } else if constexpr (sizeof...(M) == 0) {
-      f(static_cast<typename Readers::argument&&>(values)...);
+      detail::invoke(f, static_cast<typename Readers::argument&&>(values)...);
     } else {
       using result = result_of<F>;
-      auto&& returned = f(static_cast<typename Readers::argument&&>(values)...);
+      auto&& returned = detail::invoke(f, static_cast<typename Readers::argument&&>(values)...);
       auto&& detached = detail::detach(static_cast<result&&>(returned));
       (put<M>(detail::at<M>(packed), spot, j,
               detail::result_for<M, lone<result>>(static_cast<decltype(detached)>(detached))),
