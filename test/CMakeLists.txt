@@ -105,7 +105,7 @@ set(cuda_check ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 --extended-lambda -
 lockstep_expect_errors(cxx misuse.cpp 99 ${cxx_check})
 lockstep_expect_errors(cuda misuse.cpp 6 ${cuda_check})
 lockstep_expect_errors(nvcc misuse.cu 99 ${cuda_check})
-add_test(NAME misuse.nvcc.none COMMAND ${cuda_check} ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu COMMAND_EXPAND_LISTS)
+add_test(NAME misuse.nvcc.none COMMAND "${cuda_check}" ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu COMMAND_EXPAND_LISTS)
 
 add_test(NAME strided.no_hardware_divide
          COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} "-DINCLUDES=${includes}"

@@ -48,9 +48,11 @@ BACKEND_TEST("mdspans of rank 0, and with no elements", "[strided]") {
 
 /// Reads `p[(first + step * i) ^ flip]`, and only on the side where the call runs.
 struct placing : cuda::std::default_accessor<u16> {
-  int first = 0;
-  int step = 1;
-  int flip = 0;
+  int first;
+  int step;
+  int flip;
+
+  ANYWHERE placing(int from, int by, int bits = 0) : first(from), step(by), flip(bits) {}
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   LOCKSTEP_DEVICE u16& access(u16* p, size_t i) const {
@@ -71,11 +73,11 @@ mdspan<u16, extents, cuda::std::layout_right, Accessor> through(Accessor accesso
 BACKEND_TEST("an mdspan's accessor says where the elements are", "[strided]") {
   const copier<TestType> copy;
   u16* const p = copy.in.data();
-  require_ok(copy(through(placing{{}, 0, 2}, p)));
+  require_ok(copy(through(placing{0, 2}, p)));
   require_holds(copy.out, {0, 2, 4, 6, 8, 10});
-  require_ok(copy(through(placing{{}, 0, 1, 1}, p)));
+  require_ok(copy(through(placing{0, 1, 1}, p)));
   require_holds(copy.out, {1, 0, 3, 2, 5, 4});
-  require_ok(copy(through(placing{{}, 15, -3}, p, extents(1, 3))));
+  require_ok(copy(through(placing{15, -3}, p, extents(1, 3))));
   require_holds(copy.out, {15, 12, 9, 15, 12, 9});
   require_ok(copy(through(tagged{}, p + 1)));
   require_holds(copy.out, {1, 2, 3, 4, 5, 6});
@@ -93,10 +95,9 @@ BACKEND_TEST("an output goes through its accessor, from dense and transposed inp
   const buffer<TestType, u16> out(std::vector<u16>(size_t{2} * side * side, 9));
   const view square(in.data(), {side, side});
   for (const int odd : {0, 1}) {
-    require_ok(
-        lockstep::transform_strided(odd == 0 ? square : square.permute({1, 0}),
-                                    through(placing{{}, odd, 2}, out.data(), extents(side, side)),
-                                    identity{}, TestType::where()));
+    require_ok(lockstep::transform_strided(
+        odd == 0 ? square : square.permute({1, 0}),
+        through(placing{odd, 2}, out.data(), extents(side, side)), identity{}, TestType::where()));
   }
   require_holds(out, tabulate<u16>(int64_t{2} * side * side, [](int i) {
                   return i % 2 == 0 ? i / 2 : i / 2 % side * side + i / 2 / side;
@@ -126,7 +127,7 @@ BACKEND_TEST("an mdspan's mapping need not start at 0", "[strided]") {
   require_ok(copy(mdspan<u16, extents, upside_down>(copy.in.data(), 2, 3)));
   require_holds(copy.out, {5, 6, 7, 1, 2, 3});
   require_ok(copy(mdspan<u16, extents, upside_down, placing>(
-      copy.in.data(), upside_down::mapping<extents>(extents(2, 3)), placing{{}, 1, 2})));
+      copy.in.data(), upside_down::mapping<extents>(extents(2, 3)), placing{1, 2})));
   require_holds(copy.out, {11, 13, 15, 3, 5, 7});
 }
 
