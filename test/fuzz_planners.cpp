@@ -169,12 +169,12 @@ void require_inside(const lockstep::view<T>& tensor, const void* origin, wide of
 /// for.
 bool is_vast_matrix(int rank, const int64_t* extents) {
   int long_axes = 0;
-  double items = 1;
+  bool vast = true;
   for (int axis = 0; axis < rank; ++axis) {
     long_axes += extents[axis] > 1 ? 1 : 0;
-    items *= static_cast<double>(extents[axis]);
+    vast = vast && (extents[axis] == 1 || extents[axis] > 256);
   }
-  return long_axes == 2 && items > 0x1p36;
+  return long_axes == 2 && vast;
 }
 
 void fuzz_strided(bytes& data) {

@@ -71,8 +71,9 @@ public:
     if (result.layout_.require(length(order) == rank() && seen == (1U << rank()) - 1,
                                " was permuted by an order that does not name each axis once")) {
       for (int axis = 0; axis < rank(); ++axis) {
-        result.layout_.extents[axis] = layout_.extents[index_of(order.begin()[axis])];
-        result.layout_.strides[axis] = layout_.strides[index_of(order.begin()[axis])];
+        const auto from = static_cast<int>(order.begin()[axis].value);
+        result.layout_.extents[axis] = extent(from);
+        result.layout_.strides[axis] = stride(from);
       }
     }
     return result;

@@ -135,6 +135,16 @@ TEST_CASE("overlap between large matrices is decided", "[strided][plan]") {
   }
 }
 
+TEST_CASE("long, narrow matrices take trials only for their short sides", "[strided][plan]") {
+  detail::reachable_sums search;
+  search.add(34173595648, 0, 946);
+  search.add(15899800496, 0, 262135);
+  search.add(15899800480, 0, 946);
+  search.add(7949900248, 0, 262135);
+  constexpr int64_t low = 2116275322992485;
+  REQUIRE(search.reaches(low, low + 4, int64_t{4} * 947 * 947) != detail::verdict::undecided);
+}
+
 TEST_CASE("views that are too irregular to decide are refused", "[strided][plan]") {
   random dice(7);
   const shape extents(16, 2);

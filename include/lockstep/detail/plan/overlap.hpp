@@ -7,7 +7,7 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Matrices are always decided: they need far fewer trials than they have items.
+/// Matrices are always decided: at worst their trials grow with their items.
 inline int64_t most_trials(int rank) {
   return rank <= 2 ? largest_count : 1 << 20;
 }

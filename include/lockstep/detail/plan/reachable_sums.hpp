@@ -64,12 +64,20 @@ public:
     terms_[at].most += high - low;
   }
 
+  /// Two ways to search take turns, with a growing budget. Favouring large steps suits regular
+  /// layouts. Not doing so settles two matrices within the square of their shorter side.
   verdict reaches(int64_t low, int64_t high, int64_t most_trials) {
-    budget_ = most_trials;
-    if (search((term_set{1} << count_) - 1, low - base_, high - base_)) {
-      return verdict::yes;
+    for (int64_t trials = 256; trials <= most_trials; trials *= 2) {
+      favours_leaders_ = !favours_leaders_;
+      budget_ = trials;
+      if (search((term_set{1} << count_) - 1, low - base_, high - base_)) {
+        return verdict::yes;
+      }
+      if (budget_ >= 0) {
+        return verdict::no;
+      }
     }
-    return budget_ < 0 ? verdict::undecided : verdict::no;
+    return verdict::undecided;
   }
 
 private:
@@ -108,13 +116,13 @@ private:
     }
 
     // Split off the terms with the fewest candidates. In a regular layout the largest steps have
-    // one or two. A term from further down narrows nothing else, so it counts for more.
+    // one or two. A term from further down narrows nothing else, so it may count for more.
     term_set part = 0;
     multiples sums{};
     double lowest_cost = 0;
     const auto consider = [&](term_set terms, multiples own, bool leads) {
       const auto count = static_cast<double>(own.count);
-      const double cost = leads ? count : count * count;
+      const double cost = leads || !favours_leaders_ ? count : count * count;
       if (own.count == 0 || (terms != set && (part == 0 || cost < lowest_cost))) {
         part = terms;
         sums = own;
@@ -144,6 +152,7 @@ private:
 
   term terms_[2 * max_rank]; // largest step first
   int count_ = 0;
+  bool favours_leaders_ = false;
   int64_t budget_ = 0;
   int64_t base_ = 0;
 };
