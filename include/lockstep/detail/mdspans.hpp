@@ -86,8 +86,7 @@ template <class Mdspan>
 struct accessing_on_host : accessing<Mdspan> {
   typename Mdspan::reference operator*() const { return (*this)[0]; }
   typename Mdspan::reference operator[](int64_t i) const {
-    return this->accessor.access(this->handle,
-                                 static_cast<typename Mdspan::index_type>(this->first + i));
+    return this->accessor.access(this->handle, static_cast<size_t>(this->first + i));
   }
 };
 
@@ -95,8 +94,7 @@ template <class Mdspan>
 struct accessing_on_device : accessing<Mdspan> {
   LOCKSTEP_DEVICE typename Mdspan::reference operator*() const { return (*this)[0]; }
   LOCKSTEP_DEVICE typename Mdspan::reference operator[](int64_t i) const {
-    return this->accessor.access(this->handle,
-                                 static_cast<typename Mdspan::index_type>(this->first + i));
+    return this->accessor.access(this->handle, static_cast<size_t>(this->first + i));
   }
 };
 
