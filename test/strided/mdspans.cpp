@@ -37,10 +37,18 @@ BACKEND_TEST("mdspans in right, left and stride layouts", "[strided]") {
   require_holds(out, {0, 4, 8, 7, 11, 15});
 }
 
-BACKEND_TEST("mdspans of rank 0, and with no elements", "[strided]") {
+BACKEND_TEST("an mdspan of rank 0", "[strided]") {
+#if CCCL_VERSION / 1000 == 2008
+  SKIP("nvcc 12.9 crashes on its own mdspan of rank 0");
+#else
   const copier<TestType> copy;
   require_ok(copy(mdspan<u16, cuda::std::extents<int>>(copy.in.data() + 5)));
   require_holds(copy.out, std::vector<u16>(6, 5));
+#endif
+}
+
+BACKEND_TEST("mdspans with no elements, or no memory", "[strided]") {
+  const copier<TestType> copy;
   const mdspan<u16, extents> empty(nullptr, 0, 3);
   require_ok(lockstep::transform_strided(empty, empty, identity{}, TestType::where()));
   require_refusal(copy(mdspan<u16, extents>(nullptr, 2, 3)), "input 0 is a null pointer");
