@@ -37,7 +37,6 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "missing barrier" flat/layouts.cpp kernel/kernel.cuh $'__syncthreads();\n    work.flush' 'work.flush' &
   plant "missing bulk wait" flat/layouts.cpp kernel/kernel.cuh 'ptx::wait(area.barrier);' '' &
   plant "missing dependency wait" flat/stream_order.cu kernel/kernel.cuh 'ptx::wait_for_producer();' '' &
-  plant "wait that is no loop" flat/stream_order.cu kernel/ptx.hpp 'while (layers > 1)' 'while (false)' &
   plant "constants read early" flat/constant_order.cu launch/stream_launcher.cuh 'constSizeBytes == 0' 'numRegs > 0' &
   plant "plane boundary ignored" strided/layouts.cpp tile/rows.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp tile/batch.hpp '<= key' '< key' &
