@@ -14,7 +14,7 @@ using lockstep::status;
 using wide = __int128_t;
 using bytes = FuzzedDataProvider;
 
-constexpr device_facts device{0, 9, 132, 50 << 20};
+constexpr device_facts device{0, 132, 50 << 20};
 
 void require(bool holds, int line = __builtin_LINE()) {
   if (!holds) {
@@ -48,15 +48,14 @@ struct inspector {
     return {};
   }
 
-  template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  status launch(grid shape, const Map& map, const Inputs& inputs, const Outputs& outputs,
-                const Op& /*op*/) {
+  template <class Policy, class Map, class Operands, class Op>
+  status launch(grid shape, const Map& map, const Operands& operands, const Op& /*op*/) {
     require(shape.blocks >= 1 && shape.blocks <= max_blocks && shape.threads % 32 == 0 &&
             shape.threads <= max_block_threads);
     for (const int64_t block : {int64_t{0}, shape.blocks - 1, larger<int64_t>(shape.blocks - 3, 0),
                                 data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
-      inspect(Policy{}, map.template locate<Policy::packet_items>(static_cast<int>(block)),
-              stl::get<0>(inputs), stl::get<0>(outputs));
+      inspect(Policy{}, map.template tile<Policy::packet_items>(static_cast<int>(block)),
+              at<0>(operands), at<1>(operands));
     }
     return ++launches < 4 ? status{} : refusal("enough");
   }
@@ -74,15 +73,10 @@ struct copy {
   }
 };
 
-template <route Path, class... Lists>
-constexpr route route_of(run_policy<Path, Lists...> /*policy*/) {
-  return Path;
-}
-
 /// A run of items, with what its route reads around it, lies in `count` items of sound memory.
 template <class Policy, int V, class In, class Out>
-void check_run(Policy policy, const run_tile<V>& tile, In* in, Out* out, int64_t count) {
-  const route path = route_of(policy);
+void check_run(Policy /*policy*/, const run_tile<V>& tile, In* in, Out* out, int64_t count) {
+  const route path = Policy::path;
   const int margin = path == route::shifted && tile.packets > 0 ? V : 0;
   require(tile.packets >= 0 && tile.singles >= 0 && tile.first >= margin &&
           wide{tile.first} + tile.items() + margin <= count);
@@ -104,8 +98,8 @@ void fuzz_flat(bytes& data) {
   const int64_t count = number(data);
   const lockstep::tuned choices{nullptr, 32 * data.ConsumeIntegralInRange(-1, 13),
                                 data.ConsumeIntegralInRange(-1, 65537), data.ConsumeBool()};
-  const auto inspect = [&](auto policy, const auto& tile, auto* in, auto* out) {
-    check_run(policy, tile, in, out, count);
+  const auto inspect = [&](auto policy, const auto& tile, auto in, auto out) {
+    check_run(policy, tile, in.data, out.data, count);
   };
   static_cast<void>(lockstep::transform(
       pointer<stl::uint16_t>(data), pointer<uint32_t>(data), count, copy{},
@@ -125,11 +119,11 @@ void fuzz_batch(bytes& data) {
     const int64_t size = tile.member_items;
     bool is_member = false;
     for (int k = 0; k < 6; ++k) {
-      is_member = is_member || (sizes[k] == size && from[k] == resolve(in, tile.row) &&
-                                to[k] == resolve(out, tile.row));
+      is_member = is_member || (sizes[k] == size && from[k] == in.in(tile.record).data &&
+                                to[k] == out.in(tile.record).data);
     }
     require(is_member && tile.items() > 0);
-    check_run(policy, tile, resolve(in, tile.row), resolve(out, tile.row), size);
+    check_run(policy, tile, in.in(tile.record).data, out.in(tile.record).data, size);
   };
   static_cast<void>(lockstep::transform_batched(from, to, sizes, data.ConsumeIntegralInRange(-1, 6),
                                                 copy{}, inspecting(data, inspect)));
@@ -189,20 +183,20 @@ void fuzz_strided(bytes& data) {
   const auto out = any_view<uint32_t>(data, rank, extents, apart, apart + apart / 2);
 
   const auto inspect = [&](auto policy, const auto& tile, auto from, auto to) {
-    if constexpr (stl::is_pointer_v<decltype(from)>) {
+    if constexpr (decltype(policy)::path < route::linear) {
       for (int k = tile.items() - 1; k >= 0; k -= 1 + k / 2) {
         const int64_t item = tile.first + k;
-        require_inside(in, from, item);
-        require_inside(out, to, item);
+        require_inside(in, from.data, item);
+        require_inside(out, to.data, item);
       }
     } else {
       const auto check_spot = [&](const auto& spot, auto items) {
         if (spot.valid) {
           tile.template walk<items>(0, spot, [&](int /*j*/, uint32_t offset) {
-            require_inside(in, from.origin, static_cast<int>(offset));
+            require_inside(in, from.data, static_cast<int>(offset));
           });
           tile.template walk<items>(1, spot, [&](int /*j*/, uint32_t offset) {
-            require_inside(out, to.origin, static_cast<int>(offset));
+            require_inside(out, to.data, static_cast<int>(offset));
           });
         }
       };

@@ -5,57 +5,11 @@
 #ifndef LOCKSTEP_DEVICE_TRANSFORM_CUH
 #  define LOCKSTEP_DEVICE_TRANSFORM_CUH
 
-#  include "detail/fill_op.hpp"
+#  include "detail/flat/call.hpp"
+#  include "detail/flat/fill_op.hpp"
 #  include "detail/launch/any_stream.hpp"
-#  include "detail/launch/flat.hpp"
-#  include "detail/zips.hpp"
 
 LOCKSTEP_BEGIN
-namespace detail {
-inline namespace LOCKSTEP_PER_BUILD {
-
-LOCKSTEP_ANY_CALLEE
-template <bool Stable, bool Compact, class Inputs, class Outputs, class Count, class Op>
-LOCKSTEP_LAUNCHING cudaError_t transform_parts(const Inputs& inputs, const Outputs& outputs,
-                                               Count count, const Op& op, any_stream stream) {
-  if constexpr (Stable) {
-    return detail::transform_flat<Compact>(lockstep::tuple_transform(unwrapping<true>{}, inputs),
-                                           outputs, count, op, stream.handle);
-  } else {
-    return detail::transform_flat<Compact>(inputs, outputs, count, op, stream.handle);
-  }
-}
-
-LOCKSTEP_ANY_CALLEE
-template <bool Stable, bool Compact, class GivenInputs, class GivenOutputs, class Count, class Op>
-LOCKSTEP_LAUNCHING cudaError_t transform_like_cub(const GivenInputs& given_inputs,
-                                                  const GivenOutputs& given_outputs, Count count,
-                                                  const Op& op, any_stream stream) {
-  const auto& inputs = detail::as_tuple(given_inputs);
-  const auto& outputs = detail::as_tuple(given_outputs);
-  using Inputs = plain<decltype(inputs)>;
-  using Outputs = plain<decltype(outputs)>;
-  if constexpr (!has_zip<Inputs> && !has_zip<Outputs>) {
-    return detail::transform_parts<Stable, Compact>(inputs, outputs, count, op, stream);
-  } else {
-    const auto input_parts = detail::unzip(inputs, indices_of<Inputs>());
-    const auto output_parts = detail::unzip(outputs, indices_of<Outputs>());
-    if constexpr (is_guarded<Op>) {
-      const guarded<unzipped_op<decltype(op.predicate), Inputs, void, Stable>,
-                    unzipped_op<decltype(op.op), Inputs, Outputs, Stable>>
-          both{{op.predicate}, {op.op}};
-      return detail::transform_parts<Stable, Compact>(input_parts, output_parts, count, both,
-                                                      stream);
-    } else {
-      return detail::transform_parts<Stable, Compact>(
-          input_parts, output_parts, count, unzipped_op<Op, Inputs, Outputs, Stable>{op}, stream);
-    }
-  }
-}
-
-} // namespace LOCKSTEP_PER_BUILD
-} // namespace detail
-
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// Inputs and outputs are one iterator or a cuda::std::tuple of them. `stream` is a stream,
@@ -67,8 +21,7 @@ struct DeviceTransform {
   template <class Inputs, class Outputs, class Count, class Op>
   static LOCKSTEP_LAUNCHING cudaError_t Transform(Inputs inputs, Outputs outputs, Count count,
                                                   Op op, detail::any_stream stream = {}) {
-    return detail::transform_like_cub<false, detail::is_compact<Op>>(inputs, outputs, count,
-                                                                     detail::bare_op(op), stream);
+    return detail::run_call(detail::flat_call_for(count), inputs, outputs, op, stream.handle);
   }
 
   /// As Transform, for the items where `predicate(inputs[i]...)` holds.
@@ -77,10 +30,7 @@ struct DeviceTransform {
   static LOCKSTEP_LAUNCHING cudaError_t TransformIf(Inputs inputs, Outputs outputs, Count count,
                                                     Predicate predicate, Op op,
                                                     detail::any_stream stream = {}) {
-    const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{
-        predicate, detail::bare_op(op)};
-    return detail::transform_like_cub<false, detail::is_compact<Op>>(inputs, outputs, count, both,
-                                                                     stream);
+    return Transform(inputs, outputs, count, detail::guard(predicate, op), stream);
   }
 
   /// As Transform, but each argument is the element in the caller's array, so its address has
@@ -89,8 +39,7 @@ struct DeviceTransform {
   template <class Inputs, class Outputs, class Count, class Op>
   static LOCKSTEP_LAUNCHING cudaError_t TransformStableArgumentAddresses(
       Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
-    return detail::transform_like_cub<true, detail::is_compact<Op>>(inputs, outputs, count,
-                                                                    detail::bare_op(op), stream);
+    return detail::run_call(detail::flat_call_for<true>(count), inputs, outputs, op, stream.handle);
   }
 
   /// `outputs[i]... = generator()`.

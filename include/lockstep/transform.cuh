@@ -13,8 +13,8 @@
 #ifndef LOCKSTEP_TRANSFORM_CUH
 #  define LOCKSTEP_TRANSFORM_CUH
 
-#  include "detail/fill_op.hpp"
-#  include "detail/launch/flat.hpp"
+#  include "detail/flat/call.hpp"
+#  include "detail/flat/fill_op.hpp"
 #  include "operands.hpp"
 #  include "status.hpp"
 #  include "where.hpp"
@@ -25,31 +25,30 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// `outputs[i]... = op(inputs[i]...)` for each i below `count`, in no promised order. The op
 /// returns a tuple, pair or array for several outputs, the value for one, and nothing for none.
 template <class Inputs, class Outputs, class Count, class Op, class Where,
-          detail::if_runs<Where, Inputs, Op> = 0>
+          detail::if_runs<Where, detail::family::flat, Inputs, Op> = 0>
 status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& where) {
-  return detail::transform_flat<detail::is_compact<Op>>(inputs, outputs, count, detail::bare_op(op),
-                                                        where);
+  return detail::run_call(detail::flat_call_for(count), inputs, outputs, op, where);
 }
 
 /// As transform, for the items where `predicate(inputs[i]...)` holds. The others keep their values,
 /// and the op never sees them.
 template <class Inputs, class Outputs, class Count, class Predicate, class Op, class Where,
-          detail::if_runs<Where, Inputs, Predicate, Op> = 0>
+          detail::if_runs<Where, detail::family::flat, Inputs, Predicate, Op> = 0>
 status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op,
                     Where&& where) {
-  const detail::guarded<Predicate, detail::plain<decltype(detail::bare_op(op))>> both{
-      predicate, detail::bare_op(op)};
-  return detail::transform_flat<detail::is_compact<Op>>(inputs, outputs, count, both, where);
+  return detail::run_call(detail::flat_call_for(count), inputs, outputs,
+                          detail::guard(predicate, op), where);
 }
 
 /// `outputs[i]... = generator()` for each i below `count`.
 template <class Outputs, class Count, class Generator, class Where,
-          detail::if_runs<Where, ::cuda::std::tuple<>, Generator> = 0>
+          detail::if_runs<Where, detail::family::flat, ::cuda::std::tuple<>, Generator> = 0>
 status generate(Outputs outputs, Count count, Generator generator, Where&& where) {
   return lockstep::transform(::cuda::std::tuple<>{}, outputs, count, generator, where);
 }
 
-/// `outputs[i]... = value` for each i below `count`. A tuple of values gives each output its own.
+/// `outputs[i]... = value` for each i below `count`. A tuple, pair or array that the outputs cannot
+/// take whole gives each its own part.
 template <class Outputs, class Count, class Value, class Where, detail::if_runs<Where> = 0>
 status fill(Outputs outputs, Count count, Value value, Where&& where) {
   return lockstep::generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, where);

@@ -8,7 +8,7 @@
 #ifndef LOCKSTEP_TRANSFORM_BATCHED_CUH
 #  define LOCKSTEP_TRANSFORM_BATCHED_CUH
 
-#  include "detail/launch/stored_batch.hpp"
+#  include "detail/batch/prepared.hpp"
 #  include "operands.hpp"
 #  include "status.hpp"
 #  include "where.hpp"
@@ -28,14 +28,8 @@ struct batch_access {
 /// `Outputs` are the types of those two arguments. It owns nothing, and may be copied.
 template <class Inputs, class Outputs>
 class prepared_batch {
-  using input_tuple = detail::plain<decltype(detail::as_tuple(
-      ::cuda::std::declval<::cuda::std::decay_t<Inputs>>()))>;
-  using output_tuple = detail::plain<decltype(detail::as_tuple(
-      ::cuda::std::declval<::cuda::std::decay_t<Outputs>>()))>;
-  static constexpr bool valid = detail::check_batch_types(static_cast<input_tuple*>(nullptr),
-                                                          static_cast<output_tuple*>(nullptr));
   using operands =
-      ::cuda::std::enable_if_t<valid, detail::batch_operands<input_tuple, output_tuple>>;
+      detail::batch_operands<::cuda::std::decay_t<Inputs>, ::cuda::std::decay_t<Outputs>>;
 
 public:
   using inputs_type = ::cuda::std::decay_t<Inputs>;
@@ -44,7 +38,7 @@ public:
   /// Storage that is enough for any batch of `array_count` members. If that is more than a
   /// `size_t` holds, the greatest one, which no allocator grants.
   static constexpr ::cuda::std::size_t storage_bytes(::cuda::std::size_t array_count) {
-    constexpr ::cuda::std::size_t each = 8 * (operands::most_row_words + 1);
+    constexpr ::cuda::std::size_t each = 8 * (detail::batch_types<operands>::most_record_words + 1);
     constexpr ::cuda::std::size_t greatest = ~::cuda::std::size_t{0};
     return array_count > greatest / each ? greatest : array_count * each;
   }
@@ -59,11 +53,21 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// As `transform` on each member. Every member is checked before the first launch, but only against
 /// itself: no output may share bytes with another member.
 template <class Inputs, class Outputs, class Size, class Count, class Op, class Where,
-          detail::if_runs<Where, detail::member_inputs<Inputs>, Op> = 0>
+          detail::if_runs<Where, detail::family::batched, Inputs, Op> = 0>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                          Op op, Where&& where) {
-  return detail::transform_members(inputs, outputs, sizes, detail::to_count(array_count),
-                                   detail::bare_op(op), where);
+  return detail::run_call(detail::batch_call<Size>{sizes, detail::to_count(array_count)}, inputs,
+                          outputs, op, where);
+}
+
+/// As transform_batched, for the items where `predicate` holds. The others keep their values, and
+/// the op never sees them.
+template <class Inputs, class Outputs, class Size, class Count, class Predicate, class Op,
+          class Where, detail::if_runs<Where, detail::family::batched, Inputs, Predicate, Op> = 0>
+status transform_batched_if(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
+                            Predicate predicate, Op op, Where&& where) {
+  return detail::run_call(detail::batch_call<Size>{sizes, detail::to_count(array_count)}, inputs,
+                          outputs, detail::guard(predicate, op), where);
 }
 
 /// Checks a batch, overlap between members included, and writes its table into `storage`, in stream
@@ -76,23 +80,44 @@ status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
                      typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
                      const Size* sizes, Count array_count, void* storage,
                      ::cuda::std::size_t storage_bytes, Where&& where) {
-  return detail::store_batch(detail::batch_access::state_of(batch), inputs, outputs, sizes,
-                             detail::to_count(array_count), storage, storage_bytes, where);
+  const detail::preparing_call<detail::batch_operands<decltype(inputs), decltype(outputs)>, Size>
+      call{{sizes, detail::to_count(array_count)},
+           detail::batch_access::state_of(batch),
+           storage,
+           storage_bytes};
+  return detail::run_call(call, inputs, outputs, detail::nothing{}, where);
 }
 
 /// Runs a prepared batch, with any op, in one launch.
 template <class Inputs, class Outputs, class Op, class Where,
-          detail::if_runs<Where, detail::member_inputs<::cuda::std::decay_t<Inputs>>, Op> = 0>
+          detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>, Op> = 0>
 status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op, Where&& where) {
-  return detail::run_stored(detail::batch_access::state_of(batch), detail::bare_op(op), where);
+  return detail::run_prepared(detail::batch_access::state_of(batch), op, where);
 }
 
-// The same three on the default stream, or on a stream written as 0.
+/// Runs a prepared batch, for the items where `predicate` holds.
+template <class Inputs, class Outputs, class Predicate, class Op, class Where,
+          detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>, Predicate,
+                          Op> = 0>
+status transform_batched_if(const prepared_batch<Inputs, Outputs>& batch, Predicate predicate,
+                            Op op, Where&& where) {
+  return detail::run_prepared(detail::batch_access::state_of(batch), detail::guard(predicate, op),
+                              where);
+}
+
+// The same five on the default stream, or on a stream written as 0.
 
 template <class Inputs, class Outputs, class Size, class Count, class Op>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                          Op op, cudaStream_t stream = nullptr) {
   return lockstep::transform_batched(inputs, outputs, sizes, array_count, op, tuned{stream});
+}
+
+template <class Inputs, class Outputs, class Size, class Count, class Predicate, class Op>
+status transform_batched_if(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
+                            Predicate predicate, Op op, cudaStream_t stream = nullptr) {
+  return lockstep::transform_batched_if(inputs, outputs, sizes, array_count, predicate, op,
+                                        tuned{stream});
 }
 
 template <class Inputs, class Outputs, class Size, class Count>
@@ -109,6 +134,12 @@ template <class Inputs, class Outputs, class Op>
 status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op,
                          cudaStream_t stream = nullptr) {
   return lockstep::transform_batched(batch, op, tuned{stream});
+}
+
+template <class Inputs, class Outputs, class Predicate, class Op>
+status transform_batched_if(const prepared_batch<Inputs, Outputs>& batch, Predicate predicate,
+                            Op op, cudaStream_t stream = nullptr) {
+  return lockstep::transform_batched_if(batch, predicate, op, tuned{stream});
 }
 
 } // namespace LOCKSTEP_PER_BUILD

@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_TRANSFORM_STRIDED_CUH
 #  define LOCKSTEP_TRANSFORM_STRIDED_CUH
 
-#  include "detail/launch/strided.hpp"
+#  include "detail/strided/call.hpp"
 #  include "operands.hpp"
 #  include "status.hpp"
 #  include "view.hpp"
@@ -19,16 +19,33 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// Operands are views, mdspans, `position`, `coordinate`, `scalar` and `discard`. An output may be
 /// exactly an input, or interleave with one. Shared elements are refused.
 template <class Inputs, class Outputs, class Op, class Where,
-          detail::if_runs<Where, Inputs, Op> = 0>
+          detail::if_runs<Where, detail::family::strided, Inputs, Op> = 0>
 status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Where&& where) {
-  return detail::transform_tensors(inputs, outputs, detail::bare_op(op), where);
+  return detail::run_call(detail::strided_call{}, inputs, outputs, op, where);
 }
 
-/// The same on the default stream, or on a stream written as 0.
+/// As transform_strided, for the items where `predicate` holds. The others keep their values, and
+/// the op never sees them.
+template <class Inputs, class Outputs, class Predicate, class Op, class Where,
+          detail::if_runs<Where, detail::family::strided, Inputs, Predicate, Op> = 0>
+status transform_strided_if(const Inputs& inputs, const Outputs& outputs, Predicate predicate,
+                            Op op, Where&& where) {
+  return detail::run_call(detail::strided_call{}, inputs, outputs, detail::guard(predicate, op),
+                          where);
+}
+
+// The same two on the default stream, or on a stream written as 0.
+
 template <class Inputs, class Outputs, class Op>
 status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op,
                          cudaStream_t stream = nullptr) {
   return lockstep::transform_strided(inputs, outputs, op, tuned{stream});
+}
+
+template <class Inputs, class Outputs, class Predicate, class Op>
+status transform_strided_if(const Inputs& inputs, const Outputs& outputs, Predicate predicate,
+                            Op op, cudaStream_t stream = nullptr) {
+  return lockstep::transform_strided_if(inputs, outputs, predicate, op, tuned{stream});
 }
 
 } // namespace LOCKSTEP_PER_BUILD

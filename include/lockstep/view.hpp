@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_VIEW_HPP
 #  define LOCKSTEP_VIEW_HPP
 
-#  include "detail/layout.hpp"
+#  include "detail/strided/layout.hpp"
 
 #  include <initializer_list>
 

@@ -29,7 +29,7 @@ struct tuned {
   bool backward = false;
 };
 
-/// Wraps the op of a flat call, so that it is compiled once, into one plain kernel. For heavy ops.
+/// Wraps an op, so that it is compiled once, into one kernel. For heavy ops.
 template <class Op>
 struct compact {
   Op op;

@@ -129,19 +129,22 @@ TEST_CASE("one misaligned member leaves the others on the direct route", "[batch
   alignas(16) int data[404] = {};
   const list pointers{data, data + 200, data + 401};
   const int sizes[] = {200, 200, 3};
-  const detail::batch_facts facts[] = {detail::batch_facts_of(pointers.data())};
-  detail::batch_list<1, int> members(
-      facts, 0, sizes, 3, detail::describe_types(detail::type_list<>{}, detail::type_list<int*>{}));
+  const detail::batch_facts facts[] = {{detail::facts_of_memory(detail::reach::elements, data),
+                                        static_cast<const void*>(pointers.data()), 8}};
+  const int element_bytes = 4;
+  const detail::flat_types ints = detail::describe_types(&element_bytes, 0, 1, false);
+  const detail::batch_list<1, int> members(facts, 0, sizes, 3, ints.packet_items);
+  detail::batch_totals totals;
   detail::batch_plan plan{};
-  require_ok(members.check());
-  require_ok(members.plan(plan, {0, 9, 132, 1 << 20}));
+  require_ok(detail::check_batch(members, totals));
+  require_ok(detail::plan_batch(plan, ints, totals, {0, 132, 1 << 20}));
   REQUIRE(plan.path == detail::route::direct);
 
   detail::batch_map<uint64_t[9]> map{};
   int64_t next = 0;
-  REQUIRE(members.write_rows(map, map.table, 3, next, plan) == 3);
-  REQUIRE(map.locate<4>(1).packets == 50);
-  REQUIRE(map.locate<4>(2).singles == 3);
+  REQUIRE(detail::table_writer(members, totals).write(map, map.table, 3, next, plan) == 3);
+  REQUIRE(map.tile<4>(1).packets == 50);
+  REQUIRE(map.tile<4>(2).singles == 3);
 }
 #endif
 

@@ -92,8 +92,8 @@ BACKEND_TEST("an mdspan's accessor says where the elements are", "[strided]") {
 #if CCCL_VERSION >= 3000000
   require_ok(copy(cuda::restrict_mdspan<const u16, extents>(p + 2, 2, 3)));
   require_holds(copy.out, {2, 3, 4, 5, 6, 7});
-  STATIC_REQUIRE(lockstep::detail::is_plain_accessor<cuda::restrict_accessor<tagged>>());
-  STATIC_REQUIRE(!lockstep::detail::is_plain_accessor<cuda::restrict_accessor<placing>>());
+  STATIC_REQUIRE(lockstep::detail::is_standard_accessor<cuda::restrict_accessor<tagged>>());
+  STATIC_REQUIRE(!lockstep::detail::is_standard_accessor<cuda::restrict_accessor<placing>>());
 #endif
 }
 

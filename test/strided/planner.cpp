@@ -16,10 +16,15 @@ view<T> at(u64 address, const shape& extents, const shape& strides) {
           strides.data()};
 }
 
+template <class T>
+detail::strided_facts facts_of(const view<T>& tensor) {
+  using use = detail::use<detail::family::strided, false, false, false>;
+  return detail::kind_of<view<T>, use>::adopt(tensor).facts();
+}
+
 template <class In, class Out>
 lockstep::status make_box(detail::box<2>& space, const view<In>& in, const view<Out>& out) {
-  const detail::strided_facts facts[] = {detail::strided_facts_of(in),
-                                         detail::strided_facts_of(out)};
+  const detail::strided_facts facts[] = {facts_of(in), facts_of(out)};
   return detail::make_box(space, facts, 1);
 }
 
@@ -163,8 +168,7 @@ TEST_CASE("a dense problem in any common axis order is flat", "[strided][plan]")
   for (const shape& strides : {shape{35, 99, 7, 1}, shape{1, 0, 3, 15}, shape{7, 1, -21, -1}}) {
     const view<int> in = at<int>(1 << 20, {3, 1, 5, 7}, strides);
     const view<int> out = at<int>(1 << 21, {3, 1, 5, 7}, strides);
-    const detail::strided_facts facts[] = {detail::strided_facts_of(in),
-                                           detail::strided_facts_of(out)};
+    const detail::strided_facts facts[] = {facts_of(in), facts_of(out)};
     detail::box<2> space;
     require_ok(detail::make_box(space, facts, 1));
     REQUIRE(detail::is_flat(space, facts));

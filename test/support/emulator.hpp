@@ -1,66 +1,156 @@
-// A launcher that runs the kernel's own tile maps and movers on the CPU, where sanitizers can see
-// them.
+// A launcher that runs the kernel's own schedule, tile maps and movers on the CPU, where sanitizers
+// can see them.
 #pragma once
 
-#include <lockstep/detail/kernel/block.hpp>
-#include <lockstep/detail/plan/flat.hpp>
+#include "fibers.hpp"
+
+#include <lockstep/detail/call/route.hpp>
+#include <lockstep/detail/device/schedule.hpp>
+#include <lockstep/detail/tuning.hpp>
+#include <lockstep/where.hpp>
 
 #include <catch2/catch_test_macros.hpp>
 
 #include <array>
-#include <memory>
+#include <cstring>
 
 namespace test {
+
+/// What the threads of a block share.
+struct emulated_block {
+  struct load {
+    char* to;
+    const char* from;
+    int bytes;
+  };
+  std::vector<load> loads; // started, and not yet waited for
+  const char* fault = nullptr;
+};
+
+/// The counterpart of gpu_group. A load into shared memory arrives only when it is waited for.
+struct emulated_group {
+  /// The thread that is running, for tests that watch it from an op.
+  static inline const emulated_group* running = nullptr;
+
+  emulated_block& state;
+  bool copies_in_bulk;
+  int block;
+  int thread;
+  int threads;
+  char* shared;
+  bool joined = false;
+
+  void wait_for_producer() { joined = true; }
+  void release_dependents() const {}
+
+  void sync() {
+    require(joined, "a thread met a barrier before it had joined the stream");
+    fibers::instance().barrier();
+    running = this;
+  }
+
+  void load_chunk(char* to, const char* from) const { start_load(to, from, 16); }
+
+  void bulk_load(char* to, const char* from, int bytes) const {
+    require(copies_in_bulk, "a bulk copy, where there are none");
+    start_load(to, from, bytes);
+  }
+
+  void bulk_store(char* to, const char* from, int bytes) const {
+    require(copies_in_bulk, "a bulk copy, where there are none");
+    check_copy(to, from, bytes);
+    std::memcpy(to, from, static_cast<std::size_t>(bytes));
+  }
+
+  void await_loads() {
+    sync();
+    for (const auto& load : std::exchange(state.loads, {})) {
+      std::memcpy(load.to, load.from, static_cast<std::size_t>(load.bytes));
+    }
+  }
+
+private:
+  void require(bool holds, const char* otherwise) const {
+    state.fault = holds ? state.fault : otherwise;
+  }
+
+  void check_copy(const char* to, const char* from, int bytes) const {
+    using lockstep::detail::misalignment;
+    require(joined, "a thread copied before it had joined the stream");
+    require((misalignment(to, 16) | misalignment(from, 16) | bytes % 16) == 0, "a misaligned copy");
+  }
+
+  void start_load(char* to, const char* from, int bytes) const {
+    check_copy(to, from, bytes);
+    state.loads.push_back({to, from, bytes});
+  }
+};
+
+/// Runs each thread of one block. Returns what went wrong, or null.
+inline const char* emulate_block(emulated_group first,
+                                 const std::function<void(emulated_group&)>& body) {
+  const bool together = fibers::instance().run(first.threads, [&](int thread) {
+    emulated_group group = first;
+    group.thread = thread;
+    emulated_group::running = &group;
+    body(group);
+    emulated_group::running = nullptr;
+  });
+  return together ? first.state.fault : "not all threads met a barrier";
+}
 
 struct emulator {
   lockstep::tuned choices;
   /// Few, so that small counts get the tiles that large ones get on a GPU.
   int multiprocessors = 2;
-  int* launches = nullptr;
+  /// If not null, gets the route of each launch.
+  std::vector<lockstep::detail::route>* routes = nullptr;
 
   lockstep::status open(lockstep::detail::device_facts& facts) const {
-    facts = {0, 9, multiprocessors, 1 << 17};
+    facts = {0, multiprocessors, 1 << 17};
     return {};
   }
 
-  template <class Policy, class Map, class Inputs, class Outputs, class Op>
-  lockstep::status launch(lockstep::detail::grid shape, const Map& map, const Inputs& inputs,
-                          const Outputs& outputs, const Op& op) const {
-    namespace detail = lockstep::detail;
+  template <class Policy, class Map, class Operands, class Op>
+  lockstep::status launch(lockstep::detail::grid shape, const Map& map, const Operands& operands,
+                          const Op& op) const {
     static_assert(Policy::shared_bytes <= 48 * 1024 - 8,
                   "more static shared memory than a block may have");
-    if (shape.blocks < 1 || shape.blocks > detail::max_blocks || shape.threads < 32 ||
-        shape.threads > detail::max_block_threads) {
+    if (routes != nullptr) {
+      routes->push_back(Policy::path);
+    }
+    run_grid(shape, Policy::shared_bytes, Policy::uses_bulk_copy, [&](emulated_group& group) {
+      Op own = op;
+      lockstep::detail::run_block<Policy>(group, map, operands, own);
+    });
+    return {};
+  }
+
+private:
+  static void run_grid(lockstep::detail::grid shape, int shared_bytes, bool uses_bulk_copy,
+                       const std::function<void(emulated_group&)>& body) {
+    if (shape.blocks < 1 || shape.blocks > lockstep::detail::max_blocks || shape.threads < 32 ||
+        shape.threads > lockstep::detail::max_block_threads) {
       FAIL("no GPU could launch this grid");
     }
-    if (launches != nullptr) {
-      ++*launches;
-    }
-    struct alignas(128) shared_memory {
-      std::array<char, Policy::shared_bytes> bytes;
+    struct alignas(128) line {
+      std::array<char, 128> bytes;
     };
-    const auto shared = std::make_unique<shared_memory>();
-
+    std::vector<line> lines(static_cast<std::size_t>(shared_bytes / 128));
     for (int block = 0; block < shape.blocks; ++block) {
-      shared->bytes.fill('?');
-      const auto tile = map.template locate<Policy::packet_items>(block);
-      auto work =
-          detail::bind_block<Policy, Op>(tile, inputs, outputs, {shared->bytes.data(), nullptr});
-      // Each phase ends at a barrier. Last thread first, so that nothing relies on their order.
-      const auto phase = [&](auto step) {
-        for (int index = shape.threads - 1; index >= 0; --index) {
-          step(detail::thread_id{index, shape.threads});
-        }
-      };
-      phase([&](detail::thread_id thread) { work.prefetch(thread); });
-      phase([&](detail::thread_id thread) { work.fetch(thread); });
-      phase([&](detail::thread_id thread) {
-        Op own = op;
-        work.compute(thread, own, [] {});
-      });
-      phase([&](detail::thread_id thread) { work.flush(thread); });
+      for (line& each : lines) {
+        each.bytes.fill('?');
+      }
+      // Blocks take turns as a GPU with bulk copies and one without.
+      static bool newer = false;
+      newer = !newer;
+      emulated_block state;
+      if (const char* fault = emulate_block({state, uses_bulk_copy && newer, block, 0,
+                                             shape.threads, reinterpret_cast<char*>(lines.data())},
+                                            body)) {
+        FAIL(fault);
+      }
     }
-    return {};
   }
 };
 

@@ -43,6 +43,22 @@ inline constexpr bool detect<stl::void_t<Expression<Ts...>>, Expression, Ts...> 
 template <template <class...> class Expression, class... Ts>
 inline constexpr bool compiles = detect<void, Expression, Ts...>;
 
+template <class... Ts>
+struct type_list {};
+
+/// Stands in for something that a static_assert has reported, so that no more errors follow.
+struct rejected {};
+
+template <class F, class... Arguments>
+using call_result = decltype(stl::declval<F&>()(stl::declval<Arguments>()...));
+
+// Every class has its own name as a member, so `if_is<A, typename heir<A>::name>` knows a class
+// without its header. In the class itself that name means the constructor.
+template <class A>
+struct heir : stl::conditional_t<stl::is_final_v<A>, stl::false_type, A> {};
+template <class A, class Name>
+using if_is = stl::enable_if_t<stl::is_same_v<A, Name>>;
+
 template <class T>
 LOCKSTEP_HOST_DEVICE constexpr T smaller(T a, T b) {
   return b < a ? b : a;
@@ -51,12 +67,6 @@ LOCKSTEP_HOST_DEVICE constexpr T smaller(T a, T b) {
 template <class T>
 LOCKSTEP_HOST_DEVICE constexpr T larger(T a, T b) {
   return a < b ? b : a;
-}
-
-template <class... Ints>
-LOCKSTEP_HOST_DEVICE constexpr int largest(int first, Ints... rest) {
-  ((first = larger(first, rest)), ...);
-  return first;
 }
 
 template <class T>

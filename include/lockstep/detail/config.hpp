@@ -6,12 +6,15 @@
 
 // LOCKSTEP_HOST_DEVICE marks code for both sides. LOCKSTEP_DEVICE marks kernel code, which a plain
 // C++ compiler builds as ordinary functions, so that tests can run it on the CPU.
+// LOCKSTEP_EITHER_SIDE marks code that the kernel shares with the CPU loop, and must inline.
 #ifdef __CUDACC__
 #  define LOCKSTEP_HOST_DEVICE __host__ __device__ inline
 #  define LOCKSTEP_DEVICE __device__ __forceinline__
+#  define LOCKSTEP_EITHER_SIDE __host__ __device__ __forceinline__
 #else
 #  define LOCKSTEP_HOST_DEVICE inline
 #  define LOCKSTEP_DEVICE inline
+#  define LOCKSTEP_EITHER_SIDE inline
 #endif
 
 // Marks the way from a flat call to its launch. Device code can launch only when relocatable.

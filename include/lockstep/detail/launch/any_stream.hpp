@@ -2,7 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_LAUNCH_ANY_STREAM_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_ANY_STREAM_HPP
 
-#include "executor.hpp"
+#include "../operand/subscript.hpp"
+#include "where.hpp"
 
 // Environments came with CCCL 3.1. The public header for this one query costs far more to compile.
 #if __has_include(<cuda/__stream/get_stream.h>)
@@ -38,7 +39,8 @@ using no_query = decltype(&beside_query<Env>::query);
 /// Anything else might hold a stream in some other way, or name another place to run.
 template <class Env>
 LOCKSTEP_HOST_DEVICE constexpr bool is_environment() {
-  if constexpr (is_host<Env> || compiles<thrust_system, Env> || compiles<query_alone, Env>) {
+  if constexpr (stl::is_same_v<Env, host_t> || compiles<thrust_system, Env> ||
+                compiles<query_alone, Env>) {
     return false;
   } else if constexpr (stl::is_empty_v<Env> || stl::is_final_v<Env>) {
     return stl::is_empty_v<Env>;

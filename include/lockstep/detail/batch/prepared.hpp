@@ -1,0 +1,151 @@
+// A batch whose table is written once, into the caller's storage.
+#ifndef LOCKSTEP_DETAIL_BATCH_PREPARED_HPP
+#define LOCKSTEP_DETAIL_BATCH_PREPARED_HPP
+
+#include "call.hpp"
+#include "overlap.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// The operands of a batch, for the types of its inputs and outputs.
+template <class Inputs, class Outputs>
+using batch_operands = decltype(detail::adopt_all<use<family::batched, false, false, false>,
+                                                  use<family::batched, true, false, false>>(
+    detail::as_tuple(stl::declval<Inputs>()), detail::as_tuple(stl::declval<Outputs>()),
+    indices_of<decltype(detail::as_tuple(stl::declval<Inputs>()))>(),
+    indices_of<decltype(detail::as_tuple(stl::declval<Outputs>()))>()));
+
+template <class Operands>
+struct stored_batch {
+  bool prepared = false;
+  int memory = any_memory;
+  int64_t tiles = 0;
+  batch_plan plan{};
+  batch_map<const uint64_t*> map{};
+  typename batch_types<Operands>::placed operands{};
+};
+
+/// Carries part of a table as a kernel parameter. Unlike a copy from the host, that never waits and
+/// can be captured.
+struct table_part {
+  static constexpr int64_t capacity = 1024;
+  uint64_t words[capacity];
+  LOCKSTEP_HOST_DEVICE uint64_t operator()(int64_t i) const { return words[i]; }
+};
+
+inline status check_storage(const void* storage, size_t bytes, int64_t words) {
+  if (words > 0x7fff'ffff) {
+    return refusal("the batch has too many arrays to prepare");
+  }
+  if (storage == nullptr || detail::misalignment(storage, 8) != 0) {
+    return refusal("the storage is a null pointer, or not aligned to 8 bytes");
+  }
+  return bytes / 8 < static_cast<size_t>(words)
+             ? refusal("the storage is too small: this batch needs ", 8 * words, " bytes")
+             : status{};
+}
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+template <class Executor>
+status upload(Executor& executor, const device_facts& device, uint64_t* to, const uint64_t* from,
+              int64_t words) {
+  status result;
+  table_part part{};
+  for (int64_t done = 0; done < words && result.ok(); done += table_part::capacity) {
+    const int64_t count = smaller(words - done, table_part::capacity);
+    std::memcpy(part.words, from + done, static_cast<size_t>(count) * sizeof(uint64_t));
+    const list_of<1, position_operand, array_operand<uint64_t, true>> operands{{{0}},
+                                                                               {{to + done}}};
+    result = detail::run_flat<true>(executor, device, tuned{}, operands, count, part);
+  }
+  return result;
+}
+
+/// Preparing is a call without an op.
+template <class Operands, class Size>
+struct preparing_call : batch_call<Size> {
+  stored_batch<Operands>& stored;
+  void* storage;
+  size_t bytes;
+
+  template <bool Compact, class Executor>
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  status run(Executor& executor, const Operands& operands, nothing /*op*/) const {
+    stored = {};
+    const status result =
+        detail::with_checked_batch(operands, this->sizes, this->members, [&](auto& batch) {
+          stored.operands = batch.place(operands);
+          return this->store(executor, batch);
+        });
+    stored.prepared = result.ok();
+    return result;
+  }
+
+  template <class Executor>
+  status store(Executor& executor, checked_batch<Operands, Size>& batch) const {
+    const int64_t records = batch.totals.records;
+    const int64_t words = records * (batch.writer.record_words() + 1);
+    status result = check_storage(storage, bytes, words);
+    if (result.ok()) {
+      result = detail::check_members_apart(batch.list, records, detail::address_of(storage),
+                                           static_cast<uint64_t>(8 * words));
+    }
+    if (result.ok()) {
+      result = batch.make_plan(executor);
+    }
+    if (!result.ok()) {
+      return result;
+    }
+    const std::unique_ptr<uint64_t[]> table = try_allocate<uint64_t>(words);
+    if (!table) {
+      return out_of_host_memory();
+    }
+    int64_t next = 0;
+    stored.tiles = batch.writer.write(stored.map, table.get(), records, next, batch.plan);
+    detail::write_hints(stored.map, table.get(), stored.tiles);
+    stored.map.table = static_cast<const uint64_t*>(storage);
+    stored.plan = batch.plan;
+    stored.memory = batch.device.ordinal;
+    return detail::upload(executor, batch.device, static_cast<uint64_t*>(storage), table.get(),
+                          words);
+  }
+};
+
+/// Running a prepared batch is a call that is given no operands.
+template <class Operands>
+struct prepared_call {
+  static constexpr family kind = family::batched;
+  static constexpr bool keeps_addresses = false;
+  const stored_batch<Operands>& stored;
+
+  template <bool Compact, class Executor, class Op>
+  status run(Executor& executor, list_of<0> /*none*/, const Op& op) const {
+    if (!stored.prepared || stored.tiles == 0) {
+      return stored.prepared ? status{} : refusal("the batch has not been prepared");
+    }
+    device_facts device{};
+    if (status opened = executor.open(device); !opened.ok()) {
+      return opened;
+    }
+    if (device.ordinal != stored.memory) {
+      return refusal("the batch was prepared for another device");
+    }
+    return detail::run_table<Compact>(executor, stored.operands, stored.plan, stored.map,
+                                      stored.tiles, op);
+  }
+};
+
+template <class Operands, class Op, class Where>
+status run_prepared(const stored_batch<Operands>& stored, const Op& op, Where& where) {
+  return detail::run_call(prepared_call<Operands>{stored}, stl::tuple<>{}, stl::tuple<>{}, op,
+                          where);
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_BATCH_PREPARED_HPP

@@ -1,0 +1,139 @@
+// Lays out and writes the records that batch_map reads.
+#ifndef LOCKSTEP_DETAIL_BATCH_TABLE_HPP
+#define LOCKSTEP_DETAIL_BATCH_TABLE_HPP
+
+#include "../../fast_divide_by_constant.hpp"
+#include "map.hpp"
+#include "plan.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// For a checked batch. Sizes take 4 bytes and pointers 6 where all of them fit, because the host
+/// pays for each byte of a kernel's parameters.
+template <int K, class Size>
+class table_writer {
+public:
+  table_writer(const batch_list<K, Size>& list, const batch_totals& totals)
+      : list_(list), size_{4, (totals.size_bits >> 32) == 0 ? 4 : 8} {
+    const int pointer_bytes = (totals.address_bits >> 48) == 0 ? 6 : 8;
+    int end = size_.offset + size_.bytes;
+    for (int k = 0; k < K; ++k) {
+      if (is_array(k)) {
+        fields_[k] = list.twins[k] != k
+                         ? fields_[list.twins[k]]
+                         : record_field{stl::exchange(end, end + pointer_bytes), pointer_bytes};
+      }
+    }
+    words_ = divide_up(end, 8);
+    for (int k = 0; k < K; ++k) {
+      if (!is_array(k)) {
+        fields_[k] = {8 * words_, list.operands[k].entry_bytes};
+        words_ += divide_up(list.operands[k].entry_bytes, 8);
+      }
+    }
+  }
+
+  [[nodiscard]] record_field field(int k) const { return fields_[k]; }
+  [[nodiscard]] int record_words() const { return words_; }
+
+  /// Writes up to `capacity` records from member `next` on, and moves `next` past them. Fills `map`
+  /// but for its table, and returns the number of tiles.
+  template <class Table>
+  int64_t write(batch_map<Table>& map, uint64_t* record, int64_t capacity, int64_t& next,
+                const batch_plan& plan) const {
+    const fast_divide_by_constant<uint64_t> tile_items{static_cast<uint64_t>(plan.tile_items)};
+    const int64_t words = words_;
+    uint64_t tiles = 0;
+    int written = 0;
+    while (next < list_.members && written < capacity) {
+      // Up to a bundle of members that have items, one field at a time.
+      int64_t chosen[bundle];
+      int count = 0;
+      for (const int64_t most = smaller<int64_t>(capacity - written, bundle);
+           next < list_.members && count < most; ++next) {
+        chosen[count] = next;
+        count += list_.sizes[next] != 0 ? 1 : 0;
+      }
+      write_entries(record, chosen, count);
+      for (int j = 0; j < count; ++j, record += words) {
+        const auto items = static_cast<uint64_t>(list_.size(chosen[j]));
+        const bool aligned = !plan.has_misaligned || is_aligned(chosen[j]);
+        record[0] = (items << 32) | (2 * tiles + (aligned ? 1 : 0));
+        if (size_.bytes == 8) {
+          put(record, size_.offset, items);
+        }
+        tiles += (items - 1) / tile_items + 1;
+      }
+      written += count;
+    }
+    map.size = size_;
+    map.members = written;
+    map.record_words = words_;
+    map.tile_items = plan.tile_items;
+    return static_cast<int64_t>(tiles);
+  }
+
+private:
+  static void put(uint64_t* record, int offset, uint64_t value) {
+    std::memcpy(reinterpret_cast<char*>(record) + offset, &value, sizeof value);
+  }
+
+  [[nodiscard]] bool is_array(int k) const { return list_.operands[k].picks == reach::elements; }
+
+  [[nodiscard]] bool is_aligned(int64_t member) const {
+    uint64_t bits = 0;
+    for (int d = 0; d < list_.distinct_count; ++d) {
+      const distinct_operand& operand = list_.distinct[d];
+      bits |= operand.list != nullptr ? address_in(operand.list, member) & operand.packet_mask : 0;
+    }
+    return bits == 0;
+  }
+
+  void write_entries(uint64_t* record, const int64_t* chosen, int count) const {
+    const int64_t words = words_;
+    for (int d = 0; d < list_.distinct_count; ++d) {
+      const void* const addresses = list_.distinct[d].list;
+      const int offset = fields_[list_.distinct[d].slot].offset;
+      for (int j = 0; j < count && addresses != nullptr; ++j) {
+        // A whole word is quicker. What it spills over is written later.
+        put(record + j * words, offset, address_in(addresses, chosen[j]));
+      }
+    }
+    for (int k = 0; k < K; ++k) {
+      const auto bytes = static_cast<size_t>(is_array(k) ? 0 : list_.operands[k].entry_bytes);
+      for (int j = 0; j < count && bytes > 0; ++j) {
+        std::memcpy(record + j * words + fields_[k].offset / 8,
+                    entry_of(list_.operands[k].list, chosen[j], bytes), bytes);
+      }
+    }
+  }
+
+  const batch_list<K, Size>& list_;
+  record_field size_;
+  record_field fields_[size_t{K + 1}] = {};
+  int words_ = 0;
+};
+
+/// Writes the hints that follow the records of `table`, and sets the map's shift to match.
+inline void write_hints(batch_map<const uint64_t*>& map, uint64_t* table, int64_t tiles) {
+  map.hint_shift = ceil_log2(divide_up<int64_t>(tiles, map.members));
+  int member = 0;
+  const auto member_of = [&](int64_t tile) {
+    while (member + 1 < map.members &&
+           static_cast<uint32_t>(table[(member + 1) * map.record_words]) / 2 <= tile) {
+      ++member;
+    }
+    return static_cast<uint64_t>(member);
+  };
+  for (int64_t h = 0; h < map.members; ++h) {
+    const uint64_t first = member_of(h << map.hint_shift);
+    table[int64_t{map.members} * map.record_words + h] =
+        first | (member_of(((h + 1) << map.hint_shift) - 1) << 32);
+  }
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_BATCH_TABLE_HPP

@@ -1,0 +1,114 @@
+// Refuses operands that cannot be right: each on its own, then by the one aliasing rule.
+#ifndef LOCKSTEP_DETAIL_CALL_CHECKS_HPP
+#define LOCKSTEP_DETAIL_CALL_CHECKS_HPP
+
+#include "../../status.hpp"
+#include "../operand/facts.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+LOCKSTEP_HOST_DEVICE uint64_t bytes_of(const operand_facts& operand, int64_t count) {
+  return static_cast<uint64_t>(operand.picks == reach::elements ? count : 1) *
+         static_cast<uint64_t>(operand.size);
+}
+
+/// What is wrong with one operand of `count` > 0 items, or null.
+LOCKSTEP_HOST_DEVICE const char* fault_of(const operand_facts& operand, int64_t count) {
+  if (operand.picks == reach::positions && operand.start > largest_count - (count - 1)) {
+    return " counts beyond 64 bits";
+  }
+  if (!is_memory(operand)) {
+    return nullptr;
+  }
+  if (operand.address == 0) {
+    return " is a null pointer";
+  }
+  if ((operand.address & static_cast<uint64_t>(operand.alignment - 1)) != 0) {
+    return " is not aligned for its element type";
+  }
+  // No element has 2^31 bytes, so only a large count needs the division.
+  const bool huge = operand.picks == reach::elements && count > longest_span >> 31 &&
+                    count > longest_span / operand.size;
+  return huge || bytes_of(operand, count) > ~operand.address ? " does not fit in the address space"
+                                                             : nullptr;
+}
+
+LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_facts& b,
+                                      int64_t count) {
+  return is_memory(a) && is_memory(b) && a.address < b.address + bytes_of(b, count) &&
+         b.address < a.address + bytes_of(a, count);
+}
+
+/// How the bytes of two operands lie.
+enum class sharing : unsigned char { apart, same, partly, undecided };
+
+/// The aliasing rule: an output may be exactly an input, and shares no byte with any other operand.
+/// `shapes.fault(k)` says what is wrong with operand k alone. `shapes.compare` takes two in memory.
+LOCKSTEP_ANY_CALLEE
+template <class Facts, class Shapes>
+LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, int total,
+                                           Shapes&& shapes) {
+  for (int k = 0; k < total; ++k) {
+    if (const char* fault = shapes.fault(k)) {
+      return refusal(name_of(k, inputs), fault);
+    }
+    for (int other = 0; other < k && k >= inputs && is_memory(operands[k]); ++other) {
+      const sharing found = is_memory(operands[other]) ? shapes.compare(k, other) : sharing::apart;
+      if (found == sharing::undecided) {
+        return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
+                       ": the strides are too irregular to rule that out");
+      }
+      if (found == sharing::partly || (found == sharing::same && other >= inputs)) {
+        return refusal(name_of(k, inputs),
+                       found == sharing::same ? " is the same array as " : " partly overlaps ",
+                       name_of(other, inputs));
+      }
+    }
+  }
+  return {};
+}
+
+/// Operands as runs of `count` > 0 consecutive items.
+struct run_shapes {
+  const operand_facts* operands;
+  int64_t count;
+
+  LOCKSTEP_HOST_DEVICE const char* fault(int k) const { return fault_of(operands[k], count); }
+
+  LOCKSTEP_HOST_DEVICE sharing compare(int k, int other) const {
+    const operand_facts& a = operands[k];
+    const operand_facts& b = operands[other];
+    const bool same =
+        a.address == b.address && a.size == b.size && bytes_of(a, count) == bytes_of(b, count);
+    return same ? sharing::same : share_bytes(a, b, count) ? sharing::partly : sharing::apart;
+  }
+};
+
+/// Checks a flat call, or one member of a batch. The first `inputs` of `total` operands are inputs.
+LOCKSTEP_HOST_DEVICE status check_flat(const operand_facts* operands, int inputs, int total,
+                                       int64_t count) {
+  if (count <= 0) {
+    return count == 0 ? status{} : refusal("the count is negative, or above 2^63 - 1");
+  }
+  return check_operands(operands, inputs, total, run_shapes{operands, count});
+}
+
+/// Checks a count that lives in memory against operands that check_flat has accepted.
+LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const operand_facts* operands,
+                                        int inputs, int total, int64_t maximum) {
+  if (const char* fault = fault_of(stored, 1)) {
+    return refusal("the count", fault);
+  }
+  for (int k = inputs; k < total; ++k) {
+    if (share_bytes(operands[k], stored, maximum)) {
+      return refusal(name_of(k, inputs), " overlaps the count");
+    }
+  }
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_CALL_CHECKS_HPP

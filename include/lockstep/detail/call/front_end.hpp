@@ -1,0 +1,114 @@
+// The front end of every call: from the caller's arguments to a list of operands and an executor.
+#ifndef LOCKSTEP_DETAIL_CALL_FRONT_END_HPP
+#define LOCKSTEP_DETAIL_CALL_FRONT_END_HPP
+
+#include "../launch/where.hpp"
+#include "../operand/zip.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// The op of a call with a predicate. It stays compact if it was.
+LOCKSTEP_ANY_CALLEE
+template <class Predicate, class Op>
+LOCKSTEP_HOST_DEVICE auto guard(const Predicate& predicate, const Op& op) {
+  if constexpr (is_compact<Op>) {
+    return compact<guarded<Predicate, decltype(op.op)>>{{predicate, op.op}};
+  } else {
+    return guarded<Predicate, Op>{predicate, op};
+  }
+}
+
+/// Whether the call takes this argument. If not, one static_assert says why.
+template <class Given, class Use>
+LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
+  if constexpr (compiles<operand_for, Given, Use>) {
+    return !stl::is_same_v<operand_for<Given, Use>, rejected>;
+  } else if constexpr (compiles<size_of_std_tuple, Given> || compiles<size_of_tuple, Given>) {
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: several inputs or outputs must come as one cuda::std::tuple");
+    return false;
+  } else {
+    constexpr family call = Use::call;
+    static_assert(call != family::flat || Use::output,
+                  "lockstep: an input must be a random-access iterator, position or scalar");
+    static_assert(call != family::flat || !Use::output,
+                  "lockstep: an output must be a random-access iterator or discard");
+    static_assert(call != family::strided || Use::output,
+                  "lockstep: a strided input must be a view, a strided mdspan, position, "
+                  "coordinate or scalar");
+    static_assert(call != family::strided || !Use::output,
+                  "lockstep: a strided output must be a view, a strided mdspan or discard");
+    static_assert(call != family::batched || Use::output,
+                  "lockstep: a batch input must be a host array of pointers, per_array, position "
+                  "or scalar");
+    static_assert(call != family::batched || !Use::output,
+                  "lockstep: a batch output must be a host array of pointers or discard");
+    return false;
+  }
+}
+
+template <class Given, class Use>
+struct adoption : stl::bool_constant<detail::is_adopted<Given, Use>()> {};
+
+/// The operands of a call, or `rejected` after the first that it does not take.
+LOCKSTEP_ANY_CALLEE
+template <class In, class Out, class... Inputs, class... Outputs, size_t... N, size_t... M>
+LOCKSTEP_HOST_DEVICE auto adopt_all([[maybe_unused]] const stl::tuple<Inputs...>& inputs,
+                                    [[maybe_unused]] const stl::tuple<Outputs...>& outputs,
+                                    stl::index_sequence<N...>, stl::index_sequence<M...>) {
+  if constexpr (stl::conjunction_v<adoption<Inputs, In>..., adoption<Outputs, Out>...>) {
+    return list_of<sizeof...(N), operand_for<Inputs, In>..., operand_for<Outputs, Out>...>{
+        {kind_of<Inputs, In>::adopt(stl::get<N>(inputs))}...,
+        {kind_of<Outputs, Out>::adopt(stl::get<M>(outputs))}...};
+  } else {
+    return rejected{};
+  }
+}
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+LOCKSTEP_ANY_CALLEE
+template <bool Compact, class Call, class Executor, class Inputs, class Outputs, class Op>
+LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
+                                        [[maybe_unused]] Executor& executor, const Inputs& inputs,
+                                        const Outputs& outputs, [[maybe_unused]] const Op& op) {
+  if constexpr (is_compact<Op>) {
+    return detail::adopt_and_run<true>(call, executor, inputs, outputs, op.op);
+  } else if constexpr (Call::kind == family::flat && (has_zip<Inputs> || has_zip<Outputs>)) {
+    using side = stl::conditional_t<is_host<Executor>, host_side, device_side>;
+    return detail::adopt_and_run<Compact>(
+        call, executor, detail::unzip(inputs, indices_of<Inputs>()),
+        detail::unzip(outputs, indices_of<Outputs>()),
+        detail::unzip_op<side, Call::keeps_addresses, Inputs, Outputs>(op));
+  } else {
+    [[maybe_unused]] const auto operands =
+        detail::adopt_all<use<Call::kind, false, Call::keeps_addresses, is_host<Executor>>,
+                          use<Call::kind, true, is_guarded<Op>, is_host<Executor>>>(
+            inputs, outputs, indices_of<Inputs>(), indices_of<Outputs>());
+    if constexpr (stl::is_same_v<decltype(operands), const rejected> ||
+                  stl::is_same_v<Executor, rejected>) {
+      return {};
+    } else {
+      return call.template run<Compact>(executor, operands, op);
+    }
+  }
+}
+
+/// Where every entry point leads. `call` holds the arguments that only its family has. Its `run`
+/// checks the operands, plans and launches.
+LOCKSTEP_ANY_CALLEE
+template <class Call, class Inputs, class Outputs, class Op, class Where>
+LOCKSTEP_LAUNCHING status run_call(const Call& call, const Inputs& inputs, const Outputs& outputs,
+                                   const Op& op, Where& where) {
+  auto executor = detail::executor_for(where);
+  return detail::adopt_and_run<false>(call, executor, detail::as_tuple(inputs),
+                                      detail::as_tuple(outputs), op);
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_CALL_FRONT_END_HPP

@@ -1,0 +1,69 @@
+// The routes that a call can take, and the one dispatch from a plan's route to its kernel.
+#ifndef LOCKSTEP_DETAIL_CALL_ROUTE_HPP
+#define LOCKSTEP_DETAIL_CALL_ROUTE_HPP
+
+#include "../../status.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// A route is a tile map with a way for the bytes of arrays to travel. Each is one kernel.
+enum class route : unsigned char {
+  direct,  // runs, between memory and registers, in aligned packets
+  shifted, // as direct, but each input packet is cut out of two aligned ones
+  staged,  // runs, through shared memory
+  linear,  // consecutive items of tensors
+  patches, // rectangles of tensors
+  compact  // runs or consecutive items, with the op compiled once
+};
+
+struct grid {
+  int64_t blocks;
+  int threads;
+};
+
+inline constexpr int64_t max_blocks = 0x7fff'ffff;
+
+/// A plan has a `path`, and gives the grid and the tile map for it as `tiles<Path>()`. This is one
+/// whose map is the same on every route.
+template <class Map>
+struct tiling {
+  route path;
+  grid shape;
+  Map map;
+
+  template <route Path>
+  LOCKSTEP_HOST_DEVICE const tiling& tiles() const {
+    return *this;
+  }
+};
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// Launches the kernel for `plan.path`, which is among the listed routes. Only those that the
+/// operands' types make `possible` are compiled, and for a compact call only the compact one.
+LOCKSTEP_ANY_CALLEE
+template <bool Compact, template <route, class> class Policy, route Path, route... Others,
+          class Launcher, class Plan, class Operands, class Op>
+LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const Plan& plan,
+                                       const Operands& operands, const Op& op) {
+  using policy = Policy<Compact ? route::compact : Path, Operands>;
+  if constexpr (!policy::possible) {
+    return detail::launch_route<false, Policy, Others...>(launcher, plan, operands, op);
+  } else {
+    if constexpr (!Compact && (Policy<Others, Operands>::possible || ...)) {
+      if (plan.path != Path) {
+        return detail::launch_route<false, Policy, Others...>(launcher, plan, operands, op);
+      }
+    }
+    const auto& tiles = plan.template tiles<policy::path>();
+    return launcher.template launch<policy>(tiles.shape, tiles.map, operands, op);
+  }
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_CALL_ROUTE_HPP

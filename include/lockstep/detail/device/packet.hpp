@@ -1,0 +1,157 @@
+// V consecutive elements of one operand, held in registers as whole words.
+#ifndef LOCKSTEP_DETAIL_DEVICE_PACKET_HPP
+#define LOCKSTEP_DETAIL_DEVICE_PACKET_HPP
+
+#include "ptx.hpp"
+
+#include <string.h> // NOLINT(modernize-deprecated-headers): device code has only the global memcpy
+
+// These have copy constructors that only copy bits.
+struct __half2;        // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat162; // NOLINT(bugprone-reserved-identifier)
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Whether elements of type T may travel as raw bytes, in registers and through shared memory.
+/// Larger ones would spill, so they are used where they lie.
+template <class T>
+inline constexpr bool travels_as_bytes =
+    !stl::is_volatile_v<T> && sizeof(T) <= 64 && alignof(T) <= 16 &&
+    stl::is_copy_constructible_v<T> &&
+    (stl::is_trivially_copyable_v<T> || stl::is_same_v<plain<T>, __half2> ||
+     stl::is_same_v<plain<T>, __nv_bfloat162>);
+
+/// Room for a T that no constructor has run on.
+template <class T>
+union uninitialized {
+  LOCKSTEP_DEVICE uninitialized() {} // NOLINT(modernize-use-equals-default): that would be deleted
+  T value;
+};
+
+/// Every index here is a constant once loops are unrolled, so that the words stay in registers.
+/// Elements and pieces must be put in ascending order.
+template <class T, int V>
+struct packet {
+  static constexpr int bytes = V * size_of<T>;
+  static constexpr int word_count = (bytes + 3) / 4;
+  /// The alignment at which a packet moves in the fewest accesses.
+  static constexpr int wide = access_width(bytes);
+  static constexpr int narrow = static_cast<int>(alignof(T));
+
+#ifdef __CUDA_ARCH__
+  // Zeroing would cost an instruction for each word of a packet that a branch may leave unloaded.
+  LOCKSTEP_DEVICE packet() {} // NOLINT(modernize-use-equals-default)
+  uint32_t words[word_count];
+#else
+  uint32_t words[size_t{word_count}] = {};
+#endif
+
+  template <int Alignment>
+  LOCKSTEP_DEVICE void load(const void* from) {
+    constexpr int width = smaller(Alignment, wide);
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < bytes; at += width) {
+      put_piece(at, *reinterpret_cast<const chunk<width>*>(static_cast<const char*>(from) + at));
+    }
+  }
+
+  template <int Alignment>
+  LOCKSTEP_DEVICE void store(void* to) const {
+    constexpr int width = smaller(Alignment, wide);
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < bytes; at += width) {
+      *reinterpret_cast<chunk<width>*>(static_cast<char*>(to) + at) = piece<width>(at);
+    }
+  }
+
+  /// Takes the bytes that start `offset` (0 to 3) into an array of word_count + 1 words.
+  LOCKSTEP_DEVICE void cut_from(const uint32_t* source, int offset) {
+    LOCKSTEP_UNROLL
+    for (int w = 0; w < word_count; ++w) {
+      words[w] = narrow >= 4 ? source[w] : ptx::funnel(source[w], source[w + 1], offset);
+    }
+  }
+
+  /// `count` copies of `first`, then copies of `second`. For elements of 1 or 2 bytes.
+  LOCKSTEP_DEVICE void repeat(const packet<T, 1>& first, const packet<T, 1>& second, int count) {
+    constexpr uint32_t spread = sizeof(T) == 1 ? 0x0101'0101 : 0x0001'0001;
+    LOCKSTEP_UNROLL
+    for (int w = 0; w < word_count; ++w) {
+      const int later_bytes = 4 * (w + 1) - count * size_of<T>;
+      words[w] = ptx::funnel(first.words[0] * spread, second.words[0] * spread,
+                             smaller(larger(later_bytes, 0), 4));
+    }
+  }
+
+  LOCKSTEP_DEVICE T get(int j) const {
+    uninitialized<T> element;
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < size_of<T>; at += grain) {
+      const chunk<grain> part = piece<grain>(j * size_of<T> + at);
+      ::memcpy(reinterpret_cast<char*>(&element) + at, &part, grain);
+    }
+    return element.value;
+  }
+
+  LOCKSTEP_DEVICE void put(int j, const T& element) {
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < size_of<T>; at += grain) {
+      chunk<grain> part;
+      ::memcpy(&part, &reinterpret_cast<const char&>(element) + at, grain);
+      put_piece(j * size_of<T> + at, part);
+    }
+  }
+
+  /// Reads element j from memory.
+  LOCKSTEP_DEVICE void load_element(int j, const void* from) {
+    constexpr int width = smaller(narrow, 16);
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < size_of<T>; at += width) {
+      put_piece(j * size_of<T> + at,
+                *reinterpret_cast<const chunk<width>*>(static_cast<const char*>(from) + at));
+    }
+  }
+
+  LOCKSTEP_DEVICE void store_element(int j, void* to) const {
+    constexpr int width = smaller(narrow, 16);
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < size_of<T>; at += width) {
+      *reinterpret_cast<chunk<width>*>(static_cast<char*>(to) + at) =
+          piece<width>(j * size_of<T> + at);
+    }
+  }
+
+private:
+  /// The widest piece of an element that never straddles two words.
+  static constexpr int grain = smaller(access_width(size_of<T>), 4);
+
+  template <int Width>
+  LOCKSTEP_DEVICE chunk<Width> piece(int at) const {
+    chunk<Width> part;
+    if constexpr (Width == 2) {
+      part.units[0] = ptx::half_of(words[at / 4], at % 4 != 0);
+    } else {
+      LOCKSTEP_UNROLL
+      for (int w = 0; w < larger(Width / 4, 1); ++w) {
+        part.units[w] =
+            static_cast<typename chunk<Width>::unit>(words[at / 4 + w] >> (8 * (at % 4)));
+      }
+    }
+    return part;
+  }
+
+  template <int Width>
+  LOCKSTEP_DEVICE void put_piece(int at, const chunk<Width> part) {
+    LOCKSTEP_UNROLL
+    for (int w = 0; w < larger(Width / 4, 1); ++w) {
+      uint32_t& word = words[at / 4 + w];
+      word = at % 4 == 0 ? part.units[w] : word | (uint32_t{part.units[w]} << (8 * (at % 4)));
+    }
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_DEVICE_PACKET_HPP

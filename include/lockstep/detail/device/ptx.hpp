@@ -1,0 +1,186 @@
+// The instructions that only some GPUs have, each with its portable meaning. CCCL 2.3 wraps none
+// of them. This is the only file of the transforms that asks for the architecture.
+#ifndef LOCKSTEP_DETAIL_DEVICE_PTX_HPP
+#define LOCKSTEP_DETAIL_DEVICE_PTX_HPP
+
+#include "../basics.hpp"
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#  define LOCKSTEP_FROM_SM90(...) asm volatile(__VA_ARGS__ : "memory")
+#else
+#  define LOCKSTEP_FROM_SM90(...) static_cast<void>(0)
+#endif
+
+// For sm_120, a copy to shared::cluster becomes a call into the driver. shared::cta needs PTX 8.6,
+// which came with sm_100.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 1000
+#  define LOCKSTEP_OWN_SHARED "shared::cta"
+#else
+#  define LOCKSTEP_OWN_SHARED "shared::cluster"
+#endif
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// `Bytes` bytes that move in one access.
+template <int Bytes>
+struct alignas(Bytes) chunk {
+  using unit = stl::conditional_t<Bytes == 1, stl::uint8_t,
+                                  stl::conditional_t<Bytes == 2, stl::uint16_t, uint32_t>>;
+  unit units[size_t{larger(Bytes / 4, 1)}];
+}
+#if defined(__GNUC__) && !defined(__CUDACC__)
+__attribute__((may_alias))
+#endif
+;
+
+template <int Bytes>
+LOCKSTEP_DEVICE void copy_chunk(void* to, const void* from) {
+  *static_cast<chunk<Bytes>*>(to) = *static_cast<const chunk<Bytes>*>(from);
+}
+
+namespace ptx {
+
+#ifdef __CUDA_ARCH__
+LOCKSTEP_DEVICE uint32_t shared_address(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+#endif
+
+/// Whether the bulk copies below exist. Without them they do nothing.
+LOCKSTEP_DEVICE constexpr bool has_bulk_copy() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  return true;
+#else
+  return false;
+#endif
+}
+
+/// Returns once the kernel before this one has finished, and its writes are visible.
+///
+/// A clobber does not hold back loads that the compiler or the assembler takes for constant, such
+/// as __ldg and texture fetches. Neither moves them above a loop, so the wait is one. It has one
+/// round, since every grid has one layer.
+LOCKSTEP_DEVICE void wait_for_producer() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  int layers = 1;
+  do {
+    asm volatile("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) : : "memory");
+  } while (layers > 1);
+#endif
+}
+
+/// Lets the next kernel start. It still has to wait for this one before it touches memory.
+LOCKSTEP_DEVICE void release_dependents() {
+  LOCKSTEP_FROM_SM90("griddepcontrol.launch_dependents;" : :);
+}
+
+/// Orders this thread's shared-memory writes before later bulk copies.
+LOCKSTEP_DEVICE void fence_before_bulk_copy() {
+  LOCKSTEP_FROM_SM90("fence.proxy.async.shared::cta;" : :);
+}
+
+/// Sets up a barrier that opens after one arrival and all the bytes announced to it.
+LOCKSTEP_DEVICE void init_barrier([[maybe_unused]] uint64_t* barrier) {
+  LOCKSTEP_FROM_SM90("mbarrier.init.shared::cta.b64 [%0], 1;" : : "r"(shared_address(barrier)));
+  fence_before_bulk_copy();
+}
+
+LOCKSTEP_DEVICE void arrive([[maybe_unused]] uint64_t* barrier) {
+  LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(shared_address(barrier)));
+}
+
+LOCKSTEP_DEVICE void wait([[maybe_unused]] uint64_t* barrier) {
+  LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
+                     "[%0], 0; @!open bra again; }" : : "r"(shared_address(barrier)));
+}
+
+/// Starts a copy that `barrier` waits for. Addresses and size are multiples of 16.
+LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] void* shared, [[maybe_unused]] const void* global,
+                               [[maybe_unused]] int bytes, [[maybe_unused]] uint64_t* barrier) {
+  LOCKSTEP_FROM_SM90(
+      "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
+      "cp.async.bulk." LOCKSTEP_OWN_SHARED ".global.mbarrier::complete_tx::bytes [%0], "
+      "[%1], %2, [%3];" : : "r"(shared_address(shared)),
+      "l"(__cvta_generic_to_global(global)), "r"(bytes), "r"(shared_address(barrier)));
+}
+
+/// Starts a copy, and returns once it has read its shared memory. Addresses and size are multiples
+/// of 16.
+LOCKSTEP_DEVICE void bulk_store([[maybe_unused]] void* global, [[maybe_unused]] const void* shared,
+                                [[maybe_unused]] int bytes) {
+  LOCKSTEP_FROM_SM90("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+                     "cp.async.bulk.commit_group;"
+                     "cp.async.bulk.wait_group.read 0;" : : "l"(__cvta_generic_to_global(global)),
+                     "r"(shared_address(shared)), "r"(bytes));
+}
+
+/// Starts a copy of 16 aligned bytes that finish_chunk_loads waits for.
+LOCKSTEP_DEVICE void load_chunk(void* shared, const void* global) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+               :
+               : "r"(shared_address(shared)), "l"(__cvta_generic_to_global(global))
+               : "memory");
+#else
+  copy_chunk<16>(shared, global);
+#endif
+}
+
+LOCKSTEP_DEVICE void finish_chunk_loads() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" : : : "memory");
+#endif
+}
+
+/// Asks for a line to be brought into L2. It may come before wait_for_producer: L2 is never stale.
+LOCKSTEP_DEVICE void prefetch(const void* global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(global)));
+#else
+  static_cast<void>(
+      *static_cast<const volatile char*>(global)); // so that sanitizers check the address
+#endif
+}
+
+/// As prefetch, for a whole run, where bulk copies exist. Address and size are multiples of 16.
+LOCKSTEP_DEVICE void bulk_prefetch([[maybe_unused]] const void* global,
+                                   [[maybe_unused]] int bytes) {
+  LOCKSTEP_FROM_SM90(
+      "cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(__cvta_generic_to_global(global)),
+      "r"(bytes));
+#ifndef __CUDA_ARCH__
+  prefetch(static_cast<const char*>(global) + bytes - 1);
+#endif
+}
+
+/// The 32 bits that start `bytes` (0 to 4) into the pair low, high.
+LOCKSTEP_DEVICE uint32_t funnel(uint32_t low, uint32_t high, int bytes) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_rc(low, high, static_cast<uint32_t>(8 * bytes));
+#else
+  return static_cast<uint32_t>(((uint64_t{high} << 32) | low) >> (8 * bytes));
+#endif
+}
+
+/// The upper or lower half of a word. In PTX, because the assembler pairs 16-bit arithmetic up
+/// again only in this form.
+LOCKSTEP_DEVICE stl::uint16_t half_of(uint32_t word, bool upper) {
+#ifdef __CUDA_ARCH__
+  stl::uint16_t low = 0;
+  stl::uint16_t high = 0;
+  asm("mov.b32 {%0, %1}, %2;" : "=h"(low), "=h"(high) : "r"(word));
+  return upper ? high : low;
+#else
+  return static_cast<stl::uint16_t>(upper ? word >> 16 : word);
+#endif
+}
+
+} // namespace ptx
+} // namespace detail
+LOCKSTEP_END
+
+#undef LOCKSTEP_FROM_SM90
+#undef LOCKSTEP_OWN_SHARED
+
+#endif // LOCKSTEP_DETAIL_DEVICE_PTX_HPP

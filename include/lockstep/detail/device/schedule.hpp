@@ -1,0 +1,120 @@
+// The one block schedule: load N, apply, store M, with the waits and barriers around that.
+//
+// It is written against a group, which is one block's threads. kernel.cuh has the GPU's, and the
+// tests have another, so that they run this code too.
+//
+// A tile map's `tile<V>(block)` says which items a block owns. They are worked in packets of V, and
+// in the single items that fill no packet. A tile's `packet(k)` and `single(k)` give a spot, which
+// tells the movers where those items lie.
+#ifndef LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP
+#define LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP
+
+#include "tile_work.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Works this thread's share of a tile. Calls `before_loads` ahead of each of its two loops, in the
+/// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
+/// out of loops.
+template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
+LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
+                                Hook before_loads) {
+  constexpr int V = Policy::packet_items;
+  constexpr int depth = Policy::depth;
+  // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
+  if (int first = group.thread; first < tile.packets) {
+    before_loads();
+    LOCKSTEP_NO_UNROLL
+    do {
+      // All loads of a round start before the first is used.
+      decltype(tile.packet(0)) spots[depth];
+      typename Work::template arguments<V> held[depth];
+      bool live[depth];
+      LOCKSTEP_UNROLL
+      for (int u = 0; u < depth; ++u) {
+        const int k = first + u * group.threads;
+        spots[u] = tile.packet(k);
+        live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+        if (live[u]) {
+          work.template load<V>(held[u], spots[u]);
+        }
+      }
+      LOCKSTEP_UNROLL
+      for (int u = 0; u < depth; ++u) {
+        if (live[u]) {
+          work.template finish<V>(held[u], spots[u]);
+          work.template apply<V>(held[u], spots[u], op);
+        }
+      }
+      first += depth * group.threads;
+    } while (Policy::loops && first < tile.packets);
+  }
+  if constexpr (Policy::has_singles) {
+    // From the last thread down: in a short tile those have no packet to wait for first.
+    if (int k = (group.threads - 32 - (group.thread & ~31)) | (group.thread & 31);
+        k < tile.singles) {
+      before_loads();
+      LOCKSTEP_NO_UNROLL
+      do {
+        if (const auto spot = tile.single(k); spot.valid) {
+          typename Work::template arguments<1> held;
+          work.template load<1>(held, spot);
+          work.template finish<1>(held, spot);
+          work.template apply<1>(held, spot, op);
+        }
+        k += group.threads;
+      } while (k < tile.singles);
+    }
+  }
+}
+
+template <class Policy, class Group, class Map, class Operands, class Op>
+LOCKSTEP_DEVICE void run_block(Group& group, const Map& map, const Operands& operands, Op& op) {
+  // The launch may overlap the previous kernel, so nothing touches global memory before this call.
+  // It comes as late as it can: what precedes it is free. The next kernel is released no sooner, or
+  // many kernels pile up on the multiprocessors, which costs small calls a quarter of their speed.
+  const auto join_stream = [&] {
+    group.wait_for_producer();
+    if constexpr (!Policy::releases_late) {
+      group.release_dependents();
+    }
+  };
+  constexpr bool joins_first = Map::reads_memory || Operands::binding_reads();
+  if constexpr (joins_first) {
+    join_stream();
+  }
+
+  const auto tile = map.template tile<Policy::packet_items>(group.block);
+  auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
+  using Work = decltype(work);
+  if constexpr (Work::valid) {
+    constexpr bool fetches = Work::template fetches<Group>;
+    constexpr bool flushes = Work::template flushes<Group>;
+    work.prefetch(group);
+    if constexpr (!joins_first && (fetches || flushes)) {
+      join_stream();
+    }
+    if constexpr (fetches) {
+      work.fetch(group);
+      group.await_loads();
+    }
+    detail::work_items<Policy>(group, tile, work, op, [&] {
+      if constexpr (!joins_first && !fetches && !flushes) {
+        join_stream();
+      }
+    });
+    if constexpr (flushes) {
+      group.sync();
+      work.flush(group);
+    }
+  }
+  if constexpr (Policy::releases_late) {
+    group.release_dependents();
+  }
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP

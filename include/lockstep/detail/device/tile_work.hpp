@@ -1,0 +1,141 @@
+// One thread's movers for one tile, and each of their steps taken by all of them.
+#ifndef LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP
+#define LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP
+
+#include "../call/invocation.hpp"
+#include "../operand/operand.hpp"
+#include "mover.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class Movers, class Spot, class Op, class = typename Movers::input_indices,
+          class = typename Movers::output_indices>
+struct tile_work;
+
+template <class Movers, class Spot, class Op, size_t... N, size_t... M>
+struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+  static constexpr size_t inputs = sizeof...(N);
+  template <size_t At>
+  using reader = type_at<At, Movers>;
+  template <size_t At>
+  using writer = type_at<inputs + At, Movers>;
+  template <size_t At>
+  using target = decltype(stl::declval<writer<At>&>().element(stl::declval<const Spot&>(), 0));
+
+  using item = invocation<device_side, type_list<typename reader<N>::argument...>,
+                          type_list<target<M>...>, stl::index_sequence<M...>>;
+  static constexpr bool valid = item::template check<Op>::valid;
+
+  /// The registers for V items.
+  template <int V>
+  using arguments = list_of<0, typename reader<N>::template held<V>...>;
+  template <int V>
+  using results = list_of<0, typename writer<M>::template held<V>...>;
+
+  template <class Group>
+  static constexpr bool fetches =
+      (stl::is_void_v<decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> || ...);
+  template <class Group>
+  static constexpr bool flushes =
+      (stl::is_void_v<decltype(stl::declval<writer<M>&>().flush(stl::declval<Group&>(), true))> ||
+       ...);
+
+  Movers movers;
+
+  template <class Group>
+  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) {
+    (detail::at<N>(movers).prefetch(group), ...);
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void fetch([[maybe_unused]] Group& group) {
+    (detail::at<N>(movers).fetch(group), ...);
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void load([[maybe_unused]] arguments<V>& held,
+                            [[maybe_unused]] const Spot& spot) {
+    (detail::at<N>(movers).template load<V>(detail::at<N>(held), spot), ...);
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void finish([[maybe_unused]] arguments<V>& held,
+                              [[maybe_unused]] const Spot& spot) {
+    (detail::at<N>(movers).template finish<V>(detail::at<N>(held), spot), ...);
+  }
+
+  /// Calls the op for V items, and stores their results.
+  template <int V>
+  LOCKSTEP_DEVICE void apply([[maybe_unused]] arguments<V>& held, const Spot& spot, Op& op) {
+    results<V> packed;
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      item::apply(op, putting<V>{*this, packed, spot, j},
+                  detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
+    }
+    (store<M, V>(packed, spot), ...);
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void flush([[maybe_unused]] Group& group) {
+    (detail::at<inputs + M>(movers).flush(group, packs<M>()), ...);
+  }
+
+private:
+  /// Whether output At takes its results in packets. Under a predicate none can: items may be left
+  /// out.
+  template <size_t At>
+  static LOCKSTEP_DEVICE constexpr bool packs() {
+    if constexpr (is_guarded<Op>) {
+      return false;
+    } else {
+      return writer<At>::template packs<typename item::template part<Op, At>>;
+    }
+  }
+
+  template <int V>
+  struct putting {
+    tile_work& work;
+    results<V>& packed;
+    const Spot& spot;
+    int j;
+
+    template <size_t At, class Value>
+    LOCKSTEP_DEVICE void operator()(index_constant<At> /*output*/, Value&& value) const {
+      if constexpr (packs<At>()) {
+        uninitialized<typename writer<At>::value_type> element;
+        detail::assign(element.value, static_cast<Value&&>(value));
+        detail::at<At>(packed).put(j, element.value);
+      } else {
+        detail::assign(detail::at<inputs + At>(work.movers).element(spot, j),
+                       static_cast<Value&&>(value));
+      }
+    }
+  };
+
+  template <size_t At, int V>
+  LOCKSTEP_DEVICE void store([[maybe_unused]] const results<V>& packed,
+                             [[maybe_unused]] const Spot& spot) {
+    if constexpr (packs<At>()) {
+      detail::at<inputs + At>(movers).template store<V>(detail::at<At>(packed), spot);
+    }
+  }
+};
+
+/// Binds every operand to its mover for `tile`.
+template <class Policy, class Op, class Tile, int Inputs, size_t... Slot, class... Operands>
+LOCKSTEP_DEVICE auto
+bind_operands(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands,
+              const Tile& tile, [[maybe_unused]] char* shared) {
+  using movers =
+      list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
+                          stl::declval<typename Policy::template site<Slot, Tile>>()))...>;
+  return tile_work<movers, decltype(tile.packet(0)), Op>{{{detail::at<Slot>(operands).bind(
+      typename Policy::template site<Slot, Tile>{tile, shared})}...}};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP

@@ -1,0 +1,106 @@
+// The tile map of a flat call: block b owns one run of consecutive items.
+#ifndef LOCKSTEP_DETAIL_FLAT_MAP_HPP
+#define LOCKSTEP_DETAIL_FLAT_MAP_HPP
+
+#include "../../operands.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Items 0 to `head` and the `tail` items from `body_end` on are singles. Between them lie whole
+/// packets.
+struct flat_split {
+  int64_t body_end;
+  int head;
+  int tail;
+  int margin;
+};
+
+/// Splits `count` items, leaving at least `margin` in the tail. `packet_items` is a power of two.
+LOCKSTEP_HOST_DEVICE flat_split split_items(int64_t count, int head, int margin, int packet_items) {
+  const int64_t start = smaller<int64_t>(head, count);
+  const int64_t body_end =
+      start + (larger<int64_t>(count - start - margin, 0) & -int64_t{packet_items});
+  return {body_end, static_cast<int>(start), static_cast<int>(count - body_end), margin};
+}
+
+struct run_spot {
+  static constexpr bool valid = true;
+  int item; // counted from the start of the tile
+};
+
+/// Consecutive items from `first` on: the packets, then the singles.
+template <int V>
+struct run_tile {
+  int64_t first;
+  int packets;
+  int singles;
+  /// Packets from `first` on, of this tile and the next few, that this block asks to have in L2.
+  int prefetched = 0;
+
+  LOCKSTEP_DEVICE int items() const { return packets * V + singles; }
+  LOCKSTEP_DEVICE run_spot packet(int k) const { return {k * V}; }
+  LOCKSTEP_DEVICE run_spot single(int k) const { return {packets * V + k}; }
+};
+
+LOCKSTEP_HOST_DEVICE int64_t read_count(int64_t count) {
+  return count;
+}
+
+template <class Integer>
+LOCKSTEP_HOST_DEVICE int64_t read_count(device_count<Integer> count) {
+  const Integer stored = *count.pointer;
+  const int64_t narrowed = detail::to_count(stored);
+  return stored <= Integer{0} ? 0 : narrowed < 0 ? count.maximum : smaller(narrowed, count.maximum);
+}
+
+LOCKSTEP_HOST_DEVICE int64_t maximum_of(int64_t count) {
+  return count;
+}
+
+template <class Integer>
+LOCKSTEP_HOST_DEVICE int64_t maximum_of(device_count<Integer> count) {
+  return count.maximum;
+}
+
+/// Count is int64_t or a device_count. The body is cut into tiles of whole packets. The head and
+/// the tail each get a block of their own, so that no thread waits for memory twice in a row.
+template <class Count>
+struct flat_map {
+  static constexpr bool reads_memory = !stl::is_same_v<Count, int64_t>;
+
+  flat_split split; // for the largest count
+  int tile_items;
+  int body_tiles;
+  /// Block b works body tile first_tile + b * direction.
+  int first_tile;
+  int direction;
+  /// Below `prefetching_tiles`, every block whose number has no bit of `prefetch_mask` prefetches
+  /// for itself and those that have.
+  int prefetching_tiles;
+  int prefetch_mask;
+  Count count;
+
+  template <int V>
+  LOCKSTEP_DEVICE run_tile<V> tile(int block) const {
+    const flat_split parts =
+        reads_memory ? split_items(detail::read_count(count), split.head, split.margin, V) : split;
+    // No branches: they would chain the loads of these fields, which a short kernel feels.
+    const bool is_body = block < body_tiles;
+    const bool is_tail = block == body_tiles;
+    const int64_t first = parts.head + int64_t{first_tile + block * direction} * tile_items;
+    const int64_t left =
+        reads_memory ? larger<int64_t>(parts.body_end - first, 0) : parts.body_end - first;
+    const auto items = static_cast<uint32_t>(smaller<int64_t>(left, tile_items));
+    const bool prefetches = block < prefetching_tiles && (block & prefetch_mask) == 0;
+    const int64_t edge = is_tail ? parts.body_end : 0;
+    const int edge_items = is_tail ? parts.tail : parts.head;
+    return {is_body ? first : edge, is_body ? static_cast<int>(items / V) : 0,
+            is_body ? 0 : edge_items, prefetches ? (prefetch_mask + 1) * (tile_items / V) : 0};
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_FLAT_MAP_HPP

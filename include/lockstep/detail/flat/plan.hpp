@@ -1,0 +1,224 @@
+// Chooses the route and the tiles of a flat call.
+#ifndef LOCKSTEP_DETAIL_FLAT_PLAN_HPP
+#define LOCKSTEP_DETAIL_FLAT_PLAN_HPP
+
+#include "../../where.hpp"
+#include "../operand/facts.hpp"
+#include "map.hpp"
+#include "types.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+struct flat_plan {
+  route path;
+  grid launch;
+  flat_split split;
+  int tile_items;
+  int body_tiles;
+  /// Tiles that are prefetched together, a power of two. 1 for no prefetching.
+  int prefetched_tiles = 1;
+};
+
+/// Whether packets of `items` elements of this operand, from item `first` on, suit accesses of up
+/// to `widest` bytes.
+LOCKSTEP_HOST_DEVICE bool packets_align(const operand_facts& operand, int items, int first,
+                                        int widest) {
+  if (operand.picks != reach::elements || operand.size > 64) {
+    return true;
+  }
+  const uint64_t address = operand.address + static_cast<uint64_t>(first * operand.size);
+  return (address &
+          static_cast<uint64_t>(smaller(access_width(items * operand.size), widest) - 1)) == 0;
+}
+
+LOCKSTEP_HOST_DEVICE bool all_packets_align(const operand_facts* operands, int count, int items,
+                                            int first = 0, int widest = 16) {
+  for (int k = 0; k < count; ++k) {
+    if (!packets_align(operands[k], items, first, widest)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// How many items it takes to bring the first output array to a 128-byte line. 0 if no number does.
+LOCKSTEP_HOST_DEVICE int items_to_line(const operand_facts* outputs, int count) {
+  for (int k = 0; k < count; ++k) {
+    if (outputs[k].picks == reach::elements) {
+      const auto bytes = static_cast<int>((0U - outputs[k].address) & 127U);
+      return bytes % outputs[k].size == 0 ? bytes / outputs[k].size : 0;
+    }
+  }
+  return 0;
+}
+
+/// What limits a call.
+enum class regime : unsigned char { latency, cache, memory };
+
+LOCKSTEP_HOST_DEVICE regime regime_of(const flat_types& types, int64_t count,
+                                      const device_facts& device) {
+  const int64_t bytes = smaller(count, int64_t{1} << 32) * (types.input_bytes + types.output_bytes);
+  return bytes <= int64_t{tuning_for(device).brief_bytes} * device.multiprocessors ? regime::latency
+         : bytes <= device.l2_bytes                                                ? regime::cache
+                                                                                   : regime::memory;
+}
+
+LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_facts* operands,
+                                        int inputs, int total, regime limit) {
+  if (!types.can_stage) {
+    return types.can_direct ? route::direct : route::compact;
+  }
+  // Staging moves odd sizes in whole lines, but adds latency, and instructions for narrow elements.
+  const bool stores_suffer =
+      limit == regime::memory || (limit == regime::cache && types.packet_items == 1);
+  if (!types.can_direct || (types.split_stores && stores_suffer) ||
+      (types.split_loads && limit == regime::memory)) {
+    return route::staged;
+  }
+  if (all_packets_align(operands, total, types.packet_items)) {
+    return route::direct;
+  }
+  const operand_facts* outputs = operands + inputs;
+  // Only the first output can be brought into line. Where latency rules, the others may go in
+  // words.
+  const int widest = limit == regime::latency && total - inputs > 1 ? 4 : 16;
+  const bool outputs_align = all_packets_align(outputs, total - inputs, types.packet_items,
+                                               items_to_line(outputs, total - inputs), widest);
+  return types.can_shift && outputs_align ? route::shifted : route::staged;
+}
+
+struct block_shape {
+  int threads;
+  int items_per_thread;
+};
+
+/// The rules for a block's shape: one for staged tiles, one for calls in L2, and one for the rest.
+struct block_rules {
+  const flat_types& types;
+  route path;
+  int64_t count;
+  const device_facts& device;
+  int asked_threads; // or 0
+  tuning table = tuning_for(device);
+
+  LOCKSTEP_HOST_DEVICE block_shape staged(bool in_cache) const {
+    return in_cache ? filling(granted(table.block_threads), staging_bytes)
+                    : filling(granted(table.min_block_threads), table.staged_tile_bytes);
+  }
+
+  LOCKSTEP_HOST_DEVICE block_shape cached() const {
+    // Picking single bytes apart makes a kernel bound by its instructions.
+    if (types.packet_items == 16 && (path == route::shifted || types.split_loads)) {
+      return {granted(spread_threads()), table.rearranging_packets * types.packet_items};
+    }
+    const bool light = table.block_threads * packet_bytes() < table.cached_tile_bytes;
+    return filling(granted(light ? max_block_threads : spread_threads()), table.cached_tile_bytes);
+  }
+
+  LOCKSTEP_HOST_DEVICE block_shape streaming(bool from_memory) const {
+    const bool narrow =
+        from_memory && table.min_block_threads * packet_bytes() >= table.narrow_tile_bytes;
+    const int threads = granted(narrow ? table.min_block_threads : spread_threads());
+    return filling(threads, threads < table.block_threads ? table.narrow_tile_bytes
+                                                          : table.streaming_tile_bytes);
+  }
+
+  LOCKSTEP_HOST_DEVICE int packet_bytes() const {
+    return types.packet_items * (types.input_bytes + types.output_bytes);
+  }
+
+  LOCKSTEP_HOST_DEVICE int granted(int threads) const {
+    return smaller(asked_threads != 0 ? asked_threads : threads, device.block_threads);
+  }
+
+  LOCKSTEP_HOST_DEVICE block_shape filling(int threads, int tile_bytes) const {
+    return {threads, items_to_fill(types, path, threads, tile_bytes)};
+  }
+
+  /// Small calls get small blocks, which spread over more multiprocessors.
+  LOCKSTEP_HOST_DEVICE int spread_threads() const {
+    const int64_t small_blocks =
+        int64_t{table.small_blocks_per_multiprocessor} * device.multiprocessors;
+    int threads = table.block_threads;
+    while (threads > table.min_block_threads &&
+           count <= small_blocks * (threads / 2) * types.packet_items) {
+      threads /= 2;
+    }
+    return threads;
+  }
+};
+
+LOCKSTEP_HOST_DEVICE flat_plan cut_tiles(route path, int threads, int tile_items, int packet_items,
+                                         int64_t count, int to_line) {
+  // The shifted route reads up to a packet beyond both ends of its body.
+  const int margin = path == route::shifted ? packet_items : 0;
+  int head =
+      path == route::shifted || (path == route::staged && to_line <= tile_items) ? to_line : 0;
+  head += head < margin ? 8 * packet_items : 0;
+
+  const flat_split split = split_items(count, head, margin, packet_items);
+  const int64_t body_tiles = divide_up<int64_t>(split.body_end - split.head, tile_items);
+  const int edge_blocks = split.head > 0 ? 2 : split.tail > 0 ? 1 : 0;
+  return {
+      path, {body_tiles + edge_blocks, threads}, split, tile_items, static_cast<int>(body_tiles)};
+}
+
+LOCKSTEP_HOST_DEVICE status check_tuning(const tuned& choices) {
+  if (choices.block_threads < 0 || choices.block_threads > max_block_threads ||
+      choices.block_threads % 32 != 0) {
+    return refusal("block_threads must be a multiple of 32, up to ", int64_t{max_block_threads});
+  }
+  if (choices.items_per_thread < 0 || choices.items_per_thread > 65536) {
+    return refusal("items_per_thread must be 0 to 65536");
+  }
+  return {};
+}
+
+/// Plans `count` > 0 items over operands that check_flat has accepted.
+LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
+                                      const operand_facts* operands, int inputs, int total,
+                                      int64_t count, const device_facts& device,
+                                      const tuned& choices) {
+  if (status checked = check_tuning(choices); !checked.ok()) {
+    return checked;
+  }
+  const tuning table = tuning_for(device);
+  const regime limit = regime_of(types, count, device);
+  const route path = choose_route(types, operands, inputs, total, limit);
+  const block_rules rules{types, path, count, device, choices.block_threads};
+  const block_shape full = path == route::staged    ? rules.staged(limit == regime::cache)
+                           : limit == regime::cache ? rules.cached()
+                                                    : rules.streaming(limit == regime::memory);
+  const int threads = full.threads;
+  const int64_t spread =
+      int64_t{threads} * device.multiprocessors * table.min_tiles_per_multiprocessor;
+  const int items_per_thread =
+      choices.items_per_thread != 0
+          ? choices.items_per_thread
+          : static_cast<int>(smaller<int64_t>(full.items_per_thread, count / spread));
+  int items = tile_items_for(types, path, threads, items_per_thread);
+  // Operands without memory allow counts that only longer tiles can cover.
+  while (count / items >= max_blocks - 3) {
+    if (path == route::staged || path == route::compact || items >= (1 << 29)) {
+      return refusal("the count needs more blocks than a launch can have");
+    }
+    items *= 2;
+  }
+
+  plan = cut_tiles(path, threads, items, packet_items_of(types, path), count,
+                   items_to_line(operands + inputs, total - inputs));
+  if (path == route::direct && limit == regime::memory && items == threads * types.packet_items &&
+      !choices.backward) {
+    while (types.input_bytes > 0 &&
+           2 * plan.prefetched_tiles * items * types.input_bytes <= table.prefetch_bytes) {
+      plan.prefetched_tiles *= 2;
+    }
+  }
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_FLAT_PLAN_HPP

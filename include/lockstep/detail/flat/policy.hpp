@@ -1,0 +1,87 @@
+// The kernel's shape and movers on each route of a flat call, and of a batch's members.
+#ifndef LOCKSTEP_DETAIL_FLAT_POLICY_HPP
+#define LOCKSTEP_DETAIL_FLAT_POLICY_HPP
+
+#include "movers.hpp"
+#include "staged_mover.hpp"
+#include "types.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <route Path, class Operands>
+struct run_policy {
+  static constexpr route path = Path;
+  static constexpr flat_types types = detail::types_of<Operands>();
+  static constexpr bool stages = Path == route::staged;
+  static constexpr bool possible = stages ? types.can_stage
+                                   : Path == route::shifted
+                                       ? types.can_shift
+                                       : Path != route::direct || types.can_direct;
+  static constexpr int capacity = types.staged_tile_items;
+
+  static constexpr int packet_items = packet_items_of(types, Path);
+  /// Packets that a thread loads before it uses the first.
+  static constexpr int depth = Path == route::compact ? 1
+                               : stages ? staged_packets_in_flight
+                                        : packets_in_flight(types.packet_items, types.input_bytes);
+  /// Whether a thread may have several rounds of them. A loop makes a heavy op slower to compile.
+  static constexpr bool loops = Path != route::compact;
+  /// Whether a tile can have items that are in no packet.
+  static constexpr bool has_singles = packet_items > 1 || stages;
+  static constexpr bool releases_late =
+      Path == route::direct &&
+      detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
+  static constexpr bool uses_bulk_copy = stages;
+
+  struct staged_so_far {
+    int arrays = 0;
+    int bytes = 0;
+  };
+  static LOCKSTEP_HOST_DEVICE constexpr staged_so_far staged_before(int slot) {
+    staged_so_far total;
+    for (int k = 0; k < slot && stages; ++k) {
+      if (const int size = Operands::carried_bytes(k); size > 0) {
+        total = {total.arrays + 1, total.bytes + staged_bytes(capacity, size)};
+      }
+    }
+    return total;
+  }
+  static constexpr int shared_bytes = staged_before(Operands::total).bytes;
+
+  template <size_t Slot, class Tile>
+  struct site {
+    static constexpr int packet_items = run_policy::packet_items;
+    Tile tile;
+    char* shared;
+
+    template <class T>
+    LOCKSTEP_DEVICE auto carry(T* data) const {
+      // One output alone is brought into line by the plan.
+      constexpr bool may_be_misaligned =
+          int{Slot} < Operands::inputs || Operands::total > Operands::inputs + 1;
+      if constexpr (stages) {
+        constexpr staged_so_far before = staged_before(int{Slot});
+        return staged_mover<T>(data + tile.first, tile.items(), shared + before.bytes,
+                               before.arrays);
+      } else if constexpr (Path == route::shifted && may_be_misaligned) {
+        return shifted_mover<T>{{}, data + tile.first};
+      } else {
+        // Only 16-byte packets are aligned as a bulk prefetch demands.
+        constexpr bool prefetches =
+            Path == route::direct && packet_items > 1 && packet_items * size_of<T> == 16;
+        return direct_mover<T>{{}, data + tile.first, prefetches ? 16 * tile.prefetched : 0};
+      }
+    }
+
+    template <class Argument, class It>
+    LOCKSTEP_DEVICE run_subscript_mover<It, Argument> subscript(const It& it) const {
+      return {{}, it, tile.first};
+    }
+  };
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_FLAT_POLICY_HPP

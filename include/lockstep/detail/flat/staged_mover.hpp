@@ -1,0 +1,136 @@
+// The mover for arrays of any alignment and element size: the block copies the tile's bytes through
+// shared memory, where narrow accesses are cheap.
+#ifndef LOCKSTEP_DETAIL_FLAT_STAGED_MOVER_HPP
+#define LOCKSTEP_DETAIL_FLAT_STAGED_MOVER_HPP
+
+#include "../device/mover.hpp"
+#include "map.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// A run of bytes, split at the 16-byte boundaries of its address.
+struct byte_run {
+  int head; // bytes before the first boundary
+  int body; // bytes in whole chunks
+  int bytes;
+
+  LOCKSTEP_DEVICE byte_run(const void* start, int length)
+      : head(smaller((16 - detail::misalignment(start, 16)) & 15, length)),
+        body((length - head) & ~15), bytes(length) {}
+
+  /// Where ragged byte `k` (0 to 31) lies, or -1. The first 16 are the head's and the rest the
+  /// tail's.
+  LOCKSTEP_DEVICE int ragged(int k) const {
+    const int at = k < 16 ? k : head + body + k - 16;
+    return at < (k < 16 ? head : bytes) ? at : -1;
+  }
+};
+
+/// Shared memory for `items` elements: they lie at the same offset in a 128-byte line as in global
+/// memory, which bulk copies are fastest with, and a word may be read past the last.
+LOCKSTEP_HOST_DEVICE constexpr int staged_bytes(int items, int size) {
+  return round_up(items * size + 127 + 4, 128);
+}
+
+template <class T>
+struct staged_mover : packing_mover<T> {
+  using value_type = stl::remove_const_t<T>;
+  using byte = stl::conditional_t<stl::is_const_v<T>, const char, char>;
+
+  byte* global;
+  char* shared;
+  int bytes;
+  int order; // among the block's staged movers
+
+  LOCKSTEP_DEVICE staged_mover(T* data, int items, char* room, int earlier)
+      : global(reinterpret_cast<byte*>(data)), shared(room + detail::misalignment(data, 128)),
+        bytes(items * size_of<T>), order(earlier) {}
+
+  template <class Group>
+  LOCKSTEP_DEVICE void fetch(Group& group) const {
+    if (!group.copies_in_bulk) {
+      const byte_run run(global, bytes);
+      for (int at = run.head + 16 * group.thread; at < run.head + run.body;
+           at += 16 * group.threads) {
+        group.load_chunk(shared + at, global + at);
+      }
+    }
+    if (is_carrier(group)) {
+      const byte_run run(global, bytes);
+      if (group.copies_in_bulk && group.thread % 32 == 0 && run.body > 0) {
+        group.bulk_load(shared + run.head, global + run.head, run.body);
+      }
+      if (const int at = run.ragged(group.thread & 31); at >= 0) {
+        shared[at] = global[at];
+      }
+    }
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void flush(Group& group, bool packed) const {
+    if (packed && !group.copies_in_bulk) {
+      const byte_run run(global, bytes);
+      for (int at = run.head + 16 * group.thread; at < run.head + run.body;
+           at += 16 * group.threads) {
+        detail::copy_chunk<16>(global + at, shared + at);
+      }
+    }
+    if (packed && is_carrier(group)) {
+      const byte_run run(global, bytes);
+      if (const int at = run.ragged(group.thread & 31); at >= 0) {
+        global[at] = shared[at];
+      }
+      if (group.copies_in_bulk && group.thread % 32 == 0 && run.body > 0) {
+        group.bulk_store(global + run.head, shared + run.head, run.body);
+      }
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void load(packet<value_type, V>& items, run_spot spot) const {
+    using shape = packet<value_type, V>;
+    const char* from = shared + spot.item * size_of<T>;
+    if constexpr (shape::narrow < 4 && shape::bytes % 4 == 0) {
+      // Whole words and a shift, instead of a load for each byte.
+      const int offset = detail::misalignment(V == 1 ? from : shared, 4);
+      packet<uint32_t, shape::word_count + 1> around;
+      around.template load<4>(from - offset);
+      items.cut_from(around.words, offset);
+    } else {
+      items.template load<shape::narrow>(from);
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, run_spot spot) const {
+    using shape = packet<value_type, V>;
+    char* to = shared + spot.item * size_of<T>;
+    if (shape::wide > shape::narrow &&
+        detail::misalignment(V == 1 ? to : shared, shape::wide) == 0) {
+      items.template store<shape::wide>(to);
+    } else {
+      items.template store<shape::narrow>(to);
+    }
+  }
+
+  LOCKSTEP_DEVICE T& element(run_spot spot, int j) const {
+    return reinterpret_cast<T*>(global)[spot.item + j];
+  }
+
+private:
+  /// One warp starts an operand's bulk copy and moves its ragged ends. Operands use different
+  /// warps, so that their waits overlap.
+  template <class Group>
+  LOCKSTEP_DEVICE bool is_carrier(const Group& group) const {
+    const int warp = 32 * (order & 7) < group.threads   ? order & 7
+                     : 32 * (order & 3) < group.threads ? order & 3
+                                                        : 0;
+    return group.thread >> 5 == warp;
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_FLAT_STAGED_MOVER_HPP

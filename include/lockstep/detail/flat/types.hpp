@@ -1,0 +1,111 @@
+// What the operands' types allow a flat call or a batch. Known when the call compiles.
+#ifndef LOCKSTEP_DETAIL_FLAT_TYPES_HPP
+#define LOCKSTEP_DETAIL_FLAT_TYPES_HPP
+
+#include "../call/route.hpp"
+#include "../tuning.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// By default, only the compact route.
+struct flat_types {
+  int packet_items = 1; // in a packet of the direct and shifted routes
+  int staged_packet_items = 1;
+  int staged_tile_items = 0; // the most that shared memory holds
+  int input_bytes = 0;       // of one item, over all input arrays
+  int output_bytes = 0;
+  bool can_direct = false;
+  bool can_shift = false;
+  bool can_stage = false;
+  /// Whether some output's packet takes several stores. Adjacent stores of one thread lose up to
+  /// 40% in memory.
+  bool split_stores = false;
+  bool split_loads = false;
+};
+
+/// `sizes` holds each operand's `carried_bytes`.
+LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs, int total,
+                                                         bool itemwise) {
+  flat_types types;
+  int arrays = 0;
+  int widest = 1;
+  int widest_grain = 1;
+  int narrowest_grain = 4;
+  for (int k = 0; k < total; ++k) {
+    (k < inputs ? types.input_bytes : types.output_bytes) += sizes[k];
+    arrays += sizes[k] > 0 ? 1 : 0;
+    widest = larger(widest, sizes[k]);
+    widest_grain = larger(widest_grain, access_width(sizes[k]));
+    narrowest_grain = access_width(narrowest_grain | sizes[k]);
+  }
+  if (arrays > 0 && !itemwise) {
+    // One 16-byte access for the operand with the widest grain, and at most 64 bytes of any.
+    types.packet_items = 16 / widest_grain;
+    while (types.packet_items * widest > 64) {
+      types.packet_items /= 2;
+    }
+    // The fewest items that make whole words of every operand.
+    types.staged_packet_items = widest > 16 ? 1 : 4 / narrowest_grain;
+  }
+  if (arrays > 0) {
+    const int items = staging_bytes / (types.input_bytes + types.output_bytes);
+    types.staged_tile_items = items >= 256 ? items / 256 * 256 : items / 32 * 32;
+  }
+  types.can_stage = types.staged_tile_items > 0 && arrays <= 64;
+
+  for (int k = 0; k < total; ++k) {
+    const int packet_bytes = types.packet_items * sizes[k];
+    (k < inputs ? types.split_loads : types.split_stores) |=
+        packet_bytes > access_width(packet_bytes);
+  }
+  // Such outputs go direct only within L2, where many threads with narrow stores do best.
+  types.packet_items = types.split_stores ? types.staged_packet_items : types.packet_items;
+  types.can_direct = !types.can_stage || !itemwise;
+  types.packet_items = types.can_stage ? types.packet_items : 1;
+  // Single items move at their own alignment, which needs no second kernel.
+  types.can_stage = types.can_stage && (itemwise || types.packet_items > 1 || types.split_stores);
+  types.can_shift = types.can_stage && !itemwise && !types.split_stores && !types.split_loads;
+  return types;
+}
+
+template <class Operands>
+LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
+  int sizes[size_t{Operands::total + 1}] = {};
+  for (int k = 0; k < Operands::total; ++k) {
+    sizes[k] = Operands::carried_bytes(k);
+  }
+  return describe_types(sizes, Operands::inputs, Operands::total, Operands::itemwise());
+}
+
+LOCKSTEP_HOST_DEVICE constexpr int packet_items_of(const flat_types& types, route path) {
+  return path == route::compact  ? 1
+         : path == route::staged ? types.staged_packet_items
+                                 : types.packet_items;
+}
+
+/// The items in a tile: whole packets for every thread, unless shared memory is too small for that.
+LOCKSTEP_HOST_DEVICE int tile_items_for(const flat_types& types, route path, int threads,
+                                        int items_per_thread) {
+  const int packet = packet_items_of(types, path);
+  const int items =
+      threads * (path == route::compact ? 1 : larger(items_per_thread / packet, 1)) * packet;
+  return path == route::staged ? smaller(items, types.staged_tile_items) : items;
+}
+
+/// Items for each of `threads` threads, so that a tile moves about `tile_bytes`.
+LOCKSTEP_HOST_DEVICE int items_to_fill(const flat_types& types, route path, int threads,
+                                       int tile_bytes) {
+  const int packet_bytes = types.packet_items * (types.input_bytes + types.output_bytes);
+  if (path == route::staged) {
+    return tile_bytes / (threads * (types.input_bytes + types.output_bytes));
+  }
+  const int packets = packet_bytes == 0 ? 4 : divide_up(tile_bytes, threads * packet_bytes);
+  return types.packet_items *
+         larger(packets, packets_in_flight(types.packet_items, types.input_bytes));
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_FLAT_TYPES_HPP

@@ -1,0 +1,105 @@
+// Calls on the CPU: a plain loop that the compiler can vectorise, shared among OpenMP threads when
+// the caller enables them. Nothing here is device code, so ops and iterators may be host-only.
+#ifndef LOCKSTEP_DETAIL_LAUNCH_HOST_HPP
+#define LOCKSTEP_DETAIL_LAUNCH_HOST_HPP
+
+#include "../call/invocation.hpp"
+#include "../call/op_side.hpp"
+#include "../device/packet.hpp"
+#include "../operand/subscript.hpp"
+#include "../tuning.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// What the operands mean on the CPU: a list of things with `[offset]`.
+template <class Operands>
+auto sequences_of(const Operands& operands, host_site site = {}) {
+  return operands.map([site](const auto& operand, int /*slot*/) { return operand.on_host(site); });
+}
+
+template <class It>
+target_for<It> host_element(It& it, int64_t i) {
+  return it[static_cast<typename index_for<It>::type>(i)];
+}
+
+/// Small elements are copied, as in the kernel, so that a result may refer to them while outputs
+/// are written.
+template <class It, class Argument = typename argument_for<It>::type>
+stl::conditional_t<travels_as_bytes<plain<Argument>>, plain<Argument>, Argument>
+host_read(It& it, int64_t i) {
+  return detail::see_through(it[static_cast<typename index_for<It>::type>(i)]);
+}
+
+template <class Sequences, class = typename Sequences::input_indices,
+          class = typename Sequences::output_indices>
+struct host_loop;
+
+template <class Sequences, size_t... N, size_t... M>
+struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+  static constexpr size_t inputs = sizeof...(N);
+  template <size_t At>
+  using argument = const stl::remove_reference_t<decltype(detail::host_read(
+      stl::declval<type_at<At, Sequences>&>(), 0))>&;
+  template <size_t At>
+  using target = target_for<type_at<inputs + At, Sequences>>;
+  using item = invocation<host_side, type_list<argument<N>...>, type_list<target<M>...>,
+                          stl::index_sequence<M...>>;
+
+  /// Whether threads may write different items at once. Proxies may share memory, as the bits of a
+  /// vector<bool> do.
+  static constexpr bool allows_threads =
+      ((stl::is_lvalue_reference_v<target<M>> || stl::is_empty_v<target<M>>) && ...);
+
+  /// Works items `begin` to `end` on the calling thread. Everything by value: a store through an
+  /// output could otherwise change it, and block vectorising.
+  template <class Op>
+  static void run(int64_t begin, int64_t end, [[maybe_unused]] Sequences sequences, Op op) {
+    constexpr bool suits = suits_host<Op>::value &&
+                           (suits_host<type_at<N, Sequences>>::value && ...) &&
+                           (suits_host<type_at<inputs + M, Sequences>>::value && ...);
+    if constexpr (item::template check<stl::conditional_t<suits, Op, rejected>>::valid) {
+      for (int64_t i = begin; i < end; ++i) {
+        const auto put = [&](auto output, auto&& value) {
+          detail::assign(
+              detail::host_element(detail::at<inputs + decltype(output)::value>(sequences), i),
+              static_cast<decltype(value)>(value));
+        };
+        item::apply(op, put, detail::host_read(detail::at<N>(sequences), i)...);
+      }
+    }
+  }
+};
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// Calls `body(begin, end)` on ranges that cover 0 to `count`.
+template <class Body>
+void for_ranges(int64_t count, [[maybe_unused]] bool threaded, const Body& body) {
+#if defined(_OPENMP) && !defined(__CUDA_ARCH__)
+  if (threaded && count >= min_threaded_items) {
+    const int64_t length = divide_up<int64_t>(count, 1024);
+    const int64_t ranges = divide_up(count, length);
+#  pragma omp parallel for schedule(static)
+    for (int64_t k = 0; k < ranges; ++k) {
+      body(k * length, k * length + smaller(length, count - k * length));
+    }
+    return;
+  }
+#endif
+  body(int64_t{0}, count);
+}
+
+template <class Sequences, class Op>
+void run_on_host(int64_t count, const Sequences& sequences, const Op& op) {
+  using loop = host_loop<Sequences>;
+  detail::for_ranges(count, loop::allows_threads,
+                     [&](int64_t begin, int64_t end) { loop::run(begin, end, sequences, op); });
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_LAUNCH_HOST_HPP

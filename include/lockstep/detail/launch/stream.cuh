@@ -1,0 +1,150 @@
+// Launches the kernel on a stream. The only code that calls the CUDA runtime.
+#ifndef LOCKSTEP_DETAIL_LAUNCH_STREAM_CUH
+#define LOCKSTEP_DETAIL_LAUNCH_STREAM_CUH
+
+#include "../call/op_side.hpp"
+#include "../call/route.hpp"
+#include "../device/kernel.cuh"
+
+#include <atomic>
+#include <cuda_runtime.h>
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+LOCKSTEP_LAUNCHING status runtime_status(cudaError_t code) {
+  return code == cudaSuccess ? status{} : detail::failure(code, cudaGetErrorString(code));
+}
+
+/// Remembers one positive number for each device. Failures are never remembered, and threads that
+/// race only ask twice.
+class per_device_cache {
+public:
+  template <class Query>
+  cudaError_t get(int device, int& value, Query query) {
+    const bool fits = device < capacity;
+    value = fits ? values_[device].load(std::memory_order_relaxed) : 0;
+    if (value != 0) {
+      return cudaSuccess;
+    }
+    const cudaError_t code = query(value);
+    if (fits && code == cudaSuccess) {
+      values_[device].store(value, std::memory_order_relaxed);
+    }
+    return code;
+  }
+
+private:
+  static constexpr int capacity = 64;
+  std::atomic<int> values_[capacity] = {};
+};
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+template <cudaDeviceAttr Attribute>
+LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
+#ifdef __CUDA_ARCH__
+  return cudaDeviceGetAttribute(&value, Attribute, device);
+#else
+  static per_device_cache cache;
+  return cache.get(device, value, [device](int& fresh) {
+    return cudaDeviceGetAttribute(&fresh, Attribute, device);
+  });
+#endif
+}
+
+class stream_launcher {
+public:
+  tuned choices;
+
+  LOCKSTEP_LAUNCHING explicit stream_launcher(const tuned& where) : choices(where) {}
+
+  /// Looks up the current device.
+  LOCKSTEP_LAUNCHING status open(device_facts& facts) {
+    cudaError_t code = cudaGetDevice(&device_);
+    facts.ordinal = device_;
+    facts.block_threads = launch_bound;
+    code = code != cudaSuccess
+               ? code
+               : get_attribute<cudaDevAttrMultiProcessorCount>(device_, facts.multiprocessors);
+    code =
+        code != cudaSuccess ? code : get_attribute<cudaDevAttrL2CacheSize>(device_, facts.l2_bytes);
+    return runtime_status(code);
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Policy, class Map, class Operands, class Op>
+  LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid shape, [[maybe_unused]] const Map& map,
+                                   [[maybe_unused]] const Operands& operands,
+                                   [[maybe_unused]] const Op& op) const {
+    if constexpr (suits_stream<Op>::value) {
+      [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Operands, Op>;
+#ifndef __CUDA_ARCH__
+      static per_device_cache starts;
+      const void* arguments[] = {&map, &operands, &reinterpret_cast<const char&>(op)};
+      return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), starts, shape,
+                                             const_cast<void**>(arguments)));
+#elif defined(__CUDACC_RDC__)
+      kernel<<<static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.threads), 0,
+               choices.stream>>>(map, operands, op);
+      return runtime_status(cudaPeekAtLastError());
+#else
+      return {}; // Never runs: this pass only has to see the kernel.
+#endif
+    } else {
+      return {};
+    }
+  }
+
+private:
+  /// Whether a kernel is safe to start before the one ahead of it has ended.
+  static bool may_overlap(const cudaFuncAttributes& kernel) {
+    // Only code for sm_90 or later has the wait, whatever the GPU. A relocatable kernel reports
+    // what it was linked for, and link-time optimisation may have started from any of its
+    // architectures.
+    int compiled_for = kernel.ptxVersion;
+#if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH_LIST__)
+    constexpr int ascending[] = {__CUDA_ARCH_LIST__};
+    compiled_for = smaller(compiled_for, ascending[0] / 10);
+#endif
+    // No wait holds back a read of __constant__ memory, which the kernel ahead may be writing.
+    return compiled_for >= 90 && kernel.constSizeBytes == 0;
+  }
+
+  // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
+  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape,
+                               void** arguments) const {
+    constexpr int in_turn = 1;
+    constexpr int early = 2;
+    int start = 0;
+    const cudaError_t code = cache.get(device_, start, [&](int& fresh) {
+      cudaFuncAttributes attributes{};
+      const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
+      fresh = may_overlap(attributes) ? early : in_turn;
+      return result;
+    });
+    if (code != cudaSuccess) {
+      return code;
+    }
+
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
+    config.blockDim = dim3(static_cast<unsigned>(shape.threads));
+    config.stream = choices.stream;
+    config.attrs = &overlap;
+    config.numAttrs = start == early ? 1 : 0;
+    return cudaLaunchKernelExC(&config, kernel, arguments);
+  }
+
+  int device_ = 0;
+};
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_LAUNCH_STREAM_CUH

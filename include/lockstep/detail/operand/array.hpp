@@ -1,0 +1,83 @@
+// A pointer, or any iterator over contiguous elements.
+#ifndef LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
+#define LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
+
+#include "../device/packet.hpp"
+#include "operand.hpp"
+#include "subscript.hpp"
+
+#include <thrust/type_traits/is_contiguous_iterator.h>
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// With Carried, the elements move as bytes. Otherwise they are used where they lie.
+template <class T, bool Carried>
+struct array_operand {
+  using argument = T&;
+  static constexpr int carried_bytes = Carried ? size_of<T> : 0;
+  static constexpr bool itemwise = !Carried;
+  static constexpr bool binding_reads = false;
+
+  T* data;
+
+  LOCKSTEP_HOST_DEVICE operand_facts facts() const {
+    return detail::facts_of_memory(reach::elements, data);
+  }
+
+  template <class Site>
+  LOCKSTEP_DEVICE auto bind(const Site& site) const {
+    if constexpr (Carried) {
+      return site.carry(data);
+    } else {
+      return site.template subscript<argument>(data);
+    }
+  }
+
+  T* on_host(host_site /*site*/) const { return data; }
+};
+
+/// Inputs become const, so that fewer kernels differ in name alone.
+template <class T, class Use>
+using array_for = array_operand<stl::conditional_t<Use::output || Use::itemwise, T, const T>,
+                                travels_as_bytes<T> && !Use::itemwise>;
+
+template <class It>
+using arrow_of = decltype(stl::declval<const It&>().operator->());
+
+/// The address behind a contiguous iterator, found without touching the element.
+LOCKSTEP_ANY_CALLEE
+template <class It>
+LOCKSTEP_HOST_DEVICE auto* unwrap(const It& it) {
+  if constexpr (stl::is_pointer_v<It>) {
+    return it;
+  } else if constexpr (!stl::is_lvalue_reference_v<subscript_of<It>>) {
+    if constexpr (compiles<get_of, It>) {
+      return detail::unwrap(it.get()); // thrust::device_ptr
+    } else {
+      return detail::unwrap(it.base()); // a Thrust container's iterator
+    }
+  } else if constexpr (compiles<arrow_of, It>) {
+    return detail::unwrap(it.operator->());
+  } else {
+    return &*it;
+  }
+}
+
+template <class It, bool = is_iterator<It>>
+inline constexpr bool is_contiguous = false;
+template <class It>
+inline constexpr bool is_contiguous<It, true> =
+    THRUST_NS_QUALIFIER::is_contiguous_iterator<It>::value;
+
+template <class It, class Use>
+struct kind_of<It, Use, stl::enable_if_t<Use::call == family::flat && is_contiguous<It>>> {
+  static LOCKSTEP_HOST_DEVICE auto adopt(const It& it) {
+    return array_for<stl::remove_pointer_t<decltype(detail::unwrap(it))>, Use>{detail::unwrap(it)};
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP

@@ -1,0 +1,54 @@
+// What checks and plans know of an operand. Addresses are integers: nothing is dereferenced.
+#ifndef LOCKSTEP_DETAIL_OPERAND_FACTS_HPP
+#define LOCKSTEP_DETAIL_OPERAND_FACTS_HPP
+
+#include "../basics.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// What an item's offset picks.
+enum class reach : unsigned char {
+  none,        // nothing that can be known: an iterator, or a discarded output
+  one_element, // the element at `address`, whatever the offset
+  elements,    // one element for each item, from `address` on
+  positions,   // a number, counted from `start`. The offset is the item's row-major position.
+  coordinates  // a number. The offset is the item's coordinate along `axis`.
+};
+
+struct operand_facts {
+  reach picks = reach::none;
+  uint64_t address = 0;
+  int size = 0;
+  int alignment = 1;
+  int64_t start = 0;
+  int axis = 0;
+};
+
+struct layout;
+
+/// The facts of a tensor. Any other operand of a strided call has no shape.
+struct strided_facts : operand_facts {
+  const layout* shape = nullptr;
+};
+
+/// The facts of what differs by member. `list` is a host array with an entry for each: the address
+/// of its elements, or else a value. Any other operand of a batch has no list.
+struct batch_facts : operand_facts {
+  const void* list = nullptr;
+  int entry_bytes = 0;
+};
+
+template <class T>
+LOCKSTEP_HOST_DEVICE operand_facts facts_of_memory(reach picks, const T* pointer) {
+  return {picks, detail::address_of(pointer), size_of<T>, static_cast<int>(alignof(T))};
+}
+
+LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
+  return operand.picks == reach::elements || operand.picks == reach::one_element;
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_FACTS_HPP

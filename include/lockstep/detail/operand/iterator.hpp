@@ -1,0 +1,65 @@
+// A random-access iterator whose elements are not known to be contiguous.
+#ifndef LOCKSTEP_DETAIL_OPERAND_ITERATOR_HPP
+#define LOCKSTEP_DETAIL_OPERAND_ITERATOR_HPP
+
+#include "../device/mover.hpp"
+#include "array.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Reads small plain values with the arrays' packets, ahead of any store.
+template <class Source, class T>
+struct gathering_mover : packing_mover<T> {
+  Source source;
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void load(packet<T, V>& items, const Spot& spot) {
+    typename Source::template held<V> places;
+    source.template finish<V>(places, spot);
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      items.put(j, source.get(places, spot, j));
+    }
+  }
+};
+
+template <class It, bool Itemwise>
+struct iterator_operand {
+  using argument = typename argument_for<It>::type;
+  static constexpr int carried_bytes = 0;
+  static constexpr bool itemwise = Itemwise;
+  static constexpr bool binding_reads = false;
+
+  It iterator;
+
+  LOCKSTEP_HOST_DEVICE operand_facts facts() const { return {}; }
+
+  template <class Site>
+  LOCKSTEP_DEVICE auto bind(const Site& site) const {
+    using T = plain<argument>;
+    if constexpr (!Itemwise && travels_as_bytes<T> && sizeof(T) * Site::packet_items <= 64) {
+      using source = decltype(site.template subscript<T>(iterator));
+      return gathering_mover<source, T>{{}, site.template subscript<T>(iterator)};
+    } else {
+      return site.template subscript<argument>(iterator);
+    }
+  }
+
+  It on_host(host_site /*site*/) const { return iterator; }
+};
+
+template <class It, class Use>
+using iterator_for = iterator_operand<It, Use::output || Use::itemwise>;
+
+template <class It, class Use>
+struct kind_of<
+    It, Use, stl::enable_if_t<Use::call == family::flat && is_iterator<It> && !is_contiguous<It>>> {
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_HOST_DEVICE iterator_for<It, Use> adopt(const It& it) { return {it}; }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_ITERATOR_HPP

@@ -1,0 +1,67 @@
+// Turns one index into an offset for each of K operands, with one division for each axis.
+#ifndef LOCKSTEP_DETAIL_STRIDED_AXES_HPP
+#define LOCKSTEP_DETAIL_STRIDED_AXES_HPP
+
+#include "../../fast_divide_by_constant.hpp"
+#include "layout.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Offsets count elements. They are unsigned so that steps past an operand's end may wrap; those of
+/// real items fit an int.
+template <int K>
+struct offsets {
+  uint32_t of[size_t{K}];
+};
+
+template <int K>
+struct located {
+  offsets<K> at;
+  uint32_t x; // the coordinates along axes 0 and 1
+  uint32_t y;
+};
+
+/// At least three axes, the fastest first.
+template <int K>
+struct axis_table {
+  struct axis {
+    fast_divide_by_constant<uint32_t> extent;
+    offsets<K> step;
+  };
+
+  int rank;
+  axis axes[max_rank];
+
+  LOCKSTEP_DEVICE located<K> locate(uint32_t index) const {
+    located<K> result{};
+    result.x = peel(0, index, result.at);
+    result.y = peel(1, index, result.at);
+    LOCKSTEP_NO_UNROLL
+    for (int a = 2; a < rank - 1; ++a) {
+      peel(a, index, result.at);
+    }
+    advance(result.at, rank - 1, index);
+    return result;
+  }
+
+private:
+  LOCKSTEP_DEVICE void advance(offsets<K>& at, int a, uint32_t steps) const {
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      at.of[k] += steps * axes[a].step.of[k];
+    }
+  }
+
+  LOCKSTEP_DEVICE uint32_t peel(int a, uint32_t& index, offsets<K>& at) const {
+    const divmod_result<uint32_t> parts = axes[a].extent.divmod(index);
+    advance(at, a, parts.remainder);
+    index = parts.quotient;
+    return parts.remainder;
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_AXES_HPP

@@ -1,0 +1,205 @@
+// Turns the operands of a strided call into a box, or refuses them.
+#ifndef LOCKSTEP_DETAIL_STRIDED_CHECKS_HPP
+#define LOCKSTEP_DETAIL_STRIDED_CHECKS_HPP
+
+#include "../call/checks.hpp"
+#include "box.hpp"
+#include "overlap.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// The first view among the outputs, else among the inputs, else -1.
+inline int leading_view(const strided_facts* operands, int inputs, int total) {
+  for (int k = 0; k < total; ++k) {
+    if (operands[(inputs + k) % total].shape != nullptr) {
+      return (inputs + k) % total;
+    }
+  }
+  return -1;
+}
+
+/// The shape that inputs would broadcast to, for a call that has no view to write.
+inline layout joint_shape(const strided_facts* operands, int inputs) {
+  int rank = 0;
+  for (int k = 0; k < inputs; ++k) {
+    rank = operands[k].shape != nullptr ? larger(rank, operands[k].shape->rank) : rank;
+  }
+  layout joint;
+  joint.set_shape(rank, [&](int axis) {
+    for (int k = 0; k < inputs; ++k) {
+      const layout* shape = operands[k].shape;
+      const int own = shape != nullptr ? axis - (rank - shape->rank) : -1;
+      if (own >= 0 && shape->extents[own] != 1) {
+        return shape->extents[own];
+      }
+    }
+    return int64_t{1};
+  });
+  return joint;
+}
+
+inline shape_name name_of(const layout& shape) {
+  return {shape.extents, shape.rank};
+}
+
+/// Reports what is wrong with one view on its own.
+inline status check_view(const layout& view, int slot, int inputs) {
+  if (view.refused_rank >= 0) {
+    return refusal(name_of(slot, inputs), view.fault, ": ", name_of(view), " to ",
+                   shape_name{view.strides, view.refused_rank});
+  }
+  if (view.fault != nullptr) {
+    return refusal(name_of(slot, inputs), view.fault);
+  }
+  return view.read_only && slot >= inputs ? refusal(name_of(slot, inputs), " is read-only")
+                                          : status{};
+}
+
+/// Names two inputs that disagree, in a call that has no view to write.
+inline status check_inputs_agree(const strided_facts* operands, int inputs) {
+  for (int k = 0; k < inputs; ++k) {
+    for (int other = 0; other < k; ++other) {
+      const layout* a = operands[k].shape;
+      const layout* b = operands[other].shape;
+      const strided_facts pair[] = {operands[k], operands[other]};
+      if (a != nullptr && b != nullptr && !b->broadcasts_to(joint_shape(pair, 2))) {
+        return refusal(name_of(k, inputs), " does not broadcast with ", name_of(other, inputs),
+                       ": ", name_of(*a), " and ", name_of(*b));
+      }
+    }
+  }
+  return {};
+}
+
+inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs,
+                           int total) {
+  if (shape.fault != nullptr) {
+    return refusal("the inputs' broadcast shape", shape.fault);
+  }
+  for (int k = 0; k < total; ++k) {
+    const strided_facts& operand = operands[k];
+    if (operand.picks == reach::coordinates && axis_in(shape.rank, operand.axis) < 0) {
+      return refusal(name_of(k, inputs), " is a coordinate along an axis that the outputs lack");
+    }
+    if (operand.shape != nullptr && k < inputs && !operand.shape->broadcasts_to(shape)) {
+      return refusal(name_of(k, inputs),
+                     " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
+                     name_of(shape));
+    }
+    if (operand.shape != nullptr && k >= inputs &&
+        !(operand.shape->broadcasts_to(shape) && shape.broadcasts_to(*operand.shape))) {
+      return refusal(name_of(k, inputs),
+                     " differs in shape from the outputs before it: ", name_of(*operand.shape),
+                     ", not ", name_of(shape));
+    }
+  }
+  return {};
+}
+
+/// Lays the operands over `shape`, without its extents of 1.
+template <int K>
+void fill_box(box<K>& space, const layout& shape, const strided_facts* operands) {
+  for (int axis = shape.rank - 1; axis >= 0; --axis) {
+    if (shape.extents[axis] == 1) {
+      continue;
+    }
+    for (int k = 0; k < K; ++k) {
+      const strided_facts& operand = operands[k];
+      space.strides[k][space.rank] =
+          operand.shape != nullptr              ? operand.shape->broadcast_stride(axis, shape.rank)
+          : operand.picks == reach::coordinates ? int64_t{axis_in(shape.rank, operand.axis) == axis}
+          : operand.picks == reach::positions   ? space.count
+                                                : 0;
+    }
+    space.extents[space.rank++] = shape.extents[axis];
+    space.count *= shape.extents[axis];
+  }
+}
+
+/// Operands laid over a box, for check_operands.
+template <int K>
+struct box_shapes {
+  const box<K>& space;
+  const strided_facts* operands;
+  int inputs;
+  footprint bytes[size_t{K}] = {};
+
+  const char* fault(int k) {
+    const strided_facts& operand = operands[k];
+    const char* own = fault_of(operand, is_memory(operand) ? 1 : space.count);
+    if (own != nullptr || !is_memory(operand)) {
+      return own;
+    }
+    bytes[k] = {operand.address, operand.size, space.strides[k]};
+    if (!bytes[k].measure(space.rank, space.extents)) {
+      return " does not fit in the address space";
+    }
+    const verdict found =
+        k < inputs ? verdict::no : repeats(space.strides[k], space.rank, space.extents);
+    return found == verdict::no    ? nullptr
+           : found == verdict::yes ? " has several items on one element"
+                                   : " may have several items on one element: the strides are too "
+                                     "irregular to rule that out";
+  }
+
+  [[nodiscard]] sharing compare(int k, int other) const {
+    if (same_elements(bytes[k], bytes[other], space.rank)) {
+      return sharing::same;
+    }
+    const verdict found = overlaps(bytes[k], bytes[other], space.rank, space.extents);
+    return found == verdict::no    ? sharing::apart
+           : found == verdict::yes ? sharing::partly
+                                   : sharing::undecided;
+  }
+};
+
+/// Checks K operands, of which the first `inputs` are inputs and at least one is a view. Leaves a
+/// simplified box, or one whose count is 0.
+template <int K>
+status make_box(box<K>& space, const strided_facts* operands, int inputs) {
+  for (int k = 0; k < K; ++k) {
+    if (operands[k].shape != nullptr) {
+      if (status checked = check_view(*operands[k].shape, k, inputs); !checked.ok()) {
+        return checked;
+      }
+    }
+  }
+  const int leader = leading_view(operands, inputs, K);
+  const layout shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
+  if (status checked = check_shapes(shape, operands, inputs, K); !checked.ok()) {
+    const status agreed = leader < inputs ? check_inputs_agree(operands, inputs) : status{};
+    return agreed.ok() ? checked : agreed;
+  }
+  if (shape.is_empty()) {
+    space.count = 0;
+    return {};
+  }
+  fill_box(space, shape, operands);
+  status checked =
+      detail::check_operands(operands, inputs, K, box_shapes<K>{space, operands, inputs});
+  if (checked.ok()) {
+    space.simplify(leader);
+  }
+  return checked;
+}
+
+/// Refuses a view that is known to lie elsewhere than in `memory`.
+inline status check_location(const strided_facts* operands, int inputs, int total, int memory) {
+  for (int k = 0; k < total; ++k) {
+    const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
+    if (own == host_memory && own != memory) {
+      return refusal(name_of(k, inputs), " is in host memory, but the call runs on a GPU");
+    }
+    if (own != any_memory && own != memory) {
+      return refusal(name_of(k, inputs), " is on device ", int64_t{own},
+                     ", where the call does not run");
+    }
+  }
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_CHECKS_HPP

@@ -1,0 +1,66 @@
+// The kernel's shape and movers on each route of a strided call.
+#ifndef LOCKSTEP_DETAIL_STRIDED_POLICY_HPP
+#define LOCKSTEP_DETAIL_STRIDED_POLICY_HPP
+
+#include "../call/route.hpp"
+#include "../tuning.hpp"
+#include "patch_mover.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Items in one 16-byte access of the widest operand. 1 for odd sizes, and 0 if nothing is carried.
+template <class Operands>
+LOCKSTEP_HOST_DEVICE constexpr int strided_packet_items() {
+  int widest = 0;
+  bool even = !Operands::itemwise();
+  for (int k = 0; k < Operands::total; ++k) {
+    widest = larger(widest, Operands::carried_bytes(k));
+    even = even && access_width(Operands::carried_bytes(k)) == Operands::carried_bytes(k);
+  }
+  return widest == 0 ? 0 : even ? 16 / widest : 1;
+}
+
+/// The members mean what run_policy's do.
+template <route Path, class Operands>
+struct strided_policy {
+  static constexpr route path = Path;
+  static constexpr bool patches = Path == route::patches;
+  static constexpr bool possible = !patches || detail::strided_packet_items<Operands>() > 0;
+
+  static constexpr bool loops = Path != route::compact;
+  static constexpr int packet_items =
+      loops ? larger(detail::strided_packet_items<Operands>(), 1) : 1;
+  static constexpr int depth =
+      loops ? strided_packets_in_flight(packet_items, Operands::total, patches) : 1;
+  static constexpr bool has_singles = packet_items > 1;
+  static constexpr bool releases_late = false;
+  static constexpr bool uses_bulk_copy = false;
+  static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
+
+  template <size_t Slot, class Tile>
+  struct site {
+    static constexpr int packet_items = strided_policy::packet_items;
+    Tile tile;
+    char* shared;
+
+    template <class T>
+    LOCKSTEP_DEVICE auto carry(T* data) const {
+      if constexpr (patches) {
+        return patch_mover<T, int{Slot}, Operands::total, packet_items>(data, tile, shared);
+      } else {
+        return strided_mover<T, int{Slot}, Tile>{{}, data, tile};
+      }
+    }
+
+    template <class Argument, class It>
+    LOCKSTEP_DEVICE auto subscript(const It& it) const {
+      return strided_subscript_mover<It, Argument, int{Slot}, Tile>{{}, it, tile};
+    }
+  };
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_POLICY_HPP

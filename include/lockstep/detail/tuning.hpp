@@ -1,0 +1,106 @@
+// The one tuning table: every number that was chosen by measurement.
+#ifndef LOCKSTEP_DETAIL_TUNING_HPP
+#define LOCKSTEP_DETAIL_TUNING_HPP
+
+#include "basics.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+// These shape the kernels, so they are the same for every GPU.
+
+/// Leaves a thread 168 registers.
+inline constexpr int max_block_threads = 384;
+/// Shared memory for a staged tile. Eight such blocks fit on a multiprocessor of an H100.
+inline constexpr int staging_bytes = 24 * 1024;
+/// Shared memory for the staged operands of a patch.
+inline constexpr int patch_staging_bytes = 36 * 1024;
+
+/// Words in the table of a short batch. A launch costs the host more for each byte of parameters.
+inline constexpr int short_table_words = 480;
+/// With fewer items, waking OpenMP's threads costs more than it saves.
+inline constexpr int min_threaded_items = 1 << 15;
+/// Packets in a row from which most warps agree that theirs lie amid it.
+inline constexpr int long_row_packets = 32;
+
+/// How many packets a thread loads before it uses the first. With full-width packets, a second one
+/// costs more in registers and code than it gains.
+LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input_bytes) {
+  return packet_items > 1 || input_bytes >= 16 ? 1 : 4;
+}
+
+/// The same for packets that come from shared memory.
+inline constexpr int staged_packets_in_flight = 2;
+
+/// Linear tiles prefetch instead, and patches cannot.
+LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands,
+                                                             bool patches) {
+  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : 1;
+}
+
+/// Whether the next kernel is released only after a thread's work, given the bytes of all operands
+/// in one packet. Heavy packets mean few blocks, which an early successor spreads unevenly.
+LOCKSTEP_HOST_DEVICE constexpr bool releases_late(int packet_bytes) {
+  return packet_bytes > 96;
+}
+
+struct device_facts {
+  int ordinal;
+  int multiprocessors;
+  int l2_bytes;
+  int block_threads = max_block_threads; // the most that the kernels were compiled for
+};
+
+/// Measured on sm_90. Other GPUs get the same values until they are measured.
+struct tuning {
+  int block_threads = 256;
+  /// Bytes of all operands in a tile. With fewer, blocks cannot be started fast enough; with more,
+  /// the accesses of neighbouring blocks drift apart in device memory.
+  int streaming_tile_bytes = 8 * 1024;
+  /// Blocks of half the threads are a little faster still, as long as their tile has this much.
+  int narrow_tile_bytes = 6 * 1024;
+  /// A staged tile from device memory. One in L2 takes all of staging_bytes.
+  int staged_tile_bytes = 18 * 1024;
+  /// Input bytes that one block prefetches for its neighbours. Device memory serves long runs best.
+  int prefetch_bytes = 16 * 1024;
+  /// Bytes in a tile of a call that fits in L2, which runs faster.
+  int cached_tile_bytes = 12 * 1024;
+  /// Packets for each thread of a cached call that rearranges bytes, to share the block's set-up.
+  int rearranging_packets = 2;
+  /// Small calls get smaller blocks, until each multiprocessor has about this many.
+  int small_blocks_per_multiprocessor = 4;
+  int min_block_threads = 128;
+  /// Tiles that take several rounds shrink until each multiprocessor has this many.
+  int min_tiles_per_multiprocessor = 2;
+  /// A call that moves at most this much for each multiprocessor is bound by latency.
+  int brief_bytes = 48 * 1024;
+
+  int linear_threads = 128;
+  /// Packets for each thread of a linear tile. With more, the prefetched lines leave L2 before they
+  /// are used.
+  int linear_packets = 2;
+  /// Gathering keeps a thread from memory for longer, so more has to be on its way.
+  int gathering_packets = 3;
+  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
+  /// nothing is staged.
+  int patch_items = 16 * 1024;
+  int patch_bytes = 32 * 1024;
+  /// Two axes with fewer items than this get linear tiles.
+  int min_patch_items = 512;
+  /// Along a fastest axis that is shorter, threads follow the patch's other axis.
+  int min_patch_width = 16;
+
+  /// Larger than a flat tile, to pay for finding the member.
+  int batch_tile_bytes = 16 * 1024;
+  /// A batch is staged if more than this share of its items is in misaligned members.
+  double misaligned_share = 0.125;
+};
+
+LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_TUNING_HPP
