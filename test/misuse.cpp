@@ -2,6 +2,8 @@
 // or after "first:" the first of up to three. With none picked, the file compiles.
 #include <lockstep/lockstep.cuh>
 
+#include <thrust/iterator/zip_iterator.h>
+
 #include <complex>
 #include <string>
 #include <tuple>
@@ -122,6 +124,22 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_strided(mdspan_with<int>{}, tuple{}, add{}, WHERE);
 #elif MISUSE == 29 // the predicate must return something that converts to bool
   return lockstep::transform_if(tuple{a, b}, a, 9, nothing{}, add{}, WHERE);
+#elif MISUSE == 30 // an input must be a random-access iterator, position or scalar
+  return lockstep::transform(tuple{b, lockstep::coordinate{0}}, a, 9, add{}, WHERE);
+#elif MISUSE == 31 // a batch input must be a host array of pointers
+  return lockstep::transform_batched(tuple{list, lockstep::discard{}}, list, b, 9, add{}, WHERE);
+#elif MISUSE == 32 // a strided call needs a view to give it a shape
+  return lockstep::transform_strided(tuple{lockstep::position{}, lockstep::scalar{a}},
+                                     lockstep::discard{}, add{}, WHERE);
+#elif MISUSE == 33 // the predicate must take one argument for each input
+  return lockstep::transform_strided_if(lockstep::view(b, {9}), lockstep::view(a, {9}), add{},
+                                        add{}, WHERE);
+#elif MISUSE == 34 // an output is const
+  return lockstep::transform_batched_if(tuple{list, list}, &b, a, 1, add{}, add{}, WHERE);
+#elif MISUSE == 35 // the op must take one argument for each input
+  return lockstep::transform(thrust::make_zip_iterator(a, b), a, 9, add{}, WHERE);
+#elif MISUSE == 36 // the result for a zip must have one value for each part
+  return lockstep::transform(tuple{b, b}, thrust::make_zip_iterator(a, a + 9), 9, add{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

@@ -104,6 +104,9 @@ void every_call(T* p, const unsigned* count, Where where, lockstep::status* resu
   results[5] =
       lockstep::prepare_batch(batch, both, both, count, 1, p, batch.storage_bytes(1), where);
   results[6] = lockstep::transform_batched(batch, twice{}, where);
+  results[7] =
+      lockstep::transform_strided_if(v, tuple{v, v}, always{}, lockstep::compact{twice{}}, where);
+  results[8] = lockstep::transform_batched_if(batch, always{}, lockstep::compact{twice{}}, where);
 }
 
 cudaError_t everywhere(element<2>* small, element<40>* large, const unsigned* count,

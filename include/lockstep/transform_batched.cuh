@@ -28,8 +28,8 @@ struct batch_access {
 /// `Outputs` are the types of those two arguments. It owns nothing, and may be copied.
 template <class Inputs, class Outputs>
 class prepared_batch {
-  using operands =
-      detail::batch_operands<::cuda::std::decay_t<Inputs>, ::cuda::std::decay_t<Outputs>>;
+  using operands = detail::batch_operands<detail::tuple_of<::cuda::std::decay_t<Inputs>>,
+                                          detail::tuple_of<::cuda::std::decay_t<Outputs>>>;
 
 public:
   using inputs_type = ::cuda::std::decay_t<Inputs>;
@@ -56,8 +56,8 @@ template <class Inputs, class Outputs, class Size, class Count, class Op, class 
           detail::if_runs<Where, detail::family::batched, Inputs, Op> = 0>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                          Op op, Where&& where) {
-  return detail::run_call(detail::batch_call<Size>{sizes, detail::to_count(array_count)}, inputs,
-                          outputs, op, where);
+  return detail::run_call(detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
+                          inputs, outputs, op, where);
 }
 
 /// As transform_batched, for the items where `predicate` holds. The others keep their values, and
@@ -66,8 +66,8 @@ template <class Inputs, class Outputs, class Size, class Count, class Predicate,
           class Where, detail::if_runs<Where, detail::family::batched, Inputs, Predicate, Op> = 0>
 status transform_batched_if(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                             Predicate predicate, Op op, Where&& where) {
-  return detail::run_call(detail::batch_call<Size>{sizes, detail::to_count(array_count)}, inputs,
-                          outputs, detail::guard(predicate, op), where);
+  return detail::run_call(detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
+                          inputs, outputs, detail::guard(predicate, op), where);
 }
 
 /// Checks a batch, overlap between members included, and writes its table into `storage`, in stream
@@ -80,11 +80,9 @@ status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
                      typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
                      const Size* sizes, Count array_count, void* storage,
                      ::cuda::std::size_t storage_bytes, Where&& where) {
-  const detail::preparing_call<detail::batch_operands<decltype(inputs), decltype(outputs)>, Size>
-      call{{sizes, detail::to_count(array_count)},
-           detail::batch_access::state_of(batch),
-           storage,
-           storage_bytes};
+  auto& state = detail::batch_access::state_of(batch);
+  const detail::preparing_call<detail::plain<decltype(state)>, Size> call{
+      {}, sizes, detail::to_count(array_count), state, storage, storage_bytes};
   return detail::run_call(call, inputs, outputs, detail::nothing{}, where);
 }
 

@@ -28,16 +28,6 @@ LOCKSTEP_HOST_DEVICE constexpr decltype(auto) call_at(F& f, Tuples&&... tuples) 
   return f(stl::get<At>(static_cast<Tuples&&>(tuples))...);
 }
 
-// The braces order the calls from left to right.
-LOCKSTEP_ANY_CALLEE
-template <size_t... At, class F, class... Tuples>
-LOCKSTEP_HOST_DEVICE constexpr auto map_to_values(stl::index_sequence<At...>, [[maybe_unused]] F& f,
-                                                  [[maybe_unused]] Tuples&&... tuples) {
-  return stl::tuple<
-      stl::decay_t<decltype(detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...))>...>{
-      detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...)...};
-}
-
 template <template <class> class Meta, class Tuple, class Indices>
 struct map_types;
 
@@ -46,11 +36,15 @@ struct map_types<Meta, Tuple, stl::index_sequence<At...>> {
   using type = stl::tuple<typename Meta<stl::tuple_element_t<At, Tuple>>::type...>;
 };
 
+/// A Result of void means the tuple of the values. The braces order the calls from left to right.
 LOCKSTEP_ANY_CALLEE
-template <class Result, size_t... At, class F, class Tuple>
-LOCKSTEP_HOST_DEVICE constexpr Result map_to(stl::index_sequence<At...>, [[maybe_unused]] F& f,
-                                             [[maybe_unused]] Tuple&& tuple) {
-  return Result{detail::call_at<At>(f, static_cast<Tuple&&>(tuple))...};
+template <class Result, size_t... At, class F, class... Tuples>
+LOCKSTEP_HOST_DEVICE constexpr auto map_to(stl::index_sequence<At...>, [[maybe_unused]] F& f,
+                                           [[maybe_unused]] Tuples&&... tuples) {
+  using values = stl::tuple<
+      stl::decay_t<decltype(detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...))>...>;
+  return stl::conditional_t<stl::is_void_v<Result>, values, Result>{
+      detail::call_at<At>(f, static_cast<Tuples&&>(tuples)...)...};
 }
 
 LOCKSTEP_ANY_CALLEE
@@ -72,8 +66,8 @@ using tuple_transform_t =
 LOCKSTEP_ANY_CALLEE
 template <class F, class Tuple, class... Others>
 LOCKSTEP_HOST_DEVICE constexpr auto tuple_transform(F&& f, Tuple&& tuple, Others&&... others) {
-  return detail::map_to_values(detail::indices_of<Tuple, Others...>(), f,
-                               static_cast<Tuple&&>(tuple), static_cast<Others&&>(others)...);
+  return detail::map_to<void>(detail::indices_of<Tuple, Others...>(), f,
+                              static_cast<Tuple&&>(tuple), static_cast<Others&&>(others)...);
 }
 
 /// As above for one tuple, with the element types that `Meta` names, which may be references.

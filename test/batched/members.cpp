@@ -40,7 +40,7 @@ struct members {
 };
 
 /// Updates `a` in place and writes `c`, from `a`, `b` and every other kind of input.
-template <class Backend, class A, class B, class C>
+template <class Backend, class A, class B, class C, form Form = form::usual>
 void run(random& dice, const std::vector<int>& sizes, int misaligned_one_in) {
   members<Backend, A> a(dice, sizes, misaligned_one_in);
   members<Backend, B> b(dice, sizes, misaligned_one_in);
@@ -55,25 +55,32 @@ void run(random& dice, const std::vector<int>& sizes, int misaligned_one_in) {
   const auto expect_one_step = [&] {
     for (size_t k = 0; k < sizes.size(); ++k) {
       for (int i = 0; i < sizes[k]; ++i) {
-        cuda::std::tie(a.at(k, i), cuda::std::ignore, c.at(k, i)) =
-            op(a.at(k, i), b.at(k, i), tags[k], int64_t{3} + i, u32{77});
+        const tuple items{a.at(k, i), b.at(k, i), tags[k], int64_t{3} + i, u32{77}};
+        if (Form != form::guarded || cuda::std::apply(most{}, items)) {
+          cuda::std::tie(a.at(k, i), cuda::std::ignore, c.at(k, i)) = cuda::std::apply(op, items);
+        }
       }
     }
     require_holds(a.memory, a.values);
     require_holds(c.memory, c.values);
   };
 
-  require_ok(lockstep::transform_batched(inputs, outputs, sizes.data(), sizes.size(), op,
-                                         Backend::where()));
-  expect_one_step();
+  const auto step = [&](const auto&... batch) {
+    if constexpr (Form == form::guarded) {
+      require_ok(lockstep::transform_batched_if(batch..., most{}, op, Backend::where()));
+    } else {
+      require_ok(lockstep::transform_batched(batch..., as<Form>(op), Backend::where()));
+    }
+    expect_one_step();
+  };
+  step(inputs, outputs, sizes.data(), sizes.size());
 
   lockstep::prepared_batch<decltype(inputs), decltype(outputs)> batch;
   const size_t bytes = batch.storage_bytes(sizes.size());
   const buffer<Backend, char> storage{std::vector<char>(bytes)};
   require_ok(lockstep::prepare_batch(batch, inputs, outputs, sizes.data(), sizes.size(),
                                      storage.data(), bytes, Backend::where()));
-  require_ok(lockstep::transform_batched(batch, op, Backend::where()));
-  expect_one_step();
+  step(batch);
 }
 
 BACKEND_TEST("empty members, wherever they stand", "[batched]") {
@@ -99,7 +106,24 @@ BACKEND_TEST("random lists, aligned, misaligned and mixed", "[batched]") {
     CAPTURE(trial, sizes);
     run<TestType, u32, u16, u8>(dice, sizes, dice.pick({1, 40, 100000}));
     run<TestType, blob<3>, u8, u16>(dice, sizes, dice.pick({1, 100000}));
+    if (trial % 3 == 0) {
+      run<TestType, u32, u16, u8, form::guarded>(dice, sizes, dice.pick({1, 40, 100000}));
+      run<TestType, u32, u16, u8, form::compact>(dice, sizes, dice.pick({1, 40, 100000}));
+    }
   }
+}
+
+BACKEND_TEST("a batch with no inputs", "[batched]") {
+  random dice(3);
+  const std::vector<int> sizes{700, 0, 33, 5000};
+  members<TestType, u32> out(dice, sizes, 2);
+  const mix<u32> op;
+  require_ok(lockstep::transform_batched(tuple<>{}, out.pointers.data(), sizes.data(), sizes.size(),
+                                         op, TestType::where()));
+  for (size_t k = 0; k < sizes.size(); ++k) {
+    std::fill_n(&out.at(k, 0), sizes[k], cuda::std::get<0>(op()));
+  }
+  require_holds(out.memory, out.values);
 }
 
 } // namespace test::batched_members

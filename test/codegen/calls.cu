@@ -119,6 +119,8 @@ bool strided(const arrays& m) {
       lockstep::transform_strided(cuda::std::mdspan<float, cuda::std::dextents<long, 1>,
                                                     cuda::std::layout_right, every_other>(m.x, 9),
                                   y, add_one{}),
+      lockstep::transform_strided_if(view(m.x, {9}), y, is_positive{},
+                                     lockstep::compact{scaled<through_half_ldg>{m.half}}),
       lockstep::transform_strided(view(m.records, {9}), y, last_field{}));
 }
 
@@ -128,6 +130,8 @@ bool batched(const arrays& m,
   return all_succeed(
       lockstep::transform_batched(&m.x, &m.y, &m.n, 1, scaled<through_half_ldg>{m.half}),
       lockstep::transform_batched(tuple{&m.x, lockstep::per_array{m.x}}, &m.y, &m.n, 1, sum{}),
+      lockstep::transform_batched(&m.x, &m.y, &m.n, 1,
+                                  lockstep::compact{scaled_by_texture{m.texture}}),
       lockstep::transform_batched(prepared, sum_and_difference{}));
 }
 

@@ -28,19 +28,20 @@ plant() { # name, test source, header under detail/, text, its replacement
 }
 
 {
-  plant "tail off by one" flat/layouts.cpp tile/flat.hpp '(count - body_end)' '(count - body_end - 1)' &
-  plant "wrong vector width" flat/layouts.cpp plan/flat.hpp 'int widest = 16' 'int widest = 8' &
-  plant "32-bit offset" huge.cu tile/flat.hpp 'int64_t{first_tile + block * direction}' '(first_tile + block * direction)' &
-  plant "box never cut" huge.cu plan/box.hpp 'if (axis < 0)' 'if (axis < 99)' &
+  plant "tail off by one" flat/layouts.cpp flat/map.hpp '(count - body_end)' '(count - body_end - 1)' &
+  plant "wrong vector width" flat/layouts.cpp flat/plan.hpp 'int widest = 16' 'int widest = 8' &
+  plant "32-bit offset" huge.cu flat/map.hpp 'int64_t{first_tile + block * direction}' '(first_tile + block * direction)' &
+  plant "box never cut" huge.cu strided/box.hpp 'if (axis < 0)' 'if (axis < 99)' &
   plant "wrong magic rounding" divider/exact.cpp divide/magic.hpp 'error_up <= (work{1} << s)' 'error_up <= (work{2} << s)' &
   plant "reciprocal rounded down" divider/exact.cpp divide/magic.hpp 'fraction)) + 1U' 'fraction)) + 0U' &
-  plant "missing barrier" flat/layouts.cpp kernel/kernel.cuh $'__syncthreads();\n    work.flush' 'work.flush' &
-  plant "missing bulk wait" flat/layouts.cpp kernel/kernel.cuh 'ptx::wait(area.barrier);' '' &
-  plant "missing dependency wait" flat/stream_order.cu kernel/kernel.cuh 'ptx::wait_for_producer();' '' &
-  plant "constants read early" flat/constant_order.cu launch/stream_launcher.cuh 'constSizeBytes == 0' 'numRegs > 0' &
-  plant "plane boundary ignored" strided/layouts.cpp tile/rows.hpp '? next_plane : offset' '? offset : offset' &
-  plant "member search off by one" batched/refusals.cpp tile/batch.hpp '<= key' '< key' &
-  plant "overlap off by one" flat/refusals.cpp plan/checks.hpp 'a.address < b.address' 'a.address <= b.address' &
+  plant "missing barrier" flat/layouts.cpp device/schedule.hpp 'group.sync();' '' &
+  plant "missing bulk wait" flat/layouts.cpp device/ptx.hpp '@!open bra again;' '' &
+  plant "missing dependency wait" flat/stream_order.cu device/schedule.hpp 'group.wait_for_producer();' '' &
+  plant "constants read early" flat/constant_order.cu launch/stream.cuh 'constSizeBytes == 0' 'numRegs > 0' &
+  plant "end of block skipped" new_kind.cpp device/schedule.hpp 'work.flush(group);' 'if (tile.packets > 0) work.flush(group);' &
+  plant "plane boundary ignored" strided/layouts.cpp strided/linear_map.hpp '? next_plane : offset' '? offset : offset' &
+  plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
+  plant "overlap off by one" flat/refusals.cpp call/checks.hpp 'a.address < b.address' 'a.address <= b.address' &
   wait
 } | tee "$work/log"
 ! grep -qv '^caught' "$work/log"

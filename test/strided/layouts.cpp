@@ -19,7 +19,7 @@ struct tensor {
   }
 };
 
-template <class Backend, class... Inputs, class... Outputs>
+template <class Backend, form Form = form::usual, class... Inputs, class... Outputs>
 void run_random(types<Inputs...> /*inputs*/, types<Outputs...> /*outputs*/, int trials) {
   random dice(sizeof(tuple<Inputs..., Outputs...>) + static_cast<size_t>(trials));
   for (int trial = 0; trial < trials; ++trial) {
@@ -34,14 +34,21 @@ void run_random(types<Inputs...> /*inputs*/, types<Outputs...> /*outputs*/, int 
     };
 
     const mix<Outputs...> op;
-    require_ok(lockstep::transform_strided(std::apply(views, inputs), std::apply(views, outputs),
-                                           op, Backend::where()));
+    const auto from = std::apply(views, inputs);
+    const auto to = std::apply(views, outputs);
+    if constexpr (Form == form::guarded) {
+      require_ok(lockstep::transform_strided_if(from, to, most{}, op, Backend::where()));
+    } else {
+      require_ok(lockstep::transform_strided(from, to, as<Form>(op), Backend::where()));
+    }
 
     for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
       const auto item = [&](auto&... operand) {
         return cuda::std::tie(operand.values[operand.layout.element(i, extents)]...);
       };
-      std::apply(item, outputs) = cuda::std::apply(op, std::apply(item, inputs));
+      if (Form != form::guarded || cuda::std::apply(most{}, std::apply(item, inputs))) {
+        std::apply(item, outputs) = cuda::std::apply(op, std::apply(item, inputs));
+      }
     }
     // The gaps between elements must be unchanged too.
     std::apply([](const auto&... output) { (require_holds(output.memory, output.values), ...); },
@@ -63,6 +70,18 @@ BACKEND_TEST("random layouts of wide elements", "[strided]") {
 
 BACKEND_TEST("random layouts of odd-sized and large elements", "[strided]") {
   run_random<TestType>(types<blob<3>, blob<68, 4>>{}, types<blob<12, 4>>{}, 200);
+}
+
+BACKEND_TEST("random layouts under a predicate", "[strided]") {
+  run_random<TestType, form::guarded>(types<u16, u8>{}, types<u32, u8>{}, 200);
+}
+
+BACKEND_TEST("random layouts with a compact op", "[strided]") {
+  run_random<TestType, form::compact>(types<u16, u8>{}, types<u16>{}, 200);
+}
+
+BACKEND_TEST("random layouts with no inputs", "[strided]") {
+  run_random<TestType>(types<>{}, types<u32, u64>{}, 100);
 }
 
 } // namespace test::strided_layouts

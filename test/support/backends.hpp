@@ -61,6 +61,7 @@ struct on_device {
   }
 };
 using backends = std::tuple<on_device>;
+inline constexpr bool on_gpu = true;
 
 #else
 
@@ -68,6 +69,7 @@ struct on_emulator : host_memory {
   static emulator where(lockstep::tuned choices = {}) { return {choices}; }
 };
 using backends = std::tuple<on_host, on_emulator>;
+inline constexpr bool on_gpu = false;
 
 #endif
 

@@ -74,17 +74,39 @@ struct sum_and_difference {
   }
 };
 
+ANYWHERE inline void add_atomically(unsigned long long* total, unsigned long long amount) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(total, amount);
+#else
+  __atomic_fetch_add(total, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Holds for about two items in three.
+struct most {
+  template <class... Inputs>
+  ANYWHERE bool operator()(const Inputs&... inputs) const {
+    return cuda::std::get<0>(mix<u32>{}(inputs...)) % 3 != 0;
+  }
+};
+
+/// How a trial passes its op.
+enum class form : unsigned char { usual, compact, guarded };
+
+template <form Form, class Op>
+auto as(Op op) {
+  if constexpr (Form == form::compact) {
+    return lockstep::compact{op};
+  } else {
+    return op;
+  }
+}
+
 /// Counts its calls.
 struct counting {
   unsigned long long* calls;
 
-  ANYWHERE void operator()() const {
-#ifdef __CUDA_ARCH__
-    atomicAdd(calls, 1ULL);
-#else
-    __atomic_fetch_add(calls, 1ULL, __ATOMIC_RELAXED);
-#endif
-  }
+  ANYWHERE void operator()() const { add_atomically(calls, 1); }
 
   /// Faults on padding, whose value would be 0.
   template <class T>

@@ -39,41 +39,35 @@ struct batch_types<operand_list<Inputs, Slots, Operands...>> {
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// A batch that has passed its checks and has items.
+/// A batch on its way from the checks to the plan.
 template <class Operands, class Size>
-struct checked_batch {
-  const batch_list<Operands::total, Size>& list;
-  batch_totals totals;
+struct batch_job {
+  const Operands& operands;
+  const Size* sizes;
+  int64_t members;
+
+  stl::array<batch_facts, size_t{Operands::total}> facts =
+      operands.template describe<batch_facts>();
+  batch_list<Operands::total, Size> list{facts.data(), Operands::inputs, sizes, members,
+                                         batch_types<Operands>::types.packet_items};
+  batch_totals totals{};
+  status checked = detail::check_batch(list, totals);
   table_writer<Operands::total, Size> writer{list, totals};
   batch_plan plan{};
   device_facts device{};
 
+  /// For a batch that has passed its checks and has items.
   template <class Executor>
   status make_plan(Executor& executor) {
     const status opened = executor.open(device);
     return opened.ok() ? plan_batch(plan, batch_types<Operands>::types, totals, device) : opened;
   }
 
-  [[nodiscard]] auto place(const Operands& operands) const {
+  [[nodiscard]] auto placed() const {
     return operands.map(
         [this](const auto& operand, int slot) { return operand.placed({0, writer.field(slot)}); });
   }
 };
-
-/// Checks a batch. If it has items, returns `then(checked_batch)`.
-template <class Operands, class Size, class Then>
-status with_checked_batch(const Operands& operands, const Size* sizes, int64_t members,
-                          const Then& then) {
-  const auto all = operands.template describe<batch_facts>();
-  const batch_list<Operands::total, Size> list(all.facts, Operands::inputs, sizes, members,
-                                               batch_types<Operands>::types.packet_items);
-  batch_totals totals;
-  if (status checked = detail::check_batch(list, totals); !checked.ok() || totals.records == 0) {
-    return checked;
-  }
-  checked_batch<Operands, Size> batch{list, totals};
-  return then(batch);
-}
 
 /// Runs the members of one table.
 template <bool Compact, class Executor, class Operands, class Table, class Op>
@@ -95,25 +89,22 @@ status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
 }
 
 /// Runs the batch in as many launches as tables of `Words` words take.
-template <bool Compact, int Words, class Executor, class Batch, class Operands, class Op>
-status run_in_tables(Executor& executor, const Batch& batch, const Operands& operands,
-                     const Op& op) {
+template <bool Compact, int Words, class Executor, class Batch, class Op>
+status run_in_tables(Executor& executor, const Batch& batch, const Op& op) {
   batch_map<uint64_t[size_t{Words + 1}]> map{};
   const int capacity = Words / batch.writer.record_words();
   status result;
-  for (int64_t next = 0; next < batch.list.members && result.ok();) {
+  for (int64_t next = 0; next < batch.members && result.ok();) {
     if (const int64_t tiles = batch.writer.write(map, map.table, capacity, next, batch.plan);
         tiles > 0) {
-      result = detail::run_table<Compact>(executor, operands, batch.plan, map, tiles, op);
+      result = detail::run_table<Compact>(executor, batch.placed(), batch.plan, map, tiles, op);
     }
   }
   return result;
 }
 
 template <class Size>
-struct batch_call {
-  static constexpr family kind = family::batched;
-  static constexpr bool keeps_addresses = false;
+struct batch_call : call_of<family::batched> {
   const Size* sizes;
   int64_t members;
 
@@ -128,20 +119,20 @@ struct batch_call {
     static_assert(long_words >= known::most_record_words,
                   "lockstep: the op is too large to share a kernel's parameters with a batch");
 
-    return detail::with_checked_batch(operands, sizes, members, [&](auto& batch) {
-      if (status planned = batch.make_plan(executor); !planned.ok()) {
-        return planned;
-      }
-      const auto placed = batch.place(operands);
-      return batch.totals.records <= short_words / batch.writer.record_words()
-                 ? detail::run_in_tables<Compact, short_words>(executor, batch, placed, op)
-                 : detail::run_in_tables<Compact, long_words>(executor, batch, placed, op);
-    });
+    batch_job<Operands, Size> batch{operands, sizes, members};
+    if (!batch.checked.ok() || batch.totals.records == 0) {
+      return batch.checked;
+    }
+    if (status planned = batch.make_plan(executor); !planned.ok()) {
+      return planned;
+    }
+    return batch.totals.records <= short_words / batch.writer.record_words()
+               ? detail::run_in_tables<Compact, short_words>(executor, batch, op)
+               : detail::run_in_tables<Compact, long_words>(executor, batch, op);
   }
 };
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

@@ -8,13 +8,10 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// The operands of a batch, for the types of its inputs and outputs.
+/// The operands of a batch, for the tuples of its inputs and outputs.
 template <class Inputs, class Outputs>
-using batch_operands = decltype(detail::adopt_all<use<family::batched, false, false, false>,
-                                                  use<family::batched, true, false, false>>(
-    detail::as_tuple(stl::declval<Inputs>()), detail::as_tuple(stl::declval<Outputs>()),
-    indices_of<decltype(detail::as_tuple(stl::declval<Inputs>()))>(),
-    indices_of<decltype(detail::as_tuple(stl::declval<Outputs>()))>()));
+using batch_operands = decltype(detail::adopt_all<call_of<family::batched>, false, false>(
+    stl::declval<Inputs>(), stl::declval<Outputs>(), indices_of<Inputs>(), indices_of<Outputs>()));
 
 template <class Operands>
 struct stored_batch {
@@ -58,33 +55,33 @@ status upload(Executor& executor, const device_facts& device, uint64_t* to, cons
     std::memcpy(part.words, from + done, static_cast<size_t>(count) * sizeof(uint64_t));
     const list_of<1, position_operand, array_operand<uint64_t, true>> operands{{{0}},
                                                                                {{to + done}}};
-    result = detail::run_flat<true>(executor, device, tuned{}, operands, count, part);
+    result = detail::run_flat<true>(executor, device, tuned{}, operands, fixed_count{count}, part);
   }
   return result;
 }
 
 /// Preparing is a call without an op.
-template <class Operands, class Size>
-struct preparing_call : batch_call<Size> {
-  stored_batch<Operands>& stored;
+template <class Stored, class Size>
+struct preparing_call : call_of<family::batched> {
+  const Size* sizes;
+  int64_t members;
+  Stored& stored;
   void* storage;
   size_t bytes;
 
-  template <bool Compact, class Executor>
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  template <bool Compact, class Executor, class Operands>
   status run(Executor& executor, const Operands& operands, nothing /*op*/) const {
+    batch_job<Operands, Size> batch{operands, sizes, members};
     stored = {};
+    stored.operands = batch.placed();
     const status result =
-        detail::with_checked_batch(operands, this->sizes, this->members, [&](auto& batch) {
-          stored.operands = batch.place(operands);
-          return this->store(executor, batch);
-        });
+        batch.checked.ok() && batch.totals.records > 0 ? store(executor, batch) : batch.checked;
     stored.prepared = result.ok();
     return result;
   }
 
-  template <class Executor>
-  status store(Executor& executor, checked_batch<Operands, Size>& batch) const {
+  template <class Executor, class Batch>
+  status store(Executor& executor, Batch& batch) const {
     const int64_t records = batch.totals.records;
     const int64_t words = records * (batch.writer.record_words() + 1);
     status result = check_storage(storage, bytes, words);
@@ -115,9 +112,7 @@ struct preparing_call : batch_call<Size> {
 
 /// Running a prepared batch is a call that is given no operands.
 template <class Operands>
-struct prepared_call {
-  static constexpr family kind = family::batched;
-  static constexpr bool keeps_addresses = false;
+struct prepared_call : call_of<family::batched> {
   const stored_batch<Operands>& stored;
 
   template <bool Compact, class Executor, class Op>
@@ -139,12 +134,11 @@ struct prepared_call {
 
 template <class Operands, class Op, class Where>
 status run_prepared(const stored_batch<Operands>& stored, const Op& op, Where& where) {
-  return detail::run_call(prepared_call<Operands>{stored}, stl::tuple<>{}, stl::tuple<>{}, op,
+  return detail::run_call(prepared_call<Operands>{{}, stored}, stl::tuple<>{}, stl::tuple<>{}, op,
                           where);
 }
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

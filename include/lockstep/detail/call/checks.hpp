@@ -40,11 +40,10 @@ LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_fact
          b.address < a.address + bytes_of(a, count);
 }
 
-/// How the bytes of two operands lie.
-enum class sharing : unsigned char { apart, same, partly, undecided };
+enum class verdict : unsigned char { no, yes, undecided };
 
 /// The aliasing rule: an output may be exactly an input, and shares no byte with any other operand.
-/// `shapes.fault(k)` says what is wrong with operand k alone. `shapes.compare` takes two in memory.
+/// `shapes` knows how the operands lie: what is wrong with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
 LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, int total,
@@ -54,14 +53,14 @@ LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, in
       return refusal(name_of(k, inputs), fault);
     }
     for (int other = 0; other < k && k >= inputs && is_memory(operands[k]); ++other) {
-      const sharing found = is_memory(operands[other]) ? shapes.compare(k, other) : sharing::apart;
-      if (found == sharing::undecided) {
+      const verdict found = is_memory(operands[other]) ? shapes.overlap(k, other) : verdict::no;
+      const bool same = found != verdict::no && shapes.same(k, other);
+      if (found == verdict::undecided) {
         return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
                        ": the strides are too irregular to rule that out");
       }
-      if (found == sharing::partly || (found == sharing::same && other >= inputs)) {
-        return refusal(name_of(k, inputs),
-                       found == sharing::same ? " is the same array as " : " partly overlaps ",
+      if (found == verdict::yes && (!same || other >= inputs)) {
+        return refusal(name_of(k, inputs), same ? " is the same array as " : " partly overlaps ",
                        name_of(other, inputs));
       }
     }
@@ -76,12 +75,13 @@ struct run_shapes {
 
   LOCKSTEP_HOST_DEVICE const char* fault(int k) const { return fault_of(operands[k], count); }
 
-  LOCKSTEP_HOST_DEVICE sharing compare(int k, int other) const {
-    const operand_facts& a = operands[k];
-    const operand_facts& b = operands[other];
-    const bool same =
-        a.address == b.address && a.size == b.size && bytes_of(a, count) == bytes_of(b, count);
-    return same ? sharing::same : share_bytes(a, b, count) ? sharing::partly : sharing::apart;
+  LOCKSTEP_HOST_DEVICE verdict overlap(int a, int b) const {
+    return share_bytes(operands[a], operands[b], count) ? verdict::yes : verdict::no;
+  }
+
+  LOCKSTEP_HOST_DEVICE bool same(int a, int b) const {
+    return operands[a].address == operands[b].address && operands[a].size == operands[b].size &&
+           bytes_of(operands[a], count) == bytes_of(operands[b], count);
   }
 };
 

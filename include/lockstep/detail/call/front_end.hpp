@@ -49,18 +49,29 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
 }
 
 template <class Given, class Use>
-struct adoption : stl::bool_constant<detail::is_adopted<Given, Use>()> {};
+struct adopted : stl::bool_constant<detail::is_adopted<Given, Use>()> {};
+
+/// The base of a call, which adds the arguments that only its family has, and a `run` that checks
+/// the operands, plans and launches.
+template <family Family, bool KeepsAddresses = false>
+struct call_of {
+  static constexpr family kind = Family;
+  static constexpr bool keeps_addresses = KeepsAddresses;
+};
 
 /// The operands of a call, or `rejected` after the first that it does not take.
 LOCKSTEP_ANY_CALLEE
-template <class In, class Out, class... Inputs, class... Outputs, size_t... N, size_t... M>
+template <class Call, bool Guarded, bool OnHost, class... Inputs, class... Outputs, size_t... N,
+          size_t... M>
 LOCKSTEP_HOST_DEVICE auto adopt_all([[maybe_unused]] const stl::tuple<Inputs...>& inputs,
                                     [[maybe_unused]] const stl::tuple<Outputs...>& outputs,
                                     stl::index_sequence<N...>, stl::index_sequence<M...>) {
-  if constexpr (stl::conjunction_v<adoption<Inputs, In>..., adoption<Outputs, Out>...>) {
-    return list_of<sizeof...(N), operand_for<Inputs, In>..., operand_for<Outputs, Out>...>{
-        {kind_of<Inputs, In>::adopt(stl::get<N>(inputs))}...,
-        {kind_of<Outputs, Out>::adopt(stl::get<M>(outputs))}...};
+  using in = use<Call::kind, false, Call::keeps_addresses, OnHost>;
+  using out = use<Call::kind, true, Guarded, OnHost>;
+  if constexpr (stl::conjunction_v<adopted<Inputs, in>..., adopted<Outputs, out>...>) {
+    using list = list_of<sizeof...(N), operand_for<Inputs, in>..., operand_for<Outputs, out>...>;
+    return list{{kind_of<Inputs, in>::adopt(stl::get<N>(inputs))}...,
+                {kind_of<Outputs, out>::adopt(stl::get<M>(outputs))}...};
   } else {
     return rejected{};
   }
@@ -83,8 +94,7 @@ LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
         detail::unzip_op<side, Call::keeps_addresses, Inputs, Outputs>(op));
   } else {
     [[maybe_unused]] const auto operands =
-        detail::adopt_all<use<Call::kind, false, Call::keeps_addresses, is_host<Executor>>,
-                          use<Call::kind, true, is_guarded<Op>, is_host<Executor>>>(
+        detail::adopt_all<Call, is_guarded<Op>, is_host<Executor>>(
             inputs, outputs, indices_of<Inputs>(), indices_of<Outputs>());
     if constexpr (stl::is_same_v<decltype(operands), const rejected> ||
                   stl::is_same_v<Executor, rejected>) {
@@ -95,8 +105,7 @@ LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
   }
 }
 
-/// Where every entry point leads. `call` holds the arguments that only its family has. Its `run`
-/// checks the operands, plans and launches.
+/// Where every entry point leads.
 LOCKSTEP_ANY_CALLEE
 template <class Call, class Inputs, class Outputs, class Op, class Where>
 LOCKSTEP_LAUNCHING status run_call(const Call& call, const Inputs& inputs, const Outputs& outputs,
@@ -107,7 +116,6 @@ LOCKSTEP_LAUNCHING status run_call(const Call& call, const Inputs& inputs, const
 }
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

@@ -33,7 +33,8 @@ struct invocation;
 template <class Side, class... Arguments, class... Targets, size_t... M>
 struct invocation<Side, type_list<Arguments...>, type_list<Targets...>, stl::index_sequence<M...>> {
   template <class Op>
-  using check = signature<Op, type_list<Arguments...>, type_list<Targets...>>;
+  static constexpr bool suits =
+      detail::check_op<Op>(type_list<Arguments...>{}, type_list<Targets...>{});
 
   /// What output At gets from an op without a predicate.
   template <class Op, size_t At>

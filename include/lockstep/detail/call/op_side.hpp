@@ -8,6 +8,8 @@
 #include "../operand/operand.hpp"
 #include "results.hpp"
 
+#include <string_view>
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -25,7 +27,7 @@ inline constexpr bool anywhere_in<Test, Wrapper<Ts...>> =
 
 struct device_lambda {
   template <class T>
-  static LOCKSTEP_HOST_DEVICE constexpr bool holds() {
+  static constexpr bool holds() {
 #ifdef __NVCC__
     return __nv_is_extended_device_lambda_closure_type(T);
 #else
@@ -37,26 +39,13 @@ struct device_lambda {
 struct host_lambda {
   /// Only its name tells a lambda from a class. In relocatable code it may be a kernel's own.
   template <class T>
-  static LOCKSTEP_HOST_DEVICE constexpr bool holds() {
+  static constexpr bool holds() {
 #if defined(__NVCC__) && !defined(__CUDACC_RDC__)
     return !device_lambda::holds<T>() && !__nv_is_extended_host_device_lambda_closure_type(T) &&
-           contains(__PRETTY_FUNCTION__, "= lambda [");
+           std::string_view(__PRETTY_FUNCTION__).find("= lambda [") != std::string_view::npos;
 #else
     return false;
 #endif
-  }
-
-  static LOCKSTEP_HOST_DEVICE constexpr bool contains(const char* text, const char* part) {
-    for (; *text != '\0'; ++text) {
-      int same = 0;
-      while (part[same] != '\0' && part[same] == text[same]) {
-        ++same;
-      }
-      if (part[same] == '\0') {
-        return true;
-      }
-    }
-    return false;
   }
 };
 
@@ -92,7 +81,7 @@ auto try_with(const stl::tuple<Inputs...>& inputs) -> decltype(detail::try_on_ho
     stl::declval<
         const stl::remove_reference_t<typename operand_for<Inputs, Use>::argument>&>()...));
 template <class Op, class Use, class Inputs>
-using tried = decltype(detail::try_with<Op, Use>(detail::as_tuple(stl::declval<Inputs>())));
+using tried = decltype(detail::try_with<Op, Use>(stl::declval<tuple_of<Inputs>>()));
 
 template <class Where, family Family, class Inputs, class... Ops>
 auto try_ops() {

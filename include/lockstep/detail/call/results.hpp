@@ -33,6 +33,9 @@ LOCKSTEP_HOST_DEVICE decltype(auto) as_tuple(const Operands& operands) {
   }
 }
 
+template <class Operands>
+using tuple_of = plain<decltype(detail::as_tuple(stl::declval<Operands>()))>;
+
 template <class T>
 using divmod_members = decltype(stl::declval<T&>().quotient, stl::declval<T&>().remainder);
 

@@ -62,7 +62,6 @@ LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const Plan& plan,
 }
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

@@ -96,26 +96,6 @@ LOCKSTEP_HOST_DEVICE constexpr bool check_read_only() {
   return !writes;
 }
 
-/// Checks an op against its arguments and against its outputs' `out[i]` types. A mistake gives one
-/// static_assert, and `valid` lets callers skip the code that would add more errors.
-template <class Op, class Arguments, class Targets>
-struct signature;
-
-template <class Op, class... Arguments, class... Targets>
-struct signature<Op, type_list<Arguments...>, type_list<Targets...>> {
-  static LOCKSTEP_HOST_DEVICE constexpr bool check() {
-    if constexpr (compiles<call_result, Op, Arguments...>) {
-      return detail::check_result<call_result<Op, Arguments...>, Targets...>();
-    } else {
-      static_assert(!detail::check_read_only<Op, Arguments...>(),
-                    "lockstep: the op must take one argument for each input, of a type that the "
-                    "input's items convert to");
-      return false;
-    }
-  }
-  static constexpr bool valid = check();
-};
-
 template <class Predicate, class... Arguments>
 LOCKSTEP_HOST_DEVICE constexpr bool check_predicate() {
   if constexpr (compiles<call_result, Predicate, Arguments&...>) {
@@ -132,16 +112,25 @@ LOCKSTEP_HOST_DEVICE constexpr bool check_predicate() {
   }
 }
 
-template <class Predicate, class Op, class... Arguments, class... Targets>
-struct signature<guarded<Predicate, Op>, type_list<Arguments...>, type_list<Targets...>>
-    : signature<
-          stl::conditional_t<detail::check_predicate<Predicate, Arguments...>(), Op, rejected>,
-          type_list<Arguments...>, type_list<Targets...>> {};
-
-template <class... Arguments, class... Targets>
-struct signature<rejected, type_list<Arguments...>, type_list<Targets...>> {
-  static constexpr bool valid = false;
-};
+/// Checks an op against its arguments and against its outputs' `out[i]` types. A mistake gives one
+/// static_assert, and the result lets callers skip the code that would add more errors.
+template <class Op, class... Arguments, class... Targets>
+LOCKSTEP_HOST_DEVICE constexpr bool check_op(type_list<Arguments...>, type_list<Targets...>) {
+  if constexpr (is_guarded<Op>) {
+    if constexpr (detail::check_predicate<decltype(Op::predicate), Arguments...>()) {
+      return detail::check_op<decltype(Op::op)>(type_list<Arguments...>{}, type_list<Targets...>{});
+    } else {
+      return false;
+    }
+  } else if constexpr (compiles<call_result, Op, Arguments...>) {
+    return detail::check_result<call_result<Op, Arguments...>, Targets...>();
+  } else {
+    static_assert(stl::is_same_v<Op, rejected> || !detail::check_read_only<Op, Arguments...>(),
+                  "lockstep: the op must take one argument for each input, of a type that the "
+                  "input's items convert to");
+    return false;
+  }
+}
 
 } // namespace detail
 LOCKSTEP_END

@@ -14,14 +14,10 @@
 //
 // Every thread of the block takes `fetch` and `flush`, items or none, after it has joined the
 // stream. A barrier lies between them and the other steps, and they may use more.
-//
-// An operand's `bind` builds its mover, or has the site of its tile map choose one:
-//
-//   site.carry(pointer)              for elements that travel as bytes
-//   site.subscript<Argument>(it)     for `it[offset]`, at the moment of use
 #ifndef LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 #define LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 
+#include "../operand/subscript.hpp"
 #include "packet.hpp"
 
 struct __half;        // NOLINT(bugprone-reserved-identifier)
@@ -78,6 +74,56 @@ struct packing_mover : mover {
   template <int V, class Spot>
   LOCKSTEP_DEVICE value_type get(const held<V>& items, const Spot& /*spot*/, int j) const {
     return items.get(j);
+  }
+};
+
+template <class It, class Argument, int Slot, class Tile>
+struct subscript_mover : mover {
+  using argument = Argument;
+  using index = typename index_for<It>::type;
+  It iterator;
+  Tile tile;
+
+  template <int V>
+  using held = packet<int, V>; // the items' offsets, from the tile's base
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
+    tile.template walk<V>(Slot, spot,
+                          [&](int j, auto offset) { items.put(j, static_cast<int>(offset)); });
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE Argument get(const held<V>& items, const Spot& /*spot*/, int j) {
+    return detail::see_through(iterator[static_cast<index>(tile.base() + items.get(j))]);
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE target_for<It> element(const Spot& spot, int j) {
+    return iterator[static_cast<index>(tile.base() +
+                                       static_cast<int>(tile.offset_of(Slot, spot, j)))];
+  }
+};
+
+/// Where an operand is bound. Its `bind` builds a mover of its own, or takes one of these two.
+template <class Policy, int Slot, class Tile>
+struct binding_site {
+  static constexpr int packet_items = Policy::packet_items;
+  // By value, here and in movers. For sm_100 and later, nvcc 12.9 and 13.0 can take every pointer
+  // of a struct for a local one if the struct also refers to a local variable.
+  Tile tile;
+  char* shared;
+
+  /// For elements that travel as bytes. The route picks how.
+  template <class T>
+  LOCKSTEP_DEVICE auto carry(T* data) const {
+    return Policy::template carry<Slot>(data, tile, shared);
+  }
+
+  /// For `it[offset]`, at the moment of use.
+  template <class Argument, class It>
+  LOCKSTEP_DEVICE subscript_mover<It, Argument, Slot, Tile> subscript(const It& it) const {
+    return {{}, it, tile};
   }
 };
 

@@ -1,5 +1,6 @@
-// The instructions that only some GPUs have, each with its portable meaning. CCCL 2.3 wraps none
-// of them. This is the only file of the transforms that asks for the architecture.
+// All that is written in PTX: the GPU's group, and a few instructions with their portable meaning.
+// CCCL 2.3 wraps none of it. This is the only file of the transforms that asks for the
+// architecture.
 #ifndef LOCKSTEP_DETAIL_DEVICE_PTX_HPP
 #define LOCKSTEP_DETAIL_DEVICE_PTX_HPP
 
@@ -39,99 +40,116 @@ LOCKSTEP_DEVICE void copy_chunk(void* to, const void* from) {
   *static_cast<chunk<Bytes>*>(to) = *static_cast<const chunk<Bytes>*>(from);
 }
 
-namespace ptx {
-
-#ifdef __CUDA_ARCH__
-LOCKSTEP_DEVICE uint32_t shared_address(const void* pointer) {
-  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
-#endif
-
-/// Whether the bulk copies below exist. Without them they do nothing.
-LOCKSTEP_DEVICE constexpr bool has_bulk_copy() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  return true;
-#else
-  return false;
-#endif
-}
-
-/// Returns once the kernel before this one has finished, and its writes are visible.
-///
-/// A clobber does not hold back loads that the compiler or the assembler takes for constant, such
-/// as __ldg and texture fetches. Neither moves them above a loop, so the wait is one. It has one
-/// round, since every grid has one layer.
-LOCKSTEP_DEVICE void wait_for_producer() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  int layers = 1;
-  do {
-    asm volatile("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) : : "memory");
-  } while (layers > 1);
-#endif
-}
-
-/// Lets the next kernel start. It still has to wait for this one before it touches memory.
-LOCKSTEP_DEVICE void release_dependents() {
-  LOCKSTEP_FROM_SM90("griddepcontrol.launch_dependents;" : :);
-}
-
-/// Orders this thread's shared-memory writes before later bulk copies.
-LOCKSTEP_DEVICE void fence_before_bulk_copy() {
-  LOCKSTEP_FROM_SM90("fence.proxy.async.shared::cta;" : :);
-}
-
-/// Sets up a barrier that opens after one arrival and all the bytes announced to it.
-LOCKSTEP_DEVICE void init_barrier([[maybe_unused]] uint64_t* barrier) {
-  LOCKSTEP_FROM_SM90("mbarrier.init.shared::cta.b64 [%0], 1;" : : "r"(shared_address(barrier)));
-  fence_before_bulk_copy();
-}
-
-LOCKSTEP_DEVICE void arrive([[maybe_unused]] uint64_t* barrier) {
-  LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(shared_address(barrier)));
-}
-
-LOCKSTEP_DEVICE void wait([[maybe_unused]] uint64_t* barrier) {
-  LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
-                     "[%0], 0; @!open bra again; }" : : "r"(shared_address(barrier)));
-}
-
-/// Starts a copy that `barrier` waits for. Addresses and size are multiples of 16.
-LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] void* shared, [[maybe_unused]] const void* global,
-                               [[maybe_unused]] int bytes, [[maybe_unused]] uint64_t* barrier) {
-  LOCKSTEP_FROM_SM90(
-      "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
-      "cp.async.bulk." LOCKSTEP_OWN_SHARED ".global.mbarrier::complete_tx::bytes [%0], "
-      "[%1], %2, [%3];" : : "r"(shared_address(shared)),
-      "l"(__cvta_generic_to_global(global)), "r"(bytes), "r"(shared_address(barrier)));
-}
-
-/// Starts a copy, and returns once it has read its shared memory. Addresses and size are multiples
+#ifdef __CUDACC__
+/// One block's threads, as one of them sees them. Addresses and sizes of copies are multiples
 /// of 16.
-LOCKSTEP_DEVICE void bulk_store([[maybe_unused]] void* global, [[maybe_unused]] const void* shared,
-                                [[maybe_unused]] int bytes) {
-  LOCKSTEP_FROM_SM90("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-                     "cp.async.bulk.commit_group;"
-                     "cp.async.bulk.wait_group.read 0;" : : "l"(__cvta_generic_to_global(global)),
-                     "r"(shared_address(shared)), "r"(bytes));
-}
+template <bool WantsBulk>
+struct gpu_group {
+#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  static constexpr bool copies_in_bulk = WantsBulk;
+#  else
+  static constexpr bool copies_in_bulk = false; // so `bulk_load` and `bulk_store` must not be used
+#  endif
 
-/// Starts a copy of 16 aligned bytes that finish_chunk_loads waits for.
-LOCKSTEP_DEVICE void load_chunk(void* shared, const void* global) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-               :
-               : "r"(shared_address(shared)), "l"(__cvta_generic_to_global(global))
-               : "memory");
-#else
-  copy_chunk<16>(shared, global);
-#endif
-}
+  char* shared = nullptr;
+  uint32_t barrier = 0; // opens after one arrival and all the bytes announced to it
+  int block = static_cast<int>(blockIdx.x);
+  int thread = static_cast<int>(threadIdx.x);
+  int threads = static_cast<int>(blockDim.x);
 
-LOCKSTEP_DEVICE void finish_chunk_loads() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" : : : "memory");
+  LOCKSTEP_DEVICE void use_shared(char* bytes, uint64_t* room_for_barrier) {
+    shared = bytes;
+    if constexpr (copies_in_bulk) {
+      barrier = in_shared(room_for_barrier);
+      if (thread == 0) {
+        LOCKSTEP_FROM_SM90(
+            "mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;" : : "r"(
+                barrier));
+      }
+      __syncthreads();
+    }
+  }
+
+  /// Returns once the kernel before this one has finished, and its writes are visible.
+  ///
+  /// A clobber does not hold back loads that the compiler or the assembler takes for constant, such
+  /// as __ldg and texture fetches. Neither moves them above a loop, so the wait is one. It has one
+  /// round, since every grid has one layer.
+  static LOCKSTEP_DEVICE void wait_for_producer() {
+#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    int layers = 1;
+    do {
+      asm volatile("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) : : "memory");
+    } while (layers > 1);
+#  endif
+  }
+
+  /// Lets the next kernel start. It still has to wait for this one before it touches memory.
+  static LOCKSTEP_DEVICE void release_dependents() {
+    LOCKSTEP_FROM_SM90("griddepcontrol.launch_dependents;" : :);
+  }
+
+  /// Waits for all threads. Their writes to shared memory are then visible, to bulk stores too.
+  static LOCKSTEP_DEVICE void sync() {
+    if constexpr (copies_in_bulk) {
+      LOCKSTEP_FROM_SM90("fence.proxy.async.shared::cta;" : :);
+    }
+    __syncthreads();
+  }
+
+  /// Starts a copy of 16 bytes into shared memory.
+  static LOCKSTEP_DEVICE void load_chunk(char* to, const char* from) {
+#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                 :
+                 : "r"(in_shared(to)), "l"(__cvta_generic_to_global(from))
+                 : "memory");
+#  else
+    copy_chunk<16>(to, from);
+#  endif
+  }
+
+  LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] char* to, [[maybe_unused]] const char* from,
+                                 [[maybe_unused]] int bytes) const {
+    LOCKSTEP_FROM_SM90("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
+                       "cp.async.bulk." LOCKSTEP_OWN_SHARED
+                       ".global.mbarrier::complete_tx::bytes [%0], "
+                       "[%1], %2, [%3];" : : "r"(in_shared(to)),
+                       "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier));
+  }
+
+  /// Waits for all threads, and for the loads into shared memory that they started. Once a block.
+  LOCKSTEP_DEVICE void await_loads() const {
+#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" : : : "memory");
+#  endif
+    __syncthreads();
+    if constexpr (copies_in_bulk) {
+      if (thread == 0) {
+        LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(barrier));
+      }
+      LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
+                         "[%0], 0; @!open bra again; }" : : "r"(barrier));
+    }
+  }
+
+  /// Starts a copy, and returns once it has read its shared memory.
+  static LOCKSTEP_DEVICE void bulk_store([[maybe_unused]] char* to,
+                                         [[maybe_unused]] const char* from,
+                                         [[maybe_unused]] int bytes) {
+    LOCKSTEP_FROM_SM90("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+                       "cp.async.bulk.commit_group;"
+                       "cp.async.bulk.wait_group.read 0;" : : "l"(__cvta_generic_to_global(to)),
+                       "r"(in_shared(from)), "r"(bytes));
+  }
+
+  static LOCKSTEP_DEVICE uint32_t in_shared(const void* pointer) {
+    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+  }
+};
 #endif
-}
+
+namespace ptx {
 
 /// Asks for a line to be brought into L2. It may come before wait_for_producer: L2 is never stale.
 LOCKSTEP_DEVICE void prefetch(const void* global) {

@@ -1,6 +1,6 @@
 // The one block schedule: load N, apply, store M, with the waits and barriers around that.
 //
-// It is written against a group, which is one block's threads. kernel.cuh has the GPU's, and the
+// It is written against a group, which is one block's threads. ptx.hpp has the GPU's, and the
 // tests have another, so that they run this code too.
 //
 // A tile map's `tile<V>(block)` says which items a block owns. They are worked in packets of V, and

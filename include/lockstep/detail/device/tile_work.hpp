@@ -25,7 +25,7 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
 
   using item = invocation<device_side, type_list<typename reader<N>::argument...>,
                           type_list<target<M>...>, stl::index_sequence<M...>>;
-  static constexpr bool valid = item::template check<Op>::valid;
+  static constexpr bool valid = item::template suits<Op>;
 
   /// The registers for V items.
   template <int V>
@@ -71,8 +71,11 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
     results<V> packed;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
-      item::apply(op, putting<V>{*this, packed, spot, j},
-                  detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
+      const auto deliver = [&](auto output, auto&& value) {
+        this->template put<decltype(output)::value>(packed, spot, j,
+                                                    static_cast<decltype(value)>(value));
+      };
+      item::apply(op, deliver, detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
     }
     (store<M, V>(packed, spot), ...);
   }
@@ -94,25 +97,17 @@ private:
     }
   }
 
-  template <int V>
-  struct putting {
-    tile_work& work;
-    results<V>& packed;
-    const Spot& spot;
-    int j;
-
-    template <size_t At, class Value>
-    LOCKSTEP_DEVICE void operator()(index_constant<At> /*output*/, Value&& value) const {
-      if constexpr (packs<At>()) {
-        uninitialized<typename writer<At>::value_type> element;
-        detail::assign(element.value, static_cast<Value&&>(value));
-        detail::at<At>(packed).put(j, element.value);
-      } else {
-        detail::assign(detail::at<inputs + At>(work.movers).element(spot, j),
-                       static_cast<Value&&>(value));
-      }
+  template <size_t At, class Results, class Value>
+  LOCKSTEP_DEVICE void put([[maybe_unused]] Results& packed, [[maybe_unused]] const Spot& spot,
+                           int j, Value&& value) {
+    if constexpr (packs<At>()) {
+      uninitialized<typename writer<At>::value_type> element;
+      detail::assign(element.value, static_cast<Value&&>(value));
+      detail::at<At>(packed).put(j, element.value);
+    } else {
+      detail::assign(detail::at<inputs + At>(movers).element(spot, j), static_cast<Value&&>(value));
     }
-  };
+  }
 
   template <size_t At, int V>
   LOCKSTEP_DEVICE void store([[maybe_unused]] const results<V>& packed,
@@ -128,11 +123,10 @@ template <class Policy, class Op, class Tile, int Inputs, size_t... Slot, class.
 LOCKSTEP_DEVICE auto
 bind_operands(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands,
               const Tile& tile, [[maybe_unused]] char* shared) {
-  using movers =
-      list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
-                          stl::declval<typename Policy::template site<Slot, Tile>>()))...>;
-  return tile_work<movers, decltype(tile.packet(0)), Op>{{{detail::at<Slot>(operands).bind(
-      typename Policy::template site<Slot, Tile>{tile, shared})}...}};
+  using movers = list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
+                                     stl::declval<binding_site<Policy, Slot, Tile>>()))...>;
+  return tile_work<movers, decltype(tile.packet(0)), Op>{
+      {{detail::at<Slot>(operands).bind(binding_site<Policy, Slot, Tile>{tile, shared})}...}};
 }
 
 } // namespace detail

@@ -43,7 +43,7 @@ struct fill_op<Value, stl::tuple<Outputs...>> {
 
 /// For one output or a tuple of them.
 template <class Value, class Outputs>
-using fill_op_for = fill_op<Value, plain<decltype(detail::as_tuple(stl::declval<Outputs>()))>>;
+using fill_op_for = fill_op<Value, tuple_of<Outputs>>;
 
 } // namespace detail
 LOCKSTEP_END

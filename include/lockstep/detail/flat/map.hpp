@@ -41,10 +41,26 @@ struct run_tile {
   LOCKSTEP_DEVICE int items() const { return packets * V + singles; }
   LOCKSTEP_DEVICE run_spot packet(int k) const { return {k * V}; }
   LOCKSTEP_DEVICE run_spot single(int k) const { return {packets * V + k}; }
+
+  LOCKSTEP_DEVICE int64_t base() const { return first; }
+  LOCKSTEP_DEVICE int offset_of(int /*slot*/, run_spot spot, int j) const { return spot.item + j; }
+
+  template <int Count, class Visit>
+  LOCKSTEP_DEVICE void walk(int /*slot*/, run_spot spot, Visit visit) const {
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < Count; ++j) {
+      visit(j, spot.item + j);
+    }
+  }
 };
 
-LOCKSTEP_HOST_DEVICE int64_t read_count(int64_t count) {
-  return count;
+/// A count that the host knows. The other kind is a device_count.
+struct fixed_count {
+  int64_t maximum;
+};
+
+LOCKSTEP_HOST_DEVICE int64_t read_count(fixed_count count) {
+  return count.maximum;
 }
 
 template <class Integer>
@@ -54,32 +70,23 @@ LOCKSTEP_HOST_DEVICE int64_t read_count(device_count<Integer> count) {
   return stored <= Integer{0} ? 0 : narrowed < 0 ? count.maximum : smaller(narrowed, count.maximum);
 }
 
-LOCKSTEP_HOST_DEVICE int64_t maximum_of(int64_t count) {
-  return count;
-}
-
-template <class Integer>
-LOCKSTEP_HOST_DEVICE int64_t maximum_of(device_count<Integer> count) {
-  return count.maximum;
-}
-
-/// Count is int64_t or a device_count. The body is cut into tiles of whole packets. The head and
+/// The body is cut into tiles of whole packets. The head and
 /// the tail each get a block of their own, so that no thread waits for memory twice in a row.
 template <class Count>
 struct flat_map {
-  static constexpr bool reads_memory = !stl::is_same_v<Count, int64_t>;
+  static constexpr bool reads_memory = !stl::is_same_v<Count, fixed_count>;
 
-  flat_split split; // for the largest count
-  int tile_items;
-  int body_tiles;
+  Count count;
+  flat_split split{}; // for the largest count
+  int tile_items = 0;
+  int body_tiles = 0;
   /// Block b works body tile first_tile + b * direction.
-  int first_tile;
-  int direction;
+  int first_tile = 0;
+  int direction = 1;
   /// Below `prefetching_tiles`, every block whose number has no bit of `prefetch_mask` prefetches
   /// for itself and those that have.
-  int prefetching_tiles;
-  int prefetch_mask;
-  Count count;
+  int prefetching_tiles = 0;
+  int prefetch_mask = 0;
 
   template <int V>
   LOCKSTEP_DEVICE run_tile<V> tile(int block) const {

@@ -3,7 +3,6 @@
 #define LOCKSTEP_DETAIL_FLAT_MOVERS_HPP
 
 #include "../device/mover.hpp"
-#include "../operand/subscript.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
@@ -113,23 +112,6 @@ struct shifted_mover : packing_mover<T> {
   }
 
   LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return data[spot.item + j]; }
-};
-
-template <class It, class Argument>
-struct run_subscript_mover : mover {
-  using argument = Argument;
-  It iterator;
-  int64_t first;
-
-  LOCKSTEP_DEVICE target_for<It> element(run_spot spot, int j) { return iterator[index(spot, j)]; }
-
-  LOCKSTEP_DEVICE Argument get(nothing /*held*/, run_spot spot, int j) {
-    return detail::see_through(iterator[index(spot, j)]);
-  }
-
-  LOCKSTEP_DEVICE auto index(run_spot spot, int j) const {
-    return static_cast<typename index_for<It>::type>(first + spot.item + j);
-  }
 };
 
 } // namespace detail

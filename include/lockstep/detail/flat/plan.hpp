@@ -10,16 +10,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-struct flat_plan {
-  route path;
-  grid launch;
-  flat_split split;
-  int tile_items;
-  int body_tiles;
-  /// Tiles that are prefetched together, a power of two. 1 for no prefetching.
-  int prefetched_tiles = 1;
-};
-
 /// Whether packets of `items` elements of this operand, from item `first` on, suit accesses of up
 /// to `widest` bytes.
 LOCKSTEP_HOST_DEVICE bool packets_align(const operand_facts& operand, int items, int first,
@@ -149,19 +139,23 @@ struct block_rules {
   }
 };
 
-LOCKSTEP_HOST_DEVICE flat_plan cut_tiles(route path, int threads, int tile_items, int packet_items,
-                                         int64_t count, int to_line) {
+/// Cuts the count into the map's tiles, and returns the number of blocks.
+template <class Count>
+LOCKSTEP_HOST_DEVICE int64_t cut_tiles(flat_map<Count>& map, route path, int packet_items,
+                                       int to_line) {
   // The shifted route reads up to a packet beyond both ends of its body.
   const int margin = path == route::shifted ? packet_items : 0;
   int head =
-      path == route::shifted || (path == route::staged && to_line <= tile_items) ? to_line : 0;
+      path == route::shifted || (path == route::staged && to_line <= map.tile_items) ? to_line : 0;
   head += head < margin ? 8 * packet_items : 0;
 
-  const flat_split split = split_items(count, head, margin, packet_items);
-  const int64_t body_tiles = divide_up<int64_t>(split.body_end - split.head, tile_items);
-  const int edge_blocks = split.head > 0 ? 2 : split.tail > 0 ? 1 : 0;
-  return {
-      path, {body_tiles + edge_blocks, threads}, split, tile_items, static_cast<int>(body_tiles)};
+  map.split = split_items(map.count.maximum, head, margin, packet_items);
+  map.body_tiles =
+      static_cast<int>(divide_up<int64_t>(map.split.body_end - map.split.head, map.tile_items));
+  // A smaller count may have a tail where the largest has none.
+  return map.body_tiles + (flat_map<Count>::reads_memory || map.split.head > 0 ? 2
+                           : map.split.tail > 0                                ? 1
+                                                                               : 0);
 }
 
 LOCKSTEP_HOST_DEVICE status check_tuning(const tuned& choices) {
@@ -175,14 +169,16 @@ LOCKSTEP_HOST_DEVICE status check_tuning(const tuned& choices) {
   return {};
 }
 
-/// Plans `count` > 0 items over operands that check_flat has accepted.
-LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
+/// Plans operands that check_flat has accepted. The map comes with its count, which is above 0.
+template <class Count>
+LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_types& types,
                                       const operand_facts* operands, int inputs, int total,
-                                      int64_t count, const device_facts& device,
-                                      const tuned& choices) {
+                                      const device_facts& device, const tuned& choices) {
   if (status checked = check_tuning(choices); !checked.ok()) {
     return checked;
   }
+  flat_map<Count>& map = plan.map;
+  const int64_t count = map.count.maximum;
   const tuning table = tuning_for(device);
   const regime limit = regime_of(types, count, device);
   const route path = choose_route(types, operands, inputs, total, limit);
@@ -206,13 +202,20 @@ LOCKSTEP_HOST_DEVICE status plan_flat(flat_plan& plan, const flat_types& types,
     items *= 2;
   }
 
-  plan = cut_tiles(path, threads, items, packet_items_of(types, path), count,
-                   items_to_line(operands + inputs, total - inputs));
-  if (path == route::direct && limit == regime::memory && items == threads * types.packet_items &&
-      !choices.backward) {
-    while (types.input_bytes > 0 &&
-           2 * plan.prefetched_tiles * items * types.input_bytes <= table.prefetch_bytes) {
-      plan.prefetched_tiles *= 2;
+  map.tile_items = items;
+  plan.path = path;
+  plan.shape = {detail::cut_tiles(map, path, packet_items_of(types, path),
+                                  items_to_line(operands + inputs, total - inputs)),
+                threads};
+  if (choices.backward) {
+    map.first_tile = map.body_tiles - 1;
+    map.direction = -1;
+  } else if (path == route::direct && limit == regime::memory &&
+             items == threads * types.packet_items && types.input_bytes > 0 &&
+             !flat_map<Count>::reads_memory) {
+    for (int tiles = 2; tiles * items * types.input_bytes <= table.prefetch_bytes; tiles *= 2) {
+      map.prefetching_tiles = map.body_tiles - tiles;
+      map.prefetch_mask = tiles - 1;
     }
   }
   return {};

@@ -49,36 +49,24 @@ struct run_policy {
   }
   static constexpr int shared_bytes = staged_before(Operands::total).bytes;
 
-  template <size_t Slot, class Tile>
-  struct site {
-    static constexpr int packet_items = run_policy::packet_items;
-    Tile tile;
-    char* shared;
-
-    template <class T>
-    LOCKSTEP_DEVICE auto carry(T* data) const {
-      // One output alone is brought into line by the plan.
-      constexpr bool may_be_misaligned =
-          int{Slot} < Operands::inputs || Operands::total > Operands::inputs + 1;
-      if constexpr (stages) {
-        constexpr staged_so_far before = staged_before(int{Slot});
-        return staged_mover<T>(data + tile.first, tile.items(), shared + before.bytes,
-                               before.arrays);
-      } else if constexpr (Path == route::shifted && may_be_misaligned) {
-        return shifted_mover<T>{{}, data + tile.first};
-      } else {
-        // Only 16-byte packets are aligned as a bulk prefetch demands.
-        constexpr bool prefetches =
-            Path == route::direct && packet_items > 1 && packet_items * size_of<T> == 16;
-        return direct_mover<T>{{}, data + tile.first, prefetches ? 16 * tile.prefetched : 0};
-      }
+  template <int Slot, class T>
+  static LOCKSTEP_DEVICE auto carry(T* data, const run_tile<packet_items>& tile,
+                                    [[maybe_unused]] char* shared) {
+    // One output alone is brought into line by the plan.
+    constexpr bool may_be_misaligned =
+        Slot < Operands::inputs || Operands::total > Operands::inputs + 1;
+    if constexpr (stages) {
+      constexpr staged_so_far before = staged_before(Slot);
+      return staged_mover<T>(data + tile.first, tile.items(), shared + before.bytes, before.arrays);
+    } else if constexpr (Path == route::shifted && may_be_misaligned) {
+      return shifted_mover<T>{{}, data + tile.first};
+    } else {
+      // Only 16-byte packets are aligned as a bulk prefetch demands.
+      constexpr bool prefetches =
+          Path == route::direct && packet_items > 1 && packet_items * size_of<T> == 16;
+      return direct_mover<T>{{}, data + tile.first, prefetches ? 16 * tile.prefetched : 0};
     }
-
-    template <class Argument, class It>
-    LOCKSTEP_DEVICE run_subscript_mover<It, Argument> subscript(const It& it) const {
-      return {{}, it, tile.first};
-    }
-  };
+  }
 };
 
 } // namespace detail

@@ -55,10 +55,10 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
   /// output could otherwise change it, and block vectorising.
   template <class Op>
   static void run(int64_t begin, int64_t end, [[maybe_unused]] Sequences sequences, Op op) {
-    constexpr bool suits = suits_host<Op>::value &&
-                           (suits_host<type_at<N, Sequences>>::value && ...) &&
-                           (suits_host<type_at<inputs + M, Sequences>>::value && ...);
-    if constexpr (item::template check<stl::conditional_t<suits, Op, rejected>>::valid) {
+    constexpr bool runs_here = suits_host<Op>::value &&
+                               (suits_host<type_at<N, Sequences>>::value && ...) &&
+                               (suits_host<type_at<inputs + M, Sequences>>::value && ...);
+    if constexpr (item::template suits<stl::conditional_t<runs_here, Op, rejected>>) {
       for (int64_t i = begin; i < end; ++i) {
         const auto put = [&](auto output, auto&& value) {
           detail::assign(
@@ -98,7 +98,6 @@ void run_on_host(int64_t count, const Sequences& sequences, const Op& op) {
 }
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

@@ -72,7 +72,6 @@ LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where) {
 }
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

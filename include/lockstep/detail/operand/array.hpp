@@ -22,7 +22,7 @@ struct array_operand {
   T* data;
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
-    return detail::facts_of_memory(reach::elements, data);
+    return {reach::elements, detail::address_of(data), size_of<T>, int{alignof(T)}, 0, 0, Carried};
   }
 
   template <class Site>

@@ -23,6 +23,7 @@ struct operand_facts {
   int alignment = 1;
   int64_t start = 0;
   int axis = 0;
+  bool carried = false; // whether the elements travel as bytes
 };
 
 struct layout;

@@ -20,6 +20,8 @@
 
 #include "facts.hpp"
 
+#include <cuda/std/array>
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -102,15 +104,15 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
         {f(detail::at<Slot>(*this), int{Slot})}...};
   }
 
-  template <class Facts>
-  struct all {
-    Facts facts[size_t{total + 1}];
-  };
-
   LOCKSTEP_ANY_CALLEE
   template <class Facts>
-  LOCKSTEP_HOST_DEVICE all<Facts> describe() const {
-    return {{Facts{detail::at<Slot>(*this).facts()}...}};
+  LOCKSTEP_HOST_DEVICE stl::array<Facts, sizeof...(Slot)> describe() const {
+    return {Facts{detail::at<Slot>(*this).facts()}...};
+  }
+
+  template <class Facts>
+  static constexpr bool has() {
+    return (stl::is_same_v<decltype(stl::declval<Operands>().facts()), Facts> || ...);
   }
 
   static LOCKSTEP_HOST_DEVICE constexpr int carried_bytes(int slot) {

@@ -9,14 +9,15 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-// Not a class that derives from a zip, which may give its items another meaning.
-template <class It>
-using zip_itself = if_is<It, typename heir<It>::zip_iterator>;
 template <class It>
 using thrust_zip_parts = decltype(stl::declval<const It&>().get_iterator_tuple());
 template <class It>
 using cuda_zip_parts = decltype(stl::declval<const It&>().__iterators());
 
+template <class It>
+using zip_itself = if_is<It, typename heir<It>::zip_iterator>;
+
+/// Not a class that derives from a zip, which may give its items another meaning.
 template <class It, bool = compiles<thrust_zip_parts, It> || compiles<cuda_zip_parts, It>>
 inline constexpr bool is_zip = false;
 template <class It>
@@ -105,7 +106,7 @@ private:
   LOCKSTEP_EITHER_SIDE auto apply(const stl::tuple<Its...>* outputs,
                                   [[maybe_unused]] Arguments&&... arguments) {
     using targets = type_list<stl::conditional_t<true, sink, Its>...>; // parts are checked later
-    if constexpr (!signature<Op, type_list<Arguments...>, targets>::valid) {
+    if constexpr (!detail::check_op<Op>(type_list<Arguments...>{}, targets{})) {
       return rejected{};
     } else if constexpr (sizeof...(Its) == 0) {
       Side::call(op, static_cast<Arguments&&>(arguments)...);

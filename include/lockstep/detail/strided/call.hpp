@@ -25,11 +25,6 @@ auto placed_at(const Operands& operands, const int64_t* origins) {
       [origins](const auto& operand, int slot) { return operand.placed({origins[slot]}); });
 }
 
-template <class... Operands, int Inputs, class Slots>
-constexpr bool has_shape(const operand_list<Inputs, Slots, Operands...>* /*operands*/) {
-  return (stl::is_same_v<decltype(stl::declval<Operands>().facts()), strided_facts> || ...);
-}
-
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// Runs a box as flat loops, one for each row.
@@ -61,75 +56,51 @@ void run_box_on_host(const box<K>& space, const Operands& operands, const Op& op
   });
 }
 
-/// Launches a box whose offsets fit 32 bits, with operands that are placed at its origins.
-template <bool Compact, class Launcher, int K, class Operands, class Op>
-status launch_box(Launcher& launcher, const device_facts& device, const box<K>& part,
-                  const strided_facts* facts, const Operands& operands, const Op& op) {
-  using usual = strided_policy<Compact ? route::compact : route::linear, Operands>;
-  bool movable[size_t{K}];
-  for (int k = 0; k < K; ++k) {
-    movable[k] = Operands::carried_bytes(k) > 0;
-  }
-  strided_planner<K> planner(part, facts, movable, Operands::inputs, usual::packet_items, device);
-  planner.choose_route(Compact);
-  return detail::launch_route<Compact, strided_policy, route::patches, route::linear>(
-      launcher, planner, operands, op);
-}
-
-template <bool Compact, class Executor, class Operands, class Op>
-status run_strided(Executor& executor, const Operands& operands, const Op& op) {
-  constexpr int K = Operands::total;
-  const auto all = operands.template describe<strided_facts>();
-  box<K> space;
-  status result = detail::make_box(space, all.facts, Operands::inputs);
-  if (!result.ok() || space.count == 0) {
-    return result;
-  }
-  device_facts device{};
-  result = executor.open(device);
-  if (result.ok()) {
-    result = check_location(all.facts, Operands::inputs, K, device.ordinal);
-  }
-  if (!result.ok()) {
-    return result;
-  }
-  if constexpr (!Compact || is_host<Executor>) {
-    if (detail::is_flat(space, all.facts)) {
-      return detail::run_flat<false>(executor, device, tuned{},
-                                     detail::placed_at(operands, space.origins), space.count, op);
-    }
-  }
-  if constexpr (is_host<Executor>) {
-    detail::run_box_on_host(space, operands, op);
-  } else {
-    space.for_each_narrow_part([&](const box<K>& part) {
-      result = detail::launch_box<Compact>(executor, device, part, all.facts,
-                                           detail::placed_at(operands, part.origins), op);
-      return result.ok();
-    });
-  }
-  return result;
-}
-
-struct strided_call {
-  static constexpr family kind = family::strided;
-  static constexpr bool keeps_addresses = false;
-
+struct strided_call : call_of<family::strided> {
   template <bool Compact, class Executor, class Operands, class Op>
-  static status run([[maybe_unused]] Executor& executor, [[maybe_unused]] const Operands& operands,
-                    [[maybe_unused]] const Op& op) {
-    constexpr bool shaped = detail::has_shape(static_cast<const Operands*>(nullptr));
-    static_assert(shaped, "lockstep: a strided call needs a view to give it a shape");
-    if constexpr (shaped) {
-      return detail::run_strided<Compact>(executor, operands, op);
-    } else {
-      return {};
+  static status run(Executor& executor, const Operands& operands, const Op& op) {
+    static_assert(Operands::template has<strided_facts>(),
+                  "lockstep: a strided call needs a view to give it a shape");
+    constexpr int K = Operands::total;
+    const auto facts = operands.template describe<strided_facts>();
+    box<K> space;
+    status result = detail::make_box(space, facts.data(), Operands::inputs);
+    if (!result.ok() || space.count == 0) {
+      return result;
     }
+    device_facts device{};
+    result = executor.open(device);
+    if (result.ok()) {
+      result = check_location(facts.data(), Operands::inputs, K, device.ordinal);
+    }
+    if (!result.ok()) {
+      return result;
+    }
+    if constexpr (!Compact || is_host<Executor>) {
+      if (detail::is_flat(space, facts.data())) {
+        return detail::run_flat<false>(executor, device, tuned{},
+                                       detail::placed_at(operands, space.origins),
+                                       fixed_count{space.count}, op);
+      }
+    }
+    if constexpr (is_host<Executor>) {
+      detail::run_box_on_host(space, operands, op);
+    } else {
+      space.for_each_narrow_part([&](const box<K>& part) {
+        auto placed = detail::placed_at(operands, part.origins);
+        using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
+        const strided_planner<K> planner(part, facts.data(), Operands::inputs, usual::packet_items,
+                                         device, Compact);
+        result = detail::launch_route<Compact, strided_policy, route::patches, route::linear>(
+            executor, planner, placed, op);
+        return result.ok();
+      });
+    }
+    return result;
   }
 };
 
 } // namespace LOCKSTEP_PER_BUILD
-
 } // namespace detail
 LOCKSTEP_END
 

@@ -6,6 +6,8 @@
 #include "box.hpp"
 #include "overlap.hpp"
 
+#include <cstring>
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -143,14 +145,14 @@ struct box_shapes {
                                      "irregular to rule that out";
   }
 
-  [[nodiscard]] sharing compare(int k, int other) const {
-    if (same_elements(bytes[k], bytes[other], space.rank)) {
-      return sharing::same;
-    }
-    const verdict found = overlaps(bytes[k], bytes[other], space.rank, space.extents);
-    return found == verdict::no    ? sharing::apart
-           : found == verdict::yes ? sharing::partly
-                                   : sharing::undecided;
+  [[nodiscard]] verdict overlap(int a, int b) const {
+    return same(a, b) ? verdict::yes : overlaps(bytes[a], bytes[b], space.rank, space.extents);
+  }
+
+  [[nodiscard]] bool same(int a, int b) const {
+    return bytes[a].address == bytes[b].address && bytes[a].size == bytes[b].size &&
+           std::memcmp(space.strides[a], space.strides[b],
+                       sizeof(int64_t) * static_cast<size_t>(space.rank)) == 0;
   }
 };
 

@@ -66,6 +66,7 @@ struct linear_tile {
     }
   }
 
+  LOCKSTEP_DEVICE int64_t base() const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const linear_spot<K>& spot, int j) const {
     return j == 0 ? spot.at.of[k]
                   : map.table.locate(spot.index + static_cast<uint32_t>(j)).at.of[k];

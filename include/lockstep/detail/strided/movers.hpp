@@ -4,7 +4,6 @@
 #define LOCKSTEP_DETAIL_STRIDED_MOVERS_HPP
 
 #include "../device/mover.hpp"
-#include "../operand/subscript.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -98,32 +97,6 @@ private:
     }
     tile.template walk<V>(Slot, spot,
                           [&](int j, uint32_t offset) { items.load_element(j, at(offset)); });
-  }
-};
-
-template <class It, class Argument, int Slot, class Tile>
-struct strided_subscript_mover : mover {
-  using argument = Argument;
-  It iterator;
-  Tile tile;
-
-  template <int V>
-  using held = packet<int, V>; // the items' offsets
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
-    tile.template walk<V>(Slot, spot,
-                          [&](int j, uint32_t offset) { items.put(j, static_cast<int>(offset)); });
-  }
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE Argument get(const held<V>& items, const Spot& /*spot*/, int j) {
-    return detail::see_through(iterator[items.get(j)]);
-  }
-
-  template <class Spot>
-  LOCKSTEP_DEVICE target_for<It> element(const Spot& spot, int j) {
-    return iterator[static_cast<int>(tile.offset_of(Slot, spot, j))];
   }
 };
 

@@ -12,14 +12,6 @@ inline int64_t most_trials(int rank) {
   return rank <= 2 ? largest_count : 1 << 20;
 }
 
-inline bool same_elements(const footprint& a, const footprint& b, int rank) {
-  bool same = a.address == b.address && a.size == b.size;
-  for (int axis = 0; axis < rank && same; ++axis) {
-    same = a.strides[axis] == b.strides[axis];
-  }
-  return same;
-}
-
 /// For measured operands over the same extents.
 inline verdict overlaps(const footprint& a, const footprint& b, int rank, const int64_t* extents) {
   if (a.low >= b.high || b.low >= a.high) {

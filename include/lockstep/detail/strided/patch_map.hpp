@@ -80,6 +80,7 @@ struct patch_tile {
     return spot.at.of[k];
   }
 
+  LOCKSTEP_DEVICE int64_t base() const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const {
     return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
   }

@@ -21,16 +21,16 @@ bool is_flat(const box<K>& space, const strided_facts* operands) {
   return flat;
 }
 
-/// Plans one box. `movable` says which operands may go through shared memory.
+/// Plans one box. Only operands that are carried may go through shared memory.
 template <int K>
 class strided_planner {
 public:
-  route path = route::linear;
+  route path;
 
-  strided_planner(const box<K>& space, const strided_facts* operands, const bool* movable,
-                  int inputs, int packet_items, const device_facts& device)
-      : space_(space), operands_(operands), movable_(movable), inputs_(inputs),
-        packet_items_(packet_items), table_(tuning_for(device)),
+  strided_planner(const box<K>& space, const strided_facts* operands, int inputs, int packet_items,
+                  const device_facts& device, bool compact)
+      : space_(space), operands_(operands), inputs_(inputs), packet_items_(packet_items),
+        table_(tuning_for(device)),
         spread_(int64_t{device.multiprocessors} * table_.min_tiles_per_multiprocessor) {
     for (; space_.rank < 3; ++space_.rank) {
       space_.extents[space_.rank] = 1;
@@ -39,12 +39,8 @@ public:
       }
     }
     for (int k = 0; k < K; ++k) {
-      widest_ = movable[k] ? larger(widest_, operands[k].size) : widest_;
+      widest_ = operands[k].carried ? larger(widest_, operands[k].size) : widest_;
     }
-  }
-
-  /// Takes patches where they beat linear tiles.
-  void choose_route(bool compact) {
     path = compact ? route::compact : suits_patches() ? route::patches : route::linear;
   }
 
@@ -56,7 +52,7 @@ public:
   }
 
 private:
-  /// If so, their two axes are moved to the front.
+  /// Whether patches beat linear tiles. If so, their two axes are moved to the front.
   bool suits_patches() {
     const int y = disputed_axis();
     if (y > 0 && space_.extents[0] * space_.extents[y] >= table_.min_patch_items) {
@@ -141,7 +137,9 @@ private:
       if (runs_along_y(k)) {
         return -1;
       }
-      found = movable_[k] && space_.strides[k][0] == 1 && !is_aligned(k, space_.rank) ? k : found;
+      found = operands_[k].carried && space_.strides[k][0] == 1 && !is_aligned(k, space_.rank)
+                  ? k
+                  : found;
     }
     return space_.extents[0] >= 2 * packet_items_ ? found : -1;
   }
@@ -158,7 +156,8 @@ private:
   /// The axis along which some operand is contiguous although it jumps along axis 0, or 0.
   [[nodiscard]] int disputed_axis() const {
     for (int k = 0; k < K; ++k) {
-      for (int axis = 1; axis < space_.rank && movable_[k] && absolute(space_.strides[k][0]) > 1;
+      for (int axis = 1;
+           axis < space_.rank && operands_[k].carried && absolute(space_.strides[k][0]) > 1;
            ++axis) {
         if (absolute(space_.strides[k][axis]) == 1) {
           return axis;
@@ -193,7 +192,7 @@ private:
   /// Whether the linear kernel has to assemble some input's packets from narrow elements.
   [[nodiscard]] bool gathers_narrow() const {
     for (int k = 0; k < inputs_; ++k) {
-      if (!movable_[k] || operands_[k].size >= 4) {
+      if (!operands_[k].carried || operands_[k].size >= 4) {
         continue;
       }
       const bool whole_packets = is_dense(k) ? is_aligned(k, 1)
@@ -208,7 +207,8 @@ private:
   }
 
   [[nodiscard]] bool runs_along_y(int k) const {
-    return movable_[k] && absolute(space_.strides[k][1]) == 1 && absolute(space_.strides[k][0]) > 1;
+    return operands_[k].carried && absolute(space_.strides[k][1]) == 1 &&
+           absolute(space_.strides[k][0]) > 1;
   }
 
   /// About square, or as wide as can be if nothing is staged. Where one axis is short, the patch
@@ -293,7 +293,6 @@ private:
 
   box<K> space_;
   const strided_facts* operands_;
-  const bool* movable_;
   int inputs_;
   int packet_items_;
   int widest_ = 1;

@@ -38,26 +38,14 @@ struct strided_policy {
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
-  template <size_t Slot, class Tile>
-  struct site {
-    static constexpr int packet_items = strided_policy::packet_items;
-    Tile tile;
-    char* shared;
-
-    template <class T>
-    LOCKSTEP_DEVICE auto carry(T* data) const {
-      if constexpr (patches) {
-        return patch_mover<T, int{Slot}, Operands::total, packet_items>(data, tile, shared);
-      } else {
-        return strided_mover<T, int{Slot}, Tile>{{}, data, tile};
-      }
+  template <int Slot, class T, class Tile>
+  static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
+    if constexpr (patches) {
+      return patch_mover<T, Slot, Operands::total, packet_items>(data, tile, shared);
+    } else {
+      return strided_mover<T, Slot, Tile>{{}, data, tile};
     }
-
-    template <class Argument, class It>
-    LOCKSTEP_DEVICE auto subscript(const It& it) const {
-      return strided_subscript_mover<It, Argument, int{Slot}, Tile>{{}, it, tile};
-    }
-  };
+  }
 };
 
 } // namespace detail

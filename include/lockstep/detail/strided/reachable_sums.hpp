@@ -2,14 +2,13 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_REACHABLE_SUMS_HPP
 #define LOCKSTEP_DETAIL_STRIDED_REACHABLE_SUMS_HPP
 
+#include "../call/checks.hpp"
 #include "layout.hpp"
 
 #include <numeric>
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-enum class verdict : unsigned char { no, yes, undecided };
 
 /// For d > 0.
 inline int64_t divide_down(int64_t n, int64_t d) {
