@@ -14,40 +14,45 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// One round of packets: all of its loads start before the first is used.
+template <class Policy, class Tile, class Work, class Op>
+LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step) {
+  constexpr int V = Policy::packet_items;
+  constexpr int depth = Policy::depth;
+  decltype(tile.packet(0)) spots[depth];
+  typename Work::template arguments<V> held[depth];
+  bool live[depth];
+  LOCKSTEP_UNROLL
+  for (int u = 0; u < depth; ++u) {
+    const int k = first + u * step;
+    spots[u] = tile.packet(k);
+    live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+    if (live[u]) {
+      work.template load<V>(held[u], spots[u]);
+    }
+  }
+  LOCKSTEP_UNROLL
+  for (int u = 0; u < depth; ++u) {
+    if (live[u]) {
+      work.template finish<V>(held[u], spots[u]);
+      work.template apply<V>(held[u], spots[u], op);
+    }
+  }
+}
+
 /// Works this thread's share of a tile. Calls `before_loads` ahead of each of its two loops, in the
 /// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
 /// out of loops.
 template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
 LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
                                 Hook before_loads) {
-  constexpr int V = Policy::packet_items;
-  constexpr int depth = Policy::depth;
   // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
   if (int first = group.thread; first < tile.packets) {
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      // All loads of a round start before the first is used.
-      decltype(tile.packet(0)) spots[depth];
-      typename Work::template arguments<V> held[depth];
-      bool live[depth];
-      LOCKSTEP_UNROLL
-      for (int u = 0; u < depth; ++u) {
-        const int k = first + u * group.threads;
-        spots[u] = tile.packet(k);
-        live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
-        if (live[u]) {
-          work.template load<V>(held[u], spots[u]);
-        }
-      }
-      LOCKSTEP_UNROLL
-      for (int u = 0; u < depth; ++u) {
-        if (live[u]) {
-          work.template finish<V>(held[u], spots[u]);
-          work.template apply<V>(held[u], spots[u], op);
-        }
-      }
-      first += depth * group.threads;
+      detail::work_round<Policy>(tile, work, op, first, group.threads);
+      first += Policy::depth * group.threads;
     } while (Policy::loops && first < tile.packets);
   }
   if constexpr (Policy::has_singles) {

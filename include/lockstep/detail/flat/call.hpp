@@ -28,7 +28,7 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
     return {};
   } else {
     constexpr flat_types types = Compact ? flat_types{} : detail::types_of<Operands>();
-    tiling<flat_map<Count>> plan{{}, {}, {count}};
+    tiling<flat_map<Count>> plan{{}, {}, {{}, count}};
     if (status planned =
             detail::plan_flat(plan, types, operands.template describe<operand_facts>().data(),
                               Operands::inputs, Operands::total, device, choices);

@@ -34,7 +34,13 @@ struct linear_tile {
   LOCKSTEP_DEVICE linear_spot<K> single(int k) const { return spot_at(packets * V + k); }
 
   LOCKSTEP_DEVICE bool is_contiguous(int k, const linear_spot<K>& spot) const {
-    return map.dense[k] || (step(k) == 1 && spot.left_in_row >= V);
+    // Without the second branch, ptxas needs up to a quarter fewer registers, but more for packets
+    // of 8. Occupancy decides this kernel's speed.
+    if constexpr (V == 8) {
+      return map.dense[k] || (step(k) == 1 && spot.left_in_row >= V);
+    } else { // NOLINTNEXTLINE(readability-implicit-bool-conversion)
+      return map.dense[k] || ((step(k) == 1) & (spot.left_in_row >= V));
+    }
   }
 
   /// Whether the packet is contiguous, with at least 4 more items of its row on either side. Only
