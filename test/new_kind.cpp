@@ -72,7 +72,7 @@ struct add_to_mover : mover {
 
   template <class Group>
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
-  LOCKSTEP_DEVICE void flush(Group& group, bool /*packed*/) const {
+  LOCKSTEP_DEVICE void flush(Group& group, bool /*stored*/) const {
     // The first thread takes away what all of them add.
     test::add_atomically(&target->missing,
                          group.thread == 0 ? 1ULL - static_cast<unsigned>(group.threads) : 1);

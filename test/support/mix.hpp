@@ -82,11 +82,11 @@ ANYWHERE inline void add_atomically(unsigned long long* total, unsigned long lon
 #endif
 }
 
-/// Holds for about two items in three.
+/// Holds for about nine items in ten, so that packets are both whole and broken.
 struct most {
   template <class... Inputs>
   ANYWHERE bool operator()(const Inputs&... inputs) const {
-    return cuda::std::get<0>(mix<u32>{}(inputs...)) % 3 != 0;
+    return cuda::std::get<0>(mix<u32>{}(inputs...)) % 10 != 0;
   }
 };
 

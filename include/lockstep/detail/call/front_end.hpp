@@ -67,7 +67,9 @@ LOCKSTEP_HOST_DEVICE auto adopt_all([[maybe_unused]] const stl::tuple<Inputs...>
                                     [[maybe_unused]] const stl::tuple<Outputs...>& outputs,
                                     stl::index_sequence<N...>, stl::index_sequence<M...>) {
   using in = use<Call::kind, false, Call::keeps_addresses, OnHost>;
-  using out = use<Call::kind, true, Guarded, OnHost>;
+  // Scattered stores do best with neighbouring threads on neighbouring items. Only a flat call can
+  // afford that: its inputs are then staged, and it has no index to work out for each item.
+  using out = use<Call::kind, true, Guarded && Call::kind == family::flat, OnHost>;
   if constexpr (stl::conjunction_v<adopted<Inputs, in>..., adopted<Outputs, out>...>) {
     using list = list_of<sizeof...(N), operand_for<Inputs, in>..., operand_for<Outputs, out>...>;
     return list{{kind_of<Inputs, in>::adopt(stl::get<N>(inputs))}...,

@@ -15,9 +15,18 @@ struct guarded {
 };
 
 template <class Op>
-inline constexpr bool is_guarded = false;
+struct inside_guard {
+  using op = Op;
+};
 template <class Predicate, class Op>
-inline constexpr bool is_guarded<guarded<Predicate, Op>> = true;
+struct inside_guard<guarded<Predicate, Op>> {
+  using op = Op;
+};
+
+template <class Op>
+using unguarded = typename inside_guard<Op>::op;
+template <class Op>
+inline constexpr bool is_guarded = !stl::is_same_v<Op, unguarded<Op>>;
 
 template <class Target, class Value>
 LOCKSTEP_HOST_DEVICE constexpr bool is_lost();
@@ -118,7 +127,7 @@ template <class Op, class... Arguments, class... Targets>
 LOCKSTEP_HOST_DEVICE constexpr bool check_op(type_list<Arguments...>, type_list<Targets...>) {
   if constexpr (is_guarded<Op>) {
     if constexpr (detail::check_predicate<decltype(Op::predicate), Arguments...>()) {
-      return detail::check_op<decltype(Op::op)>(type_list<Arguments...>{}, type_list<Targets...>{});
+      return detail::check_op<unguarded<Op>>(type_list<Arguments...>{}, type_list<Targets...>{});
     } else {
       return false;
     }

@@ -9,8 +9,8 @@
 //   get(held, spot, j)         inputs: the op's argument for item j of the V
 //   element(spot, j)           outputs: `out[i]` for item j
 //   store<V>(held, spot)       outputs that pack: write V results at once
-//   flush(group, packed)       outputs: the end of the block. `packed` says whether `store` was
-//   used.
+//   store_some<V>(.., chosen)  the same under a predicate, for the items whose bits are set
+//   flush(group, stored)       outputs: the end of the block, and whether `store` was used
 //
 // Every thread of the block takes `fetch` and `flush`, items or none, after it has joined the
 // stream. A barrier lies between them and the other steps, and they may use more.
@@ -36,6 +36,7 @@ struct mover {
   /// Whether results of this type are gathered in `held` and stored together.
   template <class Value>
   static constexpr bool packs = false;
+  static constexpr bool stores_some = false;
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& /*group*/) {}
@@ -46,7 +47,7 @@ struct mover {
     return {};
   }
   template <class Group>
-  LOCKSTEP_DEVICE nothing flush(Group& /*group*/, bool /*packed*/) {
+  LOCKSTEP_DEVICE nothing flush(Group& /*group*/, bool /*stored*/) {
     return {};
   }
 

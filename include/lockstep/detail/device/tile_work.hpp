@@ -69,31 +69,37 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <int V>
   LOCKSTEP_DEVICE void apply([[maybe_unused]] arguments<V>& held, const Spot& spot, Op& op) {
     results<V> packed;
+    uint32_t chosen = 0; // bit j says that item j has results
+    (clear<M>(detail::at<M>(packed)), ...);
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
       const auto deliver = [&](auto output, auto&& value) {
+        chosen |= 1U << j;
         this->template put<decltype(output)::value>(packed, spot, j,
                                                     static_cast<decltype(value)>(value));
       };
       item::apply(op, deliver, detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
     }
-    (store<M, V>(packed, spot), ...);
+    (store<M, V>(packed, spot, chosen), ...);
   }
 
   template <class Group>
   LOCKSTEP_DEVICE void flush([[maybe_unused]] Group& group) {
-    (detail::at<inputs + M>(movers).flush(group, packs<M>()), ...);
+    (detail::at<inputs + M>(movers).flush(group, packs<M>() && !is_guarded<Op>), ...);
   }
 
 private:
-  /// Whether output At takes its results in packets. Under a predicate none can: items may be left
-  /// out.
+  /// Whether output At takes its results in packets. Under a predicate, items may be left out.
   template <size_t At>
   static LOCKSTEP_DEVICE constexpr bool packs() {
-    if constexpr (is_guarded<Op>) {
-      return false;
-    } else {
-      return writer<At>::template packs<typename item::template part<Op, At>>;
+    return writer<At>::template packs<typename item::template part<unguarded<Op>, At>> &&
+           (!is_guarded<Op> || writer<At>::stores_some);
+  }
+
+  template <size_t At, class Held>
+  static LOCKSTEP_DEVICE void clear([[maybe_unused]] Held& held) {
+    if constexpr (is_guarded<Op> && packs<At>()) {
+      ::memset(held.words, 0, sizeof held.words);
     }
   }
 
@@ -111,8 +117,10 @@ private:
 
   template <size_t At, int V>
   LOCKSTEP_DEVICE void store([[maybe_unused]] const results<V>& packed,
-                             [[maybe_unused]] const Spot& spot) {
-    if constexpr (packs<At>()) {
+                             [[maybe_unused]] const Spot& spot, [[maybe_unused]] uint32_t chosen) {
+    if constexpr (is_guarded<Op> && packs<At>()) {
+      detail::at<inputs + At>(movers).template store_some<V>(detail::at<At>(packed), spot, chosen);
+    } else if constexpr (packs<At>()) {
       detail::at<inputs + At>(movers).template store<V>(detail::at<At>(packed), spot);
     }
   }

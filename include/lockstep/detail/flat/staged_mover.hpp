@@ -68,15 +68,15 @@ struct staged_mover : packing_mover<T> {
   }
 
   template <class Group>
-  LOCKSTEP_DEVICE void flush(Group& group, bool packed) const {
-    if (packed && !group.copies_in_bulk) {
+  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
+    if (stored && !group.copies_in_bulk) {
       const byte_run run(global, bytes);
       for (int at = run.head + 16 * group.thread; at < run.head + run.body;
            at += 16 * group.threads) {
         detail::copy_chunk<16>(global + at, shared + at);
       }
     }
-    if (packed && is_carrier(group)) {
+    if (stored && is_carrier(group)) {
       const byte_run run(global, bytes);
       if (const int at = run.ragged(group.thread & 31); at >= 0) {
         global[at] = shared[at];

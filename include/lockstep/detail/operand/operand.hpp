@@ -31,7 +31,7 @@ template <family Family, bool Output, bool Itemwise, bool OnHost>
 struct use {
   static constexpr family call = Family;
   static constexpr bool output = Output;
-  /// Elements must be used where they lie: a predicate may skip them, or their addresses matter.
+  /// Elements must be used where they lie: their addresses matter, or a flat call may skip them.
   static constexpr bool itemwise = Itemwise;
   static constexpr bool on_host = OnHost;
 };

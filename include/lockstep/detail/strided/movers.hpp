@@ -56,6 +56,21 @@ struct strided_mover : packing_mover<T> {
     }
   }
 
+  static constexpr bool stores_some = true;
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void store_some(const packet<value_type, V>& items, const Spot& spot,
+                                  uint32_t chosen) const {
+    if (chosen == (1U << V) - 1 && is_wide<V>(spot)) {
+      items.template store<packet<value_type, V>::wide>(at(spot.at.of[Slot]));
+    } else if (chosen != 0) {
+      tile.template walk<V>(Slot, spot, [&](int j, uint32_t offset) {
+        if ((chosen & (1U << j)) != 0) {
+          items.store_element(j, at(offset));
+        }
+      });
+    }
+  }
+
   template <class Spot>
   LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const {
     return *at(tile.offset_of(Slot, spot, j));

@@ -35,8 +35,8 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
   }
 
   template <class Group>
-  LOCKSTEP_DEVICE void flush(Group& group, bool packed) const {
-    if (packed) {
+  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
+    if (stored) {
       copy_lines<false>(group);
     }
   }
