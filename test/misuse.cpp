@@ -138,7 +138,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_batched_if(tuple{list, list}, &b, a, 1, add{}, add{}, WHERE);
 #elif MISUSE == 35 // the op must take one argument for each input
   return lockstep::transform(thrust::make_zip_iterator(a, b), a, 9, add{}, WHERE);
-#elif MISUSE == 36 // the result for a zip must have one value for each part
+#elif MISUSE == 36 // a result of the op cannot be assigned to its output
   return lockstep::transform(tuple{b, b}, thrust::make_zip_iterator(a, a + 9), 9, add{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);

@@ -17,6 +17,11 @@ struct host_only {
   float operator()(float x) const { return x; }
 };
 
+struct answers_on_host {
+  __device__ answers_on_host operator()(float /*x*/) const { return {}; }
+  explicit operator bool() const { return true; }
+};
+
 template <class F>
 struct generated {
   F f;
@@ -69,6 +74,8 @@ cudaError_t misuse(float* x) {
   return lockstep::DeviceTransform::Fill(x, 9, 0, queue{});
 #elif MISUSE == 12 // first: calling a __host__ function
   return lockstep::transform(x, x, 9, host_only{});
+#elif MISUSE == 13 // first: calling a __host__ function
+  return lockstep::transform_if(x, x, 9, answers_on_host{}, on_device);
 #else
   return lockstep::transform(x, x, 9, on_both, host).ok()
              ? from_a_template(x, on_host)

@@ -32,6 +32,20 @@ TEST_CASE("large host calls are shared among threads, and every item is done onc
   REQUIRE(std::set<int>(threads.begin(), threads.end()).size() == 3);
 }
 
+TEST_CASE("an output that yields tuples of references is shared among threads", "[host]") {
+  struct both {
+    int* data;
+    tuple<int&, int&> operator*() const { return (*this)[0]; }
+    tuple<int&, int&> operator[](int64_t i) const { return {data[2 * i], data[2 * i + 1]}; }
+  };
+  omp_set_num_threads(3);
+  std::vector<int> threads(200000);
+  require_ok(lockstep::generate(
+      both{threads.data()}, threads.size() / 2, [] { return tuple{omp_get_thread_num(), 0}; },
+      lockstep::host));
+  REQUIRE(std::set<int>(threads.begin(), threads.end()).size() == 3);
+}
+
 TEST_CASE("outputs behind proxies are written by one thread", "[host]") {
   constexpr int count = 1000003;
   omp_set_num_threads(3);

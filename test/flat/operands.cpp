@@ -181,4 +181,38 @@ BACKEND_TEST("a count in memory is clamped to 0 and its maximum", "[flat]") {
   require_holds(calls, {9});
 }
 
+struct passes_on {
+  template <class T>
+  ANYWHERE decltype(auto) operator()(T&& x, int /*item*/) const {
+    return x; // a reference, so the argument must not be an rvalue
+  }
+};
+
+struct widened {
+  ANYWHERE const double& operator()(const double& x) const {
+    return x;
+  } // NOLINT(bugprone-return-const-ref-from-parameter)
+};
+
+BACKEND_TEST("a result may refer to an argument that was converted for the op", "[flat]") {
+  const buffer<TestType, int> from(iota(90));
+  const buffer<TestType, float> to{std::vector<float>(90)};
+  require_ok(lockstep::transform(from.data(), to.data(), 90, lockstep::compact{widened{}},
+                                 TestType::where()));
+  require_holds(to, iota<float>(90));
+}
+
+BACKEND_TEST("operands in a tuple of references are taken by value", "[flat]") {
+  const buffer<TestType, int> data(iota(90));
+  int* from = data.data();
+  int* const to = data.data() + 1;
+  lockstep::position start{5};
+  require_refusal(lockstep::transform(cuda::std::tie(start, from), cuda::std::tie(to), 89,
+                                      passes_on{}, TestType::where()),
+                  "output 0 partly overlaps input 1");
+  require_ok(lockstep::transform(cuda::std::tie(start, from), cuda::std::tie(from), 90, passes_on{},
+                                 TestType::where()));
+  require_holds(data, iota(90, 5));
+}
+
 } // namespace test::flat_operands

@@ -41,14 +41,44 @@ BACKEND_TEST("zips are taken apart, as inputs and outputs and under a predicate"
   require_holds(b, tabulate<int>(count, [](int i) { return i % 2 != 0 ? -i - 5 : i + 5; }));
   require_holds(c, tabulate<u8>(count, [](int i) { return i % 2 * 7; }));
 
-  require_ok(lockstep::fill(zip(a.data(), c.data()), count, tuple{3, 4}, TestType::where()));
+  const buffer<TestType, int> d(iota(count));
+  require_ok(lockstep::fill(tuple{zip(a.data(), c.data()), zip(b.data(), d.data())}, count,
+                            tuple{3, 4}, TestType::where()));
   require_holds(a, std::vector<int>(count, 3));
+  require_holds(b, std::vector<int>(count, 3));
   require_holds(c, std::vector<u8>(count, 4));
+  require_holds(d, std::vector<int>(count, 4));
 
   // Only parts that are known as arrays can be checked.
   require_refusal(lockstep::transform_if(inputs, tuple{zip(a.data() + 1, c.data()), b.data()},
                                          count - 1, first_is_odd{}, mingle{}, TestType::where()),
                   "output 0 partly overlaps input 0");
+}
+
+/// Refers to its argument.
+struct swap_parts {
+  template <class Pair>
+  ANYWHERE auto operator()(Pair& both) const {
+    return cuda::std::make_tuple(cuda::std::tie(thrust::get<1>(both), thrust::get<0>(both)), 1);
+  }
+};
+
+BACKEND_TEST("zips may be nested, have one part or be tied, and a result may refer to one",
+             "[flat]") {
+  const buffer<TestType, int> a(iota(70));
+  const buffer<TestType, int> b(iota(70, 100));
+  const buffer<TestType, int> c(iota(70));
+  const buffer<TestType, int> d(iota(70));
+  const auto both = zip(a.data(), b.data());
+  require_ok(lockstep::transform(cuda::std::tie(both), zip(zip(c.data(), d.data()), a.data()), 70,
+                                 lockstep::compact{swap_parts{}}, TestType::where()));
+  require_holds(c, iota(70, 100));
+  require_holds(d, iota(70));
+  require_holds(a, std::vector<int>(70, 1));
+
+  require_ok(lockstep::transform(zip(b.data()), zip(d.data()), 70, lockstep::compact{identity{}},
+                                 TestType::where()));
+  require_holds(d, iota(70, 100));
 }
 
 using pair_zip = decltype(zip(std::declval<const int*>(), std::declval<const int*>()));

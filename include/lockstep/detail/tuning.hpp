@@ -20,6 +20,8 @@ inline constexpr int patch_staging_bytes = 36 * 1024;
 inline constexpr int short_table_words = 480;
 /// With fewer items, waking OpenMP's threads costs more than it saves.
 inline constexpr int min_threaded_items = 1 << 15;
+/// A threaded call is cut into this many ranges.
+inline constexpr int host_ranges = 1024;
 /// Packets in a row from which most warps agree that theirs lie amid it.
 inline constexpr int long_row_packets = 32;
 
@@ -92,6 +94,8 @@ struct tuning {
 
   /// Larger than a flat tile, to pay for finding the member.
   int batch_tile_bytes = 16 * 1024;
+  /// Blocks shrink until the average member has this many packets for each thread.
+  double member_packets = 2;
   /// A batch is staged if more than this share of its items is in misaligned members.
   double misaligned_share = 0.125;
 };

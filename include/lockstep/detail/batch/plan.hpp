@@ -18,23 +18,23 @@ struct batch_plan {
 /// For a batch that has items.
 inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_totals& totals,
                          const device_facts& device) {
-  const tuning table = tuning_for(device);
+  const tuning measured = tuning_for(device);
   const auto records = static_cast<double>(totals.records);
   const bool stages =
       types.can_stage && (!types.can_direct || types.split_stores ||
-                          totals.misaligned_items > table.misaligned_share * totals.items);
+                          totals.misaligned_items > measured.misaligned_share * totals.items);
   const route path = stages ? route::staged : route::direct;
-  const double spread = static_cast<double>(table.block_threads) * device.multiprocessors *
-                        table.min_tiles_per_multiprocessor;
-  const double full = items_to_fill(types, path, table.block_threads,
-                                    stages ? staging_bytes : table.batch_tile_bytes);
-  plan = {path, table.block_threads,
-          tile_items_for(types, path, table.block_threads,
+  const double spread = static_cast<double>(measured.block_threads) * device.multiprocessors *
+                        measured.min_tiles_per_multiprocessor;
+  const double full = items_to_fill(types, path, measured.block_threads,
+                                    stages ? staging_bytes : measured.batch_tile_bytes);
+  plan = {path, measured.block_threads,
+          tile_items_for(types, path, measured.block_threads,
                          static_cast<int>(smaller(full, totals.items / spread))),
           !stages && totals.misaligned_items > 0};
   // Small members get small blocks, so that more of them run at once.
-  while (plan.threads > 32 &&
-         totals.items / records < 2.0 * plan.threads * packet_items_of(types, path)) {
+  while (plan.threads > 32 && totals.items / records < measured.member_packets * plan.threads *
+                                                           packet_items_of(types, path)) {
     plan.threads /= 2;
   }
   return totals.items / plan.tile_items + records < static_cast<double>(max_blocks)

@@ -55,7 +55,7 @@ struct adopted : stl::bool_constant<detail::is_adopted<Given, Use>()> {};
 /// the operands, plans and launches.
 template <family Family, bool KeepsAddresses = false>
 struct call_of {
-  static constexpr family kind = Family;
+  static constexpr family call = Family;
   static constexpr bool keeps_addresses = KeepsAddresses;
 };
 
@@ -66,10 +66,10 @@ template <class Call, bool Guarded, bool OnHost, class... Inputs, class... Outpu
 LOCKSTEP_HOST_DEVICE auto adopt_all([[maybe_unused]] const stl::tuple<Inputs...>& inputs,
                                     [[maybe_unused]] const stl::tuple<Outputs...>& outputs,
                                     stl::index_sequence<N...>, stl::index_sequence<M...>) {
-  using in = use<Call::kind, false, Call::keeps_addresses, OnHost>;
+  using in = use<Call::call, false, Call::keeps_addresses, OnHost>;
   // Scattered stores do best with neighbouring threads on neighbouring items. Only a flat call can
   // afford that: its inputs are then staged, and it has no index to work out for each item.
-  using out = use<Call::kind, true, Guarded && Call::kind == family::flat, OnHost>;
+  using out = use<Call::call, true, Guarded && Call::call == family::flat, OnHost>;
   if constexpr (stl::conjunction_v<adopted<Inputs, in>..., adopted<Outputs, out>...>) {
     using list = list_of<sizeof...(N), operand_for<Inputs, in>..., operand_for<Outputs, out>...>;
     return list{{kind_of<Inputs, in>::adopt(stl::get<N>(inputs))}...,
@@ -88,12 +88,11 @@ LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
                                         const Outputs& outputs, [[maybe_unused]] const Op& op) {
   if constexpr (is_compact<Op>) {
     return detail::adopt_and_run<true>(call, executor, inputs, outputs, op.op);
-  } else if constexpr (Call::kind == family::flat && (has_zip<Inputs> || has_zip<Outputs>)) {
-    using side = stl::conditional_t<is_host<Executor>, host_side, device_side>;
+  } else if constexpr (Call::call == family::flat && (has_zip<Inputs> || has_zip<Outputs>)) {
     return detail::adopt_and_run<Compact>(
         call, executor, detail::unzip(inputs, indices_of<Inputs>()),
         detail::unzip(outputs, indices_of<Outputs>()),
-        detail::unzip_op<side, Call::keeps_addresses, Inputs, Outputs>(op));
+        unzipped<Op, stl::bool_constant<Call::keeps_addresses>, Inputs, Outputs>{op});
   } else {
     [[maybe_unused]] const auto operands =
         detail::adopt_all<Call, is_guarded<Op>, is_host<Executor>>(

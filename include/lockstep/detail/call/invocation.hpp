@@ -7,58 +7,67 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-// The only calls of an op. Each side has its own, so that the compiler sees an op for the other
-// side, and reports it once instead of for each kernel and width.
-struct device_side {
-  template <class F, class... Arguments>
-  static LOCKSTEP_DEVICE call_result<F, Arguments...> call(F& f, Arguments&&... arguments) {
-    return f(static_cast<Arguments&&>(arguments)...);
-  }
-};
-
-struct host_side {
-  template <class F, class... Arguments>
-  static call_result<F, Arguments...> call(F& f, Arguments&&... arguments) {
-    return f(static_cast<Arguments&&>(arguments)...);
-  }
-};
+/// Code for both sides may call anything, so this shows the compiler an op that is for the host
+/// alone. It is then reported once, and not for each kernel and width. Never run.
+template <class Result, class F, class... Arguments>
+LOCKSTEP_DEVICE void try_on_device(F& f, Arguments&&... arguments) {
+  static_cast<void>(static_cast<Result>(f(static_cast<Arguments&&>(arguments)...)));
+}
 
 template <size_t At>
 using index_constant = stl::integral_constant<size_t, At>;
 
-/// Targets are the types of the outputs' `out[i]`, and Indices number them.
-template <class Side, class Arguments, class Targets, class Indices>
+/// Targets are the types of the outputs' `out[i]`. An op over zips has an invocation of its own,
+/// which leads to this one.
+template <bool OnDevice, class Op, class Arguments, class Targets>
 struct invocation;
 
-template <class Side, class... Arguments, class... Targets, size_t... M>
-struct invocation<Side, type_list<Arguments...>, type_list<Targets...>, stl::index_sequence<M...>> {
-  template <class Op>
-  static constexpr bool suits =
+template <bool OnDevice, class Op, class... Arguments, class... Targets>
+struct invocation<OnDevice, Op, type_list<Arguments...>, type_list<Targets...>> {
+  static constexpr bool valid =
       detail::check_op<Op>(type_list<Arguments...>{}, type_list<Targets...>{});
 
-  /// What output At gets from an op without a predicate.
-  template <class Op, size_t At>
-  using part = part_of<At, call_result<Op, Arguments...>, Targets...>;
+  /// What output At gets. Declared only.
+  template <size_t At, class F>
+  static part_of<At, call_result<F, Arguments...>, Targets...> part(F* op);
+  template <size_t At, class Predicate, class F>
+  static part_of<At, call_result<F, Arguments...>, Targets...> part(guarded<Predicate, F>* op);
 
-  /// Works one item: `put(index_constant<M>, value)` for each output, unless a predicate says no.
+  /// Works one item: `put(index_constant<At>, value)` for each output, unless a predicate says no.
   LOCKSTEP_ANY_CALLEE
-  template <class Op, class Put>
-  static LOCKSTEP_EITHER_SIDE void apply(Op& op, [[maybe_unused]] const Put& put,
+  template <class F, class Put>
+  static LOCKSTEP_EITHER_SIDE void apply(F& op, [[maybe_unused]] const Put& put,
                                          Arguments&&... arguments) {
-    if constexpr (is_guarded<Op>) {
-      if (Side::call(op.predicate, arguments...)) {
+    if constexpr (is_guarded<F>) {
+      if (check_side<bool>(op.predicate, arguments...); op.predicate(arguments...)) {
         apply(op.op, put, static_cast<Arguments&&>(arguments)...);
       }
-    } else if constexpr (sizeof...(M) == 0) {
-      Side::call(op, static_cast<Arguments&&>(arguments)...);
+    } else if constexpr (check_side<void>(op, static_cast<Arguments&&>(arguments)...);
+                         sizeof...(Targets) == 0) {
+      op(static_cast<Arguments&&>(arguments)...);
     } else {
-      using result = call_result<Op, Arguments...>;
-      auto&& returned = Side::call(op, static_cast<Arguments&&>(arguments)...);
-      auto&& detached = detail::detach(static_cast<result&&>(returned));
-      (put(index_constant<M>{}, detail::result_for<M, is_lone_value<result, Targets...>>(
-                                    static_cast<decltype(detached)>(detached))),
-       ...);
+      // One expression: the result may refer to an argument that was converted for the op.
+      deliver<call_result<F, Arguments...>>(
+          detail::detach(op(static_cast<Arguments&&>(arguments)...)), put,
+          stl::index_sequence_for<Targets...>{});
     }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Result, class F, class... Values>
+  static LOCKSTEP_EITHER_SIDE void check_side(F& /*f*/, Values&&... /*values*/) {
+    if constexpr (OnDevice) {
+      static_cast<void>(&try_on_device<Result, F, Values...>);
+    }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Result, class Detached, class Put, size_t... At>
+  static LOCKSTEP_EITHER_SIDE void deliver(Detached&& result, const Put& put,
+                                           stl::index_sequence<At...>) {
+    (put(index_constant<At>{}, detail::result_for<At, is_lone_value<Result, Targets...>>(
+                                   static_cast<Detached&&>(result))),
+     ...);
   }
 };
 

@@ -24,12 +24,19 @@ using size_of_tuple = stl::enable_if_t<stl::tuple_size<T>::value == 0 || compile
 
 /// One operand alone stands for a tuple of one.
 LOCKSTEP_ANY_CALLEE
-template <class Operands>
-LOCKSTEP_HOST_DEVICE decltype(auto) as_tuple(const Operands& operands) {
-  if constexpr (is_tuple<Operands>) {
+template <class Operand, stl::enable_if_t<!is_tuple<Operand>, int> = 0>
+LOCKSTEP_HOST_DEVICE stl::tuple<Operand> as_tuple(const Operand& operand) {
+  return stl::tuple<Operand>{operand};
+}
+
+/// Operands are values, also where `tie` has made references of them.
+LOCKSTEP_ANY_CALLEE
+template <class... Operands>
+LOCKSTEP_HOST_DEVICE decltype(auto) as_tuple(const stl::tuple<Operands...>& operands) {
+  if constexpr ((stl::is_same_v<Operands, stl::decay_t<Operands>> && ...)) {
     return operands;
   } else {
-    return stl::tuple<Operands>{operands};
+    return stl::tuple<stl::decay_t<Operands>...>(operands);
   }
 }
 

@@ -29,7 +29,7 @@ inline constexpr int64_t max_blocks = 0x7fff'ffff;
 template <class Map>
 struct tiling {
   route path;
-  grid shape;
+  grid dims;
   Map map;
 
   template <route Path>
@@ -57,7 +57,7 @@ LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const Plan& plan,
       }
     }
     const auto& tiles = plan.template tiles<policy::path>();
-    return launcher.template launch<policy>(tiles.shape, tiles.map, operands, op);
+    return launcher.template launch<policy>(tiles.dims, tiles.map, operands, op);
   }
 }
 

@@ -15,18 +15,9 @@ struct guarded {
 };
 
 template <class Op>
-struct inside_guard {
-  using op = Op;
-};
+inline constexpr bool is_guarded = false;
 template <class Predicate, class Op>
-struct inside_guard<guarded<Predicate, Op>> {
-  using op = Op;
-};
-
-template <class Op>
-using unguarded = typename inside_guard<Op>::op;
-template <class Op>
-inline constexpr bool is_guarded = !stl::is_same_v<Op, unguarded<Op>>;
+inline constexpr bool is_guarded<guarded<Predicate, Op>> = true;
 
 template <class Target, class Value>
 LOCKSTEP_HOST_DEVICE constexpr bool is_lost();
@@ -58,15 +49,13 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_lost() {
 template <class T>
 inline constexpr bool is_std_tuple = compiles<size_of_std_tuple, plain<T>> && values_in<T>() < 0;
 
-enum class mistake : unsigned char { none, reported, count, type, std_tuple, temporary };
+enum class mistake : unsigned char { none, count, type, std_tuple, temporary };
 
 template <class Result, size_t... At, class... Targets>
 LOCKSTEP_HOST_DEVICE constexpr mistake mistake_in(stl::index_sequence<At...>,
                                                   type_list<Targets...>) {
   constexpr int outputs = sizeof...(Targets);
-  if constexpr (stl::is_same_v<Result, rejected>) {
-    return mistake::reported;
-  } else if constexpr (stl::is_void_v<Result>) {
+  if constexpr (stl::is_void_v<Result>) {
     return outputs == 0 ? mistake::none : mistake::count;
   } else if constexpr (!is_lone_value<Result, Targets...> && values_in<Result>() != outputs) {
     return is_std_tuple<Result> ? mistake::std_tuple : mistake::count;
@@ -110,8 +99,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool check_predicate() {
   if constexpr (compiles<call_result, Predicate, Arguments&...>) {
     using answer = call_result<Predicate, Arguments&...>;
     constexpr bool decides = stl::is_constructible_v<bool, answer>;
-    static_assert(decides || stl::is_same_v<answer, rejected>,
-                  "lockstep: the predicate must return something that converts to bool");
+    static_assert(decides, "lockstep: the predicate must return something that converts to bool");
     return decides;
   } else {
     static_assert(!detail::check_read_only<Predicate, Arguments...>(),
@@ -127,7 +115,7 @@ template <class Op, class... Arguments, class... Targets>
 LOCKSTEP_HOST_DEVICE constexpr bool check_op(type_list<Arguments...>, type_list<Targets...>) {
   if constexpr (is_guarded<Op>) {
     if constexpr (detail::check_predicate<decltype(Op::predicate), Arguments...>()) {
-      return detail::check_op<unguarded<Op>>(type_list<Arguments...>{}, type_list<Targets...>{});
+      return detail::check_op<decltype(Op::op)>(type_list<Arguments...>{}, type_list<Targets...>{});
     } else {
       return false;
     }

@@ -80,7 +80,8 @@ struct packing_mover : mover {
 
 template <class It, class Argument, int Slot, class Tile>
 struct subscript_mover : mover {
-  using argument = Argument;
+  /// A const value reaches the op as an element would.
+  using argument = stl::conditional_t<stl::is_const_v<Argument>, Argument&, Argument>;
   using index = typename index_for<It>::type;
   It iterator;
   Tile tile;
@@ -95,7 +96,8 @@ struct subscript_mover : mover {
   }
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE Argument get(const held<V>& items, const Spot& /*spot*/, int j) {
+  LOCKSTEP_DEVICE stl::remove_const_t<Argument> get(const held<V>& items, const Spot& /*spot*/,
+                                                    int j) {
     return detail::see_through(iterator[static_cast<index>(tile.base() + items.get(j))]);
   }
 

@@ -93,7 +93,7 @@ LOCKSTEP_DEVICE void run_block(Group& group, const Map& map, const Operands& ope
   const auto tile = map.template tile<Policy::packet_items>(group.block);
   auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
   using Work = decltype(work);
-  if constexpr (Work::valid) {
+  if constexpr (Work::item::valid) {
     constexpr bool fetches = Work::template fetches<Group>;
     constexpr bool flushes = Work::template flushes<Group>;
     work.prefetch(group);

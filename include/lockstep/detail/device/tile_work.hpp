@@ -23,9 +23,8 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <size_t At>
   using target = decltype(stl::declval<writer<At>&>().element(stl::declval<const Spot&>(), 0));
 
-  using item = invocation<device_side, type_list<typename reader<N>::argument...>,
-                          type_list<target<M>...>, stl::index_sequence<M...>>;
-  static constexpr bool valid = item::template suits<Op>;
+  using item =
+      invocation<true, Op, type_list<typename reader<N>::argument...>, type_list<target<M>...>>;
 
   /// The registers for V items.
   template <int V>
@@ -35,10 +34,13 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
 
   template <class Group>
   static constexpr bool fetches =
-      (stl::is_void_v<decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> || ...);
+      (!stl::is_same_v<nothing,
+                       decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> ||
+       ...);
   template <class Group>
   static constexpr bool flushes =
-      (stl::is_void_v<decltype(stl::declval<writer<M>&>().flush(stl::declval<Group&>(), true))> ||
+      (!stl::is_same_v<nothing,
+                       decltype(stl::declval<writer<M>&>().flush(stl::declval<Group&>(), true))> ||
        ...);
 
   Movers movers;
@@ -92,7 +94,7 @@ private:
   /// Whether output At takes its results in packets. Under a predicate, items may be left out.
   template <size_t At>
   static LOCKSTEP_DEVICE constexpr bool packs() {
-    return writer<At>::template packs<typename item::template part<unguarded<Op>, At>> &&
+    return writer<At>::template packs<decltype(item::template part<At>(stl::declval<Op*>()))> &&
            (!is_guarded<Op> || writer<At>::stores_some);
   }
 

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_FLAT_FILL_OP_HPP
 #define LOCKSTEP_DETAIL_FLAT_FILL_OP_HPP
 
-#include "../operand/subscript.hpp"
+#include "../operand/zip.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -11,7 +11,9 @@ namespace detail {
 /// believed about a tuple.
 template <class Output, class Value>
 LOCKSTEP_HOST_DEVICE constexpr bool takes_whole() {
-  if constexpr (is_iterator<Output>) {
+  if constexpr (is_zip<Output>) {
+    return stl::is_convertible_v<const Value&, value_type_of<Output>>;
+  } else if constexpr (is_iterator<Output>) {
     using target = decltype(detail::see_through(stl::declval<subscript_of<Output>>()));
     return stl::is_assignable_v<target, const Value&> &&
            (stl::is_lvalue_reference_v<target> || !is_tuple<Value>);

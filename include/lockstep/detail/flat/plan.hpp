@@ -78,40 +78,41 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_f
   return types.can_shift && outputs_align ? route::shifted : route::staged;
 }
 
-struct block_shape {
+struct block_size {
   int threads;
   int items_per_thread;
 };
 
-/// The rules for a block's shape: one for staged tiles, one for calls in L2, and one for the rest.
+/// The rules for a block's size: one for staged tiles, one for calls in L2, and one for the rest.
 struct block_rules {
   const flat_types& types;
   route path;
   int64_t count;
   const device_facts& device;
   int asked_threads; // or 0
-  tuning table = tuning_for(device);
+  tuning measured = tuning_for(device);
 
-  LOCKSTEP_HOST_DEVICE block_shape staged(bool in_cache) const {
-    return in_cache ? filling(granted(table.block_threads), staging_bytes)
-                    : filling(granted(table.min_block_threads), table.staged_tile_bytes);
+  LOCKSTEP_HOST_DEVICE block_size staged(bool in_cache) const {
+    return in_cache ? filling(granted(measured.block_threads), staging_bytes)
+                    : filling(granted(measured.min_block_threads), measured.staged_tile_bytes);
   }
 
-  LOCKSTEP_HOST_DEVICE block_shape cached() const {
+  LOCKSTEP_HOST_DEVICE block_size cached() const {
     // Picking single bytes apart makes a kernel bound by its instructions.
     if (types.packet_items == 16 && (path == route::shifted || types.split_loads)) {
-      return {granted(spread_threads()), table.rearranging_packets * types.packet_items};
+      return {granted(spread_threads()), measured.rearranging_packets * types.packet_items};
     }
-    const bool light = table.block_threads * packet_bytes() < table.cached_tile_bytes;
-    return filling(granted(light ? max_block_threads : spread_threads()), table.cached_tile_bytes);
+    const bool light = measured.block_threads * packet_bytes() < measured.cached_tile_bytes;
+    return filling(granted(light ? max_block_threads : spread_threads()),
+                   measured.cached_tile_bytes);
   }
 
-  LOCKSTEP_HOST_DEVICE block_shape streaming(bool from_memory) const {
+  LOCKSTEP_HOST_DEVICE block_size streaming(bool from_memory) const {
     const bool narrow =
-        from_memory && table.min_block_threads * packet_bytes() >= table.narrow_tile_bytes;
-    const int threads = granted(narrow ? table.min_block_threads : spread_threads());
-    return filling(threads, threads < table.block_threads ? table.narrow_tile_bytes
-                                                          : table.streaming_tile_bytes);
+        from_memory && measured.min_block_threads * packet_bytes() >= measured.narrow_tile_bytes;
+    const int threads = granted(narrow ? measured.min_block_threads : spread_threads());
+    return filling(threads, threads < measured.block_threads ? measured.narrow_tile_bytes
+                                                             : measured.streaming_tile_bytes);
   }
 
   LOCKSTEP_HOST_DEVICE int packet_bytes() const {
@@ -122,16 +123,16 @@ struct block_rules {
     return smaller(asked_threads != 0 ? asked_threads : threads, device.block_threads);
   }
 
-  LOCKSTEP_HOST_DEVICE block_shape filling(int threads, int tile_bytes) const {
+  LOCKSTEP_HOST_DEVICE block_size filling(int threads, int tile_bytes) const {
     return {threads, items_to_fill(types, path, threads, tile_bytes)};
   }
 
   /// Small calls get small blocks, which spread over more multiprocessors.
   LOCKSTEP_HOST_DEVICE int spread_threads() const {
     const int64_t small_blocks =
-        int64_t{table.small_blocks_per_multiprocessor} * device.multiprocessors;
-    int threads = table.block_threads;
-    while (threads > table.min_block_threads &&
+        int64_t{measured.small_blocks_per_multiprocessor} * device.multiprocessors;
+    int threads = measured.block_threads;
+    while (threads > measured.min_block_threads &&
            count <= small_blocks * (threads / 2) * types.packet_items) {
       threads /= 2;
     }
@@ -179,16 +180,16 @@ LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_
   }
   flat_map<Count>& map = plan.map;
   const int64_t count = map.count.maximum;
-  const tuning table = tuning_for(device);
+  const tuning measured = tuning_for(device);
   const regime limit = regime_of(types, count, device);
   const route path = choose_route(types, operands, inputs, total, limit);
   const block_rules rules{types, path, count, device, choices.block_threads};
-  const block_shape full = path == route::staged    ? rules.staged(limit == regime::cache)
-                           : limit == regime::cache ? rules.cached()
-                                                    : rules.streaming(limit == regime::memory);
+  const block_size full = path == route::staged    ? rules.staged(limit == regime::cache)
+                          : limit == regime::cache ? rules.cached()
+                                                   : rules.streaming(limit == regime::memory);
   const int threads = full.threads;
   const int64_t spread =
-      int64_t{threads} * device.multiprocessors * table.min_tiles_per_multiprocessor;
+      int64_t{threads} * device.multiprocessors * measured.min_tiles_per_multiprocessor;
   const int items_per_thread =
       choices.items_per_thread != 0
           ? choices.items_per_thread
@@ -204,16 +205,16 @@ LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_
 
   map.tile_items = items;
   plan.path = path;
-  plan.shape = {detail::cut_tiles(map, path, packet_items_of(types, path),
-                                  items_to_line(operands + inputs, total - inputs)),
-                threads};
+  plan.dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
+                                 items_to_line(operands + inputs, total - inputs)),
+               threads};
   if (choices.backward) {
     map.first_tile = map.body_tiles - 1;
     map.direction = -1;
   } else if (path == route::direct && limit == regime::memory &&
              items == threads * types.packet_items && types.input_bytes > 0 &&
              !flat_map<Count>::reads_memory) {
-    for (int tiles = 2; tiles * items * types.input_bytes <= table.prefetch_bytes; tiles *= 2) {
+    for (int tiles = 2; tiles * items * types.input_bytes <= measured.prefetch_bytes; tiles *= 2) {
       map.prefetching_tiles = map.body_tiles - tiles;
       map.prefetch_mask = tiles - 1;
     }

@@ -89,28 +89,28 @@ struct staged_mover : packing_mover<T> {
 
   template <int V>
   LOCKSTEP_DEVICE void load(packet<value_type, V>& items, run_spot spot) const {
-    using shape = packet<value_type, V>;
+    using packed = packet<value_type, V>;
     const char* from = shared + spot.item * size_of<T>;
-    if constexpr (shape::narrow < 4 && shape::bytes % 4 == 0) {
+    if constexpr (packed::narrow < 4 && packed::bytes % 4 == 0) {
       // Whole words and a shift, instead of a load for each byte.
       const int offset = detail::misalignment(V == 1 ? from : shared, 4);
-      packet<uint32_t, shape::word_count + 1> around;
+      packet<uint32_t, packed::word_count + 1> around;
       around.template load<4>(from - offset);
       items.cut_from(around.words, offset);
     } else {
-      items.template load<shape::narrow>(from);
+      items.template load<packed::narrow>(from);
     }
   }
 
   template <int V>
   LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, run_spot spot) const {
-    using shape = packet<value_type, V>;
+    using packed = packet<value_type, V>;
     char* to = shared + spot.item * size_of<T>;
-    if (shape::wide > shape::narrow &&
-        detail::misalignment(V == 1 ? to : shared, shape::wide) == 0) {
-      items.template store<shape::wide>(to);
+    if (packed::wide > packed::narrow &&
+        detail::misalignment(V == 1 ? to : shared, packed::wide) == 0) {
+      items.template store<packed::wide>(to);
     } else {
-      items.template store<shape::narrow>(to);
+      items.template store<packed::narrow>(to);
     }
   }
 

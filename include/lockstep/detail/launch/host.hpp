@@ -31,6 +31,15 @@ host_read(It& it, int64_t i) {
   return detail::see_through(it[static_cast<typename index_for<It>::type>(i)]);
 }
 
+/// Whether threads may write different items at once. Proxies may share memory, as the bits of a
+/// vector<bool> do.
+template <class Target>
+inline constexpr bool stands_alone = stl::is_lvalue_reference_v<Target> || stl::is_empty_v<Target>;
+template <template <class...> class Class, class... Parts>
+inline constexpr bool stands_alone<Class<Parts...>> =
+    stl::is_empty_v<Class<Parts...>> ||
+    (compiles<size_of_tuple, Class<Parts...>> && (stands_alone<Parts> && ...));
+
 template <class Sequences, class = typename Sequences::input_indices,
           class = typename Sequences::output_indices>
 struct host_loop;
@@ -43,13 +52,7 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
       stl::declval<type_at<At, Sequences>&>(), 0))>&;
   template <size_t At>
   using target = target_for<type_at<inputs + At, Sequences>>;
-  using item = invocation<host_side, type_list<argument<N>...>, type_list<target<M>...>,
-                          stl::index_sequence<M...>>;
-
-  /// Whether threads may write different items at once. Proxies may share memory, as the bits of a
-  /// vector<bool> do.
-  static constexpr bool allows_threads =
-      ((stl::is_lvalue_reference_v<target<M>> || stl::is_empty_v<target<M>>) && ...);
+  static constexpr bool allows_threads = (stands_alone<target<M>> && ...);
 
   /// Works items `begin` to `end` on the calling thread. Everything by value: a store through an
   /// output could otherwise change it, and block vectorising.
@@ -58,7 +61,9 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
     constexpr bool runs_here = suits_host<Op>::value &&
                                (suits_host<type_at<N, Sequences>>::value && ...) &&
                                (suits_host<type_at<inputs + M, Sequences>>::value && ...);
-    if constexpr (item::template suits<stl::conditional_t<runs_here, Op, rejected>>) {
+    using item = invocation<false, stl::conditional_t<runs_here, Op, rejected>,
+                            type_list<argument<N>...>, type_list<target<M>...>>;
+    if constexpr (item::valid) {
       for (int64_t i = begin; i < end; ++i) {
         const auto put = [&](auto output, auto&& value) {
           detail::assign(
@@ -78,7 +83,7 @@ template <class Body>
 void for_ranges(int64_t count, [[maybe_unused]] bool threaded, const Body& body) {
 #if defined(_OPENMP) && !defined(__CUDA_ARCH__)
   if (threaded && count >= min_threaded_items) {
-    const int64_t length = divide_up<int64_t>(count, 1024);
+    const int64_t length = divide_up<int64_t>(count, host_ranges);
     const int64_t ranges = divide_up(count, length);
 #  pragma omp parallel for schedule(static)
     for (int64_t k = 0; k < ranges; ++k) {

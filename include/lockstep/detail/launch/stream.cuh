@@ -74,7 +74,7 @@ public:
 
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Operands, class Op>
-  LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid shape, [[maybe_unused]] const Map& map,
+  LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid dims, [[maybe_unused]] const Map& map,
                                    [[maybe_unused]] const Operands& operands,
                                    [[maybe_unused]] const Op& op) const {
     if constexpr (suits_stream<Op>::value) {
@@ -82,10 +82,10 @@ public:
 #ifndef __CUDA_ARCH__
       static per_device_cache starts;
       const void* arguments[] = {&map, &operands, &reinterpret_cast<const char&>(op)};
-      return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), starts, shape,
+      return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), starts, dims,
                                              const_cast<void**>(arguments)));
 #elif defined(__CUDACC_RDC__)
-      kernel<<<static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.threads), 0,
+      kernel<<<static_cast<unsigned>(dims.blocks), static_cast<unsigned>(dims.threads), 0,
                choices.stream>>>(map, operands, op);
       return runtime_status(cudaPeekAtLastError());
 #else
@@ -112,7 +112,7 @@ private:
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
-  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid shape,
+  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid dims,
                                void** arguments) const {
     constexpr int in_turn = 1;
     constexpr int early = 2;
@@ -132,8 +132,8 @@ private:
     overlap.val.programmaticStreamSerializationAllowed = 1;
 
     cudaLaunchConfig_t config{};
-    config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
-    config.blockDim = dim3(static_cast<unsigned>(shape.threads));
+    config.gridDim = dim3(static_cast<unsigned>(dims.blocks));
+    config.blockDim = dim3(static_cast<unsigned>(dims.threads));
     config.stream = choices.stream;
     config.attrs = &overlap;
     config.numAttrs = start == early ? 1 : 0;

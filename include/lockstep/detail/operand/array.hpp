@@ -39,8 +39,8 @@ struct array_operand {
 
 /// Inputs become const, so that fewer kernels differ in name alone.
 template <class T, class Use>
-using array_for = array_operand<stl::conditional_t<Use::output || Use::itemwise, T, const T>,
-                                travels_as_bytes<T> && !Use::itemwise>;
+using array_for = array_operand<stl::conditional_t<Use::output || Use::by_reference, T, const T>,
+                                travels_as_bytes<T> && !Use::by_reference>;
 
 template <class It>
 using arrow_of = decltype(stl::declval<const It&>().operator->());

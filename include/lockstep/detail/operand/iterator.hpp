@@ -50,7 +50,7 @@ struct iterator_operand {
 };
 
 template <class It, class Use>
-using iterator_for = iterator_operand<It, Use::output || Use::itemwise>;
+using iterator_for = iterator_operand<It, Use::output || Use::by_reference>;
 
 template <class It, class Use>
 struct kind_of<

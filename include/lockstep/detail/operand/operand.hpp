@@ -27,12 +27,12 @@ namespace detail {
 
 enum class family : unsigned char { flat, strided, batched };
 
-template <family Family, bool Output, bool Itemwise, bool OnHost>
+template <family Family, bool Output, bool ByReference, bool OnHost>
 struct use {
   static constexpr family call = Family;
   static constexpr bool output = Output;
   /// Elements must be used where they lie: their addresses matter, or a flat call may skip them.
-  static constexpr bool itemwise = Itemwise;
+  static constexpr bool by_reference = ByReference;
   static constexpr bool on_host = OnHost;
 };
 

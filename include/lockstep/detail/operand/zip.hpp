@@ -1,5 +1,5 @@
 // A zip iterator. It is taken apart, so that each of its arrays gets its own wide accesses, and the
-// op is wrapped to see it whole.
+// op still sees it whole.
 #ifndef LOCKSTEP_DETAIL_OPERAND_ZIP_HPP
 #define LOCKSTEP_DETAIL_OPERAND_ZIP_HPP
 
@@ -51,27 +51,51 @@ LOCKSTEP_HOST_DEVICE auto unzip([[maybe_unused]] const stl::tuple<Its...>& opera
   return stl::tuple_cat(detail::parts_of(stl::get<At>(operands))...);
 }
 
-/// An op over zips, as an op over their parts. If KeepsAddresses is true_type, a zip's tuple holds
-/// references. Outputs is void for a predicate.
-template <class Op, class Side, class KeepsAddresses, class Inputs, class Outputs>
-struct unzipped_op;
-
-template <class Op, class Side, class KeepsAddresses, class... Inputs, class Outputs>
-struct unzipped_op<Op, Side, KeepsAddresses, stl::tuple<Inputs...>, Outputs> {
+/// An op that takes these inputs and outputs, in a call over their parts. If KeepsAddresses is
+/// true_type, a zip's tuple holds references.
+template <class Op, class KeepsAddresses, class Inputs, class Outputs>
+struct unzipped {
   Op op;
+};
 
-  template <class... Parts>
-  LOCKSTEP_EITHER_SIDE auto operator()(Parts&&... parts) {
-    return call(stl::tie(parts...), stl::index_sequence_for<Inputs...>{});
+template <class Op, class... Rest>
+inline constexpr bool is_guarded<unzipped<Op, Rest...>> = is_guarded<Op>;
+
+/// What a zip's result is checked against. Its parts are checked one by one.
+template <size_t Parts>
+struct zip_target {
+  template <class Value, stl::enable_if_t<values_in<Value>() == int{Parts}, int> = 0>
+  void operator=(Value && value) const; // NOLINT(misc-unconventional-assign-operator)
+};
+
+/// Where each operand's parts start, and which operand a part belongs to.
+template <class... Its>
+struct part_numbers {
+  static LOCKSTEP_HOST_DEVICE constexpr size_t first(size_t operand) {
+    const size_t counts[] = {part_count<Its>..., 0};
+    return operand == 0 ? 0 : counts[operand - 1] + first(operand - 1);
   }
+  static LOCKSTEP_HOST_DEVICE constexpr size_t owner(size_t part, size_t from = 0) {
+    return part < first(from + 1) ? from : owner(part, from + 1);
+  }
+};
 
-private:
+template <bool OnDevice, class Op, class KeepsAddresses, class... Inputs, class... Outputs,
+          class... Parts, class... Targets>
+struct invocation<OnDevice,
+                  unzipped<Op, KeepsAddresses, stl::tuple<Inputs...>, stl::tuple<Outputs...>>,
+                  type_list<Parts...>, type_list<Targets...>> {
+  using in = part_numbers<Inputs...>;
+  using out = part_numbers<Outputs...>;
+  template <size_t At>
+  using output = stl::tuple_element_t<At, stl::tuple<Outputs...>>;
+
   LOCKSTEP_ANY_CALLEE
-  template <size_t First, class It, class Parts, size_t... J>
-  static LOCKSTEP_EITHER_SIDE decltype(auto) argument(const Parts& parts,
+  template <class It, size_t First, size_t... J>
+  static LOCKSTEP_EITHER_SIDE decltype(auto) argument(stl::tuple<Parts&&...>&& parts,
                                                       stl::index_sequence<J...>) {
     if constexpr (!is_zip<It>) {
-      return stl::get<First>(parts);
+      return stl::get<First>(stl::move(parts));
     } else if constexpr (KeepsAddresses::value || !compiles<stands_for_value, It>) {
       return stl::tie(stl::get<First + J>(parts)...);
     } else {
@@ -79,83 +103,70 @@ private:
     }
   }
 
-  template <size_t Input, size_t... At>
-  static constexpr size_t first_part = (0 + ... + (At < Input ? part_count<Inputs> : 0));
+  template <class It, size_t First,
+            class Built = decltype(argument<It, First>(stl::declval<stl::tuple<Parts&&...>>(),
+                                                       stl::make_index_sequence<part_count<It>>{}))>
+  using argument_type = stl::conditional_t<is_zip<It>, const Built&, Built>;
 
-  LOCKSTEP_ANY_CALLEE
-  template <class Parts, size_t... At>
-  LOCKSTEP_EITHER_SIDE auto call([[maybe_unused]] const Parts& parts, stl::index_sequence<At...>) {
-    // The result may refer to a zip's tuple, which lives as long as this call.
-    return apply(static_cast<const Outputs*>(nullptr),
-                 argument<first_part<At, At...>, Inputs>(
-                     parts, stl::make_index_sequence<part_count<Inputs>>{})...);
-  }
+  template <size_t... N, size_t... M>
+  static invocation<
+      OnDevice, Op, type_list<argument_type<Inputs, in::first(N)>...>,
+      type_list<stl::conditional_t<is_zip<Outputs>, zip_target<part_count<Outputs>>,
+                                   stl::tuple_element_t<out::first(M), stl::tuple<Targets...>>>...>>
+      whole_for(stl::index_sequence<N...>, stl::index_sequence<M...>);
+  using whole = decltype(whole_for(stl::index_sequence_for<Inputs...>{},
+                                   stl::index_sequence_for<Outputs...>{}));
 
-  LOCKSTEP_ANY_CALLEE
-  template <class... Arguments>
-  LOCKSTEP_EITHER_SIDE auto apply(const void* /*outputs*/, Arguments&&... arguments) {
-    if constexpr (detail::check_predicate<Op, Arguments...>()) {
-      return static_cast<bool>(Side::call(op, arguments...));
+  template <size_t At, class Wrapped, size_t M = out::owner(At)>
+  static auto part(Wrapped* op)
+      -> decltype(detail::result_for<At - out::first(M), !is_zip<output<M>>>(
+          whole::template part<M>(stl::declval<Op*>())));
+
+  template <size_t... At>
+  static LOCKSTEP_HOST_DEVICE constexpr bool check(stl::index_sequence<At...>) {
+    if constexpr (whole::valid) {
+      return (detail::check_result<decltype(part<At>(stl::declval<Op*>())), Targets>() && ...);
     } else {
-      return rejected{};
+      return false;
     }
   }
+  static constexpr bool valid = check(stl::index_sequence_for<Targets...>{});
 
-  LOCKSTEP_ANY_CALLEE
-  template <class... Its, class... Arguments>
-  LOCKSTEP_EITHER_SIDE auto apply(const stl::tuple<Its...>* outputs,
-                                  [[maybe_unused]] Arguments&&... arguments) {
-    using targets = type_list<stl::conditional_t<true, sink, Its>...>; // parts are checked later
-    if constexpr (!detail::check_op<Op>(type_list<Arguments...>{}, targets{})) {
-      return rejected{};
-    } else if constexpr (sizeof...(Its) == 0) {
-      Side::call(op, static_cast<Arguments&&>(arguments)...);
-    } else if constexpr (has_zip<Outputs>) {
-      return spread(Side::call(op, static_cast<Arguments&&>(arguments)...), outputs,
-                    indices_of<Outputs>());
-    } else {
-      return detail::detach(Side::call(op, static_cast<Arguments&&>(arguments)...));
+  template <class Put>
+  struct spreading {
+    const Put& put;
+
+    template <size_t M, class Value>
+    LOCKSTEP_EITHER_SIDE void operator()(index_constant<M> /*output*/, Value&& value) const {
+      spread<M>(static_cast<Value&&>(value), stl::make_index_sequence<part_count<output<M>>>{});
     }
+
+    LOCKSTEP_ANY_CALLEE
+    template <size_t M, class Value, size_t... J>
+    LOCKSTEP_EITHER_SIDE void spread(Value&& value, stl::index_sequence<J...>) const {
+      (put(index_constant<out::first(M) + J>{},
+           detail::result_for<J, !is_zip<output<M>>>(static_cast<Value&&>(value))),
+       ...);
+    }
+  };
+
+  template <class Wrapped, class Put>
+  static LOCKSTEP_EITHER_SIDE void apply(Wrapped& wrapped, const Put& put, Parts&&... parts) {
+    apply_whole(wrapped.op, put, stl::forward_as_tuple(static_cast<Parts&&>(parts)...),
+                stl::index_sequence_for<Inputs...>{});
   }
 
+  /// A zip's tuple lives until the results are assigned, for they may refer to it.
   LOCKSTEP_ANY_CALLEE
-  template <class Result, class... Its, size_t... At>
-  static LOCKSTEP_EITHER_SIDE auto spread(Result&& result, const stl::tuple<Its...>* /*outputs*/,
-                                          stl::index_sequence<At...>) {
-    return stl::tuple_cat(
-        values<Its>(detail::result_for<At, sizeof...(At) == 1>(static_cast<Result&&>(result)))...);
-  }
-
-  LOCKSTEP_ANY_CALLEE
-  template <class It, class Value>
-  static LOCKSTEP_EITHER_SIDE auto values([[maybe_unused]] Value&& value) {
-    if constexpr (!is_zip<It>) {
-      return stl::tuple<plain<Value>>{static_cast<Value&&>(value)};
-    } else if constexpr (compiles<size_of_tuple, plain<Value>> &&
-                         values_in<Value>() == int{part_count<It>}) {
-      return lockstep::tuple_transform(by_value{}, static_cast<Value&&>(value));
-    } else if constexpr (stl::is_convertible_v<Value, value_type_of<It>>) {
-      return values<It>(static_cast<value_type_of<It>>(static_cast<Value&&>(value)));
-    } else {
-      static_assert(!is_zip<It>,
-                    "lockstep: the result for a zip must have one value for each part");
-      return values<It>(value_type_of<It>{});
-    }
+  template <class Put, size_t... N>
+  static LOCKSTEP_EITHER_SIDE void apply_whole(Op& op, const Put& put,
+                                               [[maybe_unused]] stl::tuple<Parts&&...>&& parts,
+                                               stl::index_sequence<N...>) {
+    whole::apply(op, spreading<Put>{put},
+                 argument<Inputs, in::first(N)>(stl::move(parts),
+                                                stl::make_index_sequence<part_count<Inputs>>{})...);
   }
 };
-
-LOCKSTEP_ANY_CALLEE
-template <class Side, bool KeepsAddresses, class Inputs, class Outputs, class Op>
-LOCKSTEP_HOST_DEVICE auto unzip_op(const Op& op) {
-  using keeps = stl::bool_constant<KeepsAddresses>;
-  if constexpr (is_guarded<Op>) {
-    return guarded<unzipped_op<decltype(op.predicate), Side, keeps, Inputs, void>,
-                   unzipped_op<decltype(op.op), Side, keeps, Inputs, Outputs>>{{op.predicate},
-                                                                               {op.op}};
-  } else {
-    return unzipped_op<Op, Side, keeps, Inputs, Outputs>{op};
-  }
-}
 
 } // namespace detail
 LOCKSTEP_END

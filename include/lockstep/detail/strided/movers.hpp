@@ -88,7 +88,7 @@ private:
   template <int V, class Spot>
   LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot) const {
     if constexpr (gathers_late<V>) {
-      using shape = packet<value_type, V>;
+      using packed = packet<value_type, V>;
       if (tile.is_broadcast(Slot)) {
         // At most two values: this row's and the next one's.
         const int in_row = tile.items_in_row(spot);
@@ -101,10 +101,10 @@ private:
         items.repeat(first, second, in_row);
         return;
       }
-      if (shape::bytes >= 8 && tile.is_amid_run(Slot, spot)) {
+      if (packed::bytes >= 8 && tile.is_amid_run(Slot, spot)) {
         // Whole words and a shift. The few bytes before and after belong to the same row.
         const auto* from = reinterpret_cast<const char*>(at(spot.at.of[Slot]));
-        packet<uint32_t, shape::word_count + 1> around;
+        packet<uint32_t, packed::word_count + 1> around;
         around.template load<4>(from - detail::misalignment(from, 4));
         items.cut_from(around.words, detail::misalignment(from, 4));
         return;

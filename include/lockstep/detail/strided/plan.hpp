@@ -30,8 +30,8 @@ public:
   strided_planner(const box<K>& space, const strided_facts* operands, int inputs, int packet_items,
                   const device_facts& device, bool compact)
       : space_(space), operands_(operands), inputs_(inputs), packet_items_(packet_items),
-        table_(tuning_for(device)),
-        spread_(int64_t{device.multiprocessors} * table_.min_tiles_per_multiprocessor) {
+        measured_(tuning_for(device)),
+        spread_(int64_t{device.multiprocessors} * measured_.min_tiles_per_multiprocessor) {
     for (; space_.rank < 3; ++space_.rank) {
       space_.extents[space_.rank] = 1;
       for (int64_t* own : space_.strides) {
@@ -47,7 +47,7 @@ public:
   template <route Path>
   [[nodiscard]] auto tiles() const {
     tiling<stl::conditional_t<Path == route::patches, patch_map<K>, linear_map<K>>> result{};
-    result.shape = plan(result.map);
+    result.dims = plan(result.map);
     return result;
   }
 
@@ -55,10 +55,10 @@ private:
   /// Whether patches beat linear tiles. If so, their two axes are moved to the front.
   bool suits_patches() {
     const int y = disputed_axis();
-    if (y > 0 && space_.extents[0] * space_.extents[y] >= table_.min_patch_items) {
+    if (y > 0 && space_.extents[0] * space_.extents[y] >= measured_.min_patch_items) {
       space_.swap_axes(1, y);
       // Threads follow the long axis, and an output with a tiny fastest axis is staged instead.
-      if (space_.extents[0] < table_.min_patch_width && space_.extents[1] > space_.extents[0]) {
+      if (space_.extents[0] < measured_.min_patch_width && space_.extents[1] > space_.extents[0]) {
         space_.swap_axes(0, 1);
       }
       return true;
@@ -66,15 +66,15 @@ private:
     // Only patches can bring misaligned output rows into line.
     return sheared_output() >= 0 &&
            !(is_dense(sheared_output()) && is_aligned(sheared_output(), 1)) &&
-           space_.extents[0] * space_.extents[1] >= table_.min_patch_items;
+           space_.extents[0] * space_.extents[1] >= measured_.min_patch_items;
   }
 
   grid plan(linear_map<K>& map) const {
-    const int threads = table_.linear_threads;
+    const int threads = measured_.linear_threads;
     const int64_t row = space_.extents[0];
     const int most_packets = path == route::compact ? 1
-                             : gathers_narrow()     ? table_.gathering_packets
-                                                    : table_.linear_packets;
+                             : gathers_narrow()     ? measured_.gathering_packets
+                                                    : measured_.linear_packets;
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
@@ -114,10 +114,10 @@ private:
       map.shear_mask = static_cast<uint32_t>(packet_items_ - 1);
     }
 
-    int area =
-        1 << ceil_log2(smaller((stages() ? table_.patch_bytes : table_.patch_bytes / 2) / widest_,
-                               table_.patch_items));
-    while (area > 2 * table_.min_patch_items && space_.count / area < spread_) {
+    int area = 1 << ceil_log2(
+                   smaller((stages() ? measured_.patch_bytes : measured_.patch_bytes / 2) / widest_,
+                           measured_.patch_items));
+    while (area > 2 * measured_.min_patch_items && space_.count / area < spread_) {
       area /= 2;
     }
     // If even the smallest patch does not fit in shared memory, the operands that are left go
@@ -126,7 +126,7 @@ private:
       area /= 2;
     }
     return {fill_table(map.table, 1 << map.width_log2, map.height, map.shear_mask),
-            table_.block_threads};
+            measured_.block_threads};
   }
 
   /// The first output that runs along x in rows that are not aligned, or -1. Sheared patches
@@ -248,7 +248,7 @@ private:
     const int width = (1 << map.width_log2) + (map.shear_mask != 0 ? packet_items_ : 0);
     const int line = map.height * operands_[k].size;
     const int64_t pitch = space_.strides[k][0] * operands_[k].size;
-    const int threads_log2 = ceil_log2(table_.block_threads);
+    const int threads_log2 = ceil_log2(measured_.block_threads);
     if (map.height == map.y_extent && absolute(pitch) == line && line % 16 != 0) {
       staging = {-1, static_cast<int>(pitch), 0, threads_log2, false, true};
       return round_up<int64_t>(int64_t{width} * line + 15, 32);
@@ -296,7 +296,7 @@ private:
   int inputs_;
   int packet_items_;
   int widest_ = 1;
-  tuning table_;
+  tuning measured_;
   int64_t spread_; // tiles that keep every multiprocessor busy
 };
 
