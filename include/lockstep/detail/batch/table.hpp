@@ -43,24 +43,28 @@ public:
   int64_t write(batch_map<Table>& map, uint64_t* record, int64_t capacity, int64_t& next,
                 const batch_plan& plan) const {
     const fast_divide_by_constant<uint64_t> tile_items{static_cast<uint64_t>(plan.tile_items)};
+    // Copies, which the stores into the table cannot change.
     const int64_t words = words_;
+    const Size* const sizes = list_.sizes;
+    const bool long_sizes = size_.bytes == 8;
     uint64_t tiles = 0;
     int written = 0;
     while (next < list_.members && written < capacity) {
       // Up to a bundle of members that have items, one field at a time.
       int64_t chosen[bundle];
       int count = 0;
-      for (const int64_t most = smaller<int64_t>(capacity - written, bundle);
-           next < list_.members && count < most; ++next) {
-        chosen[count] = next;
-        count += list_.sizes[next] != 0 ? 1 : 0;
+      const int64_t end =
+          smaller(next + smaller<int64_t>(capacity - written, bundle), list_.members);
+      for (int64_t member = stl::exchange(next, end); member < end; ++member) {
+        chosen[count] = member;
+        count += sizes[member] != 0 ? 1 : 0;
       }
       write_entries(record, chosen, count);
-      for (int j = 0; j < count; ++j, record += words) {
-        const auto items = static_cast<uint64_t>(list_.size(chosen[j]));
-        const bool aligned = !plan.has_misaligned || is_aligned(chosen[j]);
-        record[0] = (items << 32) | (2 * tiles + (aligned ? 1 : 0));
-        if (size_.bytes == 8) {
+      uint64_t aligned = ~(plan.has_misaligned ? find_misaligned(chosen, count) : 0);
+      for (int j = 0; j < count; ++j, record += words, aligned >>= 1) {
+        const auto items = static_cast<uint64_t>(detail::to_count(sizes[chosen[j]]));
+        record[0] = (items << 32) | (2 * tiles + (aligned & 1));
+        if (long_sizes) {
           put(record, size_.offset, items);
         }
         tiles += (items - 1) / tile_items + 1;
@@ -81,13 +85,18 @@ private:
 
   [[nodiscard]] bool is_array(int k) const { return list_.operands[k].picks == reach::elements; }
 
-  [[nodiscard]] bool is_aligned(int64_t member) const {
+  /// Bit j says that member `chosen[j]` has misaligned packets.
+  [[nodiscard]] uint64_t find_misaligned(const int64_t* chosen, int count) const {
     uint64_t bits = 0;
     for (int d = 0; d < list_.distinct_count; ++d) {
-      const distinct_operand& operand = list_.distinct[d];
-      bits |= operand.list != nullptr ? address_in(operand.list, member) & operand.packet_mask : 0;
+      const distinct_operand operand = list_.distinct[d];
+      for (int j = 0; j < count && operand.list != nullptr; ++j) {
+        if ((address_in(operand.list, chosen[j]) & operand.packet_mask) != 0) {
+          bits |= uint64_t{1} << j;
+        }
+      }
     }
-    return bits == 0;
+    return bits;
   }
 
   void write_entries(uint64_t* record, const int64_t* chosen, int count) const {

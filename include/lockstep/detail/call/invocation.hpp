@@ -9,9 +9,13 @@ namespace detail {
 
 /// Code for both sides may call anything, so this shows the compiler an op that is for the host
 /// alone. It is then reported once, and not for each kernel and width. Never run.
-template <class Result, class F, class... Arguments>
+template <class F, class... Arguments>
 LOCKSTEP_DEVICE void try_on_device(F& f, Arguments&&... arguments) {
-  static_cast<void>(static_cast<Result>(f(static_cast<Arguments&&>(arguments)...)));
+  if constexpr (is_guarded<F>) {
+    static_cast<void>(static_cast<bool>(f.predicate(arguments...)));
+  } else {
+    static_cast<void>(f(static_cast<Arguments&&>(arguments)...));
+  }
 }
 
 template <size_t At>
@@ -38,26 +42,20 @@ struct invocation<OnDevice, Op, type_list<Arguments...>, type_list<Targets...>> 
   template <class F, class Put>
   static LOCKSTEP_EITHER_SIDE void apply(F& op, [[maybe_unused]] const Put& put,
                                          Arguments&&... arguments) {
+    if constexpr (OnDevice) {
+      static_cast<void>(&try_on_device<F, Arguments...>);
+    }
     if constexpr (is_guarded<F>) {
-      if (check_side<bool>(op.predicate, arguments...); op.predicate(arguments...)) {
+      if (op.predicate(arguments...)) {
         apply(op.op, put, static_cast<Arguments&&>(arguments)...);
       }
-    } else if constexpr (check_side<void>(op, static_cast<Arguments&&>(arguments)...);
-                         sizeof...(Targets) == 0) {
+    } else if constexpr (sizeof...(Targets) == 0) {
       op(static_cast<Arguments&&>(arguments)...);
     } else {
       // One expression: the result may refer to an argument that was converted for the op.
       deliver<call_result<F, Arguments...>>(
           detail::detach(op(static_cast<Arguments&&>(arguments)...)), put,
           stl::index_sequence_for<Targets...>{});
-    }
-  }
-
-  LOCKSTEP_ANY_CALLEE
-  template <class Result, class F, class... Values>
-  static LOCKSTEP_EITHER_SIDE void check_side(F& /*f*/, Values&&... /*values*/) {
-    if constexpr (OnDevice) {
-      static_cast<void>(&try_on_device<Result, F, Values...>);
     }
   }
 

@@ -1,5 +1,4 @@
-// What a call asks of an operand. Each kind answers in a file of its own, and nothing has a
-// default.
+// What a call asks of an operand. Each kind answers in its own file. Nothing has a default.
 //
 // A call gives each item an offset in each operand. The kind says what that offset means.
 //
@@ -94,13 +93,11 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
   using input_indices = stl::make_index_sequence<size_t{Inputs}>;
   using output_indices = stl::make_index_sequence<size_t{total - Inputs}>;
 
-  template <class... Others>
-  using of = operand_list<Inputs, stl::index_sequence<Slot...>, Others...>;
-
   /// The list of `f(operand, slot)`.
   template <class F>
   auto map([[maybe_unused]] const F& f) const {
-    return of<call_result<const F, const Operands&, int>...>{
+    return operand_list<Inputs, stl::index_sequence<Slot...>,
+                        call_result<const F, const Operands&, int>...>{
         {f(detail::at<Slot>(*this), int{Slot})}...};
   }
 
