@@ -25,7 +25,8 @@ struct add_to {
 
 } // namespace test
 
-namespace lockstep::LOCKSTEP_VERSIONED::detail {
+LOCKSTEP_BEGIN
+namespace detail {
 
 struct multiples_operand {
   using argument = int64_t;
@@ -107,7 +108,8 @@ struct kind_of<test::add_to, Use, stl::enable_if_t<Use::output>> {
   static ANYWHERE add_to_operand adopt(test::add_to given) { return {given.target}; }
 };
 
-} // namespace lockstep::LOCKSTEP_VERSIONED::detail
+} // namespace detail
+LOCKSTEP_END
 
 namespace test::new_kind {
 using lockstep::view;

@@ -189,9 +189,8 @@ struct passes_on {
 };
 
 struct widened {
-  ANYWHERE const double& operator()(const double& x) const {
-    return x;
-  } // NOLINT(bugprone-return-const-ref-from-parameter)
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter)
+  ANYWHERE const double& operator()(const double& x) const { return x; }
 };
 
 BACKEND_TEST("a result may refer to an argument that was converted for the op", "[flat]") {

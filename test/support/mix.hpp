@@ -74,6 +74,7 @@ struct sum_and_difference {
   }
 };
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
 ANYWHERE inline void add_atomically(unsigned long long* total, unsigned long long amount) {
 #ifdef __CUDA_ARCH__
   atomicAdd(total, amount);

@@ -33,9 +33,10 @@ struct invocation<OnDevice, Op, type_list<Arguments...>, type_list<Targets...>> 
 
   /// What output At gets. Declared only.
   template <size_t At, class F>
-  static part_of<At, call_result<F, Arguments...>, Targets...> part(F* op);
+  static LOCKSTEP_HOST_DEVICE part_of<At, call_result<F, Arguments...>, Targets...> part(F* op);
   template <size_t At, class Predicate, class F>
-  static part_of<At, call_result<F, Arguments...>, Targets...> part(guarded<Predicate, F>* op);
+  static LOCKSTEP_HOST_DEVICE part_of<At, call_result<F, Arguments...>, Targets...>
+  part(guarded<Predicate, F>* op);
 
   /// Works one item: `put(index_constant<At>, value)` for each output, unless a predicate says no.
   LOCKSTEP_ANY_CALLEE

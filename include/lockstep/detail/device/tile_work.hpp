@@ -132,7 +132,9 @@ private:
 template <class Policy, class Op, class Tile, int Inputs, size_t... Slot, class... Operands>
 LOCKSTEP_DEVICE auto
 bind_operands(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands,
-              const Tile& tile, [[maybe_unused]] char* shared) {
+              const Tile& tile,
+              // NOLINTNEXTLINE(readability-non-const-parameter)
+              [[maybe_unused]] char* shared) {
   using movers = list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
                                      stl::declval<binding_site<Policy, Slot, Tile>>()))...>;
   return tile_work<movers, decltype(tile.packet(0)), Op>{

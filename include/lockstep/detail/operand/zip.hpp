@@ -118,7 +118,7 @@ struct invocation<OnDevice,
                                    stl::index_sequence_for<Outputs...>{}));
 
   template <size_t At, class Wrapped, size_t M = out::owner(At)>
-  static auto part(Wrapped* op)
+  static LOCKSTEP_HOST_DEVICE auto part(Wrapped* op)
       -> decltype(detail::result_for<At - out::first(M), !is_zip<output<M>>>(
           whole::template part<M>(stl::declval<Op*>())));
 

@@ -39,6 +39,7 @@ struct strided_policy {
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
   template <int Slot, class T, class Tile>
+  // NOLINTNEXTLINE(readability-non-const-parameter)
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
       return patch_mover<T, Slot, Operands::total, packet_items>(data, tile, shared);
