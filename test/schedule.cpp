@@ -37,7 +37,8 @@ void run_siblings(Op op, Where where) {
   }
 }
 
-TEST_CASE("on each route, a thread joins the stream before it calls the op", "[schedule]") {
+TEST_CASE("in strided and batched calls, a thread joins the stream before it calls the op",
+          "[schedule]") {
   std::vector<route> routes;
   run_siblings(has_joined{}, emulator{{}, 2, &routes});
   REQUIRE(routes ==
