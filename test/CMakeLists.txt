@@ -7,7 +7,7 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
     flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp batched/members.cpp batched/refusals.cpp
-    divider/exact.cpp new_kind.cpp)
+    reduce/flat.cpp reduce/numbers.cpp reduce/strided.cpp reduce/batched.cpp divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
@@ -47,7 +47,8 @@ function(lockstep_expect_error name message)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" "-DMESSAGE=${message}" -P ${scripts}/expect_error.cmake)
 endfunction()
 
-lockstep_add_cpu_tests(cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp)
+lockstep_add_cpu_tests(cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp
+                       reduce/refusals.cpp)
 lockstep_add_cpu_tests(cpu_limbs_cxx20 divider/exact.cpp)
 target_compile_definitions(cpu_limbs_cxx20 PRIVATE LOCKSTEP_DISABLE_INT128)
 set_target_properties(cpu_limbs_cxx20 PROPERTIES CXX_STANDARD 20)

@@ -16,6 +16,7 @@
 #  include "detail/flat/call.hpp"
 #  include "detail/flat/fill_op.hpp"
 #  include "operands.hpp"
+#  include "reductions.hpp"
 #  include "status.hpp"
 #  include "where.hpp"
 

@@ -10,6 +10,7 @@
 
 #  include "detail/batch/prepared.hpp"
 #  include "operands.hpp"
+#  include "reductions.hpp"
 #  include "status.hpp"
 #  include "where.hpp"
 

@@ -6,6 +6,7 @@
 
 #  include "detail/strided/call.hpp"
 #  include "operands.hpp"
+#  include "reductions.hpp"
 #  include "status.hpp"
 #  include "view.hpp"
 #  include "where.hpp"

@@ -16,8 +16,20 @@ struct host_t {};
 /// As `where`: run synchronously on the CPU, over host memory.
 inline constexpr host_t host{};
 
+/// As `where`: a stream, with device memory for the partial totals of reductions, which otherwise
+/// comes from a pool. It needs no initialising, and any size gives the right result. Calls that may
+/// run at the same time need one each.
+struct workspace {
+  /// No call uses more.
+  static constexpr ::cuda::std::size_t full_speed_bytes = 8 << 20;
+
+  cudaStream_t stream = nullptr;
+  void* pointer = nullptr;
+  ::cuda::std::size_t bytes = 0;
+};
+
 /// As `where` of a flat call: a stream, with choices that replace the library's own. Results are
-/// the same.
+/// the same, but for the rounding of floating-point totals.
 struct tuned {
   cudaStream_t stream = nullptr;
   /// Threads in a block: a multiple of 32 up to 384, or 0 for the library's choice.

@@ -36,6 +36,7 @@ struct host_memory {
 
 struct on_host : host_memory {
   static lockstep::host_t where(lockstep::tuned /*choices*/ = {}) { return lockstep::host; }
+  static lockstep::host_t within(void* /*scratch*/, std::size_t /*bytes*/) { return lockstep::host; }
 };
 
 #ifdef __CUDACC__
@@ -59,6 +60,10 @@ struct on_device {
     require_gpu();
     return choices;
   }
+  static lockstep::workspace within(void* scratch, std::size_t bytes) {
+    require_gpu();
+    return {nullptr, scratch, bytes};
+  }
 };
 using backends = std::tuple<on_device>;
 inline constexpr bool on_gpu = true;
@@ -67,6 +72,9 @@ inline constexpr bool on_gpu = true;
 
 struct on_emulator : host_memory {
   static emulator where(lockstep::tuned choices = {}) { return {choices}; }
+  static emulator within(void* scratch, std::size_t bytes) {
+    return {{}, 2, nullptr, {nullptr, scratch, bytes}, true};
+  }
 };
 using backends = std::tuple<on_host, on_emulator>;
 inline constexpr bool on_gpu = false;

@@ -24,6 +24,7 @@ struct emulated_block {
     int bytes;
   };
   std::vector<load> loads; // started, and not yet waited for
+  std::vector<const void*> offers; // what each thread has brought to `reduce`
   const char* fault = nullptr;
 };
 
@@ -49,6 +50,17 @@ struct emulated_group {
     running = this;
   }
 
+  template <class T, class Join>
+  T reduce(T value, int low, int high, const Join& join) {
+    state.offers.resize(static_cast<std::size_t>(threads));
+    state.offers[static_cast<std::size_t>(thread)] = &value;
+    sync();
+    // Only the first of each set may rely on the result.
+    const T result = (thread & (high - low)) == 0 ? butterfly<T>(thread, low, high, join) : value;
+    sync();
+    return result;
+  }
+
   void load_chunk(char* to, const char* from) const { start_load(to, from, 16); }
 
   void bulk_load(char* to, const char* from, int bytes) const {
@@ -70,6 +82,13 @@ struct emulated_group {
   }
 
 private:
+  template <class T, class Join>
+  T butterfly(int first, int low, int high, const Join& join) const {
+    return low >= high ? *static_cast<const T*>(state.offers[static_cast<std::size_t>(first)])
+                       : join(butterfly<T>(first, low, high / 2, join),
+                              butterfly<T>(first + high / 2, low, high / 2, join));
+  }
+
   void require(bool holds, const char* otherwise) const {
     state.fault = holds ? state.fault : otherwise;
   }
@@ -105,11 +124,24 @@ struct emulator {
   int multiprocessors = 2;
   /// If not null, gets the route of each launch.
   std::vector<lockstep::detail::route>* routes = nullptr;
+  lockstep::workspace scratch{};
+  bool has_scratch = false;
+  /// If not null, counts the allocations. While it is negative they fail.
+  int* allocations = nullptr;
 
   lockstep::status open(lockstep::detail::device_facts& facts) const {
     facts = {0, multiprocessors, 1 << 17};
     return {};
   }
+
+  lockstep::status allocate(void*& memory, std::size_t bytes) const {
+    if (allocations != nullptr && (*allocations)++ < 0) {
+      return lockstep::detail::failure(cudaErrorMemoryAllocation, "out of memory");
+    }
+    memory = std::memset(::operator new(bytes), '?', bytes);
+    return {};
+  }
+  static void release(void* memory) { ::operator delete(memory); }
 
   template <class Policy, class Map, class Operands, class Op>
   lockstep::status launch(lockstep::detail::grid shape, const Map& map, const Operands& operands,
@@ -121,7 +153,7 @@ struct emulator {
     }
     run_grid(shape, Policy::shared_bytes, Policy::uses_bulk_copy, [&](emulated_group& group) {
       Op own = op;
-      lockstep::detail::run_block<Policy>(group, map, operands, own);
+      Policy::schedule::template run<Policy>(group, map, operands, own);
     });
     return {};
   }

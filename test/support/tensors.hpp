@@ -46,6 +46,13 @@ struct random_layout {
   int64_t origin = 0;
   int64_t span = 1;
 
+  /// Row-major.
+  explicit random_layout(const shape& target) : extents(target), strides(target.size()) {
+    for (size_t axis = target.size(); axis-- > 0;) {
+      strides[axis] = std::exchange(span, span * target[axis]);
+    }
+  }
+
   random_layout(random& dice, const shape& target, bool may_broadcast)
       : extents(target), strides(target.size()) {
     std::vector<size_t> order(target.size());

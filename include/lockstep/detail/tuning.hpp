@@ -16,6 +16,14 @@ inline constexpr int staging_bytes = 24 * 1024;
 /// Shared memory for the staged operands of a patch.
 inline constexpr int patch_staging_bytes = 36 * 1024;
 
+/// Threads in a block that folds, and at most in one that finishes totals.
+inline constexpr int fold_threads = 256;
+inline constexpr int finishing_threads = 256;
+/// Shared memory in which it joins its threads' results.
+inline constexpr int fold_cell_bytes = 32 * 1024;
+/// A thread adds at most this many packets to its totals in turn, which bounds the rounding error.
+inline constexpr int most_rounds = 64;
+
 /// Words in the table of a short batch. A launch costs the host more for each byte of parameters.
 inline constexpr int short_table_words = 480;
 /// With fewer items, waking OpenMP's threads costs more than it saves.
@@ -29,6 +37,18 @@ inline constexpr int long_row_packets = 32;
 /// costs more in registers and code than it gains.
 LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input_bytes) {
   return packet_items > 1 || input_bytes >= 16 ? 1 : 4;
+}
+
+#ifndef LS_RD
+#define LS_RD 4
+#endif
+#ifndef LS_WD
+#define LS_WD 2
+#endif
+/// The same where blocks live long, for the sake of a reduction. Without stores, a thread's loads
+/// alone have to keep memory busy.
+LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes, bool stores) {
+  return smaller(larger(64 / larger(packet_input_bytes, 1), 1), stores ? LS_WD : LS_RD);
 }
 
 /// The same for packets that come from shared memory.
@@ -98,9 +118,35 @@ struct tuning {
   double member_packets = 2;
   /// A batch is staged if more than this share of its items is in misaligned members.
   double misaligned_share = 0.125;
+
+  /// Bytes of all operands in a flat or batched tile of a call that reduces.
+  int reducing_tile_bytes = 32 * 1024;
+  /// Blocks that leave partial totals. More take longer to finish; fewer end unevenly.
+  int most_partials = 8192;
+  /// One block works this many tiles sooner than a second kernel could finish them.
+  int lone_block_tiles = 3;
+  /// Partials that a thread of the finishing kernel should load, at most.
+  int finishing_loads = 8;
+  /// Packets for each thread of a folding tile.
+  int fold_rounds = 16;
+  int min_fold_rounds = 4;
+  int sheet_rounds = 8;
+  bool interleave = true;
+  /// What a thread that has to gather its packets is worth, beside one with wide accesses.
+  double misaligned_worth = 0.6;
+  /// Rows of up to this many packets are summed in shared memory, and longer ones in registers.
+  int sheet_row_packets = 16;
+  /// A line of a folding tile has at least this many packets.
+  int min_line_packets = 4;
 };
 
-LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {
+#ifdef LS_TUNE
+inline tuning live_tuning;
+#endif
+LOCKSTEP_HOST_DEVICE tuning tuning_for([[maybe_unused]] const device_facts& device) {
+#if defined(LS_TUNE) && !defined(__CUDA_ARCH__)
+  return live_tuning;
+#endif
   return {};
 }
 

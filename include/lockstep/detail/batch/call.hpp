@@ -2,20 +2,16 @@
 #ifndef LOCKSTEP_DETAIL_BATCH_CALL_HPP
 #define LOCKSTEP_DETAIL_BATCH_CALL_HPP
 
-#include "../flat/call.hpp"
+#include "../operand/member_view.hpp"
 #include "../operand/per_array.hpp"
 #include "../operand/pointer_list.hpp"
+#include "../operand/shaped_total.hpp"
+#include "common.hpp"
+#include "runner.hpp"
 #include "table.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Once a block has its member, it is a flat call. But a table's tiles have one length, whichever
-/// kernel runs them.
-template <route Path, class Operands>
-struct batch_policy : run_policy<Path, Operands> {
-  static constexpr bool loops = true;
-};
 
 template <class Operand>
 constexpr int entry_words() {
@@ -34,6 +30,8 @@ struct batch_types<operand_list<Inputs, Slots, Operands...>> {
   /// The operands as the kernel gets them.
   using placed = list_of<Inputs, decltype(stl::declval<Operands>().placed({}))...>;
   static constexpr flat_types types = detail::types_of<placed>();
+  static constexpr bool numbered = placed::reduces_each || operand_list<Inputs, Slots, Operands...>::template has<strided_facts>();
+  static constexpr bool has_common = numbered || placed::reduces;
   static constexpr int most_record_words = (2 + ... + detail::entry_words<Operands>());
 };
 
@@ -42,64 +40,72 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// A batch on its way from the checks to the plan.
 template <class Operands, class Size>
 struct batch_job {
-  const Operands& operands;
-  const Size* sizes;
-  int64_t members;
+  using known = batch_types<Operands>;
+  static constexpr int K = Operands::total;
 
-  stl::array<batch_facts, size_t{Operands::total}> facts =
-      operands.template describe<batch_facts>();
-  batch_list<Operands::total, Size> list{facts.data(), Operands::inputs, sizes, members,
-                                         batch_types<Operands>::types.packet_items};
+  const Operands& operands;
+  stl::array<batch_facts, size_t{K}> facts = operands.template describe<batch_facts>();
+  batch_list<K, Size> list;
+  stl::conditional_t<known::has_common, common_operands<K>, nothing> common;
   batch_totals totals{};
-  status checked = detail::check_batch(list, totals);
-  table_writer<Operands::total, Size> writer{list, totals};
+  status checked = check();
+  table_writer<K, Size> writer{list, totals};
   batch_plan plan{};
   device_facts device{};
 
-  /// For a batch that has passed its checks and has items.
+  batch_job(const Operands& all, const Size* sizes, int64_t members)
+      : operands(all), list(facts.data(), Operands::inputs, sizes, members,
+                            known::types.packet_items, known::numbered) {}
+
+  [[nodiscard]] bool is_hollow() const { return totals.size_bits == 0; }
+  [[nodiscard]] bool has_work() const { return checked.ok() && (Operands::reduces || !is_hollow()); }
+
+  /// For a batch that has work.
   template <class Executor>
   status make_plan(Executor& executor) {
-    const status opened = executor.open(device);
-    return opened.ok() ? plan_batch(plan, batch_types<Operands>::types, totals, device) : opened;
+    status result = executor.open(device);
+    if constexpr (known::has_common) {
+      result = result.ok() ? common.check_memory(device.ordinal) : result;
+    }
+    return result.ok() && totals.records > 0
+               ? plan_batch(plan, known::types, totals, device, Operands::reduces)
+               : result;
   }
 
-  [[nodiscard]] auto placed() const {
-    return operands.map(
-        [this](const auto& operand, int slot) { return operand.placed({0, writer.field(slot)}); });
+  /// For a table that starts with member `first`.
+  [[nodiscard]] auto placed(int64_t first = 0) const {
+    return operands.map([this, first](const auto& operand, int slot) {
+      return operand.placed({0, writer.field(slot), first});
+    });
+  }
+
+private:
+  status check() {
+    if constexpr (known::has_common) {
+      status result = common.check(operands.template describe<strided_facts>(), Operands::inputs, list.members);
+      result = result.ok() ? detail::check_batch(list, totals) : result;
+      return result.ok() ? common.check_against(list) : result;
+    } else {
+      return detail::check_batch(list, totals);
+    }
   }
 };
 
-/// Runs the members of one table.
-template <bool Compact, class Executor, class Operands, class Table, class Op>
-status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
-                 [[maybe_unused]] const batch_plan& plan, const batch_map<Table>& map,
-                 [[maybe_unused]] int64_t tiles, const Op& op) {
-  if constexpr (is_host<Executor>) {
-    for (int member = 0; member < map.members; ++member) {
-      const uint64_t* record = &map.table[member * map.record_words];
-      detail::run_on_host(static_cast<int64_t>(map.size.read(record)),
-                          detail::sequences_of(operands, {record}), op);
-    }
-    return {};
-  } else {
-    return detail::launch_route<Compact, batch_policy, route::direct, route::staged>(
-        executor, tiling<const batch_map<Table>&>{plan.path, {tiles, plan.threads}, map}, operands,
-        op);
-  }
-}
-
-/// Runs the batch in as many launches as tables of `Words` words take.
+/// Runs the batch in as many launches as tables of `Words` words take, or in one that is empty.
 template <bool Compact, int Words, class Executor, class Batch, class Op>
 status run_in_tables(Executor& executor, const Batch& batch, const Op& op) {
+  table_runner<Compact, Executor, typename Batch::known::placed, Op> runner(executor, batch.device, op, batch.is_hollow());
   batch_map<uint64_t[size_t{Words + 1}]> map{};
   const int capacity = Words / batch.writer.record_words();
   status result;
-  for (int64_t next = 0; next < batch.members && result.ok();) {
-    if (const int64_t tiles = batch.writer.write(map, map.table, capacity, next, batch.plan);
-        tiles > 0) {
-      result = detail::run_table<Compact>(executor, batch.placed(), batch.plan, map, tiles, op);
-    }
-  }
+  int64_t next = 0;
+  int64_t left = batch.totals.records;
+  do {
+    const int64_t first = next;
+    const int64_t tiles = left > 0 ? batch.writer.write(map, map.table, capacity, next, batch.plan) : 0;
+    left -= map.members;
+    result = runner.run(batch.placed(first), batch.plan, map, tiles, {first == 0, left == 0});
+  } while (left > 0 && result.ok());
   return result;
 }
 
@@ -113,15 +119,22 @@ struct batch_call : call_of<family::batched> {
     using known = batch_types<Operands>;
     // A kernel takes 32764 bytes of parameters. Short lists have a second kernel that takes fewer.
     constexpr int long_words = (32764 - size_of<Op> - size_of<typename known::placed> - 80 -
-                                static_cast<int>(alignof(Op))) /
+                                static_cast<int>(alignof(Op)) -
+                                (Operands::reduces ? size_of<finishing_map<nothing>> + 32 : 0)) /
                                8;
     constexpr int short_words = Compact ? long_words : smaller(long_words, short_table_words);
     static_assert(long_words >= known::most_record_words,
                   "lockstep: the op is too large to share a kernel's parameters with a batch");
 
-    batch_job<Operands, Size> batch{operands, sizes, members};
-    if (!batch.checked.ok() || batch.totals.records == 0) {
+    batch_job<Operands, Size> batch(operands, sizes, members);
+    if (!batch.has_work()) {
       return batch.checked;
+    }
+    if constexpr (Operands::reduces) {
+      if (status checked = batch.common.check_workspace(batch.list, detail::scratch_span(executor));
+          !checked.ok()) {
+        return checked;
+      }
     }
     if (status planned = batch.make_plan(executor); !planned.ok()) {
       return planned;

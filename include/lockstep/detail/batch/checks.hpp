@@ -9,7 +9,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 struct batch_totals {
-  int64_t records = 0;    // members that have items
+  int64_t records = 0;    // members that have items, or all if they are numbered
   uint64_t size_bits = 0; // of all sizes
   uint64_t address_bits = 0;
   double items = 0; // these only guide the plan, and cannot overflow
@@ -91,13 +91,19 @@ status check_member(const batch_list<K, Size>& list, int64_t member) {
   return checked.ok() ? checked : refusal("array ", member, ": ", checked.message());
 }
 
-template <int K, class Size>
-status check_batch(const batch_list<K, Size>& list, batch_totals& totals) {
-  if (list.members < 0) {
+inline status check_array_count(int64_t members) {
+  if (members < 0) {
     return refusal("the number of arrays is negative, or above 2^63 - 1");
   }
-  if (list.members > longest_span / size_of<uint64_t>) {
-    return refusal("a list of that many arrays does not fit in the address space");
+  return members > longest_span / size_of<uint64_t>
+             ? refusal("a list of that many arrays does not fit in the address space")
+             : status{};
+}
+
+template <int K, class Size>
+status check_batch(const batch_list<K, Size>& list, batch_totals& totals) {
+  if (status counted = check_array_count(list.members); !counted.ok()) {
+    return counted;
   }
   if (list.members > 0 && list.sizes == nullptr) {
     return refusal("sizes is a null pointer");
@@ -119,6 +125,7 @@ status check_batch(const batch_list<K, Size>& list, batch_totals& totals) {
       }
     }
   }
+  totals.records = list.numbered ? list.members : totals.records;
   return {};
 }
 

@@ -42,14 +42,16 @@ struct batch_list {
   int inputs;
   const Size* sizes;
   int64_t members;
+  /// Whether some operand is a view, with an element for each member's number.
+  bool numbered;
 
   int twins[size_t{K + 1}] = {}; // the first operand with the same list
   distinct_operand distinct[size_t{K + 1}] = {};
   int distinct_count = 0;
 
   batch_list(const batch_facts* all, int input_count, const Size* member_sizes, int64_t count,
-             int packet_items)
-      : operands(all), inputs(input_count), sizes(member_sizes), members(count) {
+             int packet_items, bool has_views = false)
+      : operands(all), inputs(input_count), sizes(member_sizes), members(count), numbered(has_views) {
     for (int k = 0; k < K; ++k) {
       add_operand(k, packet_items);
     }

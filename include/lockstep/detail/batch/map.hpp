@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_BATCH_MAP_HPP
 
 #include "../flat/map.hpp"
-#include "../operand/operand.hpp"
+#include "../reduce/shares.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -12,10 +12,11 @@ template <int V>
 struct batch_tile : run_tile<V> {
   const uint64_t* record;
   int64_t member_items;
+  int member; // the record's number
 };
 
 /// A table has one record of whole 64-bit words for each member that has items, and a word to spare
-/// after the last. A record starts with 32 bits: twice the number of tiles before this member, plus
+/// after the last. If an operand goes by members' numbers, empty ones have a record too, and an empty tile. A record starts with 32 bits: twice the number of tiles before this member, plus
 /// 1 if its packets are aligned. Its size, its pointers and its values follow.
 ///
 /// Table is an array, which travels as a kernel parameter, or a pointer to device memory.
@@ -31,6 +32,7 @@ struct batch_map {
   /// holds the first and, in its upper half, the last member that blocks h << hint_shift on can
   /// belong to.
   int hint_shift;
+  int most_tiles; // of one member
   Table table;
 
   template <int V>
@@ -38,17 +40,21 @@ struct batch_map {
     // The last member that starts at or before this block.
     const uint32_t key = 2U * static_cast<uint32_t>(block) + 1U;
     int start = 0;
+    int member = 0;
     int length = members;
     if constexpr (reads_memory) {
       const uint64_t hint = table[members * record_words + (block >> hint_shift)];
-      start = static_cast<int>(static_cast<uint32_t>(hint)) * record_words;
+      member = static_cast<int>(static_cast<uint32_t>(hint));
+      start = member * record_words;
       length = static_cast<int>((hint >> 32) - static_cast<uint32_t>(hint)) + 1;
     }
     LOCKSTEP_NO_UNROLL
     while (length > 1) {
       const int half = length / 2;
       const int middle = start + half * record_words;
-      start = static_cast<uint32_t>(table[middle]) <= key ? middle : start;
+      const bool reached = static_cast<uint32_t>(table[middle]) <= key;
+      start = reached ? middle : start;
+      member += reached ? half : 0;
       length -= half;
     }
     const uint64_t* record = &table[start];
@@ -57,8 +63,32 @@ struct batch_map {
     const auto member_items = static_cast<int64_t>(size.read(record));
     const auto items = static_cast<int>(smaller<int64_t>(member_items - first, tile_items));
     const int packets = V == 1 || tiles % 2 != 0 ? items / V : 0;
-    return {{first, packets, items - packets * V}, record, member_items};
+    return {{first, packets, items - packets * V}, record, member_items, member};
   }
+
+  [[nodiscard]] host_site site_of(int member) const { return {&table[member * record_words], member}; }
+  [[nodiscard]] int64_t size_of(int member) const {
+    return static_cast<int64_t>(size.read(site_of(member).record));
+  }
+
+  // For view targets, each member is a segment with one total.
+
+  [[nodiscard]] segmenting segments() const { return {members, most_tiles, 1, false}; }
+
+  LOCKSTEP_DEVICE segment segment_at(int member, int all_tiles) const {
+    const auto first_tile = [this](int k) {
+      return static_cast<int>(static_cast<uint32_t>(table[k * record_words]) / 2);
+    };
+    const int end = member + 1 < members ? first_tile(member + 1) : all_tiles;
+    return {first_tile(member), end - first_tile(member), member, 1};
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE segment segment_of(const batch_tile<V>& tile, int all_tiles) const {
+    return segment_at(tile.member, all_tiles);
+  }
+
+  static LOCKSTEP_DEVICE same_offset place_of(int member) { return {member}; }
 };
 
 } // namespace detail

@@ -21,10 +21,10 @@ inline status out_of_host_memory() {
   return failure(cudaErrorMemoryAllocation, "out of host memory");
 }
 
-/// For a checked batch. Nothing may share bytes with `storage` either.
+/// For a checked batch. Nothing may share bytes with `storage` either. Targets belong to no one
+/// member, and are checked by common_operands.
 template <int K, class Size>
-status check_members_apart(const batch_list<K, Size>& batch, int64_t records, uint64_t storage,
-                           uint64_t storage_bytes) {
+status check_members_apart(const batch_list<K, Size>& batch, int64_t records, byte_span storage) {
   const int inputs = batch.inputs;
   struct span {
     uint64_t start;
@@ -39,10 +39,10 @@ status check_members_apart(const batch_list<K, Size>& batch, int64_t records, ui
   span* last = spans.get();
   for (int64_t member = 0; member < batch.members; ++member) {
     for (int k = 0; k < K && batch.size(member) > 0; ++k) {
-      if (const operand_facts operand = batch.facts(k, member); is_memory(operand)) {
+      if (const operand_facts operand = batch.facts(k, member); is_memory(operand) && operand.picks != reach::total) {
         *last = {operand.address, operand.address + bytes_of(operand, batch.size(member)), member,
                  k};
-        if (last->start < storage + storage_bytes && storage < last->end) {
+        if (storage.meets({last->start, last->end})) {
           return refusal("array ", member, ": ", name_of(k, inputs), " overlaps the storage");
         }
         ++last;

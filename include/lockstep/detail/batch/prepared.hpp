@@ -15,12 +15,15 @@ using batch_operands = decltype(detail::adopt_all<call_of<family::batched>, fals
 
 template <class Operands>
 struct stored_batch {
-  bool prepared = false;
   int memory = any_memory;
+  bool hollow = false;
   int64_t tiles = 0;
   batch_plan plan{};
   batch_map<const uint64_t*> map{};
-  typename batch_types<Operands>::placed operands{};
+  /// What a workspace is checked against: the bytes of the common operands, and of the table.
+  byte_span spans[size_t{Operands::total + 1}] = {};
+  /// Empty until the batch is prepared.
+  std::optional<typename batch_types<Operands>::placed> operands;
 };
 
 /// Carries part of a table as a kernel parameter. Unlike a copy from the host, that never waits and
@@ -71,12 +74,25 @@ struct preparing_call : call_of<family::batched> {
 
   template <bool Compact, class Executor, class Operands>
   status run(Executor& executor, const Operands& operands, nothing /*op*/) const {
-    batch_job<Operands, Size> batch{operands, sizes, members};
-    stored = {};
-    stored.operands = batch.placed();
-    const status result =
-        batch.checked.ok() && batch.totals.records > 0 ? store(executor, batch) : batch.checked;
-    stored.prepared = result.ok();
+    batch_job<Operands, Size> batch(operands, sizes, members);
+    stored.operands.reset();
+    stored.hollow = batch.is_hollow();
+    stored.tiles = 0;
+    stored.map = {};
+    status result = batch.checked;
+    if (batch.has_work()) {
+      result = batch.totals.records > 0 ? store(executor, batch) : batch.make_plan(executor);
+    }
+    if (result.ok()) {
+      stored.plan = batch.plan;
+      stored.memory = batch.device.ordinal;
+      stored.operands.emplace(batch.placed());
+      if constexpr (Operands::reduces) {
+        for (int k = 0; k < Operands::total; ++k) {
+          stored.spans[k] = batch.common.span(k);
+        }
+      }
+    }
     return result;
   }
 
@@ -85,9 +101,14 @@ struct preparing_call : call_of<family::batched> {
     const int64_t records = batch.totals.records;
     const int64_t words = records * (batch.writer.record_words() + 1);
     status result = check_storage(storage, bytes, words);
+    const byte_span table_bytes{detail::address_of(storage),
+                                detail::address_of(storage) + static_cast<uint64_t>(8 * words)};
+    stored.spans[Batch::K] = table_bytes;
+    if constexpr (Batch::known::has_common) {
+      result = result.ok() ? batch.common.check_storage(table_bytes) : result;
+    }
     if (result.ok()) {
-      result = detail::check_members_apart(batch.list, records, detail::address_of(storage),
-                                           static_cast<uint64_t>(8 * words));
+      result = detail::check_members_apart(batch.list, records, table_bytes);
     }
     if (result.ok()) {
       result = batch.make_plan(executor);
@@ -103,8 +124,6 @@ struct preparing_call : call_of<family::batched> {
     stored.tiles = batch.writer.write(stored.map, table.get(), records, next, batch.plan);
     detail::write_hints(stored.map, table.get(), stored.tiles);
     stored.map.table = static_cast<const uint64_t*>(storage);
-    stored.plan = batch.plan;
-    stored.memory = batch.device.ordinal;
     return detail::upload(executor, batch.device, static_cast<uint64_t*>(storage), table.get(),
                           words);
   }
@@ -117,8 +136,21 @@ struct prepared_call : call_of<family::batched> {
 
   template <bool Compact, class Executor, class Op>
   status run(Executor& executor, list_of<0> /*none*/, const Op& op) const {
-    if (!stored.prepared || stored.tiles == 0) {
-      return stored.prepared ? status{} : refusal("the batch has not been prepared");
+    if (!stored.operands) {
+      return refusal("the batch has not been prepared");
+    }
+    if constexpr (Operands::reduces) {
+      const byte_span scratch = detail::scratch_span(executor);
+      const status checked =
+          stored.tiles > 0 && scratch.meets(stored.spans[Operands::total])
+              ? refusal("the workspace overlaps the storage")
+              : detail::check_scratch(scratch, Operands::inputs, Operands::total,
+                                      [this](int k) { return stored.spans[k]; });
+      if (!checked.ok()) {
+        return checked;
+      }
+    } else if (stored.hollow) {
+      return {};
     }
     device_facts device{};
     if (status opened = executor.open(device); !opened.ok()) {
@@ -127,8 +159,9 @@ struct prepared_call : call_of<family::batched> {
     if (device.ordinal != stored.memory) {
       return refusal("the batch was prepared for another device");
     }
-    return detail::run_table<Compact>(executor, stored.operands, stored.plan, stored.map,
-                                      stored.tiles, op);
+    table_runner<Compact, Executor, typename batch_types<Operands>::placed, Op> runner(
+        executor, device, op, stored.hollow);
+    return runner.run(*stored.operands, stored.plan, stored.map, stored.tiles, {});
   }
 };
 

@@ -47,17 +47,19 @@ public:
     const int64_t words = words_;
     const Size* const sizes = list_.sizes;
     const bool long_sizes = size_.bytes == 8;
+    const bool keeps_empty = list_.numbered;
     uint64_t tiles = 0;
+    uint64_t most_tiles = 1;
     int written = 0;
     while (next < list_.members && written < capacity) {
-      // Up to a bundle of members that have items, one field at a time.
+      // Up to a bundle of members that get a record, one field at a time.
       int64_t chosen[bundle];
       int count = 0;
       const int64_t end =
           smaller(next + smaller<int64_t>(capacity - written, bundle), list_.members);
       for (int64_t member = stl::exchange(next, end); member < end; ++member) {
         chosen[count] = member;
-        count += sizes[member] != 0 ? 1 : 0;
+        count += sizes[member] != 0 || keeps_empty ? 1 : 0;
       }
       write_entries(record, chosen, count);
       uint64_t aligned = ~(plan.has_misaligned ? find_misaligned(chosen, count) : 0);
@@ -67,7 +69,9 @@ public:
         if (long_sizes) {
           put(record, size_.offset, items);
         }
-        tiles += (items - 1) / tile_items + 1;
+        const uint64_t own_tiles = (larger<uint64_t>(items, 1) - 1) / tile_items + 1;
+        tiles += own_tiles;
+        most_tiles = larger(most_tiles, own_tiles);
       }
       written += count;
     }
@@ -75,6 +79,7 @@ public:
     map.members = written;
     map.record_words = words_;
     map.tile_items = plan.tile_items;
+    map.most_tiles = static_cast<int>(most_tiles);
     return static_cast<int64_t>(tiles);
   }
 

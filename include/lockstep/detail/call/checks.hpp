@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_CALL_CHECKS_HPP
 
 #include "../../status.hpp"
+#include "../../where.hpp"
 #include "../operand/facts.hpp"
 
 LOCKSTEP_BEGIN
@@ -43,7 +44,8 @@ LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_fact
 enum class verdict : unsigned char { no, yes, undecided };
 
 /// The aliasing rule: an output may be exactly an input, and shares no byte with any other operand.
-/// `shapes` knows how the operands lie: what is wrong with one alone, and how two in memory meet.
+/// The target of a reduction shares none at all. `shapes` knows how the operands lie: what is wrong
+/// with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
 LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, int total,
@@ -58,6 +60,10 @@ LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, in
       if (found == verdict::undecided) {
         return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
                        ": the strides are too irregular to rule that out");
+      }
+      if (found == verdict::yes &&
+          (operands[k].picks == reach::total || operands[other].picks == reach::total)) {
+        return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs));
       }
       if (found == verdict::yes && (!same || other >= inputs)) {
         return refusal(name_of(k, inputs), same ? " is the same array as " : " partly overlaps ",
@@ -103,6 +109,50 @@ LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const opera
   for (int k = inputs; k < total; ++k) {
     if (share_bytes(operands[k], stored, maximum)) {
       return refusal(name_of(k, inputs), " overlaps the count");
+    }
+  }
+  return {};
+}
+
+/// Forgets all but the targets of reductions, which are all that a call without items touches.
+template <class Facts>
+void keep_targets(Facts* operands, int total) {
+  for (int k = 0; k < total; ++k) {
+    operands[k] = operands[k].picks == reach::total ? operands[k] : Facts{};
+  }
+}
+
+/// From an operand's first byte to one past its last.
+struct byte_span {
+  uint64_t low = 0;
+  uint64_t high = 0;
+
+  [[nodiscard]] bool meets(const byte_span& other) const {
+    return larger(low, other.low) < smaller(high, other.high);
+  }
+};
+
+inline byte_span span_of(const operand_facts& operand, int64_t count) {
+  return is_memory(operand) ? byte_span{operand.address, operand.address + bytes_of(operand, count)}
+                            : byte_span{};
+}
+
+/// The part of an executor's workspace that a call may write.
+template <class Executor>
+byte_span scratch_span(const Executor& executor) {
+  const uint64_t low = detail::address_of(executor.scratch.pointer);
+  return {low, low + smaller(executor.scratch.bytes, workspace::full_speed_bytes)};
+}
+
+/// Checks a workspace against `span_at(slot)`, for each operand.
+template <class SpanAt>
+status check_scratch(byte_span scratch, int inputs, int total, const SpanAt& span_at) {
+  if (scratch.low == 0 && scratch.high > 0) {
+    return refusal("the workspace is a null pointer");
+  }
+  for (int k = 0; k < total && scratch.high > scratch.low; ++k) {
+    if (scratch.meets(span_at(k))) {
+      return refusal("the workspace overlaps ", name_of(k, inputs));
     }
   }
   return {};

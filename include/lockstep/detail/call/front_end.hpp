@@ -19,6 +19,9 @@ LOCKSTEP_HOST_DEVICE auto guard(const Predicate& predicate, const Op& op) {
   }
 }
 
+template <class Given>
+using reduction_in = typename Given::reduction_type;
+
 /// Whether the call takes this argument. If not, one static_assert says why.
 template <class Given, class Use>
 LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
@@ -28,22 +31,27 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
     static_assert(sizeof(Given) == 0,
                   "lockstep: several inputs or outputs must come as one cuda::std::tuple");
     return false;
+  } else if constexpr (compiles<reduction_in, Given>) {
+    static_assert(Use::output, "lockstep: a reduction is an output, not an input");
+    static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer, or in a "
+                                "strided or batched call a view");
+    return false;
   } else {
     constexpr family call = Use::call;
     static_assert(call != family::flat || Use::output,
                   "lockstep: an input must be a random-access iterator, position or scalar");
     static_assert(call != family::flat || !Use::output,
-                  "lockstep: an output must be a random-access iterator or discard");
+                  "lockstep: an output must be a random-access iterator, a reduction or discard");
     static_assert(call != family::strided || Use::output,
                   "lockstep: a strided input must be a view, a strided mdspan, position, "
                   "coordinate or scalar");
     static_assert(call != family::strided || !Use::output,
-                  "lockstep: a strided output must be a view, a strided mdspan or discard");
+                  "lockstep: a strided output must be a view, a strided mdspan, a reduction or discard");
     static_assert(call != family::batched || Use::output,
-                  "lockstep: a batch input must be a host array of pointers, per_array, position "
-                  "or scalar");
+                  "lockstep: a batch input must be a host array of pointers, per_array, a view, "
+                  "position or scalar");
     static_assert(call != family::batched || !Use::output,
-                  "lockstep: a batch output must be a host array of pointers or discard");
+                  "lockstep: a batch output must be a host array of pointers, a reduction or discard");
     return false;
   }
 }

@@ -14,7 +14,9 @@ enum class route : unsigned char {
   staged,  // runs, through shared memory
   linear,  // consecutive items of tensors
   patches, // rectangles of tensors
-  compact  // runs or consecutive items, with the op compiled once
+  compact, // runs or consecutive items, with the op compiled once
+  folds,   // lines of tensors, whose results meet in the totals of views
+  finishing // no items: the partial totals of the kernel before
 };
 
 struct grid {

@@ -1,4 +1,4 @@
-// The one kernel: the schedule, run by a block of the GPU.
+// The one kernel: a policy's schedule, run by a block of the GPU.
 #ifndef LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 #define LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(launch_bound)
     __shared__ uint64_t barrier;
     group.use_shared(bytes, &barrier);
   }
-  detail::run_block<Policy>(group, map, operands, op);
+  Policy::schedule::template run<Policy>(group, map, operands, op);
 }
 
 } // namespace LOCKSTEP_PER_TARGET

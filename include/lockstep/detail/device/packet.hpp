@@ -4,8 +4,6 @@
 
 #include "ptx.hpp"
 
-#include <string.h> // NOLINT(modernize-deprecated-headers): device code has only the global memcpy
-
 // These have copy constructors that only copy bits.
 struct __half2;        // NOLINT(bugprone-reserved-identifier)
 struct __nv_bfloat162; // NOLINT(bugprone-reserved-identifier)

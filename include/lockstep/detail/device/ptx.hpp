@@ -6,6 +6,8 @@
 
 #include "../basics.hpp"
 
+#include <string.h> // NOLINT(modernize-deprecated-headers): device code has only the global memcpy
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 #  define LOCKSTEP_FROM_SM90(...) asm volatile(__VA_ARGS__ : "memory")
 #else
@@ -53,6 +55,7 @@ struct gpu_group {
 
   char* shared = nullptr;
   uint32_t barrier = 0; // opens after one arrival and all the bytes announced to it
+  uint32_t phase = 0;   // of the barrier: it flips each time that opens
   int block = static_cast<int>(blockIdx.x);
   int thread = static_cast<int>(threadIdx.x);
   int threads = static_cast<int>(blockDim.x);
@@ -97,6 +100,28 @@ struct gpu_group {
     __syncthreads();
   }
 
+  /// Joins the values of the threads whose numbers differ only in the bits from `low` up to, but
+  /// without, `high`: powers of two up to 32. All threads call it. The first of each set gets the
+  /// result.
+  template <class T, class Join>
+  static LOCKSTEP_DEVICE T reduce(T value, int low, int high, const Join& join) {
+    LOCKSTEP_UNROLL
+    for (int bit = 1; bit < 32; bit *= 2) {
+      if (bit >= low && bit < high) {
+        uint32_t words[(sizeof(T) + 3) / 4] = {};
+        ::memcpy(words, &value, sizeof(T));
+        LOCKSTEP_UNROLL
+        for (uint32_t& word : words) {
+          word = __shfl_xor_sync(~0U, word, bit);
+        }
+        T other = value;
+        ::memcpy(static_cast<void*>(&other), words, sizeof(T));
+        value = join(value, other);
+      }
+    }
+    return value;
+  }
+
   /// Starts a copy of 16 bytes into shared memory.
   static LOCKSTEP_DEVICE void load_chunk(char* to, const char* from) {
 #  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -118,8 +143,8 @@ struct gpu_group {
                        "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier));
   }
 
-  /// Waits for all threads, and for the loads into shared memory that they started. Once a block.
-  LOCKSTEP_DEVICE void await_loads() const {
+  /// Waits for all threads, and for the loads into shared memory that they started.
+  LOCKSTEP_DEVICE void await_loads() {
 #  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" : : : "memory");
 #  endif
@@ -129,7 +154,8 @@ struct gpu_group {
         LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(barrier));
       }
       LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
-                         "[%0], 0; @!open bra again; }" : : "r"(barrier));
+                         "[%0], %1; @!open bra again; }" : : "r"(barrier), "r"(phase));
+      phase ^= 1;
     }
   }
 
@@ -150,6 +176,14 @@ struct gpu_group {
 #endif
 
 namespace ptx {
+
+LOCKSTEP_HOST_DEVICE bool in_kernel() {
+#ifdef __CUDA_ARCH__
+  return true;
+#else
+  return false;
+#endif
+}
 
 /// Asks for a line to be brought into L2. It may come before wait_for_producer: L2 is never stale.
 LOCKSTEP_DEVICE void prefetch(const void* global) {
@@ -192,6 +226,33 @@ LOCKSTEP_DEVICE stl::uint16_t half_of(uint32_t word, bool upper) {
 #else
   return static_cast<stl::uint16_t>(upper ? word >> 16 : word);
 #endif
+}
+
+/// The greater or the lesser of two floats or doubles, with -0 below +0, or NaN if either is. No
+/// fast-math option changes that.
+template <bool Greatest, class T>
+LOCKSTEP_EITHER_SIDE T extreme(T a, T b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == 4 && Greatest) {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+  } else if constexpr (sizeof(T) == 4) {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+  } else
+#endif
+  {
+    using word = stl::conditional_t<sizeof(T) == 4, stl::int32_t, int64_t>;
+    constexpr auto top = static_cast<word>(largest_count >> (64 - 8 * sizeof(T)));
+    constexpr word infinity = top - (top >> (sizeof(T) == 4 ? 8 : 11));
+    const auto rank = [](T value) {
+      word bits = 0;
+      ::memcpy(&bits, &value, sizeof bits);
+      const word ordered = bits < 0 ? bits ^ top : bits;
+      return (bits & top) > infinity ? top : Greatest ? ordered : ~ordered;
+    };
+    return rank(a) >= rank(b) ? a : b;
+  }
 }
 
 } // namespace ptx

@@ -1,4 +1,4 @@
-// The one block schedule: load N, apply, store M, with the waits and barriers around that.
+// The block schedule: load N, apply, store M, with the waits and barriers around that.
 //
 // It is written against a group, which is one block's threads. ptx.hpp has the GPU's, and the
 // tests have another, so that they run this code too.
@@ -14,9 +14,15 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+struct no_hook {
+  template <class... Arguments>
+  LOCKSTEP_DEVICE void operator()(const Arguments&... /*ignored*/) const {}
+};
+
 /// One round of packets: all of its loads start before the first is used.
-template <class Policy, class Tile, class Work, class Op>
-LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step) {
+template <class Policy, class Tile, class Work, class Op, class After>
+LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
+                                After after_packet) {
   constexpr int V = Policy::packet_items;
   constexpr int depth = Policy::depth;
   decltype(tile.packet(0)) spots[depth];
@@ -36,6 +42,7 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
     if (live[u]) {
       work.template finish<V>(held[u], spots[u]);
       work.template apply<V>(held[u], spots[u], op);
+      after_packet(spots[u]);
     }
   }
 }
@@ -43,15 +50,15 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
 /// Works this thread's share of a tile. Calls `before_loads` ahead of each of its two loops, in the
 /// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
 /// out of loops.
-template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
+template <class Policy, class Group, class Tile, class Work, class Op, class Before, class After>
 LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
-                                Hook before_loads) {
+                                Before before_loads, After after_packet) {
   // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
   if (int first = group.thread; first < tile.packets) {
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      detail::work_round<Policy>(tile, work, op, first, group.threads);
+      detail::work_round<Policy>(tile, work, op, first, group.threads, after_packet);
       first += Policy::depth * group.threads;
     } while (Policy::loops && first < tile.packets);
   }
@@ -74,50 +81,61 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
   }
 }
 
-template <class Policy, class Group, class Map, class Operands, class Op>
-LOCKSTEP_DEVICE void run_block(Group& group, const Map& map, const Operands& operands, Op& op) {
-  // The launch may overlap the previous kernel, so nothing touches global memory before this call.
-  // It comes as late as it can: what precedes it is free. The next kernel is released no sooner, or
-  // many kernels pile up on the multiprocessors, which costs small calls a quarter of their speed.
-  const auto join_stream = [&] {
-    group.wait_for_producer();
-    if constexpr (!Policy::releases_late) {
-      group.release_dependents();
-    }
-  };
-  constexpr bool joins_first = Map::reads_memory || Operands::binding_reads();
-  if constexpr (joins_first) {
-    join_stream();
+/// Works a tile, through shared memory if its movers want that.
+template <class Policy, class Group, class Tile, class Work, class Op, class Before, class After>
+LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& op,
+                               Before before_loads, After after_packet) {
+  if constexpr (Work::template fetches<Group>) {
+    work.fetch(group);
+    group.await_loads();
   }
-
-  const auto tile = map.template tile<Policy::packet_items>(group.block);
-  auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
-  using Work = decltype(work);
-  if constexpr (Work::item::valid) {
-    constexpr bool fetches = Work::template fetches<Group>;
-    constexpr bool flushes = Work::template flushes<Group>;
-    work.prefetch(group);
-    if constexpr (!joins_first && (fetches || flushes)) {
-      join_stream();
-    }
-    if constexpr (fetches) {
-      work.fetch(group);
-      group.await_loads();
-    }
-    detail::work_items<Policy>(group, tile, work, op, [&] {
-      if constexpr (!joins_first && !fetches && !flushes) {
-        join_stream();
-      }
-    });
-    if constexpr (flushes) {
-      group.sync();
-      work.flush(group);
-    }
-  }
-  if constexpr (Policy::releases_late) {
-    group.release_dependents();
+  detail::work_items<Policy>(group, tile, work, op, before_loads, after_packet);
+  if constexpr (Work::template flushes<Group>) {
+    group.sync();
+    work.flush(group);
   }
 }
+
+/// The schedule of a call without reductions. The others are in the folder `reduce`.
+struct one_tile {
+  template <class Policy, class Group, class Map, class Operands, class Op>
+  static LOCKSTEP_DEVICE void run(Group& group, const Map& map, const Operands& operands, Op& op) {
+    // The launch may overlap the previous kernel, so nothing touches global memory before this
+    // call. It comes as late as it can: what precedes it is free. The next kernel is released no
+    // sooner, or many kernels pile up on the multiprocessors, which costs small calls a quarter of
+    // their speed.
+    const auto join_stream = [&] {
+      group.wait_for_producer();
+      if constexpr (!Policy::releases_late) {
+        group.release_dependents();
+      }
+    };
+    constexpr bool joins_first = Map::reads_memory || Operands::binding_reads();
+    if constexpr (joins_first) {
+      join_stream();
+    }
+
+    const auto tile = map.template tile<Policy::packet_items>(group.block);
+    auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
+    using Work = decltype(work);
+    if constexpr (Work::item::valid) {
+      constexpr bool stages = Work::template fetches<Group> || Work::template flushes<Group>;
+      work.prefetch(group);
+      if constexpr (!joins_first && stages) {
+        join_stream();
+      }
+      const auto before_loads = [&] {
+        if constexpr (!joins_first && !stages) {
+          join_stream();
+        }
+      };
+      detail::work_tile<Policy>(group, tile, work, op, before_loads, no_hook{});
+    }
+    if constexpr (Policy::releases_late) {
+      group.release_dependents();
+    }
+  }
+};
 
 } // namespace detail
 LOCKSTEP_END

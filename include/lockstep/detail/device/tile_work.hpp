@@ -9,6 +9,10 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// A spot with this member stands for only those items of its packet whose bits are set.
+template <class Spot>
+using live_items = decltype(Spot::live);
+
 template <class Movers, class Spot, class Op, class = typename Movers::input_indices,
           class = typename Movers::output_indices>
 struct tile_work;
@@ -80,6 +84,11 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
         this->template put<decltype(output)::value>(packed, spot, j,
                                                     static_cast<decltype(value)>(value));
       };
+      if constexpr (compiles<live_items, Spot>) {
+        if ((spot.live & (1U << j)) == 0) {
+          continue;
+        }
+      }
       item::apply(op, deliver, detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
     }
     (store<M, V>(packed, spot, chosen), ...);
@@ -87,20 +96,23 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
 
   template <class Group>
   LOCKSTEP_DEVICE void flush([[maybe_unused]] Group& group) {
-    (detail::at<inputs + M>(movers).flush(group, packs<M>() && !is_guarded<Op>), ...);
+    (detail::at<inputs + M>(movers).flush(group, packs<M>() && !skips), ...);
   }
 
 private:
-  /// Whether output At takes its results in packets. Under a predicate, items may be left out.
+  /// Whether some items of a packet may have no results.
+  static constexpr bool skips = is_guarded<Op> || compiles<live_items, Spot>;
+
+  /// Whether output At takes its results in packets.
   template <size_t At>
   static LOCKSTEP_DEVICE constexpr bool packs() {
     return writer<At>::template packs<decltype(item::template part<At>(stl::declval<Op*>()))> &&
-           (!is_guarded<Op> || writer<At>::stores_some);
+           (!skips || writer<At>::stores_some);
   }
 
   template <size_t At, class Held>
   static LOCKSTEP_DEVICE void clear([[maybe_unused]] Held& held) {
-    if constexpr (is_guarded<Op> && packs<At>()) {
+    if constexpr (skips && packs<At>()) {
       ::memset(held.words, 0, sizeof held.words);
     }
   }
@@ -120,7 +132,7 @@ private:
   template <size_t At, int V>
   LOCKSTEP_DEVICE void store([[maybe_unused]] const results<V>& packed,
                              [[maybe_unused]] const Spot& spot, [[maybe_unused]] uint32_t chosen) {
-    if constexpr (is_guarded<Op> && packs<At>()) {
+    if constexpr (skips && packs<At>()) {
       detail::at<inputs + At>(movers).template store_some<V>(detail::at<At>(packed), spot, chosen);
     } else if constexpr (packs<At>()) {
       detail::at<inputs + At>(movers).template store<V>(detail::at<At>(packed), spot);

@@ -9,6 +9,8 @@
 #include "../operand/iterator.hpp"
 #include "../operand/position.hpp"
 #include "../operand/scalar.hpp"
+#include "../reduce/host.hpp"
+#include "../reduce/launcher.hpp"
 #include "plan.hpp"
 #include "policy.hpp"
 
@@ -40,6 +42,32 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
   }
 }
 
+/// As run_flat, for operands with reductions, and any count.
+template <bool Compact, class Executor, class Operands, class Count, class Op>
+status reduce_flat([[maybe_unused]] Executor& executor, [[maybe_unused]] const device_facts& device,
+                   [[maybe_unused]] const tuned& choices, const Operands& operands, Count count,
+                   const Op& op) {
+  if constexpr (is_host<Executor>) {
+    const int64_t items = count.maximum > 0 ? detail::read_count(count) : 0;
+    host_reducer<Operands, Op> reducer(operands, op);
+    reducer.conclude(reducer.work(1, items, [&](int64_t /*part*/) {
+      return detail::run_part(items, [&operands] { return detail::sequences_of(operands); }, 0);
+    }));
+    return {};
+  } else {
+    reducing_launcher<Executor, Operands> launcher(executor, device);
+    if (count.maximum == 0) {
+      return launcher.write_identities(operands);
+    }
+    constexpr flat_types types = Compact ? flat_types{} : detail::types_of<Operands>();
+    const status checked = check_tuning(choices);
+    return checked.ok() ? detail::run_flat<Compact>(
+                              launcher, device, reducing_choices(choices, types, count.maximum, device),
+                              operands, count, op)
+                        : checked;
+  }
+}
+
 template <class Count, bool KeepsAddresses>
 struct flat_call : call_of<family::flat, KeepsAddresses> {
   Count count;
@@ -55,14 +83,40 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
                               facts.data(), Operands::inputs, Operands::total, count.maximum);
       }
     }
-    if (!checked.ok() || count.maximum == 0) {
+    if constexpr (Operands::reduces) {
+      checked = !checked.ok() ? checked
+                : ptx::in_kernel() ? refusal("device code cannot launch a reduction")
+                                   : check_targets(facts, Operands::inputs, scratch_span(executor));
+    }
+    if (!checked.ok() || (count.maximum == 0 && !Operands::reduces)) {
       return checked;
     }
     device_facts device{};
     if (status opened = executor.open(device); !opened.ok()) {
       return opened;
     }
-    return detail::run_flat<Compact>(executor, device, executor.choices, operands, count, op);
+    if constexpr (Operands::reduces) {
+      return ptx::in_kernel() ? checked : detail::reduce_flat<Compact>(executor, device, executor.choices, operands, count, op);
+    } else {
+      return detail::run_flat<Compact>(executor, device, executor.choices, operands, count, op);
+    }
+  }
+
+  /// What a call with reductions checks besides.
+  template <size_t K>
+  status check_targets(stl::array<operand_facts, K> facts, int inputs, byte_span scratch) const {
+    if (count.maximum == 0) {
+      detail::keep_targets(facts.data(), int{K});
+      if (status checked = check_flat(facts.data(), inputs, int{K}, 1); !checked.ok()) {
+        return checked;
+      }
+    } else if constexpr (flat_map<Count>::reads_memory) {
+      if (scratch.meets(span_of(detail::facts_of_memory(reach::one_element, count.pointer), 1))) {
+        return refusal("the workspace overlaps the count");
+      }
+    }
+    return detail::check_scratch(scratch, inputs, int{K},
+                                 [&](int k) { return span_of(facts.data()[k], count.maximum); });
   }
 };
 

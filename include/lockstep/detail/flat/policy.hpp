@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_FLAT_POLICY_HPP
 #define LOCKSTEP_DETAIL_FLAT_POLICY_HPP
 
+#include "../device/schedule.hpp"
 #include "movers.hpp"
 #include "staged_mover.hpp"
 #include "types.hpp"
@@ -11,6 +12,7 @@ namespace detail {
 
 template <route Path, class Operands>
 struct run_policy {
+  using schedule = one_tile;
   static constexpr route path = Path;
   static constexpr flat_types types = detail::types_of<Operands>();
   static constexpr bool stages = Path == route::staged;
@@ -24,6 +26,7 @@ struct run_policy {
   /// Packets that a thread loads before it uses the first.
   static constexpr int depth = Path == route::compact ? 1
                                : stages ? staged_packets_in_flight
+                               : Operands::reduces ? reducing_packets_in_flight(packet_items * types.input_bytes * (Path == route::shifted ? 2 : 1), types.output_bytes > 0)
                                         : packets_in_flight(types.packet_items, types.input_bytes);
   /// Whether a thread may have several rounds of them. A loop makes a heavy op slower to compile.
   static constexpr bool loops = Path != route::compact;

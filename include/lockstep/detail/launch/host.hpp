@@ -55,9 +55,10 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
   static constexpr bool allows_threads = (stands_alone<target<M>> && ...);
 
   /// Works items `begin` to `end` on the calling thread. Everything by value: a store through an
-  /// output could otherwise change it, and block vectorising.
-  template <class Op>
-  static void run(int64_t begin, int64_t end, [[maybe_unused]] Sequences sequences, Op op) {
+  /// output could otherwise change it, and block vectorising. For short runs, Held is a reference.
+  template <class Held>
+  static void run(int64_t begin, int64_t end, [[maybe_unused]] Sequences sequences, Held op) {
+    using Op = stl::remove_reference_t<Held>;
     constexpr bool runs_here = suits_host<Op>::value &&
                                (suits_host<type_at<N, Sequences>>::value && ...) &&
                                (suits_host<type_at<inputs + M, Sequences>>::value && ...);

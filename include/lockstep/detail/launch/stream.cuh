@@ -16,28 +16,57 @@ LOCKSTEP_LAUNCHING status runtime_status(cudaError_t code) {
   return code == cudaSuccess ? status{} : detail::failure(code, cudaGetErrorString(code));
 }
 
-/// Remembers one positive number for each device. Failures are never remembered, and threads that
-/// race only ask twice.
+/// Remembers one value other than 0 for each device. Failures are never remembered, and threads
+/// that race all get the first answer.
+template <class T = int>
 class per_device_cache {
 public:
   template <class Query>
-  cudaError_t get(int device, int& value, Query query) {
+  cudaError_t get(int device, T& value, Query query) {
     const bool fits = device < capacity;
-    value = fits ? values_[device].load(std::memory_order_relaxed) : 0;
-    if (value != 0) {
+    value = fits ? values_[device].load(std::memory_order_acquire) : T{};
+    if (value != T{}) {
       return cudaSuccess;
     }
     const cudaError_t code = query(value);
-    if (fits && code == cudaSuccess) {
-      values_[device].store(value, std::memory_order_relaxed);
+    if (T first{}; fits && code == cudaSuccess &&
+                   !values_[device].compare_exchange_strong(first, value)) {
+      value = first;
     }
     return code;
   }
 
 private:
   static constexpr int capacity = 64;
-  std::atomic<int> values_[capacity] = {};
+  std::atomic<T> values_[capacity] = {};
 };
+
+/// Without this, a capture on any stream of any thread would forbid the pool's calls, and fail.
+template <class Call>
+cudaError_t beside_captures(const Call& call) {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+  const cudaError_t code = call();
+  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
+  return code;
+}
+
+/// A pool of the library's own, so that its settings touch nobody else. It keeps some memory
+/// between calls, and never makes one stream wait for another in order to reuse it.
+inline cudaError_t create_pool(int device, cudaMemPool_t& pool) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  uint64_t kept_bytes = 8 * workspace::full_speed_bytes;
+  int may_wait = 0;
+  cudaError_t code = cudaMemPoolCreate(&pool, &properties);
+  code = code != cudaSuccess
+             ? code
+             : cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+  return code != cudaSuccess
+             ? code
+             : cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &may_wait);
+}
 
 inline namespace LOCKSTEP_PER_BUILD {
 
@@ -46,7 +75,7 @@ LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
 #ifdef __CUDA_ARCH__
   return cudaDeviceGetAttribute(&value, Attribute, device);
 #else
-  static per_device_cache cache;
+  static per_device_cache<> cache;
   return cache.get(device, value, [device](int& fresh) {
     return cudaDeviceGetAttribute(&fresh, Attribute, device);
   });
@@ -56,8 +85,12 @@ LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
 class stream_launcher {
 public:
   tuned choices;
+  workspace scratch;
+  bool has_scratch = false;
 
   LOCKSTEP_LAUNCHING explicit stream_launcher(const tuned& where) : choices(where) {}
+  LOCKSTEP_LAUNCHING explicit stream_launcher(const workspace& where)
+      : choices{where.stream}, scratch(where), has_scratch(true) {}
 
   /// Looks up the current device.
   LOCKSTEP_LAUNCHING status open(device_facts& facts) {
@@ -80,7 +113,7 @@ public:
     if constexpr (suits_stream<Op>::value) {
       [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Operands, Op>;
 #ifndef __CUDA_ARCH__
-      static per_device_cache starts;
+      static per_device_cache<> starts;
       const void* arguments[] = {&map, &operands, &reinterpret_cast<const char&>(op)};
       return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), starts, dims,
                                              const_cast<void**>(arguments)));
@@ -94,6 +127,26 @@ public:
     } else {
       return {};
     }
+  }
+
+  /// Memory for the work that the stream gets until `release`.
+  status allocate(void*& memory, size_t bytes) const {
+    static per_device_cache<cudaMemPool_t> pools;
+    const cudaError_t code = detail::beside_captures([&] {
+      cudaMemPool_t pool = nullptr;
+      const cudaError_t found =
+          pools.get(device_, pool, [&](cudaMemPool_t& fresh) { return create_pool(device_, fresh); });
+      return found != cudaSuccess ? found
+                                  : cudaMallocFromPoolAsync(&memory, bytes, pool, choices.stream);
+    });
+    return code == cudaSuccess
+               ? status{}
+               : detail::failure(code, "no scratch for a reduction: ", cudaGetErrorString(code));
+  }
+
+  /// Fails only on a stream that is broken, which its next use reports.
+  void release(void* memory) const {
+    static_cast<void>(detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));
   }
 
 private:
@@ -112,7 +165,7 @@ private:
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
-  cudaError_t launch_from_host(const void* kernel, per_device_cache& cache, grid dims,
+  cudaError_t launch_from_host(const void* kernel, per_device_cache<>& cache, grid dims,
                                void** arguments) const {
     constexpr int in_turn = 1;
     constexpr int early = 2;

@@ -22,7 +22,9 @@ struct array_operand {
   T* data;
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
-    return {reach::elements, detail::address_of(data), size_of<T>, int{alignof(T)}, 0, 0, Carried};
+    operand_facts result = detail::facts_of_memory(reach::elements, data);
+    result.carried = Carried;
+    return result;
   }
 
   template <class Site>

@@ -12,6 +12,7 @@ enum class reach : unsigned char {
   none,        // nothing that can be known: an iterator, or a discarded output
   one_element, // the element at `address`, whatever the offset
   elements,    // one element for each item, from `address` on
+  total,       // an element that the results of many items are combined into
   positions,   // a number, counted from `start`. The offset is the item's row-major position.
   coordinates  // a number. The offset is the item's coordinate along `axis`.
 };
@@ -46,7 +47,12 @@ LOCKSTEP_HOST_DEVICE operand_facts facts_of_memory(reach picks, const T* pointer
 }
 
 LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
-  return operand.picks == reach::elements || operand.picks == reach::one_element;
+  return operand.picks == reach::elements || operand.picks == reach::one_element ||
+         operand.picks == reach::total;
+}
+
+inline bool is_view_target(const strided_facts& operand) {
+  return operand.picks == reach::total && operand.shape != nullptr;
 }
 
 } // namespace detail

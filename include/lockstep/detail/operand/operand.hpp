@@ -41,6 +41,12 @@ struct kind_of {};
 template <class Given, class Use>
 using operand_for = decltype(kind_of<Given, Use>::adopt(stl::declval<const Given&>()));
 
+/// What a reduction has totals for: the whole call, or each element of a view.
+enum class scope : unsigned char { none, whole, each };
+
+template <class Operand>
+inline constexpr scope scope_of = scope::none;
+
 /// Where something lies in the record of a batch's member.
 struct record_field {
   int offset; // in bytes
@@ -57,10 +63,12 @@ struct record_field {
 struct placement {
   int64_t origin = 0;   // the offset that becomes 0
   record_field field{}; // where the entries of the operand's list went
+  int64_t member = 0;   // the member of a batch that becomes 0
 };
 
 struct host_site {
   const uint64_t* record = nullptr; // of the member, in a batch
+  int member = 0;
 };
 
 /// Values of several types. An aggregate: a tuple would zero them, and is slow to compile.
@@ -90,6 +98,8 @@ template <int Inputs, size_t... Slot, class... Operands>
 struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Slot, Operands>... {
   static constexpr int inputs = Inputs;
   static constexpr int total = sizeof...(Slot);
+  static constexpr bool reduces = ((scope_of<Operands> != scope::none) || ...);
+  static constexpr bool reduces_each = ((scope_of<Operands> == scope::each) || ...);
   using input_indices = stl::make_index_sequence<size_t{Inputs}>;
   using output_indices = stl::make_index_sequence<size_t{total - Inputs}>;
 
@@ -127,6 +137,13 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
 
 template <int Inputs, class... Operands>
 using list_of = operand_list<Inputs, stl::index_sequence_for<Operands...>, Operands...>;
+
+/// The operands with `origins` as their offsets 0.
+template <class Operands>
+auto placed_at(const Operands& operands, const int64_t* origins) {
+  return operands.map(
+      [origins](const auto& operand, int slot) { return operand.placed({origins[slot]}); });
+}
 
 } // namespace detail
 LOCKSTEP_END

@@ -45,6 +45,13 @@ struct axis_table {
     return result;
   }
 
+  /// For a table whose other axes have an extent of 1.
+  LOCKSTEP_DEVICE offsets<K> along_first(uint32_t index) const {
+    offsets<K> at{};
+    advance(at, 0, index);
+    return at;
+  }
+
 private:
   LOCKSTEP_DEVICE void advance(offsets<K>& at, int a, uint32_t steps) const {
     LOCKSTEP_UNROLL

@@ -11,6 +11,9 @@ namespace detail {
 /// `origins[k] + sum(c[a] * strides[k][a])`. Axis 0 is the fastest.
 template <int K>
 struct box {
+  /// The most that fits 32 bits, with room for a tile beyond the last item.
+  static constexpr int64_t narrow_limit = 0x7fff'ffff - (1 << 20);
+
   int rank = 0;
   int64_t count = 1;
   int64_t extents[max_rank];
@@ -24,8 +27,7 @@ struct box {
     }
   }
 
-  /// Walks operand `leader` forward and in memory order, then merges the axes that every operand
-  /// continues across. At least one axis remains.
+  /// Walks operand `leader` forward and in memory order, then merges axes.
   void simplify(int leader) {
     const auto key = [&](int axis) {
       return strides[leader][axis] == 0 ? largest_count : strides[leader][axis];
@@ -38,6 +40,11 @@ struct box {
         swap_axes(at, at - 1);
       }
     }
+    merge_axes();
+  }
+
+  /// Merges the axes that every operand continues across. At least one axis remains.
+  void merge_axes() {
     int kept = 0;
     for (int axis = 1; axis < rank; ++axis) {
       if (continues(kept, axis)) {
@@ -55,25 +62,81 @@ struct box {
     rank = kept + 1;
   }
 
-  /// Calls `visit` with parts that cover this box, in each of which every index and offset is
-  /// proved to fit 32 bits. Nearly always that is the box itself. Stops when `visit` returns false.
+  // Sets of axes have a bit for each.
+
+  [[nodiscard]] int64_t count_of(unsigned axes) const {
+    int64_t items = 1;
+    for (int axis = 0; axis < rank; ++axis) {
+      items *= (axes >> axis & 1) != 0 ? extents[axis] : 1;
+    }
+    return items;
+  }
+
+  /// Adds those `axes` of `other` whose extent is above 1.
+  void append(const box& other, unsigned axes) {
+    for (int axis = 0; axis < other.rank; ++axis) {
+      if ((axes >> axis & 1) != 0 && other.extents[axis] > 1) {
+        for (int k = 0; k < K; ++k) {
+          strides[k][rank] = other.strides[k][axis];
+        }
+        extents[rank++] = other.extents[axis];
+        count *= other.extents[axis];
+      }
+    }
+  }
+
+  /// Gives operand k the same offset for every item.
+  void hold_still(int k) {
+    for (int axis = 0; axis < rank; ++axis) {
+      strides[k][axis] = 0;
+    }
+  }
+
+  /// Whether every index and offset is proved to fit 32 bits.
+  [[nodiscard]] bool is_narrow() const { return axis_to_cut(~0U, narrow_limit, narrow_limit) < 0; }
+
+  /// Calls `visit` with narrow parts that cover this box. Nearly always that is the box itself.
+  /// Stops when `visit` returns false.
   template <class Visit>
   bool for_each_narrow_part(const Visit& visit) const {
-    const int axis = axis_to_cut();
+    const int axis = axis_to_cut(~0U, narrow_limit, narrow_limit);
     if (axis < 0) {
       return visit(*this);
     }
+    return half(axis, false).for_each_narrow_part(visit) &&
+           half(axis, true).for_each_narrow_part(visit);
+  }
+
+  /// One of `axes`, if over them alone an operand's offsets or the count pass these limits. Else -1.
+  [[nodiscard]] int axis_to_cut(unsigned axes, int64_t most_span, int64_t most_items) const {
+    const auto steps = [&](int axis) { return (axes >> axis & 1) != 0 ? extents[axis] - 1 : 0; };
+    for (const int64_t* own : strides) {
+      const auto span = [&](int axis) { return absolute(own[axis]) * steps(axis); };
+      int64_t total = 0;
+      int widest = 0;
+      for (int axis = 0; axis < rank; ++axis) {
+        total += span(axis);
+        widest = span(axis) > span(widest) ? axis : widest;
+      }
+      if (total > most_span) {
+        return widest;
+      }
+    }
+    int outermost = rank - 1;
+    while (outermost > 0 && steps(outermost) == 0) {
+      --outermost;
+    }
+    return count_of(axes) > most_items ? outermost : -1;
+  }
+
+  [[nodiscard]] box half(int axis, bool second) const {
     // A round cut keeps the second part as aligned as the first.
-    const int64_t half = extents[axis] / 2;
-    const int64_t cut = half >= 256 ? half / 256 * 256 : half;
-    return part(axis, 0, cut).for_each_narrow_part(visit) &&
-           part(axis, cut, extents[axis] - cut).for_each_narrow_part(visit);
+    const int64_t middle = extents[axis] / 2;
+    const int64_t cut = middle >= 256 ? middle / 256 * 256 : middle;
+    return second ? part(axis, cut, extents[axis] - cut) : part(axis, 0, cut);
   }
 
 private:
-  /// Leaves room for a tile beyond the last item.
-  static constexpr int64_t narrow_limit = 0x7fff'ffff - (1 << 20);
-
   void reverse(int axis) {
     for (int k = 0; k < K; ++k) {
       origins[k] += (extents[axis] - 1) * strides[k][axis];
@@ -89,26 +152,6 @@ private:
       }
     }
     return true;
-  }
-
-  [[nodiscard]] int axis_to_cut() const {
-    for (const int64_t* own : strides) {
-      const auto span = [&](int axis) { return absolute(own[axis]) * (extents[axis] - 1); };
-      int64_t total = 0;
-      int widest = 0;
-      for (int axis = 0; axis < rank; ++axis) {
-        total += span(axis);
-        widest = span(axis) > span(widest) ? axis : widest;
-      }
-      if (total > narrow_limit) {
-        return widest;
-      }
-    }
-    int outermost = rank - 1;
-    while (outermost > 0 && extents[outermost] == 1) {
-      --outermost;
-    }
-    return count > narrow_limit ? outermost : -1;
   }
 
   [[nodiscard]] box part(int axis, int64_t start, int64_t length) const {

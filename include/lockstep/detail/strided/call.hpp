@@ -3,58 +3,98 @@
 #define LOCKSTEP_DETAIL_STRIDED_CALL_HPP
 
 #include "../flat/call.hpp"
-#include "../operand/mdspan.hpp"
-#include "plan.hpp"
-#include "policy.hpp"
+#include "../operand/shaped_total.hpp"
+#include "fold_plan.hpp"
+#include "fold_policy.hpp"
+#include "host.hpp"
+#include "stages.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Every `step`-th item of a sequence, for one row on the CPU.
-template <class Sequence>
-struct stepping {
-  Sequence sequence;
-  int64_t step;
-  target_for<Sequence> operator[](int64_t i) { return sequence[i * step]; }
-};
-
-/// The operands with `origins` as their offsets 0.
-template <class Operands>
-auto placed_at(const Operands& operands, const int64_t* origins) {
-  return operands.map(
-      [origins](const auto& operand, int slot) { return operand.placed({origins[slot]}); });
-}
-
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// Runs a box as flat loops, one for each row.
-template <int K, class Operands, class Op>
-void run_box_on_host(const box<K>& space, const Operands& operands, const Op& op) {
-  const auto row_at = [&](int64_t row) {
-    int64_t origins[size_t{K}];
-    for (int k = 0; k < K; ++k) {
-      origins[k] = space.origins[k];
-    }
-    for (int axis = 1; axis < space.rank; ++axis) {
-      for (int k = 0; k < K; ++k) {
-        origins[k] += row % space.extents[axis] * space.strides[k][axis];
+/// A call that has passed its checks, on an executor that is open.
+template <bool Compact, class Operands, class Op>
+struct strided_job {
+  static constexpr int K = Operands::total;
+  const Operands& operands;
+  const strided_facts* facts;
+  const device_facts& device;
+  const Op& op;
+
+  template <class Executor>
+  status map([[maybe_unused]] Executor& executor, const box<K>& space) const {
+    if constexpr (!Compact || is_host<Executor>) {
+      if (detail::is_flat(space, facts)) {
+        return detail::run_flat<false>(executor, device, tuned{},
+                                       detail::placed_at(operands, space.origins),
+                                       fixed_count{space.count}, op);
       }
-      row /= space.extents[axis];
     }
-    return detail::sequences_of(detail::placed_at(operands, origins))
-        .map([&](const auto& sequence, int slot) {
-          return stepping<plain<decltype(sequence)>>{sequence, space.strides[slot][0]};
+    status result;
+    if constexpr (is_host<Executor>) {
+      detail::run_box_on_host(space, operands, op);
+    } else {
+      space.for_each_narrow_part([&](const box<K>& part) {
+        result = launch(executor, part);
+        return result.ok();
+      });
+    }
+    return result;
+  }
+
+  /// A hollow box has the totals of a call without items. It may be empty itself.
+  template <class Executor>
+  status reduce([[maybe_unused]] Executor& executor, const box<K>& space, bool hollow) const {
+    const unsigned kept = detail::kept_axes(space, facts);
+    if constexpr (is_host<Executor>) {
+      detail::reduce_box_on_host(space, kept, hollow, operands, op);
+      return {};
+    } else {
+      const auto placed = detail::placed_at(operands, space.origins);
+      if constexpr (!Compact && !Operands::reduces_each) {
+        if (!hollow && detail::is_flat(space, facts)) {
+          return detail::reduce_flat<false>(executor, device, tuned{}, placed,
+                                            fixed_count{space.count}, op);
+        }
+      }
+      reducing_launcher<Executor, plain<decltype(placed)>> launcher(executor, device);
+      if (space.count == 0) {
+        return launcher.write_identities(placed);
+      }
+      launcher.hollow = hollow;
+      const box_stages<K> stages{kept, launcher.carry_capacity()};
+      status result = space.is_narrow() || hollow ? status{} : launcher.reserve(stages.split_totals(space));
+      if (result.ok()) {
+        stages.for_each(space, {}, {}, [&](const box<K>& part, stage whole, stage each) {
+          launcher.whole = whole;
+          launcher.each = each;
+          result = launch(launcher, part, kept);
+          return result.ok();
         });
-  };
-  using loop = host_loop<decltype(row_at(0))>;
-  const int64_t length = space.extents[0];
-  detail::for_ranges(space.count, loop::allows_threads, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin / length; row * length < end; ++row) {
-      loop::run(larger<int64_t>(begin - row * length, 0), smaller(end - row * length, length),
-                row_at(row), op);
+      }
+      return result;
     }
-  });
-}
+  }
+
+private:
+  template <class Launcher>
+  status launch(Launcher& launcher, const box<K>& part, [[maybe_unused]] unsigned kept = 0) const {
+    auto placed = detail::placed_at(operands, part.origins);
+    if constexpr (Operands::reduces_each) {
+      using policy = fold_policy<Compact, decltype(placed)>;
+      const fold_planner<K> planner(part, kept, facts, Operands::inputs, policy::packet_items,
+                                    policy::capacity, device);
+      return launcher.template launch<policy>(planner.plan.dims, planner.plan.map, placed, op);
+    } else {
+      using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
+      const strided_planner<K> planner(part, facts, Operands::inputs, usual::packet_items, device,
+                                       Compact);
+      return detail::launch_route<Compact, strided_policy, route::patches, route::linear>(
+          launcher, planner, placed, op);
+    }
+  }
+};
 
 struct strided_call : call_of<family::strided> {
   template <bool Compact, class Executor, class Operands, class Op>
@@ -62,10 +102,20 @@ struct strided_call : call_of<family::strided> {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
     constexpr int K = Operands::total;
-    const auto facts = operands.template describe<strided_facts>();
+    auto facts = operands.template describe<strided_facts>();
     box<K> space;
     status result = detail::make_box(space, facts.data(), Operands::inputs);
-    if (!result.ok() || space.count == 0) {
+    const bool hollow = space.count == 0;
+    if constexpr (Operands::reduces) {
+      if (result.ok() && hollow) {
+        result = detail::make_hollow_box(space, facts.data(), Operands::inputs);
+      }
+      if (result.ok()) {
+        result = detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K,
+                                       [&](int k) { return detail::span_in(space, facts.data(), k); });
+      }
+    }
+    if (!result.ok() || (hollow && !Operands::reduces)) {
       return result;
     }
     device_facts device{};
@@ -76,27 +126,12 @@ struct strided_call : call_of<family::strided> {
     if (!result.ok()) {
       return result;
     }
-    if constexpr (!Compact || is_host<Executor>) {
-      if (detail::is_flat(space, facts.data())) {
-        return detail::run_flat<false>(executor, device, tuned{},
-                                       detail::placed_at(operands, space.origins),
-                                       fixed_count{space.count}, op);
-      }
-    }
-    if constexpr (is_host<Executor>) {
-      detail::run_box_on_host(space, operands, op);
+    const strided_job<Compact, Operands, Op> job{operands, facts.data(), device, op};
+    if constexpr (Operands::reduces) {
+      return job.reduce(executor, space, hollow);
     } else {
-      space.for_each_narrow_part([&](const box<K>& part) {
-        auto placed = detail::placed_at(operands, part.origins);
-        using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
-        const strided_planner<K> planner(part, facts.data(), Operands::inputs, usual::packet_items,
-                                         device, Compact);
-        result = detail::launch_route<Compact, strided_policy, route::patches, route::linear>(
-            executor, planner, placed, op);
-        return result.ok();
-      });
+      return job.map(executor, space);
     }
-    return result;
   }
 };
 

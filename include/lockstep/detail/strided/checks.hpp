@@ -11,14 +11,25 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// The first view among the outputs, else among the inputs, else -1.
+/// The first view among the outputs that is no target, else the input with the most elements.
 inline int leading_view(const strided_facts* operands, int inputs, int total) {
-  for (int k = 0; k < total; ++k) {
-    if (operands[(inputs + k) % total].shape != nullptr) {
-      return (inputs + k) % total;
+  for (int k = inputs; k < total; ++k) {
+    if (operands[k].shape != nullptr && !is_view_target(operands[k])) {
+      return k;
     }
   }
-  return -1;
+  int leader = -1;
+  double most = -1;
+  for (int k = 0; k < inputs; ++k) {
+    const layout* shape = operands[k].shape;
+    double elements = shape != nullptr ? 1 : -1;
+    for (int axis = 0; shape != nullptr && axis < shape->rank; ++axis) {
+      elements *= shape->strides[axis] != 0 ? static_cast<double>(shape->extents[axis]) : 1;
+    }
+    leader = elements > most ? k : leader;
+    most = larger(most, elements);
+  }
+  return leader;
 }
 
 /// The shape that inputs would broadcast to, for a call that has no view to write.
@@ -74,6 +85,24 @@ inline status check_inputs_agree(const strided_facts* operands, int inputs) {
   return {};
 }
 
+/// A view target has the call's rank, and the shape of any before it.
+inline status check_target_shape(const layout& shape, const strided_facts* operands, int slot,
+                                 int inputs) {
+  const layout& own = *operands[slot].shape;
+  if (own.rank != shape.rank || !own.broadcasts_to(shape)) {
+    return refusal(name_of(slot, inputs),
+                   " must have the call's shape, with 1 for each reduced axis: ", name_of(own),
+                   " for ", name_of(shape));
+  }
+  for (int k = inputs; k < slot; ++k) {
+    if (is_view_target(operands[k]) && !own.has_extents_of(*operands[k].shape)) {
+      return refusal(name_of(slot, inputs), " differs in shape from the targets before it: ",
+                     name_of(own), ", not ", name_of(*operands[k].shape));
+    }
+  }
+  return {};
+}
+
 inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs,
                            int total) {
   if (shape.fault != nullptr) {
@@ -89,8 +118,11 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
                      " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
                      name_of(shape));
     }
-    if (operand.shape != nullptr && k >= inputs &&
-        !(operand.shape->broadcasts_to(shape) && shape.broadcasts_to(*operand.shape))) {
+    if (is_view_target(operand)) {
+      if (status checked = check_target_shape(shape, operands, k, inputs); !checked.ok()) {
+        return checked;
+      }
+    } else if (operand.shape != nullptr && k >= inputs && !operand.shape->has_extents_of(shape)) {
       return refusal(name_of(k, inputs),
                      " differs in shape from the outputs before it: ", name_of(*operand.shape),
                      ", not ", name_of(shape));
@@ -119,6 +151,18 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
   }
 }
 
+/// Whether two totals of a target are the same element.
+inline verdict totals_repeat(const layout* target) {
+  layout varying;
+  for (int axis = 0; target != nullptr && axis < target->rank; ++axis) {
+    if (target->extents[axis] > 1) {
+      varying.strides[varying.rank] = target->strides[axis];
+      varying.extents[varying.rank++] = target->extents[axis];
+    }
+  }
+  return repeats(varying.strides, varying.rank, varying.extents);
+}
+
 /// Operands laid over a box, for check_operands.
 template <int K>
 struct box_shapes {
@@ -138,7 +182,7 @@ struct box_shapes {
       return " does not fit in the address space";
     }
     const verdict found =
-        k < inputs ? verdict::no : repeats(space.strides[k], space.rank, space.extents);
+        k < inputs ? verdict::no : operand.picks == reach::total ? totals_repeat(operand.shape) : repeats(space.strides[k], space.rank, space.extents);
     return found == verdict::no    ? nullptr
            : found == verdict::yes ? " has several items on one element"
                                    : " may have several items on one element: the strides are too "
@@ -155,6 +199,20 @@ struct box_shapes {
                        sizeof(int64_t) * static_cast<size_t>(space.rank)) == 0;
   }
 };
+
+/// Lays the operands over a shape that they suit and that is not empty, and checks their bytes.
+template <int K>
+status lay_over(box<K>& space, const layout& shape, const strided_facts* operands, int inputs,
+                int leader) {
+  space.count = 1;
+  fill_box(space, shape, operands);
+  status checked =
+      detail::check_operands(operands, inputs, K, box_shapes<K>{space, operands, inputs});
+  if (checked.ok()) {
+    space.simplify(leader);
+  }
+  return checked;
+}
 
 /// Checks K operands, of which the first `inputs` are inputs and at least one is a view. Leaves a
 /// simplified box, or one whose count is 0.
@@ -173,17 +231,37 @@ status make_box(box<K>& space, const strided_facts* operands, int inputs) {
     const status agreed = leader < inputs ? check_inputs_agree(operands, inputs) : status{};
     return agreed.ok() ? checked : agreed;
   }
-  if (shape.is_empty()) {
-    space.count = 0;
-    return {};
+  space.count = 0;
+  return shape.is_empty() ? status{} : detail::lay_over(space, shape, operands, inputs, leader);
+}
+
+/// For a call that make_box has found empty: forgets all operands but the targets that have
+/// elements, and checks those. Leaves a box with an item for each total of a view.
+template <int K>
+status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
+  detail::keep_targets(operands, K);
+  int leader = -1;
+  for (int k = inputs; k < K; ++k) {
+    if (is_view_target(operands[k]) && operands[k].shape->is_empty()) {
+      operands[k] = {};
+    }
+    leader = is_view_target(operands[k]) ? k : leader;
   }
-  fill_box(space, shape, operands);
-  status checked =
-      detail::check_operands(operands, inputs, K, box_shapes<K>{space, operands, inputs});
-  if (checked.ok()) {
-    space.simplify(leader);
-  }
+  const status checked = detail::lay_over(space, leader < 0 ? layout{} : *operands[leader].shape,
+                                          operands, inputs, larger(leader, 0));
+  space.count = leader < 0 ? 0 : space.count;
   return checked;
+}
+
+/// For operands that have passed their checks.
+template <int K>
+byte_span span_in(const box<K>& space, const strided_facts* operands, int k) {
+  const strided_facts& operand = operands[k];
+  footprint bytes{operand.address + static_cast<uint64_t>(space.origins[k] * operand.size),
+                  operand.size, space.strides[k]};
+  return is_memory(operand) && bytes.measure(space.rank, space.extents)
+             ? byte_span{bytes.low, bytes.high}
+             : byte_span{};
 }
 
 /// Refuses a view that is known to lie elsewhere than in `memory`.

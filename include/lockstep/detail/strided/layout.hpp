@@ -174,6 +174,10 @@ struct layout {
     return fits;
   }
 
+  [[nodiscard]] bool has_extents_of(const layout& other) const {
+    return broadcasts_to(other) && other.broadcasts_to(*this);
+  }
+
   /// The stride along `axis` once this is broadcast to `target_rank` axes.
   [[nodiscard]] int64_t broadcast_stride(int axis, int target_rank) const {
     const int own = axis - (target_rank - rank);

@@ -96,15 +96,23 @@ struct linear_tile {
     }
   }
 
-private:
+protected:
   LOCKSTEP_DEVICE uint32_t row() const { return map.table.axes[0].extent.divisor(); }
   LOCKSTEP_DEVICE uint32_t step(int k) const { return map.table.axes[0].step.of[k]; }
 
   LOCKSTEP_DEVICE linear_spot<K> spot_at(int item) const {
-    const uint32_t index = first + static_cast<uint32_t>(item);
+    return spot_of(first + static_cast<uint32_t>(item));
+  }
+
+  LOCKSTEP_DEVICE linear_spot<K> spot_of(uint32_t index) const {
     const located<K> place = map.table.locate(index);
     return {place.at, index, row() - place.x,
             (map.table.axes[1].extent.divisor() - place.y) * row() - place.x};
+  }
+
+  /// For a map of one row.
+  LOCKSTEP_DEVICE linear_spot<K> spot_in_line(uint32_t index) const {
+    return {map.table.along_first(index), index, row() - index, row() - index};
   }
 };
 

@@ -15,7 +15,8 @@ template <int K>
 bool is_flat(const box<K>& space, const strided_facts* operands) {
   bool flat = space.rank == 1;
   for (int k = 0; k < K; ++k) {
-    const bool varies = operands[k].picks != reach::none && operands[k].picks != reach::one_element;
+    const reach picks = operands[k].picks;
+    const bool varies = picks != reach::none && picks != reach::one_element && picks != reach::total;
     flat = flat && (!varies || space.strides[k][0] == 1);
   }
   return flat;

@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_STRIDED_POLICY_HPP
 
 #include "../call/route.hpp"
+#include "../device/schedule.hpp"
 #include "../tuning.hpp"
 #include "patch_mover.hpp"
 
@@ -24,6 +25,7 @@ LOCKSTEP_HOST_DEVICE constexpr int strided_packet_items() {
 /// The members mean what run_policy's do.
 template <route Path, class Operands>
 struct strided_policy {
+  using schedule = one_tile;
   static constexpr route path = Path;
   static constexpr bool patches = Path == route::patches;
   static constexpr bool possible = !patches || detail::strided_packet_items<Operands>() > 0;

@@ -1,0 +1,130 @@
+// `sum_to` and its siblings with a pointer as the target, and what a kernel gets of any reduction.
+#ifndef LOCKSTEP_DETAIL_OPERAND_TOTAL_HPP
+#define LOCKSTEP_DETAIL_OPERAND_TOTAL_HPP
+
+#include "../../reductions.hpp"
+#include "../call/invocation.hpp"
+#include "array.hpp"
+#include "discard.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+LOCKSTEP_ANY_CALLEE
+template <class T, size_t... At>
+LOCKSTEP_EITHER_SIDE stl::array<T, sizeof...(At)> copies_of(const T& value,
+                                                            stl::index_sequence<At...>) {
+  return {{(static_cast<void>(At), value)...}};
+}
+
+/// A thread's totals for one tile. Item j of each packet joins lane j, as far as there are lanes.
+/// The reducing schedule collects them.
+template <class Rule, size_t Lanes>
+struct total_mover : mover {
+  using total = typename Rule::total;
+  Rule rule;
+  stl::array<total, Lanes> lanes = detail::copies_of(rule.identity, stl::make_index_sequence<Lanes>{});
+
+  template <class Spot>
+  LOCKSTEP_DEVICE joining<Rule> element(const Spot& /*spot*/, int j) {
+    return {rule, lanes[static_cast<size_t>(j) % Lanes]};
+  }
+
+  LOCKSTEP_DEVICE total all_lanes() const {
+    total sum = lanes[0];
+    LOCKSTEP_UNROLL
+    for (size_t j = 1; j < Lanes; ++j) {
+      sum = rule(sum, lanes[j]);
+    }
+    return sum;
+  }
+
+  LOCKSTEP_DEVICE void clear() {
+    lanes = detail::copies_of(rule.identity, stl::make_index_sequence<Lanes>{});
+  }
+};
+
+/// With ByLane, the items of a packet may belong to different totals.
+template <class T, class Rule, scope Scope, bool ByLane = false>
+struct total_operand {
+  using element = T;
+  using rule_type = Rule;
+  using total = typename Rule::total;
+  static constexpr int carried_bytes = 0;
+  static constexpr bool itemwise = false;
+  static constexpr bool binding_reads = false;
+
+  T* data;
+  int64_t step; // elements for each unit of an offset
+  Rule rule;
+
+  LOCKSTEP_EITHER_SIDE T& target(int64_t offset) const { return data[offset * step]; }
+
+  LOCKSTEP_HOST_DEVICE operand_facts facts() const {
+    return detail::facts_of_memory(reach::total, data);
+  }
+  total_operand placed(placement /*place*/) const { return *this; }
+
+  template <class Site>
+  LOCKSTEP_DEVICE auto bind(const Site& /*site*/) const {
+    static_cast<void>(&try_on_device<decltype(Rule::combine), const total&, const total&>);
+    static_cast<void>(&try_on_device<decltype(Rule::then), const total&>);
+    // A few lanes shorten the chains of dependent steps, and with them the rounding error.
+    constexpr int few = smaller(larger(16 / size_of<total>, 1), 4);
+    constexpr int lanes = ByLane ? Site::packet_items : smaller(Site::packet_items, few);
+    return total_mover<Rule, size_t{lanes}>{{}, rule};
+  }
+
+  /// A stand-in. reduce/host.hpp gives the loop lanes in its place.
+  static discard_operand on_host(host_site /*site*/) { return {}; }
+};
+
+template <class T, class Rule, scope Scope, bool ByLane>
+inline constexpr scope scope_of<total_operand<T, Rule, Scope, ByLane>> = Scope;
+
+/// The rule of a reduction into elements of type T, or `rejected`.
+LOCKSTEP_ANY_CALLEE
+template <class T, class Target, class Combine, class Identity, class Then, class Accumulates>
+LOCKSTEP_HOST_DEVICE auto
+rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given) {
+  constexpr bool is_implied = stl::is_same_v<Identity, implied>;
+  using total = stl::conditional_t<is_implied, stl::conditional_t<is_small_float<T>, float, plain<T>>,
+                                   Identity>;
+  constexpr bool writable = !stl::is_const_v<T> && !stl::is_volatile_v<T>;
+  constexpr bool travels = travels_as_bytes<total> || stl::is_trivially_copy_constructible_v<total>;
+  constexpr bool reads_back = !Accumulates::value || converts<total, plain<T>>;
+  static_assert(writable, "lockstep: the target of a reduction is const or volatile");
+  static_assert(travels, "lockstep: a total must be trivially copyable");
+  static_assert(reads_back, "lockstep: `accumulate` needs a target that converts to the total");
+  using rule = reduction_rule<total, Combine, Then, Accumulates>;
+  if constexpr (!writable || !travels || !reads_back) {
+    return rejected{};
+  } else if constexpr (is_implied) {
+    return rule{Combine::template identity<total>(), given.combine, given.finish};
+  } else {
+    return rule{given.identity, given.combine, given.finish};
+  }
+}
+
+template <class Given>
+using target_of = decltype(Given::reduction_type::target);
+
+template <class Given, class Use>
+struct kind_of<Given, Use, stl::enable_if_t<Use::output && is_contiguous<target_of<Given>>>> {
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_HOST_DEVICE auto adopt(const Given& given) {
+    using T = stl::remove_pointer_t<decltype(detail::unwrap(given.target))>;
+    using rule = decltype(detail::rule_for<T>(given));
+    if constexpr (stl::is_same_v<rule, rejected>) {
+      return rejected{};
+    } else {
+      return total_operand<T, rule, scope::whole>{detail::unwrap(given.target), 0,
+                                                  detail::rule_for<T>(given)};
+    }
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_TOTAL_HPP

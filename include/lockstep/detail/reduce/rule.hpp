@@ -1,0 +1,152 @@
+// The arithmetic of one reduction: the type of its total, and how results become and join one.
+#ifndef LOCKSTEP_DETAIL_REDUCE_RULE_HPP
+#define LOCKSTEP_DETAIL_REDUCE_RULE_HPP
+
+#include "../device/packet.hpp"
+
+#include <cuda/std/limits>
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Knows the 16- and 8-bit floating-point types of CUDA and of other libraries without their
+/// headers.
+template <class T>
+inline constexpr bool is_small_float =
+    sizeof(T) <= 2 && !stl::is_integral_v<T> && !stl::is_enum_v<T> &&
+    stl::is_constructible_v<T, float> && stl::is_constructible_v<float, T>;
+
+template <class T>
+inline constexpr bool is_number = stl::is_arithmetic_v<T> || is_small_float<T>;
+
+template <class To, class From>
+inline constexpr bool converts =
+    (is_number<To> && is_number<From>) || stl::is_constructible_v<To, const From&>;
+
+/// Small floats convert through float: they may offer nothing else, or too much to choose from.
+LOCKSTEP_ANY_CALLEE
+template <class To, class From>
+LOCKSTEP_EITHER_SIDE To convert(const From& value) {
+  if constexpr (stl::is_same_v<To, From>) {
+    return value;
+  } else if constexpr ((is_small_float<To> && is_number<From>) ||
+                       (is_number<To> && is_small_float<From>)) {
+    return static_cast<To>(static_cast<float>(value));
+  } else {
+    return static_cast<To>(value); // NOLINT(bugprone-signed-char-misuse)
+  }
+}
+
+struct plus {
+  template <class T>
+  static LOCKSTEP_HOST_DEVICE T identity() {
+    return T{};
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class T>
+  LOCKSTEP_EITHER_SIDE T operator()(const T& a, const T& b) const {
+    if constexpr (stl::is_integral_v<T> && stl::is_signed_v<T>) {
+      using bits = stl::make_unsigned_t<T>;
+      return static_cast<T>(static_cast<bits>(a) + static_cast<bits>(b));
+    } else {
+      return static_cast<T>(a + b);
+    }
+  }
+};
+
+template <bool Greatest>
+struct extreme {
+  template <class T>
+  static LOCKSTEP_HOST_DEVICE T identity() {
+    using limits = stl::numeric_limits<T>;
+    static_assert(limits::is_specialized,
+                  "lockstep: min_to and max_to need a number as their target; use reduce_to");
+    if constexpr (limits::has_infinity) {
+      return Greatest ? -limits::infinity() : limits::infinity();
+    } else {
+      return Greatest ? limits::lowest() : (limits::max)();
+    }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class T>
+  LOCKSTEP_EITHER_SIDE T operator()(const T& a, const T& b) const {
+    if constexpr (stl::is_same_v<T, float> || stl::is_same_v<T, double>) {
+      return ptx::extreme<Greatest>(a, b);
+    } else { // NOLINTNEXTLINE(misc-redundant-expression): a NaN differs from itself
+      return (Greatest ? b < a : a < b) || !(a == a) ? a : b;
+    }
+  }
+};
+using least = extreme<false>;
+using greatest = extreme<true>;
+
+/// In place of an identity that follows from the target's type.
+struct implied {};
+
+struct unchanged {
+  template <class T>
+  LOCKSTEP_EITHER_SIDE const T& operator()(const T& total) const {
+    return total;
+  }
+};
+
+/// Accumulates is a type, so that `anywhere_in` sees the other parameters.
+template <class Total, class Combine, class Then, class Accumulates>
+struct reduction_rule {
+  using total = Total;
+
+  Total identity;
+  Combine combine;
+  Then then;
+
+  // A functor's call operator need not be const. It is never expected to change anything.
+
+  LOCKSTEP_ANY_CALLEE
+  LOCKSTEP_EITHER_SIDE Total operator()(const Total& a, const Total& b) const {
+    return detail::convert<Total>(const_cast<Combine&>(combine)(a, b));
+  }
+
+  /// A total, with the old value of its target if that is to join it.
+  LOCKSTEP_ANY_CALLEE
+  template <class T>
+  LOCKSTEP_EITHER_SIDE Total opened(const Total& sum, [[maybe_unused]] const T& target) const {
+    if constexpr (Accumulates::value) {
+      return (*this)(detail::convert<Total>(target), sum);
+    } else {
+      return sum;
+    }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class T>
+  LOCKSTEP_EITHER_SIDE void store(const Total& sum, T& target) const {
+    constexpr bool fits = converts<T, plain<call_result<Then, const Total&>>>;
+    static_assert(fits, "lockstep: a total, or what `then` makes of it, must convert to the "
+                        "element type of its target");
+    if constexpr (fits) {
+      target = detail::convert<T>(const_cast<Then&>(then)(sum));
+    }
+  }
+};
+
+/// What a result is assigned to, in order to join `lane`.
+template <class Rule>
+struct joining {
+  using total = typename Rule::total;
+  const Rule& rule;
+  total& lane;
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Value, stl::enable_if_t<converts<total, Value>, int> = 0>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
+  LOCKSTEP_EITHER_SIDE void operator=(const Value& value) const {
+    lane = rule(lane, detail::convert<total>(value));
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_REDUCE_RULE_HPP

@@ -1,0 +1,180 @@
+// The block schedule of a call with reductions: several tiles, and the totals of each.
+//
+// Totals of view targets are the business of a collector, which the policy names:
+//
+//   cell_bytes                    the shared memory that it needs
+//   tile(group, map, index)       the tile, as this thread sees it
+//   work(group, tile, work, ..)   the tile's items, then `deliver(sum, total)` for what is complete
+#ifndef LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
+#define LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
+
+#include "../device/schedule.hpp"
+#include "shares.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Joins the values of all threads whose numbers are equal modulo `width`, a power of two up to 32.
+/// The first `width` threads get the results. `cells` has room for `width` totals for each warp.
+template <class Group, class Reductions, class Total>
+LOCKSTEP_DEVICE Total reduce_block(Group& group, const Reductions& join, Total value, int width,
+                                   char* cells) {
+  value = group.reduce(value, width, 32, join);
+  if (group.threads > 32) {
+    auto* const by_warp = reinterpret_cast<Total*>(cells);
+    if ((group.thread & 31) < width) {
+      by_warp[(group.thread >> 5) * width + (group.thread & 31)] = value;
+    }
+    group.sync();
+    if (group.thread < width) {
+      LOCKSTEP_UNROLL
+      for (int warp = 1; warp < max_block_threads / 32; ++warp) {
+        if (warp * 32 < group.threads) {
+          value = join(value, by_warp[warp * width + group.thread]);
+        }
+      }
+    }
+  }
+  return value;
+}
+
+template <class Reductions>
+inline constexpr int warp_cell_bytes =
+    round_up(max_block_threads / 32 * Reductions::total_bytes, 128);
+
+/// For segments that have one total, or calls that have no segments.
+template <class Reductions>
+class block_collector {
+public:
+  static constexpr int cell_bytes = warp_cell_bytes<Reductions>;
+
+  LOCKSTEP_DEVICE explicit block_collector(const Reductions& join) : sum_(join) {}
+
+  template <int V, class Group, class Map>
+  static LOCKSTEP_DEVICE auto tile(Group& /*group*/, const Map& map, int index) {
+    return map.template tile<V>(index);
+  }
+
+  template <class Policy, class Group, class Tile, class Work, class Op>
+  static LOCKSTEP_DEVICE void work(Group& group, const Tile& tile, Work& work, Op& op,
+                                   char* /*cells*/) {
+    detail::work_tile<Policy>(group, tile, work, op, no_hook{}, no_hook{});
+  }
+
+  template <class Group, class Tile, class Movers, class Deliver>
+  LOCKSTEP_DEVICE void collect(Group& group, const Reductions& join, const Tile& /*tile*/,
+                               const Movers& movers, bool ends, char* cells,
+                               const Deliver& deliver) {
+    sum_.add(join, Reductions::all_lanes(movers));
+    if (ends) {
+      const auto sum = detail::reduce_block(group, join, sum_.sum(join), 1, cells);
+      if (group.thread == 0) {
+        deliver(sum, 0);
+      }
+      sum_ = cascade<Reductions>(join);
+    }
+  }
+
+private:
+  cascade<Reductions> sum_;
+};
+
+template <class Map>
+struct shared_map {
+  shares plan;
+  Map map;
+};
+
+struct many_tiles {
+  template <class Policy, class Group, class Map, class Operands, class Op>
+  static LOCKSTEP_DEVICE void run(Group& group, const shared_map<Map>& job,
+                                  const Operands& operands, Op& op) {
+    using Wholes = wholes_of<Operands>;
+    using Eaches = eaches_of<Operands>;
+    const shares& plan = job.plan;
+    const Wholes wholes = Wholes::among(operands);
+    const Eaches eaches = Eaches::among(operands);
+    int block = group.block;
+    if (Eaches::any && plan.ways > 1) {
+      block = block % plan.ways * (plan.blocks / plan.ways) + block / plan.ways;
+    }
+    const int first = block * plan.tiles_per_block;
+    const int end = first + smaller(plan.tiles - first, plan.tiles_per_block);
+    cascade<Wholes> whole_sum(wholes);
+    typename Policy::collector collector(eaches);
+    char* const cells = group.shared + Policy::each_cells;
+
+    group.wait_for_producer();
+    group.release_dependents();
+    LOCKSTEP_NO_UNROLL
+    for (int index = first; index < end; ++index) {
+      const auto tile = collector.template tile<Policy::packet_items>(group, job.map, index);
+      auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
+      using Work = decltype(work);
+      if constexpr (Work::item::valid) {
+        work.prefetch(group);
+        if constexpr (Eaches::any || Work::template fetches<Group> ||
+                      Work::template flushes<Group>) {
+          if (index != first) {
+            group.sync(); // the last tile is done with shared memory
+          }
+        }
+        collector.template work<Policy>(group, tile, work, op, cells);
+        whole_sum.add(wholes, Wholes::all_lanes(work.movers));
+        if constexpr (Eaches::any) {
+          const segment part = job.map.segment_of(tile, plan.tiles);
+          const int part_end = part.first_tile + part.tiles;
+          const auto deliver = [&](const typename Eaches::total& sum, int total) {
+            if (part.first_tile >= first && part_end <= end) {
+              const int number = part.first_total + total;
+              eaches.conclude(sum, plan.each, number, job.map.place_of(number));
+            } else {
+              static_cast<typename Eaches::total*>(
+                  plan.each.partials)[plan.partial_at(block, part.first_tile >= first, total)] = sum;
+            }
+          };
+          collector.collect(group, eaches, tile, work.movers, index + 1 == smaller(end, part_end),
+                            cells, deliver);
+        }
+      }
+    }
+
+    if constexpr (Wholes::any) {
+      const auto sum = detail::reduce_block(group, wholes, whole_sum.sum(wholes), 1,
+                                            group.shared + Policy::whole_cells);
+      if (group.thread == 0 && plan.blocks == 1) {
+        wholes.conclude(sum, plan.whole, 0, same_offset{0});
+      } else if (group.thread == 0) {
+        static_cast<typename Wholes::total*>(plan.whole.partials)[block] = sum;
+      }
+    }
+  }
+};
+
+template <class Policy>
+using own_collector = typename Policy::collector;
+
+template <class Policy, class Eaches, bool = compiles<own_collector, Policy>>
+struct collector_for {
+  using type = block_collector<Eaches>;
+};
+template <class Policy, class Eaches>
+struct collector_for<Policy, Eaches, true> {
+  using type = own_collector<Policy>;
+};
+
+/// A route's policy, for operands with reductions.
+template <class Policy, class Operands>
+struct reducing_policy : Policy {
+  using schedule = many_tiles;
+  using collector = typename collector_for<Policy, eaches_of<Operands>>::type;
+
+  static constexpr int each_cells = round_up(Policy::shared_bytes, 128);
+  static constexpr int whole_cells = each_cells + collector::cell_bytes;
+  static constexpr int shared_bytes = whole_cells + warp_cell_bytes<wholes_of<Operands>>;
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP

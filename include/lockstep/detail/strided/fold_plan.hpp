@@ -1,0 +1,257 @@
+// Fills the tile map for a box with view targets, whose offsets fit 32 bits.
+//
+// From the fastest axis on, the axes are put in five groups, any of which may be empty:
+//
+//   [near totals] [near terms] [middle totals] [far terms] [far totals]
+//
+// The first two make a unit, and the first three a period. Then one of three forms is chosen:
+//
+//   sheet    short units and no far terms: a tile is many units, and every item gets a cell
+//   along    short periods: lines move along rows, each a whole number of periods
+//   across   long periods: each is a row, and lines move down through a slice of them
+#ifndef LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP
+#define LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP
+
+#include "fold_map.hpp"
+#include "plan.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <int K>
+class fold_planner {
+public:
+  tiling<fold_map<K>> plan{};
+
+  /// `kept` has a bit for each axis along which the totals differ. Shared memory has `capacity`
+  /// cells.
+  fold_planner(const box<K>& space, unsigned kept, const strided_facts* operands, int inputs,
+               int packet_items, int capacity, const device_facts& device)
+      : packet_(packet_items), span_(fold_threads * packet_items), capacity_(capacity),
+        measured_(tuning_for(device)) {
+    box<K> items = arrange(space, kept);
+    box<K> totals;
+    totals.append(space, kept);
+    for (int k = 0; k < K; ++k) {
+      (operands[k].picks == reach::total ? items : totals).hold_still(k);
+    }
+    items.merge_axes();
+    totals.merge_axes();
+    const auto table_of = [&](const box<K>& part) {
+      return strided_planner<K>(part, operands, inputs, 1, device, true)
+          .template tiles<route::linear>()
+          .map;
+    };
+    fold_map<K>& map = plan.map;
+    map.items = table_of(items);
+    map.totals = table_of(totals);
+    map.items_in_line = items.rank == 1;
+    map.totals_in_line = totals.rank == 1;
+    for (int k = 0; k < K; ++k) {
+      may_shear_ = may_shear_ || (operands[k].carried && map.items.dense[k]);
+    }
+    const int64_t spread = int64_t{device.multiprocessors} * measured_.min_tiles_per_multiprocessor;
+    spread_rounds_ = static_cast<int>(larger<int64_t>(space.count / (spread * span_), 1));
+
+    const int period = unit() * middle_totals_;
+    if (far_terms_ == 1) {
+      lay_sheet(map);
+    } else if (near_totals_ * middle_totals_ <= fold_threads && packets_for(period) <= fold_threads) {
+      lay_along(map, period);
+    } else {
+      lay_across(map, period);
+    }
+    map.round_step = static_cast<uint32_t>(map.round_items) +
+                     static_cast<uint32_t>(map.round_rows) * static_cast<uint32_t>(map.row_items);
+    share_cells(map.cells, map.slice_totals);
+    plan.dims = {int64_t{map.all.segments} * map.all.most_tiles, fold_threads};
+  }
+
+private:
+  using divider = typename fold_map<K>::divider;
+  static divider by(int n) { return divider{static_cast<uint32_t>(n)}; }
+  static int floor_log2(int n) { return ceil_log2(int64_t{n} + 1) - 1; }
+
+  [[nodiscard]] int unit() const { return near_totals_ * near_terms_; }
+
+  /// The fewest runs of `items` that make whole packets, and how many packets those are.
+  [[nodiscard]] int runs_for(int items) const { return packet_ / smaller(items & -items, packet_); }
+  [[nodiscard]] int packets_for(int items) const { return items / smaller(items & -items, packet_); }
+
+  /// Sorts the axes into their groups.
+  box<K> arrange(const box<K>& space, unsigned kept) {
+    // The first three runs of axes, as they lie in memory.
+    unsigned runs[3] = {};
+    for (int axis = 0, run = 0; axis < space.rank && run < 3; ++axis) {
+      const bool is_kept = (kept >> axis & 1) != 0;
+      run += space.extents[axis] > 1 && is_kept != (run % 2 == 0) ? 1 : 0;
+      runs[smaller(run, 2)] |= run < 3 && space.extents[axis] > 1 ? 1U << axis : 0;
+    }
+    const auto size = [&](unsigned axes) { return static_cast<int>(space.count_of(axes)); };
+    const int terms = size(~kept);
+    const int short_unit = size(runs[0] | runs[1]);
+    // Short units stay as they lie, so that neighbouring threads read neighbouring memory. Others
+    // bring all their terms together.
+    const bool nested = terms > size(runs[1]) && short_unit <= span_ / 2 &&
+                        size(runs[0]) <= fold_threads &&
+                        (short_unit % packet_ != 0 || short_unit < measured_.sheet_row_packets * packet_) &&
+                        size(runs[0] | runs[2] | ~kept) >= 2 * span_;
+    const unsigned near_totals = terms > 1 ? runs[0] : 0;
+    const bool sheet = !nested && size(near_totals | ~kept) <=
+                                      (near_totals == 0 ? measured_.sheet_row_packets * packet_ : capacity_ / 2);
+    const unsigned near_terms = nested ? runs[1] : sheet ? ~kept : 0;
+    const unsigned middle_totals = nested ? runs[2] : 0;
+    const unsigned far_terms = ~kept & ~near_terms;
+    near_totals_ = size(near_totals);
+    near_terms_ = size(near_terms);
+    middle_totals_ = size(middle_totals);
+    far_terms_ = size(far_terms);
+    box<K> result;
+    for (const unsigned axes :
+         {near_totals, near_terms, middle_totals, far_terms, kept & ~near_totals & ~middle_totals}) {
+      result.append(space, axes);
+    }
+    return result;
+  }
+
+  /// Cuts `rows` rows of `row_items` into segments, and a segment's rounds into tiles.
+  static void cut(fold_map<K>& map, int rounds, int most_tile_rounds) {
+    const int slices = divide_up(map.row_items, map.slice_items);
+    const int tiles = divide_up(rounds, most_tile_rounds);
+    map.slices = by(slices);
+    map.segment_tiles = by(tiles);
+    map.rounds = divide_up(rounds, tiles);
+    map.all = {divide_up(map.rows, map.band_rows) * slices, tiles, map.slice_totals};
+  }
+
+  [[nodiscard]] int tile_rounds() const {
+    return smaller(larger(spread_rounds_, measured_.min_fold_rounds), measured_.fold_rounds);
+  }
+
+  void lay_sheet(fold_map<K>& map) const {
+    map.cells = {by(near_totals_), unit(), near_terms_, near_totals_, 1, 0, 0, false, true};
+    const int room = smaller(smaller(spread_rounds_, measured_.sheet_rounds) * span_,
+                             lumps(map.cells) ? capacity_ * packet_ : capacity_);
+    // Whole packets in a tile keep the next one aligned.
+    const int fitting = larger(room / unit(), 1);
+    const int units = fitting >= runs_for(unit()) ? fitting - fitting % runs_for(unit()) : fitting;
+    map.row_items = map.items.count;
+    map.rows = map.band_rows = map.lines = 1;
+    map.band_totals = map.totals.count;
+    map.slice_items = units * unit();
+    map.slice_totals = units * near_totals_;
+    map.line_threads = by(fold_threads);
+    map.round_items = span_;
+    cut(map, divide_up(map.slice_items, span_), most_rounds);
+  }
+
+  void lay_along(fold_map<K>& map, int period) const {
+    const bool plain_rows = period == near_totals_;
+    map.row_items = map.slice_items = period * far_terms_;
+    map.rows = map.items.count / map.row_items;
+    const bool shears = may_shear_ && map.rows > 1 && map.row_items % packet_ != 0;
+    const int packets = divide_up(map.row_items + (shears ? packet_ - 1 : 0), packet_);
+    // Short rows share a block, and are done in one tile.
+    const int wanted = larger(larger(divide_up(packets, smaller(tile_rounds(), measured_.sheet_rounds)), packets_for(period)),
+                              measured_.min_line_packets);
+    map.lines = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
+    const int threads = fold_threads / map.lines / packets_for(period) * packets_for(period);
+    map.band_rows = map.lines;
+    map.band_totals = map.slice_totals = map.lines * near_totals_ * middle_totals_;
+    map.line_threads = by(threads);
+    map.shear_mask = static_cast<uint32_t>(shears ? packet_ - 1 : 0);
+    map.round_items = threads * packet_;
+    const int periods = map.round_items / period;
+    map.cells = plain_rows ? fold_cells{by(period), map.round_items, periods, period, 1, 0, 0, false, false}
+                           : fold_cells{by(near_totals_), unit(), near_terms_, near_totals_, periods, period, 0, false, false};
+    cut(map, divide_up(packets, threads), map.lines > 1 ? most_rounds : tile_rounds());
+  }
+
+  struct slicing {
+    int lines;
+    int units;
+    bool shears;
+    double score; // the share of the block's threads that do full work
+  };
+
+  [[nodiscard]] slicing slice_for(int lines, int period, int unit, int most_units) const {
+    // Every round must find a line at the same place in a packet.
+    const bool ragged = period % packet_ != 0;
+    const bool shears = ragged && may_shear_ && lines % runs_for(period) == 0;
+    const int room = fold_threads / lines * packet_ - (shears ? packet_ - 1 : 0);
+    const int step = ragged ? 1 : runs_for(unit);
+    int units = smaller(smaller(room / unit, most_units), period / unit);
+    if (units == 0) {
+      return {};
+    }
+    const bool aligned = shears || (!ragged && units >= step);
+    units -= units >= step ? units % step : 0;
+    const int slices = divide_up(period / unit, units);
+    units = smaller(units, round_up(divide_up(period / unit, slices), step));
+    const double filled = 1.0 * period / slices * far_terms_ / divide_up(far_terms_, lines) / span_;
+    return {lines, units, shears, filled * (aligned ? 1 : measured_.misaligned_worth)};
+  }
+
+  void lay_across(fold_map<K>& map, int period) const {
+    // Without near terms, a slice can end anywhere.
+    const int unit_totals = near_terms_ == 1 ? 1 : near_totals_;
+    const int unit = unit_totals * near_terms_;
+    // A thread can keep only one total from tile to tile.
+    const bool one_tile = far_terms_ <= measured_.fold_rounds * 2;
+    const int most_units = one_tile ? span_ : fold_threads / unit_totals;
+    slicing best{};
+    for (int lines = 1; lines * measured_.min_line_packets <= fold_threads; lines *= 2) {
+      const slicing next = slice_for(lines, period, unit, most_units);
+      best = next.score > 1.05 * best.score ? next : best;
+    }
+    map.row_items = period;
+    map.rows = map.items.count / period;
+    map.band_rows = far_terms_;
+    map.band_totals = period / near_terms_;
+    map.slice_items = best.units * unit;
+    map.slice_totals = best.units * unit_totals;
+    map.lines = map.round_rows = best.lines;
+    map.line_threads = by(fold_threads / best.lines);
+    map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
+    map.cells = {by(unit_totals), unit, near_terms_, unit_totals, best.lines, span_ / best.lines, 0, false, false};
+    cut(map, divide_up(far_terms_, best.lines), one_tile ? most_rounds : tile_rounds());
+    map.all.ways = measured_.interleave ? map.all.segments : 1;
+  }
+
+  [[nodiscard]] bool lumps(const fold_cells& cells) const {
+    return cells.unit_totals.divisor() == 1 && cells.inner % packet_ == 0;
+  }
+
+  /// From cells that count items to those that the kernel uses.
+  void share_cells(fold_cells& cells, int totals) const {
+    cells.lumps = lumps(cells);
+    if (cells.lumps) {
+      cells.unit_step /= packet_;
+      cells.inner /= packet_;
+      cells.outer_step /= packet_;
+    }
+    if (cells.outer > cells.inner) {
+      stl::swap(cells.inner, cells.outer);
+      stl::swap(cells.inner_step, cells.outer_step);
+    }
+    cells.sharers_log2 =
+        floor_log2(larger(smaller(smaller(fold_threads / totals, cells.inner / 2), 32), 1));
+  }
+
+  int packet_;
+  int span_; // items in a round
+  int capacity_;
+  tuning measured_;
+  int near_totals_ = 1;
+  int near_terms_ = 1;
+  int middle_totals_ = 1;
+  int far_terms_ = 1;
+  int spread_rounds_ = 1; // in tiles that keep every multiprocessor busy
+  /// Whether some operand's packets are aligned where item numbers are multiples of V.
+  bool may_shear_ = false;
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP

@@ -1,0 +1,191 @@
+// Reductions in strided calls: random shapes, axes and layouts against a plain loop.
+#include "../support/scratch.hpp"
+#include "../support/tensors.hpp"
+
+#include <lockstep/transform_strided.cuh>
+
+#include <cuda/std/array>
+
+namespace {
+using namespace test;
+using test::random;
+using lockstep::max_to;
+using lockstep::sum_to;
+using lockstep::view;
+
+template <class T>
+ANYWHERE u32 mix(T a, T b, int64_t i) {
+  return (static_cast<u32>(a) * 2654435761U ^ static_cast<u32>(b)) + static_cast<u32>(i);
+}
+
+/// A tensor in a random layout, or as often in a dense one, which takes other paths.
+template <class Backend, class T>
+struct tensor {
+  random_layout layout;
+  mirrored<Backend, T> data;
+
+  tensor(random& dice, const shape& extents, bool dense, bool may_broadcast = false)
+      : layout(dense ? random_layout(extents) : random_layout(dice, extents, may_broadcast)),
+        data(dice.elements<T>(layout.span), dice.one_in(6) ? dice.between(1, 5) : 0) {}
+
+  [[nodiscard]] view<T> all() const { return layout.over(data.memory.data()); }
+  T& at(int64_t position, const shape& extents) { return data.values[layout.element(position, extents)]; }
+  void check() const { require_holds(data.memory, data.values); }
+};
+
+/// The operands of one trial. The totals' shape has 1 along a random set of axes.
+template <class Backend, class T>
+struct trial {
+  shape extents;
+  shape reduced;
+  tensor<Backend, T> x;
+  tensor<Backend, T> w;
+  tensor<Backend, T> y;
+  tensor<Backend, u32> sums;
+  tensor<Backend, u16> tops;
+  mirrored<Backend, u64> whole{{77}};
+
+  trial(random& dice, const shape& all, bool dense)
+      : extents(all), reduced(thinned(dice, all)), x(dice, all, dense),
+        w(dice, thinned(dice, all), dense, true), y(dice, all, dense || dice.one_in(2)),
+        sums(dice, reduced, dense), tops(dice, reduced, dice.one_in(2)) {
+    hold(w.layout);
+    hold(sums.layout);
+    hold(tops.layout);
+  }
+
+  [[nodiscard]] auto inputs() const { return tuple{x.all(), w.all(), lockstep::position{}}; }
+
+  /// Calls `visit(position, value)` for each item.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    for (int64_t i = 0; i < items_in(extents); ++i) {
+      visit(i, mix(x.at(i, extents), w.at(i, extents), i));
+    }
+  }
+
+  void check() const {
+    y.check();
+    sums.check();
+    tops.check();
+    require_holds(whole.memory, whole.values);
+  }
+
+private:
+  static shape thinned(random& dice, shape all) {
+    for (int64_t& extent : all) {
+      extent = dice.one_in(2) ? 1 : extent;
+    }
+    return all;
+  }
+
+  static void hold(random_layout& layout) {
+    for (size_t axis = 0; axis < layout.extents.size(); ++axis) {
+      layout.strides[axis] = layout.extents[axis] == 1 ? 0 : layout.strides[axis];
+    }
+  }
+};
+
+template <class T, size_t Results>
+struct mixer {
+  ANYWHERE cuda::std::array<u32, Results> operator()(T a, T b, int64_t i) const {
+    cuda::std::array<u32, Results> results{};
+    for (u32& result : results) {
+      result = mix(a, b, i);
+    }
+    return results;
+  }
+};
+
+template <class Backend, class T, class Body>
+void try_shapes(u64 seed, int trials, const Body& body) {
+  random dice(seed);
+  for (int k = 0; k < (on_gpu ? 6 : 1) * trials; ++k) {
+    const shape extents = random_shape(dice, dice.pick({600, 20'000, on_gpu ? 400'000 : 60'000}));
+    trial<Backend, T> all(dice, extents, dice.one_in(2));
+    CAPTURE(k, extents, all.reduced, all.x.layout.strides, all.y.layout.strides);
+    with_any_scratch<Backend>(dice, [&](auto where) { body(all, where); });
+    all.check();
+  }
+}
+
+template <class Backend, class T>
+void try_every_output(u64 seed) {
+  try_shapes<Backend, T>(seed, 120, [](auto& t, auto where) {
+    require_ok(lockstep::transform_strided(
+        t.inputs(),
+        tuple{sum_to{t.sums.all()}.accumulate(), t.y.all(), max_to{t.tops.all()},
+              sum_to{t.whole.memory.data()}},
+        mixer<T, 4>{}, where));
+    t.whole.values = {0};
+    t.for_each([&](int64_t i, u32 /*value*/) { t.tops.at(i, t.extents) = 0; });
+    t.for_each([&](int64_t i, u32 value) {
+      t.sums.at(i, t.extents) += value;
+      t.y.at(i, t.extents) = static_cast<T>(value);
+      t.tops.at(i, t.extents) = std::max(t.tops.at(i, t.extents), static_cast<u16>(value));
+      t.whole.values[0] += value;
+    });
+  });
+}
+
+BACKEND_TEST("view targets reduce any axes of any layout, beside other outputs", "[reduce]") {
+  try_every_output<TestType, u16>(1);
+  try_every_output<TestType, u64>(2);
+}
+
+struct some {
+  ANYWHERE bool operator()(u8 /*a*/, u8 /*b*/, int64_t i) const { return i % 3 != 0; }
+};
+
+BACKEND_TEST("view targets alone take their shape from the inputs, under a predicate", "[reduce]") {
+  try_shapes<TestType, u8>(3, 120, [](auto& t, auto where) {
+    require_ok(lockstep::transform_strided_if(t.inputs(), sum_to{t.sums.all()}, some{},
+                                              mixer<u8, 1>{}, where));
+    t.for_each([&](int64_t i, u32 /*value*/) { t.sums.at(i, t.extents) = 0; });
+    t.for_each([&](int64_t i, u32 value) { t.sums.at(i, t.extents) += i % 3 != 0 ? value : 0; });
+  });
+}
+
+BACKEND_TEST("a compact op reduces axes", "[reduce]") {
+  try_shapes<TestType, u32>(4, 40, [](auto& t, auto where) {
+    require_ok(lockstep::transform_strided(t.inputs(), sum_to{t.sums.all()}.accumulate(),
+                                           lockstep::compact{mixer<u32, 1>{}}, where));
+    t.for_each([&](int64_t i, u32 value) { t.sums.at(i, t.extents) += value; });
+  });
+}
+
+BACKEND_TEST("a pointer target reduces a whole strided call, transposed ones too", "[reduce]") {
+  try_shapes<TestType, u32>(5, 80, [](auto& t, auto where) {
+    require_ok(lockstep::transform_strided(
+        t.inputs(), tuple{t.y.all(), sum_to{t.whole.memory.data()}.accumulate()}, mixer<u32, 2>{}, where));
+    t.for_each([&](int64_t i, u32 value) {
+      t.y.at(i, t.extents) = value;
+      t.whole.values[0] += value;
+    });
+  });
+}
+
+struct ones {
+  ANYWHERE tuple<int, int> operator()(int /*x*/) const { return {1, 1}; }
+};
+
+BACKEND_TEST("a reduced extent of 0 gives identities, and a kept one no totals", "[reduce]") {
+  const buffer<TestType, int> totals(std::vector<int>(5001, 9));
+  const auto run = [&](view<int> in, view<int> each) {
+    require_ok(lockstep::transform_strided(in, tuple{max_to{each}, sum_to{totals.data() + 5000}},
+                                           ones{}, TestType::where()));
+  };
+  std::vector<int> expected(5001, 9);
+  expected[5000] = 0;
+  run({nullptr, {0, 7}}, {nullptr, {0, 1}});
+  require_holds(totals, expected);
+
+  totals.write(std::vector<int>(5001, 9));
+  run({nullptr, {50, 0, 50}}, {totals.data(), {50, 1, 50}, {2, 1, 100}});
+  for (size_t k = 0; k < 5000; k += 2) {
+    expected[k] = INT32_MIN;
+  }
+  require_holds(totals, expected);
+}
+
+} // namespace
