@@ -1,6 +1,7 @@
 // transform_batched beside a device-to-device copy. pytorch_peers.py adds PyTorch to the same
 // lists.
 #include "harness.cuh"
+#include "lists.hpp"
 
 #include <lockstep/transform_batched.cuh>
 
@@ -35,16 +36,6 @@ struct adamw {
 struct add {
   __device__ float operator()(float a, float b) const { return a + b; }
 };
-
-/// Sizes spread evenly over 0 to 1 by the golden ratio. pytorch_peers.py makes the same lists.
-template <class F>
-std::vector<int64_t> sizes_from(int members, F size_at) {
-  std::vector<int64_t> sizes;
-  for (int k = 1; k <= members; ++k) {
-    sizes.push_back(static_cast<int64_t>(size_at(std::fmod(k * 0.6180339887498949, 1.0))));
-  }
-  return sizes;
-}
 
 /// One operand: a pointer for each member, each on a 512-byte boundary as PyTorch allocates them.
 struct arrays {
@@ -115,7 +106,7 @@ struct list {
     // Each sample starts on an idle GPU, so the host's time counts. Short lists take many samples,
     // since the driver is slow with large parameters until its buffers have been used once.
     const std::vector<double> idle =
-        seconds_of({direct, prepared}, bytes < (1 << 28) ? 401 : 41, false);
+        seconds_of({direct, prepared}, bytes < (1 << 28) ? 401 : 41, synchronize);
     const std::vector<double> queued =
         seconds_of({graph_of(direct, 1), prepared, copy_of(memory, bytes)});
     out.row(name, {idle[0] * 1e6, idle[1] * 1e6, queued[0] * 1e6,
@@ -152,20 +143,18 @@ void run_all(report& out) {
   arena memory(std::size_t{24} << 30);
   out.section("batched",
               {"direct us", "prepared us", "graph us", "graph GB/s", "graph/copy", "prep./copy"});
-  const auto both = [&](const std::string& name, std::vector<int64_t> sizes) {
+  const auto both = [&](const size_list& given) {
     memory.reset();
-    const list members{memory, std::move(sizes)};
-    const timing step = members.measure_adamw(out, name);
+    const list members{memory, given.sizes};
+    const timing step = members.measure_adamw(out, given.name);
     return timing{step.direct,
-                  std::min(step.share_of_copy, members.measure_add(out, name).share_of_copy)};
+                  std::min(step.share_of_copy, members.measure_add(out, given.name).share_of_copy)};
   };
-  const auto small = [](double u) { return 1 + 4096 * u; };
 
-  const timing few = both("2000 of 1 to 4096", sizes_from(2000, small));
-  const timing many = both("20000 of 1 to 4096", sizes_from(20000, small));
-  const timing mixed =
-      both("500 of 64 to 4 Mi", sizes_from(500, [](double u) { return 64 * std::exp2(16 * u); }));
-  const timing large = both("64 of 4 Mi", std::vector<int64_t>(64, 4 << 20));
+  const timing few = both(small_members(2000));
+  const timing many = both(small_members(20000));
+  const timing mixed = both(mixed_members());
+  const timing large = both(large_members());
   out.at_least("large lists, lowest over copy", std::min(mixed.share_of_copy, large.share_of_copy),
                0.95);
   out.at_most("time for ten times the arrays", many.direct / few.direct, 11);

@@ -160,10 +160,10 @@ inline work graph_of(const work& body, int calls) {
   return [owner] { check(cudaGraphLaunch(owner.get(), stream())); };
 }
 
-/// Median seconds of each piece of work. They take turns, so that drift hits all alike. With
-/// `behind_a_run`, each sample is queued behind an untimed run, which hides the host's share.
+/// Median seconds of each piece of work. They take turns, so that drift hits all alike. Each sample
+/// is queued behind an untimed run, which hides the host's share, and then behind `before`.
 inline std::vector<double> seconds_of(const std::vector<work>& contenders, int samples = 9,
-                                      bool behind_a_run = true) {
+                                      const work& before = [] {}) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   check(cudaEventCreate(&start));
@@ -172,9 +172,7 @@ inline std::vector<double> seconds_of(const std::vector<work>& contenders, int s
   for (int sample = 0; sample < samples; ++sample) {
     for (std::size_t k = 0; k < contenders.size(); ++k) {
       contenders[k]();
-      if (!behind_a_run) {
-        synchronize();
-      }
+      before();
       check(cudaEventRecord(start, stream()));
       contenders[k]();
       check(cudaEventRecord(stop, stream()));

@@ -3,9 +3,9 @@
 
 #include <lockstep/transform_batched.cuh>
 
+namespace test {
 namespace {
-using namespace test;
-using test::random;
+
 using lockstep::max_to;
 using lockstep::reduce_to;
 using lockstep::sum_to;
@@ -150,3 +150,4 @@ BACKEND_TEST("a batch with one total skips its empty members, over several launc
 }
 
 } // namespace
+} // namespace test

@@ -3,9 +3,9 @@
 
 #include <lockstep/transform.cuh>
 
+namespace test {
 namespace {
-using namespace test;
-using test::random;
+
 using lockstep::max_to;
 using lockstep::min_to;
 using lockstep::sum_to;
@@ -138,3 +138,4 @@ BACKEND_TEST("a fill reduces, and the old value joins ahead of `then`", "[reduce
 }
 
 } // namespace
+} // namespace test

@@ -9,9 +9,9 @@
 #include <cmath>
 #include <limits>
 
+namespace test {
 namespace {
-using namespace test;
-using test::random;
+
 using lockstep::compact;
 using lockstep::max_to;
 using lockstep::min_to;
@@ -125,3 +125,4 @@ BACKEND_TEST("a total has the same bits every time, and a call may read it next"
 }
 
 } // namespace
+} // namespace test

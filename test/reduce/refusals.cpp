@@ -4,8 +4,9 @@
 
 #include <lockstep/lockstep.cuh>
 
+namespace test {
 namespace {
-using namespace test;
+
 using lockstep::compact;
 using lockstep::sum_to;
 using lockstep::view;
@@ -145,3 +146,4 @@ TEST_CASE("only a reduction without a workspace allocates, and may fail to", "[r
 }
 
 } // namespace
+} // namespace test

@@ -6,9 +6,9 @@
 
 #include <cuda/std/array>
 
+namespace test {
 namespace {
-using namespace test;
-using test::random;
+
 using lockstep::max_to;
 using lockstep::sum_to;
 using lockstep::view;
@@ -189,3 +189,4 @@ BACKEND_TEST("a reduced extent of 0 gives identities, and a kept one no totals",
 }
 
 } // namespace
+} // namespace test
