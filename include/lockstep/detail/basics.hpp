@@ -93,6 +93,11 @@ LOCKSTEP_HOST_DEVICE constexpr int ceil_log2(int64_t n) {
   return k;
 }
 
+/// The greatest k with 2^k <= n, for n > 0.
+LOCKSTEP_HOST_DEVICE constexpr int floor_log2(int n) {
+  return ceil_log2(int64_t{n} + 1) - 1;
+}
+
 LOCKSTEP_HOST_DEVICE uintptr_t address_of(const volatile void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer);
 }

@@ -42,6 +42,12 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
 #ifndef LS_RD
 #define LS_RD 4
 #endif
+#ifndef LS_CAP
+#define LS_CAP 32
+#endif
+#ifndef LS_FD
+#define LS_FD 4
+#endif
 #ifndef LS_WD
 #define LS_WD 2
 #endif
@@ -120,7 +126,7 @@ struct tuning {
   double misaligned_share = 0.125;
 
   /// Bytes of all operands in a flat or batched tile of a call that reduces.
-  int reducing_tile_bytes = 32 * 1024;
+  int reducing_tile_bytes = 64 * 1024;
   /// Blocks that leave partial totals. More take longer to finish; fewer end unevenly.
   int most_partials = 8192;
   /// One block works this many tiles sooner than a second kernel could finish them.
@@ -134,8 +140,12 @@ struct tuning {
   bool interleave = true;
   /// What a thread that has to gather its packets is worth, beside one with wide accesses.
   double misaligned_worth = 0.6;
+  /// Shorter lines are chosen only if they keep this many times more threads busy.
+  double narrower_worth = 1.1;
   /// Rows of up to this many packets are summed in shared memory, and longer ones in registers.
   int sheet_row_packets = 16;
+  /// With this many far terms, long runs of near terms are cut into pieces.
+  int min_piece_rows = 8;
   /// A line of a folding tile has at least this many packets.
   int min_line_packets = 4;
 };

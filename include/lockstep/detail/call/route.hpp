@@ -15,7 +15,8 @@ enum class route : unsigned char {
   linear,  // consecutive items of tensors
   patches, // rectangles of tensors
   compact, // runs or consecutive items, with the op compiled once
-  folds,   // lines of tensors, whose results meet in the totals of views
+  regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views
+  located_folds, // the same for any layout
   finishing // no items: the partial totals of the kernel before
 };
 

@@ -63,6 +63,21 @@ struct packet {
     }
   }
 
+  /// Stores the elements whose bits are set.
+  template <int Alignment>
+  LOCKSTEP_DEVICE void store_chosen(T* to, uint32_t chosen) const {
+    if (chosen == (1U << V) - 1) {
+      store<Alignment>(to);
+      return;
+    }
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      if ((chosen & (1U << j)) != 0) {
+        store_element(j, to + j);
+      }
+    }
+  }
+
   /// Takes the bytes that start `offset` (0 to 3) into an array of word_count + 1 words.
   LOCKSTEP_DEVICE void cut_from(const uint32_t* source, int offset) {
     LOCKSTEP_UNROLL
@@ -108,6 +123,20 @@ struct packet {
     for (int at = 0; at < size_of<T>; at += width) {
       put_piece(j * size_of<T> + at,
                 *reinterpret_cast<const chunk<width>*>(static_cast<const char*>(from) + at));
+    }
+  }
+
+  /// Reads only the first `count` elements, in a loop that is slow but needs no more registers.
+  LOCKSTEP_DEVICE void load_first(const T* from, int count) {
+    constexpr int step = smaller(narrow, 4);
+    LOCKSTEP_NO_UNROLL
+    for (int at = 0; at < 4 * word_count; at += step) {
+      const char* next = reinterpret_cast<const char*>(from) + (at < count * size_of<T> ? at : 0);
+      const uint32_t last = reinterpret_cast<const chunk<step>*>(next)->units[0];
+      LOCKSTEP_UNROLL
+      for (int w = 0; w < word_count; ++w) {
+        words[w] = ptx::funnel(words[w], w + 1 < word_count ? words[w + 1] : last, step);
+      }
     }
   }
 

@@ -20,9 +20,9 @@ struct no_hook {
 };
 
 /// One round of packets: all of its loads start before the first is used.
-template <class Policy, class Tile, class Work, class Op, class After>
+template <class Policy, class Tile, class Work, class Op, class After = no_hook>
 LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
-                                After after_packet) {
+                                After after_packet = {}) {
   constexpr int V = Policy::packet_items;
   constexpr int depth = Policy::depth;
   decltype(tile.packet(0)) spots[depth];
@@ -50,15 +50,15 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
 /// Works this thread's share of a tile. Calls `before_loads` ahead of each of its two loops, in the
 /// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
 /// out of loops.
-template <class Policy, class Group, class Tile, class Work, class Op, class Before, class After>
+template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
 LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
-                                Before before_loads, After after_packet) {
+                                Hook before_loads) {
   // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
   if (int first = group.thread; first < tile.packets) {
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      detail::work_round<Policy>(tile, work, op, first, group.threads, after_packet);
+      detail::work_round<Policy>(tile, work, op, first, group.threads);
       first += Policy::depth * group.threads;
     } while (Policy::loops && first < tile.packets);
   }
@@ -82,14 +82,14 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
 }
 
 /// Works a tile, through shared memory if its movers want that.
-template <class Policy, class Group, class Tile, class Work, class Op, class Before, class After>
+template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
 LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& op,
-                               Before before_loads, After after_packet) {
+                               Hook before_loads) {
   if constexpr (Work::template fetches<Group>) {
     work.fetch(group);
     group.await_loads();
   }
-  detail::work_items<Policy>(group, tile, work, op, before_loads, after_packet);
+  detail::work_items<Policy>(group, tile, work, op, before_loads);
   if constexpr (Work::template flushes<Group>) {
     group.sync();
     work.flush(group);
@@ -129,7 +129,7 @@ struct one_tile {
           join_stream();
         }
       };
-      detail::work_tile<Policy>(group, tile, work, op, before_loads, no_hook{});
+      detail::work_tile<Policy>(group, tile, work, op, before_loads);
     }
     if constexpr (Policy::releases_late) {
       group.release_dependents();

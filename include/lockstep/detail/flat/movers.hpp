@@ -49,16 +49,7 @@ struct direct_mover : packing_mover<T> {
   static constexpr bool stores_some = true;
   template <int V>
   LOCKSTEP_DEVICE void store_some(const held<V>& items, run_spot spot, uint32_t chosen) const {
-    if (chosen == (1U << V) - 1) {
-      store<V>(items, spot);
-      return;
-    }
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < V; ++j) {
-      if ((chosen & (1U << j)) != 0) {
-        items.store_element(j, detail::address_at(data, spot) + j);
-      }
-    }
+    items.template store_chosen<alignment<V>>(detail::address_at(data, spot), chosen);
   }
 
   LOCKSTEP_DEVICE T& element(run_spot spot, int j) const { return data[spot.item + j]; }

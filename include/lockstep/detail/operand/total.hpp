@@ -55,10 +55,10 @@ struct total_operand {
   static constexpr bool binding_reads = false;
 
   T* data;
-  int64_t step; // elements for each unit of an offset
+  int64_t step; // elements for each unit of an offset, which is 1 by lane
   Rule rule;
 
-  LOCKSTEP_EITHER_SIDE T& target(int64_t offset) const { return data[offset * step]; }
+  LOCKSTEP_EITHER_SIDE T& target(int64_t offset) const { return data[ByLane ? offset : offset * step]; }
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
     return detail::facts_of_memory(reach::total, data);

@@ -4,7 +4,10 @@
 //
 //   cell_bytes                    the shared memory that it needs
 //   tile(group, map, index)       the tile, as this thread sees it
-//   work(group, tile, work, ..)   the tile's items, then `deliver(sum, total)` for what is complete
+//   work(group, tile, work, ..)   the tile's items
+//   collect(.., ends, deliver)    their totals. After the block's last tile of a segment, calls
+//                                 `deliver(sum, total, is_all)` for each. With `is_all` it promises
+//                                 that the segment has no other tile.
 #ifndef LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
 #define LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
 
@@ -58,7 +61,7 @@ public:
   template <class Policy, class Group, class Tile, class Work, class Op>
   static LOCKSTEP_DEVICE void work(Group& group, const Tile& tile, Work& work, Op& op,
                                    char* /*cells*/) {
-    detail::work_tile<Policy>(group, tile, work, op, no_hook{}, no_hook{});
+    detail::work_tile<Policy>(group, tile, work, op, no_hook{});
   }
 
   template <class Group, class Tile, class Movers, class Deliver>
@@ -69,7 +72,7 @@ public:
     if (ends) {
       const auto sum = detail::reduce_block(group, join, sum_.sum(join), 1, cells);
       if (group.thread == 0) {
-        deliver(sum, 0);
+        deliver(sum, 0, false);
       }
       sum_ = cascade<Reductions>(join);
     }
@@ -124,8 +127,8 @@ struct many_tiles {
         if constexpr (Eaches::any) {
           const segment part = job.map.segment_of(tile, plan.tiles);
           const int part_end = part.first_tile + part.tiles;
-          const auto deliver = [&](const typename Eaches::total& sum, int total) {
-            if (part.first_tile >= first && part_end <= end) {
+          const auto deliver = [&](const typename Eaches::total& sum, int total, bool is_all) {
+            if (is_all || (part.first_tile >= first && part_end <= end)) {
               const int number = part.first_total + total;
               eaches.conclude(sum, plan.each, number, job.map.place_of(number));
             } else {

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_BOX_HPP
 #define LOCKSTEP_DETAIL_STRIDED_BOX_HPP
 
+#include "../operand/facts.hpp"
 #include "layout.hpp"
 
 LOCKSTEP_BEGIN
@@ -60,6 +61,17 @@ struct box {
       }
     }
     rank = kept + 1;
+  }
+
+  /// Whether operand k's origin, and its steps along axes 1 to `axes`, suit a packet.
+  [[nodiscard]] bool is_aligned(int k, const operand_facts& operand, int axes, int packet_items) const {
+    const auto size = static_cast<uint64_t>(operand.size);
+    uint64_t bits = operand.address + static_cast<uint64_t>(origins[k]) * size;
+    for (int axis = 1; axis < axes; ++axis) {
+      bits |= static_cast<uint64_t>(strides[k][axis]) * size;
+    }
+    return packet_items == 1 ||
+           bits % static_cast<uint64_t>(access_width(packet_items * operand.size)) == 0;
   }
 
   // Sets of axes have a bit for each.

@@ -82,10 +82,11 @@ private:
   status launch(Launcher& launcher, const box<K>& part, [[maybe_unused]] unsigned kept = 0) const {
     auto placed = detail::placed_at(operands, part.origins);
     if constexpr (Operands::reduces_each) {
-      using policy = fold_policy<Compact, decltype(placed)>;
-      const fold_planner<K> planner(part, kept, facts, Operands::inputs, policy::packet_items,
-                                    policy::capacity, device);
-      return launcher.template launch<policy>(planner.plan.dims, planner.plan.map, placed, op);
+      using usual = fold_policy<Compact ? route::compact : route::located_folds, decltype(placed)>;
+      const fold_planner<K> planner(part, kept, facts, Operands::inputs, usual::packet_items,
+                                    usual::capacity, device);
+      return detail::launch_route<Compact, fold_policy, route::regular_folds, route::located_folds>(
+          launcher, planner.plan, placed, op);
     } else {
       using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
       const strided_planner<K> planner(part, facts, Operands::inputs, usual::packet_items, device,

@@ -13,97 +13,30 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Packets start where their operands are aligned, so some reach beyond the tile. Those items may
-/// be read, but only the live ones are worked.
-template <int K>
-struct fold_spot : linear_spot<K> {
-  bool valid;
-  uint32_t live;
-  int round;
-};
-
 /// Where a tile's results for total `unit * unit_totals + t` lie in shared memory: at
 /// `unit * unit_step + t + i * inner_step + o * outer_step`, for i below `inner` and o below
 /// `outer`.
 struct fold_cells {
   fast_divide_by_constant<uint32_t> unit_totals;
-  int unit_step;
-  int inner;
-  int inner_step;
-  int outer;
-  int outer_step;
-  int sharers_log2; // threads that gather one total
-  bool lumps;       // all items of a packet have one total, and get one cell
-  bool sheet;       // every round has cells of its own
+  int unit_step = 0;
+  int inner = 1;
+  int inner_step = 1;
+  int outer = 1;
+  int outer_step = 0;
+  int sharers_log2 = 0; // threads that gather one total
+  bool lumps = false;   // all items of a packet have one total, and get one cell
+  bool sheet = false;   // every round has cells of its own
 };
 
-template <int K>
-struct fold_map;
-
-/// As one thread sees it.
-template <int K, int V>
-struct fold_tile : linear_tile<K, V> {
-  const fold_map<K>& folds;
+/// One thread's place in a tile.
+struct fold_seat {
   segment part;
-  int x;         // of this thread's first packet, from the start of the slice
-  int width;     // of the slice
-  int rows_left; // from this thread's first on
-  int shear;     // how far its line starts early
-  bool leads;    // whether it is the first of its line
-
-  LOCKSTEP_DEVICE fold_spot<K> packet(int k) const {
-    const int round = static_cast<int>(static_cast<uint32_t>(k) / fold_threads);
-    const int at = x + round * folds.round_items;
-    const uint32_t index = this->first + static_cast<uint32_t>(round) * folds.round_step;
-    const uint32_t before_end = (1U << larger(smaller(width - at, V), 0)) - 1;
-    return {folds.items_in_line ? this->spot_in_line(index) : this->spot_of(index),
-            at < width && round * folds.round_rows < rows_left,
-            V == 1 ? 1 : before_end & (~0U << larger(-at, 0)), round};
-  }
-
-  // As in a linear tile, but the last packet may reach beyond the last item.
-
-  LOCKSTEP_DEVICE bool is_contiguous(int k, const fold_spot<K>& spot) const {
-    return this->map.dense[k] ? items_left(spot) >= V : this->step(k) == 1 && spot.left_in_row >= V;
-  }
-
-  LOCKSTEP_DEVICE int items_in_row(const fold_spot<K>& spot) const {
-    return spot.left_in_row == items_left(spot) ? V : linear_tile<K, V>::items_in_row(spot);
-  }
-
-  template <int Count, class Visit>
-  LOCKSTEP_DEVICE void walk(int k, const fold_spot<K>& spot, Visit visit) const {
-    uint32_t at[size_t{Count}] = {};
-    if (Count == 1 || spot.left_in_plane >= Count) {
-      linear_tile<K, V>::template walk<Count>(k, spot,
-                                              [&](int j, uint32_t offset) { at[j] = offset; });
-    } else {
-      // Rare, so this is one short loop. Registers cannot be indexed, and shift instead.
-      LOCKSTEP_NO_UNROLL
-      for (uint32_t item = 0; item < Count; ++item) {
-        LOCKSTEP_UNROLL
-        for (int j = 1; j < Count; ++j) {
-          at[j - 1] = at[j];
-        }
-        at[Count - 1] =
-            this->map.table.locate(spot.index + smaller(item, items_left(spot) - 1)).at.of[k];
-      }
-    }
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < Count; ++j) {
-      visit(j, at[j]);
-    }
-  }
-
-  /// Several packets are in flight instead.
-  template <class Visit>
-  LOCKSTEP_DEVICE void for_each_line(int /*k*/, int /*line*/, int /*thread*/, int /*threads*/,
-                                     Visit /*visit*/) const {}
-
-private:
-  LOCKSTEP_DEVICE uint32_t items_left(const fold_spot<K>& spot) const {
-    return static_cast<uint32_t>(this->map.count) - spot.index;
-  }
+  uint32_t index; // of its first packet
+  int x;          // the same, from the start of its piece of a row
+  int width;      // of that piece
+  int reach;      // how many items or rows its rounds may advance
+  int shear;      // how far its line starts early
+  bool leads;     // whether it is the first of its line
 };
 
 template <int K>
@@ -112,7 +45,8 @@ struct target_offsets {
   LOCKSTEP_DEVICE int64_t operator()(size_t slot) const { return static_cast<int>(at.of[slot]); }
 };
 
-/// Rows form bands, and are cut into slices. A segment is one slice of one band.
+/// Rows form bands, and are cut into slices. A segment is one slice of one band. Its tiles go along
+/// it or down it in steps, and side by side if it is cut into pieces.
 template <int K>
 struct fold_map {
   using divider = fast_divide_by_constant<uint32_t>;
@@ -123,16 +57,20 @@ struct fold_map {
   int band_totals;
   int slice_items;
   int slice_totals;
+  int piece_items;
   divider slices;
+  divider pieces;
   divider segment_tiles;
 
   divider line_threads;
   int lines;
   uint32_t shear_mask; // V - 1 to start packets at multiples of V, else 0
   int rounds;          // in a tile
+  /// How far a round advances, in items or else in rows, and what that adds to an item's number.
   int round_items;
   int round_rows;
-  uint32_t round_step; // both, as a difference of item numbers
+  uint32_t round_step;
+  offsets<K> round_offsets; // and to its offsets, where that is always the same
 
   fold_cells cells;
   segmenting all;
@@ -145,22 +83,33 @@ struct fold_map {
   [[nodiscard]] segmenting segments() const { return all; }
 
   template <int V>
-  LOCKSTEP_DEVICE fold_tile<K, V> tile(int index, int thread) const {
-    const auto [number, step] = split(segment_tiles, index);
+  LOCKSTEP_DEVICE fold_seat seat(int tile, int thread) const {
+    if (cells.sheet) { // the same, sooner: its tiles are short
+      const int width = smaller(row_items - tile * slice_items, slice_items);
+      const int first = tile * slice_totals;
+      return {{tile, 1, first, smaller(band_totals - first, slice_totals)},
+              static_cast<uint32_t>(tile * slice_items + thread * V), thread * V, width, width - thread * V, 0, false};
+    }
+    const auto [number, within] = split(segment_tiles, tile);
     const auto [band, slice] = split(slices, number);
+    const auto [step, piece] = split(pieces, within);
     const auto [line, lane] = split(line_threads, thread);
     const int y = band * band_rows + step * rounds * round_rows + line;
-    const int start = slice * slice_items;
+    const int skipped = piece * piece_items;
+    const int start = slice * slice_items + skipped;
     const uint32_t origin =
         static_cast<uint32_t>(y) * static_cast<uint32_t>(row_items) + static_cast<uint32_t>(start);
     const int shear = line < lines ? static_cast<int>(origin & shear_mask) : 0;
     const int x = step * rounds * round_items + lane * V - shear;
-    return {{items, origin + static_cast<uint32_t>(x), rounds * fold_threads, 0},
-            *this,
-            segment_at(number, 0),
+    const int width = smaller(smaller(row_items - start, slice_items - skipped), piece_items);
+    const int rows_left = smaller((band + 1) * band_rows, rows) - y;
+    const int reach = round_rows > 0 ? smaller(rows_left, rounds * round_rows)
+                                     : smaller(width - x, rounds * round_items);
+    return {segment_at(number, 0),
+            origin + static_cast<uint32_t>(x),
             x,
-            smaller(row_items - start, slice_items),
-            line < lines ? smaller((band + 1) * band_rows, rows) - y : 0,
+            width,
+            line < lines && rows_left > 0 && x < width ? reach : 0,
             shear,
             lane == 0};
   }
@@ -173,8 +122,7 @@ struct fold_map {
             smaller(smaller(band_totals - before, slice_totals), totals.count - first)};
   }
 
-  template <int V>
-  static LOCKSTEP_DEVICE segment segment_of(const fold_tile<K, V>& tile, int /*all_tiles*/) {
+  static LOCKSTEP_DEVICE segment segment_of(const fold_seat& tile, int /*all_tiles*/) {
     return tile.part;
   }
 

@@ -8,7 +8,8 @@
 //
 //   sheet    short units and no far terms: a tile is many units, and every item gets a cell
 //   along    short periods: lines move along rows, each a whole number of periods
-//   across   long periods: each is a row, and lines move down through a slice of them
+//   across   long periods: each is a row, and lines move down through a slice of them. A slice is
+//            whole units. One unit that is too long for a line is cut into pieces.
 #ifndef LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP
 #define LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP
 
@@ -64,13 +65,14 @@ public:
     map.round_step = static_cast<uint32_t>(map.round_items) +
                      static_cast<uint32_t>(map.round_rows) * static_cast<uint32_t>(map.row_items);
     share_cells(map.cells, map.slice_totals);
+    const bool regular = find_round_offsets(map, items) && packets_align(map, items, operands);
+    plan.path = regular ? route::regular_folds : route::located_folds;
     plan.dims = {int64_t{map.all.segments} * map.all.most_tiles, fold_threads};
   }
 
 private:
   using divider = typename fold_map<K>::divider;
   static divider by(int n) { return divider{static_cast<uint32_t>(n)}; }
-  static int floor_log2(int n) { return ceil_log2(int64_t{n} + 1) - 1; }
 
   [[nodiscard]] int unit() const { return near_totals_ * near_terms_; }
 
@@ -90,12 +92,12 @@ private:
     const auto size = [&](unsigned axes) { return static_cast<int>(space.count_of(axes)); };
     const int terms = size(~kept);
     const int short_unit = size(runs[0] | runs[1]);
-    // Short units stay as they lie, so that neighbouring threads read neighbouring memory. Others
-    // bring all their terms together.
-    const bool nested = terms > size(runs[1]) && short_unit <= span_ / 2 &&
-                        size(runs[0]) <= fold_threads &&
-                        (short_unit % packet_ != 0 || short_unit < measured_.sheet_row_packets * packet_) &&
-                        size(runs[0] | runs[2] | ~kept) >= 2 * span_;
+    // Where they can, units stay as they lie, so that dense operands remain so. Otherwise all the
+    // terms are brought together.
+    const int later_terms = terms / size(runs[1]);
+    const bool fits_line = short_unit <= span_ / 2 && size(runs[0]) <= fold_threads;
+    const bool nested = later_terms > 1 && size(runs[0] | runs[2] | ~kept) >= 2 * span_ &&
+                        (fits_line || (runs[0] == 0 && later_terms >= measured_.min_piece_rows));
     const unsigned near_totals = terms > 1 ? runs[0] : 0;
     const bool sheet = !nested && size(near_totals | ~kept) <=
                                       (near_totals == 0 ? measured_.sheet_row_packets * packet_ : capacity_ / 2);
@@ -106,7 +108,9 @@ private:
     near_terms_ = size(near_terms);
     middle_totals_ = size(middle_totals);
     far_terms_ = size(far_terms);
-    box<K> result;
+    box<K> result = space;
+    result.rank = 0;
+    result.count = 1;
     for (const unsigned axes :
          {near_totals, near_terms, middle_totals, far_terms, kept & ~near_totals & ~middle_totals}) {
       result.append(space, axes);
@@ -117,11 +121,14 @@ private:
   /// Cuts `rows` rows of `row_items` into segments, and a segment's rounds into tiles.
   static void cut(fold_map<K>& map, int rounds, int most_tile_rounds) {
     const int slices = divide_up(map.row_items, map.slice_items);
-    const int tiles = divide_up(rounds, most_tile_rounds);
+    const int steps = divide_up(rounds, most_tile_rounds);
+    map.piece_items = map.piece_items > 0 ? map.piece_items : map.slice_items;
+    const int pieces = divide_up(map.slice_items, map.piece_items);
     map.slices = by(slices);
-    map.segment_tiles = by(tiles);
-    map.rounds = divide_up(rounds, tiles);
-    map.all = {divide_up(map.rows, map.band_rows) * slices, tiles, map.slice_totals};
+    map.pieces = by(pieces);
+    map.segment_tiles = by(steps * pieces);
+    map.rounds = divide_up(rounds, steps);
+    map.all = {divide_up(map.rows, map.band_rows) * slices, steps * pieces, map.slice_totals};
   }
 
   [[nodiscard]] int tile_rounds() const {
@@ -129,7 +136,8 @@ private:
   }
 
   void lay_sheet(fold_map<K>& map) const {
-    map.cells = {by(near_totals_), unit(), near_terms_, near_totals_, 1, 0, 0, false, true};
+    map.cells = {by(near_totals_), unit(), near_terms_, near_totals_};
+    map.cells.sheet = true;
     const int room = smaller(smaller(spread_rounds_, measured_.sheet_rounds) * span_,
                              lumps(map.cells) ? capacity_ * packet_ : capacity_);
     // Whole packets in a tile keep the next one aligned.
@@ -152,7 +160,7 @@ private:
     const bool shears = may_shear_ && map.rows > 1 && map.row_items % packet_ != 0;
     const int packets = divide_up(map.row_items + (shears ? packet_ - 1 : 0), packet_);
     // Short rows share a block, and are done in one tile.
-    const int wanted = larger(larger(divide_up(packets, smaller(tile_rounds(), measured_.sheet_rounds)), packets_for(period)),
+    const int wanted = larger(larger(divide_up(packets, tile_rounds()), packets_for(period)),
                               measured_.min_line_packets);
     map.lines = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
     const int threads = fold_threads / map.lines / packets_for(period) * packets_for(period);
@@ -162,34 +170,36 @@ private:
     map.shear_mask = static_cast<uint32_t>(shears ? packet_ - 1 : 0);
     map.round_items = threads * packet_;
     const int periods = map.round_items / period;
-    map.cells = plain_rows ? fold_cells{by(period), map.round_items, periods, period, 1, 0, 0, false, false}
-                           : fold_cells{by(near_totals_), unit(), near_terms_, near_totals_, periods, period, 0, false, false};
+    map.cells = plain_rows ? fold_cells{by(period), map.round_items, periods, period}
+                           : fold_cells{by(near_totals_), unit(), near_terms_, near_totals_, periods, period};
     cut(map, divide_up(packets, threads), map.lines > 1 ? most_rounds : tile_rounds());
   }
 
   struct slicing {
     int lines;
-    int units;
+    int items; // of a line: a slice, or a piece of one
     bool shears;
     double score; // the share of the block's threads that do full work
   };
 
   [[nodiscard]] slicing slice_for(int lines, int period, int unit, int most_units) const {
-    // Every round must find a line at the same place in a packet.
-    const bool ragged = period % packet_ != 0;
-    const bool shears = ragged && may_shear_ && lines % runs_for(period) == 0;
-    const int room = fold_threads / lines * packet_ - (shears ? packet_ - 1 : 0);
-    const int step = ragged ? 1 : runs_for(unit);
-    int units = smaller(smaller(room / unit, most_units), period / unit);
-    if (units == 0) {
+    const int room = fold_threads / lines * packet_;
+    const bool whole = unit + (unit % packet_ != 0 ? packet_ - 1 : 0) <= room;
+    if (!whole && (unit != near_terms_ || far_terms_ < measured_.min_piece_rows)) {
       return {};
     }
-    const bool aligned = shears || (!ragged && units >= step);
-    units -= units >= step ? units % step : 0;
-    const int slices = divide_up(period / unit, units);
-    units = smaller(units, round_up(divide_up(period / unit, slices), step));
-    const double filled = 1.0 * period / slices * far_terms_ / divide_up(far_terms_, lines) / span_;
-    return {lines, units, shears, filled * (aligned ? 1 : measured_.misaligned_worth)};
+    // Lines start at multiples of V by themselves, or by shearing if that is the same in each round.
+    const int grain = whole ? unit * runs_for(unit) : packet_;
+    const int most = whole ? smaller(smaller(most_units, room / unit), period / unit) * unit : room;
+    const bool on_grid = period % packet_ == 0 && (whole ? grain <= most : unit % packet_ == 0);
+    const bool shears = !on_grid && may_shear_ && lines % runs_for(period) == 0;
+    const int step = on_grid || !whole ? grain : unit;
+    const int longest = smaller(most, room - (shears ? packet_ - 1 : 0)) / step * step;
+    const int run = whole ? period : unit;
+    const int cuts = divide_up(run, larger(longest, step));
+    const double filled = 1.0 * run / cuts * far_terms_ / divide_up(far_terms_, lines) / span_;
+    return {lines, round_up(divide_up(run, cuts), step), shears,
+            longest == 0 ? 0 : filled * (on_grid || shears ? 1 : measured_.misaligned_worth)};
   }
 
   void lay_across(fold_map<K>& map, int period) const {
@@ -202,20 +212,58 @@ private:
     slicing best{};
     for (int lines = 1; lines * measured_.min_line_packets <= fold_threads; lines *= 2) {
       const slicing next = slice_for(lines, period, unit, most_units);
-      best = next.score > 1.05 * best.score ? next : best;
+      best = next.score > measured_.narrower_worth * best.score ? next : best;
     }
     map.row_items = period;
     map.rows = map.items.count / period;
     map.band_rows = far_terms_;
     map.band_totals = period / near_terms_;
-    map.slice_items = best.units * unit;
-    map.slice_totals = best.units * unit_totals;
+    map.piece_items = best.items;
+    map.slice_items = larger(best.items / unit, 1) * unit;
+    map.slice_totals = map.slice_items / near_terms_;
     map.lines = map.round_rows = best.lines;
     map.line_threads = by(fold_threads / best.lines);
     map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
-    map.cells = {by(unit_totals), unit, near_terms_, unit_totals, best.lines, span_ / best.lines, 0, false, false};
+    map.cells = map.slice_totals == 1
+                    ? fold_cells{by(1), 0, span_}
+                    : fold_cells{by(unit_totals), unit, near_terms_, unit_totals, best.lines, span_ / best.lines};
     cut(map, divide_up(far_terms_, best.lines), one_tile ? most_rounds : tile_rounds());
     map.all.ways = measured_.interleave ? map.all.segments : 1;
+  }
+
+  /// Whether a thread's rounds move along one axis of `items`. If so, says how far.
+  static bool find_round_offsets(fold_map<K>& map, const box<K>& items) {
+    const int64_t travel = int64_t{map.row_items} * (map.round_rows > 0 ? map.band_rows : 1);
+    int axis = 0;
+    int64_t inner = 1;
+    while (inner * items.extents[axis] % travel != 0) {
+      inner *= items.extents[axis++];
+    }
+    const int64_t step = map.round_items + int64_t{map.round_rows} * map.row_items;
+    for (int k = 0; k < K; ++k) {
+      map.round_offsets.of[k] = static_cast<uint32_t>(step / inner * items.strides[k][axis]);
+    }
+    return step % inner == 0;
+  }
+
+  /// Whether the live items of each packet lie in one row of `items`, and each array suits a
+  /// regular_mover.
+  bool packets_align(const fold_map<K>& map, const box<K>& items,
+                     const strided_facts* operands) const {
+    const auto suits = [this](int64_t length, bool matters) { return !matters || length % packet_ == 0; };
+    const bool even_rows = suits(items.extents[0], true);
+    bool aligned = (even_rows || items.extents[0] % map.row_items == 0) &&
+                   (map.shear_mask != 0 || (suits(map.row_items, map.rows > 1) &&
+                                            suits(map.slice_items, map.slices.divisor() > 1) &&
+                                            suits(map.piece_items, map.pieces.divisor() > 1)));
+    for (int k = 0; k < K && packet_ > 1; ++k) {
+      const strided_facts& operand = operands[k];
+      if (operand.carried && items.strides[k][0] != 0) {
+        aligned = aligned && items.strides[k][0] == 1 && (even_rows || map.items.dense[k]) &&
+                  items.is_aligned(k, operand, map.items.dense[k] ? 1 : items.rank, packet_);
+      }
+    }
+    return aligned;
   }
 
   [[nodiscard]] bool lumps(const fold_cells& cells) const {

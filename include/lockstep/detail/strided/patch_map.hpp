@@ -80,6 +80,19 @@ struct patch_tile {
     return spot.at.of[k];
   }
 
+  /// Shares among the threads one offset in every `line` items, if the operand runs along x and
+  /// differs from row to row.
+  template <class Visit>
+  LOCKSTEP_DEVICE void for_each_line(int k, int line, int thread, int threads, Visit visit) const {
+    const int items = step(k) == 1 && map.y_step.of[k] != 0 ? rows << map.width_log2 : 0;
+    LOCKSTEP_NO_UNROLL
+    for (int item = thread * line; item < items; item += threads * line) {
+      if (const int x = (item & ((1 << map.width_log2) - 1)) + lead; x < width) {
+        visit(spot_at(x, item >> map.width_log2, true).at.of[k]);
+      }
+    }
+  }
+
   LOCKSTEP_DEVICE int64_t base() const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const {
     return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);

@@ -27,7 +27,11 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
   }
 
   template <class Group>
-  LOCKSTEP_DEVICE void prefetch(Group& /*group*/) const {}
+  LOCKSTEP_DEVICE void prefetch(Group& group) const {
+#ifdef LS_PP
+    base::prefetch(group);
+#endif
+  }
 
   template <class Group>
   LOCKSTEP_DEVICE void fetch(Group& group) const {

@@ -179,15 +179,8 @@ private:
     return true;
   }
 
-  /// Whether operand k's origin, and its steps along axes 1 to `rank`, suit a packet.
   [[nodiscard]] bool is_aligned(int k, int rank) const {
-    const auto size = static_cast<uint64_t>(operands_[k].size);
-    uint64_t bits = operands_[k].address + static_cast<uint64_t>(space_.origins[k]) * size;
-    for (int axis = 1; axis < rank; ++axis) {
-      bits |= static_cast<uint64_t>(space_.strides[k][axis]) * size;
-    }
-    return packet_items_ == 1 ||
-           bits % static_cast<uint64_t>(access_width(packet_items_ * operands_[k].size)) == 0;
+    return space_.is_aligned(k, operands_[k], rank, packet_items_);
   }
 
   /// Whether the linear kernel has to assemble some input's packets from narrow elements.
@@ -218,7 +211,7 @@ private:
     const int side_log2 =
         stages() ? (ceil_log2(area) + (map.shear_mask != 0 ? 1 : 0)) / 2 : ceil_log2(area);
     const int wanted_log2 =
-        map.y_extent <= area >> side_log2 ? ceil_log2(area / map.y_extent + 1) - 1 : side_log2;
+        map.y_extent <= area >> side_log2 ? floor_log2(area / map.y_extent) : side_log2;
     map.width_log2 = larger(smaller(wanted_log2, ceil_log2(int64_t{map.x_extent} + map.shear_mask)),
                             ceil_log2(packet_items_));
     // Patches of about equal height, cut at multiples of 16 so that each line is aligned like the

@@ -1,0 +1,206 @@
+// A folding tile as one thread sees it, on each of its two routes. Packet k is that of round k.
+//
+// Packets start where their operands are aligned, so some reach beyond the tile. Those items may be
+// read, but only the live ones are worked.
+#ifndef LOCKSTEP_DETAIL_STRIDED_FOLD_TILES_HPP
+#define LOCKSTEP_DETAIL_STRIDED_FOLD_TILES_HPP
+
+#include "../device/mover.hpp"
+#include "fold_map.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+struct fold_round {
+  bool valid;
+  uint32_t live;
+  int round;
+};
+
+template <class Place>
+struct fold_spot : Place, fold_round {
+  using fold_round::valid;
+};
+
+template <int K, int V>
+struct fold_rounds : fold_seat {
+  static constexpr int packets = 0x7fff'ffff; // spots say where they end
+  const fold_map<K>& folds;
+
+  LOCKSTEP_DEVICE bool has_round(int k) const {
+    return k * (folds.round_items + folds.round_rows) < reach;
+  }
+
+  LOCKSTEP_DEVICE uint32_t index_in(int k) const {
+    return index + static_cast<uint32_t>(k) * folds.round_step;
+  }
+
+  LOCKSTEP_DEVICE fold_round round_at(int k) const {
+    const int at = x + k * folds.round_items;
+    const uint32_t beyond = ~0U << larger(smaller(width - at, V), 0);
+    return {has_round(k), V == 1 ? 1 : (~0U << larger(-at, 0)) & ~beyond, k};
+  }
+};
+
+/// For any layout: each packet is located, as in a linear tile. The last may reach beyond the last
+/// item.
+template <int K, int V>
+struct located_fold_tile : fold_rounds<K, V>, linear_tile<K, V> {
+  using fold_rounds<K, V>::packets;
+  using spot_type = fold_spot<linear_spot<K>>;
+
+  LOCKSTEP_DEVICE located_fold_tile(const fold_map<K>& all, const fold_seat& seat)
+      : fold_rounds<K, V>{seat, all}, linear_tile<K, V>{all.items, 0, 0, 0} {}
+
+  LOCKSTEP_DEVICE spot_type packet(int k) const {
+    const uint32_t number = this->index_in(k);
+    return {this->folds.items_in_line ? this->spot_in_line(number) : this->spot_of(number),
+            this->round_at(k)};
+  }
+
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& spot) const {
+    const uint32_t run = this->map.dense[k] ? items_left(spot) : spot.left_in_row;
+    return (this->step(k) == 1) & (run >= V); // NOLINT(readability-implicit-bool-conversion)
+  }
+
+  LOCKSTEP_DEVICE int items_in_row(const spot_type& spot) const {
+    return spot.left_in_row == items_left(spot) ? V : linear_tile<K, V>::items_in_row(spot);
+  }
+
+  template <int Count, class Visit>
+  LOCKSTEP_DEVICE void walk(int k, const spot_type& spot, Visit visit) const {
+    uint32_t at[size_t{Count}] = {};
+    if (Count == 1 || spot.left_in_plane >= Count) {
+      linear_tile<K, V>::template walk<Count>(k, spot,
+                                              [&](int j, uint32_t offset) { at[j] = offset; });
+    } else {
+      // Rare, so this is one short loop. Registers cannot be indexed, and shift instead.
+      LOCKSTEP_NO_UNROLL
+      for (uint32_t item = 0; item < Count; ++item) {
+        LOCKSTEP_UNROLL
+        for (int j = 1; j < Count; ++j) {
+          at[j - 1] = at[j];
+        }
+        at[Count - 1] =
+            this->map.table.locate(spot.index + smaller(item, items_left(spot) - 1)).at.of[k];
+      }
+    }
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < Count; ++j) {
+      visit(j, at[j]);
+    }
+  }
+
+  /// Several packets are in flight instead.
+  template <class Visit>
+  LOCKSTEP_DEVICE void for_each_line(int /*k*/, int /*line*/, int /*thread*/, int /*threads*/,
+                                     Visit /*visit*/) const {}
+
+private:
+  LOCKSTEP_DEVICE uint32_t items_left(const spot_type& spot) const {
+    return static_cast<uint32_t>(this->map.count) - spot.index;
+  }
+};
+
+template <int K>
+struct regular_place {
+  offsets<K> at;
+  int items_left; // in the whole launch
+};
+
+/// For layouts in which each operand's offset grows evenly within a packet, and from round to round.
+template <int K, int V>
+struct regular_fold_tile : fold_rounds<K, V> {
+  using spot_type = fold_spot<regular_place<K>>;
+  offsets<K> first;
+
+  LOCKSTEP_DEVICE regular_fold_tile(const fold_map<K>& all, const fold_seat& seat)
+      : fold_rounds<K, V>{seat, all} {
+    // What lies before a row may belong to another, at any offset.
+    const auto early = static_cast<uint32_t>(larger(-seat.x, 0));
+    first = all.items_in_line ? all.items.table.along_first(seat.index + early)
+                              : all.items.table.locate(seat.index + early).at;
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      first.of[k] -= early * step(k);
+    }
+  }
+
+  LOCKSTEP_DEVICE uint32_t step(int k) const { return this->folds.items.table.axes[0].step.of[k]; }
+
+  LOCKSTEP_DEVICE spot_type packet(int k) const {
+    offsets<K> at = first;
+    LOCKSTEP_UNROLL
+    for (int slot = 0; slot < K; ++slot) {
+      at.of[slot] += static_cast<uint32_t>(k) * this->folds.round_offsets.of[slot];
+    }
+    return {{at, static_cast<int>(static_cast<uint32_t>(this->folds.items.count) - this->index_in(k))},
+            this->round_at(k)};
+  }
+
+  LOCKSTEP_DEVICE int64_t base() const { return 0; }
+  LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
+    return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
+  }
+
+  template <int Count, class Visit>
+  LOCKSTEP_DEVICE void walk(int k, const spot_type& spot, Visit visit) const {
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < Count; ++j) {
+      visit(j, (spot.live & (1U << j)) != 0 ? offset_of(k, spot, j) : 0);
+    }
+  }
+};
+
+/// An array of a regular tile. Its packets are aligned, or else it is an input that repeats one
+/// element throughout each.
+template <class T, int Slot, int V>
+struct regular_mover : packing_mover<T> {
+  using packed = packet<stl::remove_const_t<T>, V>;
+  static constexpr int alignment = V == 1 ? packed::narrow : packed::wide;
+  T* data;
+  bool repeats;
+
+  template <int, class Spot>
+  LOCKSTEP_DEVICE void load(packed& items, const Spot& spot) const {
+    if (V > 1 && repeats) {
+      items.load_element(0, at(spot));
+    } else if (V == 1 || spot.items_left >= V) {
+      items.template load<alignment>(at(spot));
+    } else {
+      items.load_first(at(spot), spot.items_left);
+    }
+  }
+
+  template <int, class Spot>
+  LOCKSTEP_DEVICE void finish(packed& items, const Spot& /*spot*/) const {
+    if (V > 1 && repeats) {
+      const auto value = items.get(0);
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        items.put(j, value);
+      }
+    }
+  }
+
+  static constexpr bool stores_some = true;
+  template <int, class Spot>
+  LOCKSTEP_DEVICE void store_some(const packed& items, const Spot& spot, uint32_t chosen) const {
+    items.template store_chosen<alignment>(at(spot), chosen);
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const {
+    return at(spot)[j];
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE T* at(const Spot& spot) const {
+    return data + static_cast<int>(spot.at.of[Slot]);
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_FOLD_TILES_HPP
