@@ -1,4 +1,4 @@
-foreach(name IN ITEMS tour timestamps histogram gated_activation image_to_planes adamw)
+foreach(name IN ITEMS tour timestamps histogram gated_activation image_to_planes adamw conjugate_gradient fp8_cast)
   add_executable(${name} ${name}.cu)
   lockstep_own_target(${name})
   if(LOCKSTEP_BUILD_TESTS)

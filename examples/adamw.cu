@@ -1,12 +1,11 @@
-// Mixed-precision AdamW over all the parameters of BERT-Mini, captured once and replayed for each
-// step.
+// Mixed-precision AdamW over all the parameters of BERT-Mini, with gradients clipped by their
+// global norm. Both passes are captured once, and replayed for each step.
 #include "support.cuh"
 
 #include <lockstep/transform_batched.cuh>
 
 #include <cuda_bf16.h>
 
-#include <functional>
 #include <numeric>
 
 namespace {
@@ -23,11 +22,23 @@ struct schedule {
   float variance_correction;
 };
 
+struct square {
+  __host__ __device__ float operator()(bf16 gradient) const {
+    return __bfloat162float(gradient) * __bfloat162float(gradient);
+  }
+};
+
+/// From the sum of all squares to the factor that brings the norm down to 1.
+struct clip_factor {
+  __host__ __device__ float operator()(float squares) const { return 1 / fmaxf(sqrtf(squares), 1); }
+};
+
 struct adamw {
   __host__ __device__ tuple<float, float, float, bf16> operator()(bf16 gradient, float weight,
                                                                   float mean, float variance,
-                                                                  float decay, schedule now) const {
-    const float g = __bfloat162float(gradient);
+                                                                  float decay, float clip,
+                                                                  schedule now) const {
+    const float g = clip * __bfloat162float(gradient);
     mean = 0.9F * mean + 0.1F * g;
     variance = 0.999F * variance + 0.001F * g * g;
     weight -= now.rate * (decay * weight + mean / now.mean_correction /
@@ -86,23 +97,6 @@ struct tensors {
   }
 };
 
-std::function<void()> replayable(const std::function<void()>& step, lockstep::host_t /*where*/) {
-  return step;
-}
-
-std::function<void()> replayable(const std::function<void()>& step, cudaStream_t stream) {
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t instance = nullptr;
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  step();
-  check(cudaStreamEndCapture(stream, &graph));
-  check(cudaGraphInstantiate(&instance, graph));
-  check(cudaGraphDestroy(graph));
-  return [stream, owner = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)] {
-    check(cudaGraphLaunch(owner.get(), stream));
-  };
-}
-
 template <class Where>
 bool train(Where where) {
   const model bert;
@@ -111,6 +105,7 @@ bool train(Where where) {
   const tensors<float> m(bert, 0, 0);
   const tensors<float> v(bert, 0, 0);
   const tensors<bf16> w16(bert, 0, 0);
+  const array<float> clip(1);
   const array<schedule> now(1);
 
   const tuple inputs{g.pointers.data(),
@@ -118,10 +113,14 @@ bool train(Where where) {
                      m.pointers.data(),
                      v.pointers.data(),
                      lockstep::per_array{bert.decays.data()},
+                     lockstep::scalar{clip.data()},
                      lockstep::scalar{now.data()}};
   const tuple outputs{w.pointers.data(), m.pointers.data(), v.pointers.data(), w16.pointers.data()};
-  const auto step = replayable(
+  const auto step = example::replayable(
       [&] {
+        check(lockstep::transform_batched(g.pointers.data(),
+                                          lockstep::sum_to{clip.data()}.then(clip_factor{}),
+                                          bert.sizes.data(), bert.sizes.size(), square{}, where));
         check(lockstep::transform_batched(inputs, outputs, bert.sizes.data(), bert.sizes.size(),
                                           adamw{}, where));
       },
@@ -134,7 +133,14 @@ bool train(Where where) {
     step();
   }
 
-  bool right = true;
+  double squares = 0;
+  for (const array<bf16>& gradients : g.arrays) {
+    for (const bf16 gradient : gradients.to_host()) {
+      squares += square{}(gradient);
+    }
+  }
+  const float factor = clip_factor{}(static_cast<float>(squares));
+  bool right = example::close(clip.to_host()[0] / factor, 1, 1e-6F);
   for (std::size_t k = 0; k < bert.sizes.size(); ++k) {
     const std::vector<bf16> gradients = g.arrays[k].to_host();
     const std::vector<float> start = example::scattered<float>(bert.sizes[k], -2, 2);
@@ -146,14 +152,16 @@ bool train(Where where) {
       float variance = 0;
       for (const schedule& then : steps) {
         cuda::std::tie(weight, mean, variance, cuda::std::ignore) =
-            adamw{}(gradients[i], weight, mean, variance, bert.decays[k], then);
+            adamw{}(gradients[i], weight, mean, variance, bert.decays[k], factor, then);
       }
       right = right && example::close(weights[i], weight, 1e-5F) &&
               example::close(copies[i], weight, 1e-2F);
     }
   }
-  std::printf("%zu steps over %zu arrays, %zu parameters\n", steps.size(), bert.sizes.size(),
-              std::accumulate(bert.sizes.begin(), bert.sizes.end(), std::size_t{0}));
+  std::printf("%zu steps over %zu arrays, %zu parameters, a gradient norm of %.1f\n", steps.size(),
+              bert.sizes.size(),
+              std::accumulate(bert.sizes.begin(), bert.sizes.end(), std::size_t{0}),
+              std::sqrt(squares));
   return right;
 }
 

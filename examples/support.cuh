@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -87,6 +88,25 @@ std::vector<T> scattered(std::size_t size, double low, double high) {
 
 inline bool close(float value, float expected, float tolerance) {
   return std::fabs(value - expected) <= tolerance * (1 + std::fabs(expected));
+}
+
+/// `step`, captured once as a graph if it runs on a stream.
+inline std::function<void()> replayable(const std::function<void()>& step,
+                                        lockstep::host_t /*where*/) {
+  return step;
+}
+
+inline std::function<void()> replayable(const std::function<void()>& step, cudaStream_t stream) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t instance = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  step();
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphInstantiate(&instance, graph));
+  check(cudaGraphDestroy(graph));
+  return [stream, owner = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)] {
+    check(cudaGraphLaunch(owner.get(), stream));
+  };
 }
 
 /// Calls `body(where)`, which returns whether its results were right. Returns main's exit code.

@@ -7,7 +7,8 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
     flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp batched/members.cpp batched/refusals.cpp
-    reduce/flat.cpp reduce/numbers.cpp reduce/strided.cpp reduce/batched.cpp divider/exact.cpp new_kind.cpp)
+    reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp
+    divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
@@ -48,7 +49,7 @@ function(lockstep_expect_error name message)
 endfunction()
 
 lockstep_add_cpu_tests(cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp
-                       reduce/refusals.cpp)
+                       reduce/refusals.cpp reduce/stages.cpp)
 lockstep_add_cpu_tests(cpu_limbs_cxx20 divider/exact.cpp)
 target_compile_definitions(cpu_limbs_cxx20 PRIVATE LOCKSTEP_DISABLE_INT128)
 set_target_properties(cpu_limbs_cxx20 PROPERTIES CXX_STANDARD 20)
@@ -58,7 +59,7 @@ if(OpenMP_CXX_FOUND)
 endif()
 
 lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu
-                       divider/exhaustive.cu facade.cu huge.cu)
+                       reduce/streams.cu divider/exhaustive.cu facade.cu huge.cu)
 # On its own: it measures the whole device's memory.
 lockstep_add_gpu_tests(gpu_soak soak.cu)
 file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)
@@ -71,7 +72,7 @@ lockstep_add_gpu_tests(gpu_relocatable flat/odd_sizes.cpp relocatable/from_devic
 set_target_properties(gpu_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 lockstep_add_gpu_tests(gpu_ptx_80 flat/stream_order.cu)
 set_target_properties(gpu_ptx_80 PROPERTIES CUDA_ARCHITECTURES 80-virtual)
-lockstep_add_gpu_tests(gpu_fast_math divider/exact.cpp)
+lockstep_add_gpu_tests(gpu_fast_math divider/exact.cpp reduce/extremes.cpp)
 target_compile_options(gpu_fast_math PRIVATE --use_fast_math)
 lockstep_add_gpu_tests(gpu_integer_limbs divider/exact.cpp)
 target_compile_definitions(gpu_integer_limbs PRIVATE LOCKSTEP_DIVIDE_WITH_FP64=0 CCCL_DISABLE_INT128_SUPPORT)

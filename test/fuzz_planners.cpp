@@ -211,11 +211,101 @@ void fuzz_strided(bytes& data) {
   static_cast<void>(lockstep::transform_strided(in, out, copy{}, inspecting(data, inspect)));
 }
 
+/// Stands where a launcher would, and looks at some threads of a strided reduction's first kernel.
+struct fold_inspector {
+  lockstep::tuned choices;
+  lockstep::workspace scratch;
+  bool has_scratch;
+  bytes* data;
+  lockstep::view<const stl::uint16_t> in;
+  lockstep::view<uint32_t> target;
+  int launches = 0;
+
+  static status open(device_facts& facts) {
+    facts = device;
+    return {};
+  }
+  static status allocate(void*& /*memory*/, size_t /*bytes*/) {
+    return refusal("it has a workspace");
+  }
+  static void release(void* /*memory*/) {}
+
+  template <class Policy, class Map, class Operands>
+  status launch(grid shape, const Map& /*map*/, const Operands& /*operands*/, nothing /*op*/) {
+    require(shape.blocks >= 1 && shape.blocks <= max_blocks && shape.threads % 32 == 0);
+    return ++launches < 6 ? status{} : refusal("enough");
+  }
+
+  template <class Policy, class Operands>
+  status launch(grid shape, const shared_map<fold_map<2>>& job, const Operands& operands,
+                copy /*op*/) {
+    const shares& plan = job.plan;
+    require(shape.blocks >= 1 && shape.blocks * plan.tiles_per_block >= plan.tiles);
+    require(plan.each_partials() == 0 ||
+            address_of(plan.each.partials) + 4 * wide{plan.each_partials()} <=
+                wide{address_of(scratch.pointer)} + scratch.bytes);
+    for (const int index : {0, plan.tiles - 1, data->ConsumeIntegralInRange(0, plan.tiles - 1)}) {
+      for (const int thread :
+           {0, fold_threads - 1, data->ConsumeIntegralInRange(0, fold_threads - 1)}) {
+        inspect<Policy>({job.map, job.map.template seat<Policy::packet_items>(index, thread)},
+                        at<0>(operands).data, at<1>(operands).data);
+      }
+    }
+    return ++launches < 6 ? status{} : refusal("enough");
+  }
+
+  template <class Policy>
+  void inspect(const typename Policy::tile_type& tile, const void* from, const void* to) const {
+    const fold_cells& cells = tile.folds.cells;
+    const int last = tile.part.totals - 1;
+    const auto [unit, within] = tile.folds.split(cells.unit_totals, last);
+    require(last >= 0 && (tile.part.tiles == 1 || last < fold_threads >> cells.sharers_log2));
+    require(unit * cells.unit_step + within + (cells.inner - 1) * cells.inner_step +
+                (cells.outer - 1) * cells.outer_step <
+            Policy::capacity);
+    require_inside(target, to, tile.folds.place_of(tile.part.first_total + last)(1));
+    for (int round = 0; tile.has_round(round); ++round) {
+      const auto spot = tile.packet(round);
+      require(spot.live != 0 && round < most_rounds);
+      tile.template walk<Policy::packet_items>(0, spot, [&](int /*j*/, uint32_t offset) {
+        require_inside(in, from, static_cast<int>(offset));
+      });
+      if constexpr (Policy::regular) {
+        require(tile.step(0) == 0 || (address_of(from) + uint64_t{2} * spot.at.of[0]) % 16 == 0);
+        if (tile.step(0) != 0 && !tile.must_be_wary()) {
+          require_inside(in, from, static_cast<int>(spot.at.of[0]));
+          require_inside(in, from,
+                         wide{static_cast<int>(spot.at.of[0])} + Policy::packet_items - 1);
+        }
+      }
+    }
+  }
+};
+
+void fuzz_folds(bytes& data) {
+  const int rank = data.ConsumeIntegralInRange(1, 5);
+  int64_t extents[5] = {};
+  int64_t kept[5] = {};
+  for (int axis = 0; axis < rank; ++axis) {
+    extents[axis] = data.ConsumeIntegralInRange<int64_t>(
+        0, int64_t{2} << data.ConsumeIntegralInRange(0, 60 / rank));
+    kept[axis] = data.ConsumeBool() ? extents[axis] : 1;
+  }
+  constexpr uint64_t half = uint64_t{1} << 63;
+  const auto in = any_view<const stl::uint16_t>(data, rank, extents, half + 15, 1 << 24);
+  const auto target = any_view<uint32_t>(data, rank, kept, 3, half + half / 2);
+  const lockstep::workspace scratch{
+      nullptr, reinterpret_cast<void*>(data.ConsumeIntegralInRange<uint64_t>(1, 16)),
+      data.ConsumeIntegral<uint32_t>() >> data.ConsumeIntegralInRange(8, 31)};
+  static_cast<void>(lockstep::transform_strided(
+      in, lockstep::sum_to{target}, copy{}, fold_inspector{{}, scratch, true, &data, in, target}));
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input,
                                       std::size_t size) { // NOLINT(readability-identifier-naming)
   bytes data(input, size);
-  data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided})(data);
+  data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds})(data);
   return 0;
 }

@@ -3,6 +3,8 @@
 
 #include <lockstep/lockstep.cuh>
 
+#include <numeric>
+
 namespace test::huge {
 using lockstep::view;
 
@@ -105,6 +107,36 @@ TEST_CASE("a member of 2^32 + 1 bytes among small ones", "[huge]") {
     require_all(sizes[k], [member = members[k]] __device__(int64_t i) {
       return member[i] == static_cast<u8>(pattern{}(i));
     });
+  }
+}
+
+TEST_CASE("totals of more than 2^32 items, flat and cut into launches", "[huge]") {
+  constexpr int64_t rows = 65539;
+  constexpr int64_t columns = 65541;
+  const auto memory = allocate<u8>(rows * columns);
+  u8* const a = memory.get();
+  const buffer<on_device, u64> wholes({0, 0});
+  require_ok(lockstep::transform(lockstep::position{}, a, rows * columns, pattern{}));
+  require_ok(lockstep::transform(a, lockstep::sum_to{wholes.data()}, rows * columns, identity{}));
+
+  for (const bool by_row : {true, false}) {
+    const int64_t totals = by_row ? rows : columns;
+    const buffer<on_device, u32> each{std::vector<u32>(static_cast<size_t>(totals))};
+    require_ok(lockstep::transform_strided(
+        view(a, {rows, columns}),
+        tuple{lockstep::sum_to{view(each.data(), {by_row ? rows : 1, by_row ? 1 : columns})},
+              lockstep::sum_to{wholes.data() + 1}},
+        twice{}));
+    require_all(totals, [=, sums = each.data()] __device__(int64_t t) {
+      u32 expected = 0;
+      for (int64_t k = 0; k < rows * columns / totals; ++k) {
+        expected += static_cast<u8>(pattern{}(by_row ? t * columns + k : k * columns + t));
+      }
+      return sums[t] == expected;
+    });
+    const std::vector<u32> sums = each.read();
+    const u64 all = std::accumulate(sums.begin(), sums.end(), u64{0});
+    require_holds(wholes, {all, all});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <thrust/iterator/zip_iterator.h>
 
 #include <complex>
+#include <functional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -140,6 +141,20 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform(thrust::make_zip_iterator(a, b), a, 9, add{}, WHERE);
 #elif MISUSE == 36 // a result of the op cannot be assigned to its output
   return lockstep::transform(tuple{b, b}, thrust::make_zip_iterator(a, a + 9), 9, add{}, WHERE);
+#elif MISUSE == 37 // the target of a reduction must be a pointer, or in a strided or batched call
+  return lockstep::fill(lockstep::sum_to{lockstep::view(a, {1})}, 9, *b, WHERE);
+#elif MISUSE == 38 // the target of a reduction is const
+  return lockstep::fill(lockstep::max_to{b}, 9, *a, WHERE);
+#elif MISUSE == 39 // a reduction is an output, not an input
+  return lockstep::transform(tuple{b, lockstep::sum_to{a}}, a, 9, add{}, WHERE);
+#elif MISUSE == 40 // a result of the op cannot be assigned to its output
+  return lockstep::fill(lockstep::sum_to{a}, 9, b, WHERE);
+#elif MISUSE == 41 // a reduction takes only one `then`
+  return lockstep::fill(lockstep::sum_to{a}.then(add{}).then(std::negate<>{}), 9, *b, WHERE);
+#elif MISUSE == 42 // `combine` must take two totals
+  return lockstep::fill(lockstep::reduce_to{a, increments{}, 0}, 9, *b, WHERE);
+#elif MISUSE == 43 // `then` must take a total
+  return lockstep::fill(lockstep::sum_to{a}.then(add{}), 9, *b, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

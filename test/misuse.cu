@@ -76,6 +76,16 @@ cudaError_t misuse(float* x) {
   return lockstep::transform(x, x, 9, host_only{});
 #elif MISUSE == 13 // first: calling a __host__ function
   return lockstep::transform_if(x, x, 9, answers_on_host{}, on_device);
+#elif MISUSE == 14 // a lambda that runs on a stream must be marked __device__
+  return lockstep::fill(lockstep::sum_to{x}.then(on_host), 9, 1);
+#elif MISUSE == 15 // first: calling a __host__ function
+  return lockstep::fill(lockstep::sum_to{x}.then(host_only{}), 9, 1);
+#elif MISUSE == 16 // first: a __device__ lambda cannot run on lockstep::host
+  return lockstep::fill(lockstep::sum_to{x}.then(on_device), 9, 1, host);
+#elif MISUSE == 17 // first: calling a __device__ function
+  return lockstep::fill(lockstep::sum_to{x}.then(device_only{}), 9, 1, host);
+#elif MISUSE == 18 // must be functors or lambdas
+  return lockstep::fill(lockstep::reduce_to{x, fmaxf, 0.0F}, 9, 1);
 #else
   return lockstep::transform(x, x, 9, on_both, host).ok()
              ? from_a_template(x, on_host)

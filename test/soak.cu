@@ -20,8 +20,8 @@ public:
   int run(int calls) {
     int wrong = 0;
     for (int call = 0; call < calls; ++call) {
-      const int kind = dice_.between(0, 2);
-      (kind == 0 ? flat() : kind == 1 ? strided() : batched());
+      const int kind = dice_.between(0, 3);
+      (kind == 0 ? flat() : kind == 1 ? strided() : kind == 2 ? batched() : reduction());
       wrong += a_.matches(stream_) && c_.matches(stream_) ? 0 : 1;
     }
     return wrong;
@@ -120,12 +120,40 @@ private:
     });
   }
 
+  /// Adds `b` to totals in `c` along random axes, and to one of the whole.
+  void reduction() {
+    const shape extents = random_shape(dice_, capacity / 2);
+    const random_layout b(dice_, extents, false);
+    const random_layout c(dice_, some_axes_of(dice_, extents), false);
+    if (std::max(b.span, c.span) > capacity - 64) {
+      flat();
+      return;
+    }
+    u32* const totals = c_.memory.data();
+    const auto call = [&](const auto& where) {
+      return lockstep::transform_strided(b.over(b_.memory.data()),
+                                         tuple{lockstep::sum_to{c.over(totals + 16)}.accumulate(),
+                                               lockstep::sum_to{totals}.accumulate()},
+                                         twice{}, where);
+    };
+    const auto bytes = static_cast<size_t>(dice_.between(-capacity, capacity));
+    launch([&] {
+      return bytes <= capacity ? call(lockstep::workspace{stream_, scratch_.data(), bytes})
+                               : call(stream_);
+    });
+    for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
+      c_.values[16 + c.element(i, extents)] += b_.values[b.element(i, extents)];
+      c_.values[0] += b_.values[b.element(i, extents)];
+    }
+  }
+
   random dice_;
   stream stream_;
   mix<u16, u32> op_;
   region<u16> a_{dice_.elements<u16>(capacity)};
   region<u8> b_{dice_.elements<u8>(capacity)};
   region<u32> c_{dice_.elements<u32>(capacity)};
+  buffer<on_device, char> scratch_{dice_.elements<char>(capacity)};
 };
 
 TEST_CASE("a soak run has no mismatch and no growth in memory", "[soak]") {

@@ -5,6 +5,8 @@
 
 #include <omp.h>
 
+#include <cmath>
+#include <numeric>
 #include <set>
 
 namespace test::threaded_host {
@@ -56,6 +58,27 @@ TEST_CASE("outputs behind proxies are written by one thread", "[host]") {
       lockstep::host));
   REQUIRE(std::count(bits.begin(), bits.end(), true) == count);
   REQUIRE(std::count(threads.begin(), threads.end(), 0) == count);
+}
+
+TEST_CASE("totals have the same bits for any number of threads", "[host]") {
+  constexpr int rows = 3001;
+  constexpr int columns = 700;
+  const auto items = tabulate<float>(int64_t{rows} * columns, [](int i) { return i % 977 * 0.1; });
+  const auto totals_with = [&](int threads) {
+    omp_set_num_threads(threads);
+    std::vector<float> totals(columns + 1);
+    std::vector<int> seen(items.size());
+    require_ok(lockstep::transform_strided(
+        lockstep::view(items.data(), {rows, columns}),
+        tuple{lockstep::sum_to{lockstep::view(totals.data(), {1, columns})},
+              lockstep::sum_to{&totals.back()}, lockstep::view(seen.data(), {rows, columns})},
+        [](float x) { return tuple{x, x, omp_get_num_threads()}; }, lockstep::host));
+    REQUIRE(std::set<int>(seen.begin(), seen.end()) == std::set<int>{threads});
+    return totals;
+  };
+  const std::vector<float> alone = totals_with(1);
+  REQUIRE(std::abs(alone.back() / std::accumulate(items.begin(), items.end(), 0.0) - 1) < 1e-6);
+  REQUIRE(totals_with(3) == alone);
 }
 
 } // namespace test::threaded_host

@@ -162,8 +162,8 @@ inline work graph_of(const work& body, int calls) {
 
 /// Median seconds of each piece of work. They take turns, so that drift hits all alike. Each sample
 /// is queued behind an untimed run, which hides the host's share, and then behind `before`.
-inline std::vector<double> seconds_of(const std::vector<work>& contenders, int samples = 9,
-                                      const work& before = [] {}) {
+inline std::vector<double>
+seconds_of(const std::vector<work>& contenders, int samples = 9, const work& before = [] {}) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   check(cudaEventCreate(&start));

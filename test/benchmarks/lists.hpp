@@ -18,7 +18,8 @@ template <class F>
 size_list sizes_from(int members, const std::string& range, F size_at) {
   size_list list{std::to_string(members) + " of " + range, {}};
   for (int k = 1; k <= members; ++k) {
-    list.sizes.push_back(static_cast<std::int64_t>(size_at(std::fmod(k * 0.6180339887498949, 1.0))));
+    list.sizes.push_back(
+        static_cast<std::int64_t>(size_at(std::fmod(k * 0.6180339887498949, 1.0))));
   }
   return list;
 }

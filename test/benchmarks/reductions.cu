@@ -72,8 +72,8 @@ struct flat_rows {
   template <class In, class Combine, class Map>
   void cub_reduce(const In* in, int64_t count, Combine combine, Map map) const {
     std::size_t bytes = scratch.bytes;
-    check(cub::DeviceReduce::TransformReduce(scratch.pointer, bytes, in, total,
-                                             static_cast<int>(count), combine, map, 0.0F, stream()));
+    check(cub::DeviceReduce::TransformReduce(
+        scratch.pointer, bytes, in, total, static_cast<int>(count), combine, map, 0.0F, stream()));
   }
 
   /// Checks and times `ours(where)` and `theirs()`. Short calls are replayed in a graph.
@@ -81,7 +81,8 @@ struct flat_rows {
   flat_figures row(const std::string& name, int64_t bytes, const Ours& ours, const work& theirs,
                    const work& is_right) {
     const int calls = bytes < 256 * mebi ? 100 : 1;
-    std::vector<work> contenders = {[&] { check(ours(scratch)); }, [&] { check(ours(stream())); }, theirs};
+    std::vector<work> contenders = {[&] { check(ours(scratch)); }, [&] { check(ours(stream())); },
+                                    theirs};
     for (const work& contender : contenders) {
       poison(total, 1);
       contender();
@@ -107,7 +108,8 @@ struct flat_rows {
         [&](auto where) { return lockstep::transform(x, sum_to{total}, count, same{}, where); },
         [&] {
           std::size_t bytes = scratch.bytes;
-          check(cub::DeviceReduce::Sum(scratch.pointer, bytes, x, total, static_cast<int>(count), stream()));
+          check(cub::DeviceReduce::Sum(scratch.pointer, bytes, x, total, static_cast<int>(count),
+                                       stream()));
         },
         [&] { verify_sums(name, memory, total, 1, count, element<same>{x}); });
   }
@@ -119,7 +121,8 @@ struct flat_rows {
     return row(
         name, 12 * count,
         [&](auto where) {
-          return lockstep::transform(tuple{x, y}, tuple{y, sum_to{total}}, count, axpy_and_square{}, where);
+          return lockstep::transform(tuple{x, y}, tuple{y, sum_to{total}}, count, axpy_and_square{},
+                                     where);
         },
         [&] {
           check(cub::DeviceTransform::Transform(tuple{x, y}, y, count, axpy{}, stream()));
@@ -164,7 +167,8 @@ struct flat_rows {
 };
 
 void flat(arena& memory, report& out) {
-  out.section("flat, on " + device_name(), {"workspace us", "pool us", "CUB us", "of copy", "over CUB"});
+  out.section("flat, on " + device_name(),
+              {"workspace us", "pool us", "CUB us", "of copy", "over CUB"});
   flat_rows rows{memory, out};
   const flat_figures cast = rows.cast("bf16 -> fp8 and greatest magnitude, 256 Mi", 256 * mebi);
   const flat_figures large = rows.step("f32 axpy and sum of squares, 128 Mi", 128 * mebi);
@@ -174,7 +178,8 @@ void flat(arena& memory, report& out) {
   rows.sum("f32 sum, 4 Mi", 4 * mebi);
   rows.sum("f32 sum, 512 Ki", mebi / 2);
   rows.sum("f32 sum, 2000", 2000);
-  out.at_least("lowest large row, of copy", lowest({cast.of_copy, large.of_copy, sum.of_copy}), 0.95);
+  out.at_least("lowest large row, of copy", lowest({cast.of_copy, large.of_copy, sum.of_copy}),
+               0.95);
   out.at_least("large sum over CUB", sum.over_cub, 0.98);
   out.at_least("large axpy over CUB", large.over_cub, 1.2);
   out.at_least("cached axpy over CUB", cached.over_cub, 1.6);
@@ -193,7 +198,8 @@ struct member_square {
 template <class T>
 T* uploaded(arena& memory, const std::vector<T>& values) {
   T* copy = memory.take<T>(static_cast<int64_t>(values.size()));
-  check(cudaMemcpyAsync(copy, values.data(), values.size() * sizeof(T), cudaMemcpyDefault, stream()));
+  check(
+      cudaMemcpyAsync(copy, values.data(), values.size() * sizeof(T), cudaMemcpyDefault, stream()));
   return copy;
 }
 
@@ -216,7 +222,8 @@ void norms(arena& memory, report& out, const size_list& list) {
                                 memory.take<char>(static_cast<int64_t>(bytes)), bytes, stream()));
   const std::vector<work> contenders = {
       [&] {
-        check(lockstep::transform_batched(arrays.data(), outputs, list.sizes.data(), members, square{}, scratch));
+        check(lockstep::transform_batched(arrays.data(), outputs, list.sizes.data(), members,
+                                          square{}, scratch));
       },
       [&] { check(lockstep::transform_batched(batch, square{}, scratch)); },
       copy_of(memory, 4 * std::accumulate(list.sizes.begin(), list.sizes.end(), int64_t{0}))};
@@ -225,11 +232,13 @@ void norms(arena& memory, report& out, const size_list& list) {
     poison(found, members);
     contender();
     for_each(members, [found] __device__(int64_t k) { found[k] *= found[k]; });
-    verify_sums(name, memory, found, members, *std::max_element(list.sizes.begin(), list.sizes.end()), term);
+    verify_sums(name, memory, found, members,
+                *std::max_element(list.sizes.begin(), list.sizes.end()), term);
   }
   // As pytorch_peers.py times its calls: from a cold L2, behind other work.
   auto* other = memory.take<char>(256 * mebi);
-  const std::vector<double> seconds = seconds_of(contenders, 41, [&] { poison(other, 256 * mebi); });
+  const std::vector<double> seconds =
+      seconds_of(contenders, 41, [&] { poison(other, 256 * mebi); });
   out.row(name, {seconds[0] * 1e6, seconds[1] * 1e6, seconds[2] / seconds[1]});
 }
 

@@ -104,7 +104,8 @@ struct rows {
     row(name, 6 * count, [&] {
       check(lockstep::transform_strided(
           tuple{view(gradient, {height, width}), view(output, {height, width})},
-          tuple{view(passed, {height, width}), sum_to{view(sums, {1, width})}}, relu_backward{}, stream()));
+          tuple{view(passed, {height, width}), sum_to{view(sums, {1, width})}}, relu_backward{},
+          stream()));
     });
     verify(name, count, [=] __device__(int64_t i) {
       return same_bytes(passed[i], cuda::std::get<0>(relu_backward{}(gradient[i], output[i])));
@@ -120,7 +121,8 @@ struct rows {
     row(name, 2 * n * c * plane, [&] {
       check(lockstep::transform_strided(
           view(x, {n, c, side, side}),
-          tuple{sum_to{view(sums, {1, c, 1, 1})}, sum_to{view(sums + c, {1, c, 1, 1})}}, moments{}, stream()));
+          tuple{sum_to{view(sums, {1, c, 1, 1})}, sum_to{view(sums + c, {1, c, 1, 1})}}, moments{},
+          stream()));
     });
     verify_sums(name, memory, sums, c, n * plane, term_of<bf16>{x, c, plane});
     verify_sums(name, memory, sums + c, c, n * plane, term_of<bf16>{x, c, plane, 2});
@@ -133,10 +135,11 @@ struct rows {
     auto* turned = poisoned<fp8>(side * side);
     auto* top = poisoned<float>(1);
     row(name, 4 * side * side, [&] {
-      check(lockstep::transform_strided(
-          view(x, {side, side}),
-          tuple{view(y, {side, side}), view(turned, {side, side}).permute({1, 0}), lockstep::max_to{top}},
-          to_fp8_twice{}, stream()));
+      check(lockstep::transform_strided(view(x, {side, side}),
+                                        tuple{view(y, {side, side}),
+                                              view(turned, {side, side}).permute({1, 0}),
+                                              lockstep::max_to{top}},
+                                        to_fp8_twice{}, stream()));
     });
     verify(name, side * side, [=] __device__(int64_t i) {
       const fp8 expected = cuda::std::get<0>(to_fp8{}(x[i]));
@@ -164,13 +167,14 @@ void sweep(rows& all, const std::string& type) {
     name.back() = ']';
     return name;
   };
-  for (const int64_t b : {2, 3, 4, 7, 8, 12, 16, 33, 64, 100, 129, 256, 777, 1024, 4096, 10'001, 65'536,
-                          1'000'003, 1 << 22, 1 << 24}) {
+  for (const int64_t b : {2,   3,   4,   7,    8,    12,     16,     33,        64,      100,
+                          129, 256, 777, 1024, 4096, 10'001, 65'536, 1'000'003, 1 << 22, 1 << 24}) {
     all.sum<T>(named({items / b, b}) + " along axis 0", items / b, b, 1);
     all.sum<T>(named({items / b, b}) + " along axis 1", 1, items / b, b);
   }
-  constexpr int64_t images[][2] = {{3, 224},  {3, 299}, {32, 112}, {64, 55},  {256, 56}, {96, 35}, {512, 28},
-                                   {768, 17}, {1024, 14}, {2048, 7}, {16, 7}, {512, 4},  {1280, 2}};
+  constexpr int64_t images[][2] = {{3, 224}, {3, 299},  {32, 112}, {64, 55},   {256, 56},
+                                   {96, 35}, {512, 28}, {768, 17}, {1024, 14}, {2048, 7},
+                                   {16, 7},  {512, 4},  {1280, 2}};
   for (const auto& [c, side] : images) {
     const int64_t n = items / (c * side * side);
     all.sum<T>(named({n, c, side, side}) + " for each channel", n, c, side * side);

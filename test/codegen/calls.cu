@@ -135,4 +135,13 @@ bool batched(const arrays& m,
       lockstep::transform_batched(prepared, sum_and_difference{}));
 }
 
+bool reductions(const arrays& m) {
+  const lockstep::sum_to each{view(m.y, {1, m.n})};
+  return all_succeed(
+      lockstep::transform(m.x, lockstep::max_to{m.y}, m.n, scaled<through_half_ldg>{m.half}),
+      lockstep::transform_strided(view(m.x, {9, m.n}), each, scaled_by_texture{m.texture}),
+      lockstep::transform_batched(tuple{&m.x, view(m.a, {1})}, each, &m.n, 1,
+                                  lockstep::compact{sum{}}));
+}
+
 } // namespace test::codegen

@@ -1,11 +1,10 @@
 // Reductions in batches, direct and prepared, and views as their inputs.
+#include "../support/mix.hpp"
 #include "../support/scratch.hpp"
 
 #include <lockstep/transform_batched.cuh>
 
-namespace test {
-namespace {
-
+namespace test::reduce_batched {
 using lockstep::max_to;
 using lockstep::reduce_to;
 using lockstep::sum_to;
@@ -77,7 +76,8 @@ private:
     const size_t alignment = dice.pick<size_t>({1, 4});
     size_t end = 0;
     for (int k = 0; k < members; ++k) {
-      sizes.push_back(dice.one_in(5) ? 0 : dice.between(0, dice.one_in(4) ? longest : longest / 50));
+      sizes.push_back(dice.one_in(5) ? 0
+                                     : dice.between(0, dice.one_in(4) ? longest : longest / 50));
       starts.push_back(end);
       end = (end + static_cast<size_t>(sizes.back()) + alignment - 1) / alignment * alignment;
     }
@@ -86,7 +86,7 @@ private:
 };
 
 /// Members, and the most items in one. The longest lists take several launches.
-constexpr std::pair<int, int> batch_shapes[] = {{0, 0},    {3, 0},    {1, 50'000}, {7, 90'000},
+constexpr std::pair<int, int> batch_shapes[] = {{0, 0},     {3, 0},     {1, 50'000}, {7, 90'000},
                                                 {60, 9000}, {300, 700}, {2100, 60},  {2100, 0}};
 
 BACKEND_TEST("a batch has totals for each member and for all, and reads a view", "[reduce]") {
@@ -123,9 +123,6 @@ BACKEND_TEST("a prepared batch reduces each time it runs", "[reduce]") {
   }
 }
 
-struct same {
-  ANYWHERE u32 operator()(u32 x) const { return x; }
-};
 struct is_even {
   ANYWHERE bool operator()(u32 x) const { return x % 2 == 0; }
 };
@@ -137,7 +134,7 @@ BACKEND_TEST("a batch with one total skips its empty members, over several launc
     with_any_scratch<TestType>(dice, [&](auto where) {
       require_ok(lockstep::transform_batched_if(
           all.pointers.data(), sum_to{all.whole.memory.data()}.accumulate(), all.sizes.data(),
-          all.sizes.size(), is_even{}, lockstep::compact{same{}}, where));
+          all.sizes.size(), is_even{}, lockstep::compact{identity{}}, where));
     });
     for (size_t k = 0; k < all.sizes.size(); ++k) {
       for (size_t i = 0; i < static_cast<size_t>(all.sizes[k]); ++i) {
@@ -149,5 +146,4 @@ BACKEND_TEST("a batch with one total skips its empty members, over several launc
   }
 }
 
-} // namespace
-} // namespace test
+} // namespace test::reduce_batched

@@ -3,9 +3,7 @@
 
 #include <lockstep/transform.cuh>
 
-namespace test {
-namespace {
-
+namespace test::reduce_flat {
 using lockstep::max_to;
 using lockstep::min_to;
 using lockstep::sum_to;
@@ -43,7 +41,8 @@ void try_counts(u64 seed, const Call& call, const Counts& counts) {
                       lockstep::device_count(stored_count.data(), count), seen, where));
     };
     if (dice.one_in(3)) {
-      run(Backend::where({nullptr, 32 * dice.between(0, 8), dice.pick({0, 1, 9, 65536}), dice.one_in(2)}));
+      run(Backend::where(
+          {nullptr, 32 * dice.between(0, 8), dice.pick({0, 1, 9, 65536}), dice.one_in(2)}));
     } else {
       with_any_scratch<Backend>(dice, run);
     }
@@ -74,7 +73,8 @@ BACKEND_TEST("reductions stand beside an ordinary output, at any count and align
       always);
 }
 
-BACKEND_TEST("totals take only the items that a predicate and a stored count let through", "[reduce]") {
+BACKEND_TEST("totals take only the items that a predicate and a stored count let through",
+             "[reduce]") {
   try_counts<TestType>(
       2,
       [](auto in, auto out, auto stored, int /*count*/, auto where) {
@@ -137,5 +137,4 @@ BACKEND_TEST("a fill reduces, and the old value joins ahead of `then`", "[reduce
   }
 }
 
-} // namespace
-} // namespace test
+} // namespace test::reduce_flat

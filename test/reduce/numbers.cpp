@@ -1,5 +1,5 @@
-// The arithmetic of totals: widths, rounding, NaN and identities. Also built with fast math.
-#include "../support/scratch.hpp"
+// The arithmetic of totals: widths and rounding.
+#include "../support/mix.hpp"
 
 #include <lockstep/transform.cuh>
 
@@ -7,29 +7,11 @@
 #include <cuda_fp8.h>
 
 #include <cmath>
-#include <limits>
 
-namespace test {
-namespace {
-
+namespace test::reduce_numbers {
 using lockstep::compact;
 using lockstep::max_to;
-using lockstep::min_to;
 using lockstep::sum_to;
-
-struct same {
-  template <class T>
-  ANYWHERE T operator()(T x) const {
-    return x;
-  }
-};
-
-struct twice {
-  template <class T>
-  ANYWHERE tuple<T, T> operator()(T x) const {
-    return {x, x};
-  }
-};
 
 BACKEND_TEST("a sum has its target's width, and wraps around in it", "[reduce]") {
   const buffer<TestType, u8> bytes(std::vector<u8>(4096, 255));
@@ -45,7 +27,7 @@ BACKEND_TEST("a sum has its target's width, and wraps around in it", "[reduce]")
   REQUIRE(wrapped.read()[0] == INT32_MAX - 1000);
 }
 
-BACKEND_TEST("rounding errors do not pile up, even in one block", "[reduce][slow]") {
+BACKEND_TEST("rounding errors do not pile up, even in one block", "[reduce][exhaustive]") {
   constexpr int count = std::is_same_v<decltype(TestType::where()), lockstep::host_t> || on_gpu
                             ? 100'000'000
                             : 2'000'000;
@@ -59,46 +41,14 @@ BACKEND_TEST("rounding errors do not pile up, even in one block", "[reduce][slow
 }
 
 BACKEND_TEST("narrow floating-point targets are summed in float", "[reduce]") {
-  const buffer<TestType, __nv_bfloat16> ones(std::vector<__nv_bfloat16>(1'000'000, __float2bfloat16(1)));
+  const buffer<TestType, __nv_bfloat16> ones(
+      std::vector<__nv_bfloat16>(1'000'000, __float2bfloat16(1)));
   const buffer<TestType, __nv_bfloat16> total({__float2bfloat16(7)});
   const buffer<TestType, __nv_fp8_e4m3> top({__nv_fp8_e4m3(2.0F)});
   require_ok(lockstep::transform(ones.data(), tuple{sum_to{total.data()}, max_to{top.data()}},
                                  1'000'000, compact{twice{}}, TestType::where()));
   REQUIRE(__bfloat162float(total.read()[0]) == 999424);
   REQUIRE(static_cast<float>(top.read()[0]) == 1);
-}
-
-template <class Backend, class T>
-std::vector<T> ends_of(const std::vector<T>& values) {
-  const buffer<Backend, T> x(values);
-  const buffer<Backend, T> ends({1, 2});
-  require_ok(lockstep::transform(x.data(), tuple{min_to{ends.data()}, max_to{ends.data() + 1}},
-                                 values.size(), twice{}, Backend::where()));
-  return ends.read();
-}
-
-template <class Backend, class T>
-void check_extremes() {
-  using limits = std::numeric_limits<T>;
-  const auto negatives = tabulate<T>(4099, [](int i) { return -5 - i; });
-  REQUIRE(ends_of<Backend>(negatives) == std::vector<T>{-4103, -5});
-  REQUIRE(ends_of<Backend, T>({}) == std::vector<T>{limits::infinity(), -limits::infinity()});
-  REQUIRE(first_difference(ends_of<Backend, T>({0.0F, -0.0F, 0.0F}), {-0.0F, 0.0F}) == -1);
-  REQUIRE(first_difference(ends_of<Backend, T>({limits::denorm_min(), -limits::denorm_min()}),
-                           {-limits::denorm_min(), limits::denorm_min()}) == -1);
-  for (const int count : {1, 4099, 30'001}) {
-    for (const int at : {0, count / 2, count - 1}) {
-      std::vector<T> values = tabulate<T>(count, [](int i) { return i % 2 == 0 ? limits::infinity() : -limits::infinity(); });
-      values[static_cast<size_t>(at)] = at % 4 == 0 ? limits::quiet_NaN() : -limits::quiet_NaN();
-      const std::vector<T> ends = ends_of<Backend>(values);
-      REQUIRE((std::isnan(ends[0]) && std::isnan(ends[1])));
-    }
-  }
-}
-
-BACKEND_TEST("extremes know negatives, zeros, NaN and nothing at all", "[reduce]") {
-  check_extremes<TestType, float>();
-  check_extremes<TestType, double>();
 }
 
 struct never {
@@ -112,17 +62,17 @@ BACKEND_TEST("a total has the same bits every time, and a call may read it next"
   std::vector<float> first;
   for (int run = 0; run < (on_gpu ? 20 : 2); ++run) {
     totals.write({0, 0});
-    require_ok(lockstep::transform(x.data(), sum_to{totals.data()}, count, same{}, TestType::where()));
+    require_ok(
+        lockstep::transform(x.data(), sum_to{totals.data()}, count, identity{}, TestType::where()));
     require_ok(lockstep::transform(lockstep::scalar{totals.data()}, totals.data() + 1, 1,
-                                   compact{same{}}, TestType::where()));
+                                   compact{identity{}}, TestType::where()));
     first = run == 0 ? totals.read() : first;
     REQUIRE(first[0] != 0);
     require_holds(totals, {first[0], first[0]});
   }
-  require_ok(lockstep::transform_if(x.data(), sum_to{totals.data()}, count, never{}, compact{same{}},
-                                    TestType::where()));
+  require_ok(lockstep::transform_if(x.data(), sum_to{totals.data()}, count, never{},
+                                    compact{identity{}}, TestType::where()));
   REQUIRE(totals.read()[0] == 0);
 }
 
-} // namespace
-} // namespace test
+} // namespace test::reduce_numbers

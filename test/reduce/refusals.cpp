@@ -1,19 +1,13 @@
 // Targets and workspaces that are refused, with nothing written. The checks are the same for every
 // launcher, so this is built for the CPU alone.
-#include "../support/buffer.hpp"
+#include "../support/mix.hpp"
 
 #include <lockstep/lockstep.cuh>
 
-namespace test {
-namespace {
-
+namespace test::reduce_refusals {
 using lockstep::compact;
 using lockstep::sum_to;
 using lockstep::view;
-
-struct twice {
-  tuple<int, int> operator()(int x) const { return {x, x}; }
-};
 
 /// Memory that no call may change.
 struct untouched {
@@ -26,7 +20,8 @@ TEST_CASE("a flat call refuses a target that is null or overlaps anything", "[re
   const untouched all;
   int* const p = all.p;
   const auto call = [&](int* first, int* second, int count, const emulator& where = {}) {
-    return lockstep::transform(p, tuple{sum_to{first}, sum_to{second}}, count, compact{twice{}}, where);
+    return lockstep::transform(p, tuple{sum_to{first}, sum_to{second}}, count, compact{twice{}},
+                               where);
   };
   require_refusal(call(p + 10, nullptr, 10), "output 1 is a null pointer");
   require_refusal(call(nullptr, p, 0), "output 0 is a null pointer");
@@ -46,7 +41,8 @@ TEST_CASE("a flat call refuses a target that is null or overlaps anything", "[re
     return lockstep::fill(sum_to{p}, lockstep::device_count(count, 5), 1, where);
   };
   require_refusal(counted(p, {}), "output 0 overlaps the count");
-  require_refusal(counted(p + 1, on_emulator::within(p + 1, 64)), "the workspace overlaps the count");
+  require_refusal(counted(p + 1, on_emulator::within(p + 1, 64)),
+                  "the workspace overlaps the count");
   all.check();
 }
 
@@ -106,7 +102,8 @@ TEST_CASE("a batch refuses views and targets that do not fit its members", "[red
   require_refusal(call(values, totals, on_emulator::within(p + 33, 8)),
                   "array 2: the workspace overlaps output 0");
 
-  lockstep::prepared_batch<tuple<int* const*, view<int>>, tuple<int* const*, sum_to<view<int>>>> batch;
+  lockstep::prepared_batch<tuple<int* const*, view<int>>, tuple<int* const*, sum_to<view<int>>>>
+      batch;
   const auto prepare = [&](int* storage) {
     return lockstep::prepare_batch(batch, {arrays, values}, {results, sum_to{totals}}, sizes, 3,
                                    storage, 400, emulator{});
@@ -117,7 +114,8 @@ TEST_CASE("a batch refuses views and targets that do not fit its members", "[red
   require_ok(call(values, {p + 4, {3}, {10}})); // between the arrays
   require_ok(prepare(p + 1000));
   const auto run = [&](int* scratch) {
-    return lockstep::transform_batched(batch, compact{first_twice{}}, on_emulator::within(scratch, 8));
+    return lockstep::transform_batched(batch, compact{first_twice{}},
+                                       on_emulator::within(scratch, 8));
   };
   require_refusal(run(p + 202), "the workspace overlaps output 1");
   require_refusal(run(p + 1001), "the workspace overlaps the storage");
@@ -145,5 +143,4 @@ TEST_CASE("only a reduction without a workspace allocates, and may fail to", "[r
   REQUIRE((p[19'000] == 8999 * 4500 && p[19'001] == p[19'000]));
 }
 
-} // namespace
-} // namespace test
+} // namespace test::reduce_refusals

@@ -1,4 +1,5 @@
 // Reductions in strided calls: random shapes, axes and layouts against a plain loop.
+#include "../support/mix.hpp"
 #include "../support/scratch.hpp"
 #include "../support/tensors.hpp"
 
@@ -6,15 +7,13 @@
 
 #include <cuda/std/array>
 
-namespace test {
-namespace {
-
+namespace test::reduce_strided {
 using lockstep::max_to;
 using lockstep::sum_to;
 using lockstep::view;
 
 template <class T>
-ANYWHERE u32 mix(T a, T b, int64_t i) {
+ANYWHERE u32 blend(T a, T b, int64_t i) {
   return (static_cast<u32>(a) * 2654435761U ^ static_cast<u32>(b)) + static_cast<u32>(i);
 }
 
@@ -29,7 +28,9 @@ struct tensor {
         data(dice.elements<T>(layout.span), dice.one_in(6) ? dice.between(1, 5) : 0) {}
 
   [[nodiscard]] view<T> all() const { return layout.over(data.memory.data()); }
-  T& at(int64_t position, const shape& extents) { return data.values[layout.element(position, extents)]; }
+  T& at(int64_t position, const shape& extents) {
+    return data.values[layout.element(position, extents)];
+  }
   void check() const { require_holds(data.memory, data.values); }
 };
 
@@ -46,13 +47,9 @@ struct trial {
   mirrored<Backend, u64> whole{{77}};
 
   trial(random& dice, const shape& all, bool dense)
-      : extents(all), reduced(thinned(dice, all)), x(dice, all, dense),
-        w(dice, thinned(dice, all), dense, true), y(dice, all, dense || dice.one_in(2)),
-        sums(dice, reduced, dense), tops(dice, reduced, dice.one_in(2)) {
-    hold(w.layout);
-    hold(sums.layout);
-    hold(tops.layout);
-  }
+      : extents(all), reduced(some_axes_of(dice, all)), x(dice, all, dense),
+        w(dice, some_axes_of(dice, all), dense, true), y(dice, all, dense || dice.one_in(2)),
+        sums(dice, reduced, dense), tops(dice, reduced, dice.one_in(2)) {}
 
   [[nodiscard]] auto inputs() const { return tuple{x.all(), w.all(), lockstep::position{}}; }
 
@@ -60,7 +57,7 @@ struct trial {
   template <class Visit>
   void for_each(const Visit& visit) {
     for (int64_t i = 0; i < items_in(extents); ++i) {
-      visit(i, mix(x.at(i, extents), w.at(i, extents), i));
+      visit(i, blend(x.at(i, extents), w.at(i, extents), i));
     }
   }
 
@@ -70,20 +67,6 @@ struct trial {
     tops.check();
     require_holds(whole.memory, whole.values);
   }
-
-private:
-  static shape thinned(random& dice, shape all) {
-    for (int64_t& extent : all) {
-      extent = dice.one_in(2) ? 1 : extent;
-    }
-    return all;
-  }
-
-  static void hold(random_layout& layout) {
-    for (size_t axis = 0; axis < layout.extents.size(); ++axis) {
-      layout.strides[axis] = layout.extents[axis] == 1 ? 0 : layout.strides[axis];
-    }
-  }
 };
 
 template <class T, size_t Results>
@@ -91,7 +74,7 @@ struct mixer {
   ANYWHERE cuda::std::array<u32, Results> operator()(T a, T b, int64_t i) const {
     cuda::std::array<u32, Results> results{};
     for (u32& result : results) {
-      result = mix(a, b, i);
+      result = blend(a, b, i);
     }
     return results;
   }
@@ -112,11 +95,11 @@ void try_shapes(u64 seed, int trials, const Body& body) {
 template <class Backend, class T>
 void try_every_output(u64 seed) {
   try_shapes<Backend, T>(seed, 120, [](auto& t, auto where) {
-    require_ok(lockstep::transform_strided(
-        t.inputs(),
-        tuple{sum_to{t.sums.all()}.accumulate(), t.y.all(), max_to{t.tops.all()},
-              sum_to{t.whole.memory.data()}},
-        mixer<T, 4>{}, where));
+    require_ok(
+        lockstep::transform_strided(t.inputs(),
+                                    tuple{sum_to{t.sums.all()}.accumulate(), t.y.all(),
+                                          max_to{t.tops.all()}, sum_to{t.whole.memory.data()}},
+                                    mixer<T, 4>{}, where));
     t.whole.values = {0};
     t.for_each([&](int64_t i, u32 /*value*/) { t.tops.at(i, t.extents) = 0; });
     t.for_each([&](int64_t i, u32 value) {
@@ -157,7 +140,8 @@ BACKEND_TEST("a compact op reduces axes", "[reduce]") {
 BACKEND_TEST("a pointer target reduces a whole strided call, transposed ones too", "[reduce]") {
   try_shapes<TestType, u32>(5, 80, [](auto& t, auto where) {
     require_ok(lockstep::transform_strided(
-        t.inputs(), tuple{t.y.all(), sum_to{t.whole.memory.data()}.accumulate()}, mixer<u32, 2>{}, where));
+        t.inputs(), tuple{t.y.all(), sum_to{t.whole.memory.data()}.accumulate()}, mixer<u32, 2>{},
+        where));
     t.for_each([&](int64_t i, u32 value) {
       t.y.at(i, t.extents) = value;
       t.whole.values[0] += value;
@@ -165,15 +149,11 @@ BACKEND_TEST("a pointer target reduces a whole strided call, transposed ones too
   });
 }
 
-struct ones {
-  ANYWHERE tuple<int, int> operator()(int /*x*/) const { return {1, 1}; }
-};
-
 BACKEND_TEST("a reduced extent of 0 gives identities, and a kept one no totals", "[reduce]") {
   const buffer<TestType, int> totals(std::vector<int>(5001, 9));
   const auto run = [&](view<int> in, view<int> each) {
     require_ok(lockstep::transform_strided(in, tuple{max_to{each}, sum_to{totals.data() + 5000}},
-                                           ones{}, TestType::where()));
+                                           lockstep::compact{twice{}}, TestType::where()));
   };
   std::vector<int> expected(5001, 9);
   expected[5000] = 0;
@@ -188,5 +168,4 @@ BACKEND_TEST("a reduced extent of 0 gives identities, and a kept one no totals",
   require_holds(totals, expected);
 }
 
-} // namespace
-} // namespace test
+} // namespace test::reduce_strided

@@ -36,7 +36,9 @@ struct host_memory {
 
 struct on_host : host_memory {
   static lockstep::host_t where(lockstep::tuned /*choices*/ = {}) { return lockstep::host; }
-  static lockstep::host_t within(void* /*scratch*/, std::size_t /*bytes*/) { return lockstep::host; }
+  static lockstep::host_t within(void* /*scratch*/, std::size_t /*bytes*/) {
+    return lockstep::host;
+  }
 };
 
 #ifdef __CUDACC__

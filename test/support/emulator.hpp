@@ -23,7 +23,7 @@ struct emulated_block {
     const char* from;
     int bytes;
   };
-  std::vector<load> loads; // started, and not yet waited for
+  std::vector<load> loads;         // started, and not yet waited for
   std::vector<const void*> offers; // what each thread has brought to `reduce`
   const char* fault = nullptr;
 };
@@ -41,7 +41,7 @@ struct emulated_group {
   char* shared;
   bool joined = false;
 
-  void wait_for_producer() { joined = true; }
+  void wait_for_producer(std::uint32_t /*early*/ = 0) { joined = true; }
   void release_dependents() const {}
 
   void sync() {

@@ -53,6 +53,13 @@ struct mix {
   }
 };
 
+struct twice {
+  template <class T>
+  ANYWHERE tuple<T, T> operator()(T x) const {
+    return {x, x};
+  }
+};
+
 struct identity {
   template <class T>
   ANYWHERE T operator()(const T& x) const {

@@ -39,6 +39,14 @@ inline shape random_shape(random& dice, int largest) {
   return extents;
 }
 
+/// The same rank, with an extent of 1 along about half the axes.
+inline shape some_axes_of(random& dice, shape extents) {
+  for (int64_t& extent : extents) {
+    extent = dice.one_in(2) ? 1 : extent;
+  }
+  return extents;
+}
+
 /// A permuted, padded, stepped, mirrored or broadcast layout, in exactly `span` elements.
 struct random_layout {
   shape extents;
@@ -80,8 +88,13 @@ struct random_layout {
     return {memory + origin, static_cast<int64_t>(extents.size()), extents.data(), strides.data()};
   }
 
+  /// For the item at `position` in a shape that this one broadcasts to.
   [[nodiscard]] size_t element(int64_t position, const shape& target) const {
-    return static_cast<size_t>(origin + offset_at(position, target, strides));
+    int64_t offset = origin;
+    for (size_t axis = target.size(); axis-- > 0; position /= target[axis]) {
+      offset += extents[axis] > 1 ? position % target[axis] * strides[axis] : 0;
+    }
+    return static_cast<size_t>(offset);
   }
 };
 

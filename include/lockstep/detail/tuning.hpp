@@ -7,10 +7,19 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+#ifndef LS_PB
+#  define LS_PB 256
+#endif
 // These shape the kernels, so they are the same for every GPU.
 
 /// Leaves a thread 168 registers.
 inline constexpr int max_block_threads = 384;
+/// The most threads that a kernel is launched with, and how many of its blocks must fit on a
+/// multiprocessor, if that is not left to the compiler.
+struct residency {
+  int threads = max_block_threads;
+  int blocks = 0;
+};
 /// Shared memory for a staged tile. Eight such blocks fit on a multiprocessor of an H100.
 inline constexpr int staging_bytes = 24 * 1024;
 /// Shared memory for the staged operands of a patch.
@@ -39,28 +48,17 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
   return packet_items > 1 || input_bytes >= 16 ? 1 : 4;
 }
 
-#ifndef LS_RD
-#define LS_RD 4
-#endif
-#ifndef LS_CAP
-#define LS_CAP 32
-#endif
-#ifndef LS_FD
-#define LS_FD 4
-#endif
-#ifndef LS_WD
-#define LS_WD 2
-#endif
-/// The same where blocks live long, for the sake of a reduction. Without stores, a thread's loads
-/// alone have to keep memory busy.
-LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes, bool stores) {
-  return smaller(larger(64 / larger(packet_input_bytes, 1), 1), stores ? LS_WD : LS_RD);
+/// The same in a call that reduces, whose threads work many packets. Few blocks of the regular
+/// folding kernel fit on a multiprocessor, so each has to keep more memory busy.
+LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes,
+                                                              bool regular_folds = false) {
+  return smaller(larger(64 / larger(packet_input_bytes, 1), 1), regular_folds ? 4 : 2);
 }
 
 /// The same for packets that come from shared memory.
 inline constexpr int staged_packets_in_flight = 2;
 
-/// Linear tiles prefetch instead, and patches cannot.
+/// Linear tiles prefetch instead, which seldom pays in patches.
 LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands,
                                                              bool patches) {
   return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : 1;
@@ -133,15 +131,17 @@ struct tuning {
   int lone_block_tiles = 3;
   /// Partials that a thread of the finishing kernel should load, at most.
   int finishing_loads = 8;
-  /// Packets for each thread of a folding tile.
-  int fold_rounds = 16;
+  /// Segments that fill the GPU evenly without being split.
+  int ample_segments = 2048;
+  /// Bytes of all operands in a folding tile, and bounds on the packets for each thread: the fewest
+  /// in any tile, and the most in a sheet.
+  int fold_tile_bytes = 128 * 1024;
   int min_fold_rounds = 4;
   int sheet_rounds = 8;
-  bool interleave = true;
   /// What a thread that has to gather its packets is worth, beside one with wide accesses.
   double misaligned_worth = 0.6;
-  /// Shorter lines are chosen only if they keep this many times more threads busy.
-  double narrower_worth = 1.1;
+  /// What it costs, in packets, that a line starts somewhere else in memory.
+  int line_cost_packets = 4;
   /// Rows of up to this many packets are summed in shared memory, and longer ones in registers.
   int sheet_row_packets = 16;
   /// With this many far terms, long runs of near terms are cut into pieces.

@@ -30,7 +30,9 @@ struct batch_types<operand_list<Inputs, Slots, Operands...>> {
   /// The operands as the kernel gets them.
   using placed = list_of<Inputs, decltype(stl::declval<Operands>().placed({}))...>;
   static constexpr flat_types types = detail::types_of<placed>();
-  static constexpr bool numbered = placed::reduces_each || operand_list<Inputs, Slots, Operands...>::template has<strided_facts>();
+  static constexpr bool numbered =
+      placed::reduces_each ||
+      operand_list<Inputs, Slots, Operands...>::template has<strided_facts>();
   static constexpr bool has_common = numbered || placed::reduces;
   static constexpr int most_record_words = (2 + ... + detail::entry_words<Operands>());
 };
@@ -58,7 +60,9 @@ struct batch_job {
                             known::types.packet_items, known::numbered) {}
 
   [[nodiscard]] bool is_hollow() const { return totals.size_bits == 0; }
-  [[nodiscard]] bool has_work() const { return checked.ok() && (Operands::reduces || !is_hollow()); }
+  [[nodiscard]] bool has_work() const {
+    return checked.ok() && (Operands::reduces || !is_hollow());
+  }
 
   /// For a batch that has work.
   template <class Executor>
@@ -82,7 +86,8 @@ struct batch_job {
 private:
   status check() {
     if constexpr (known::has_common) {
-      status result = common.check(operands.template describe<strided_facts>(), Operands::inputs, list.members);
+      status result =
+          common.check(operands.template describe<strided_facts>(), Operands::inputs, list.members);
       result = result.ok() ? detail::check_batch(list, totals) : result;
       return result.ok() ? common.check_against(list) : result;
     } else {
@@ -94,7 +99,8 @@ private:
 /// Runs the batch in as many launches as tables of `Words` words take, or in one that is empty.
 template <bool Compact, int Words, class Executor, class Batch, class Op>
 status run_in_tables(Executor& executor, const Batch& batch, const Op& op) {
-  table_runner<Compact, Executor, typename Batch::known::placed, Op> runner(executor, batch.device, op, batch.is_hollow());
+  table_runner<Compact, Executor, typename Batch::known::placed, Op> runner(executor, batch.device,
+                                                                            op, batch.is_hollow());
   batch_map<uint64_t[size_t{Words + 1}]> map{};
   const int capacity = Words / batch.writer.record_words();
   status result;
@@ -102,7 +108,8 @@ status run_in_tables(Executor& executor, const Batch& batch, const Op& op) {
   int64_t left = batch.totals.records;
   do {
     const int64_t first = next;
-    const int64_t tiles = left > 0 ? batch.writer.write(map, map.table, capacity, next, batch.plan) : 0;
+    const int64_t tiles =
+        left > 0 ? batch.writer.write(map, map.table, capacity, next, batch.plan) : 0;
     left -= map.members;
     result = runner.run(batch.placed(first), batch.plan, map, tiles, {first == 0, left == 0});
   } while (left > 0 && result.ok());

@@ -26,8 +26,9 @@ public:
         return checked;
       }
       if (shape != nullptr && (shape->rank != 1 || shape->extents[0] != members)) {
-        return refusal(name_of(k, inputs), " must have one element for each array: ",
-                       name_of(*shape), " for ", members, " arrays");
+        return refusal(name_of(k, inputs),
+                       " must have one element for each array: ", name_of(*shape), " for ", members,
+                       " arrays");
       }
       const bool is_common = shape != nullptr ? members > 0 : operand.picks == reach::total;
       facts_[k] = is_common ? operand : strided_facts{};
@@ -114,7 +115,8 @@ private:
       return false;
     }
     const auto size = static_cast<uint64_t>(facts_[k].size);
-    const uint64_t pitch = larger(static_cast<uint64_t>(absolute(space_.strides[k][0])) * size, size);
+    const uint64_t pitch =
+        larger(static_cast<uint64_t>(absolute(space_.strides[k][0])) * size, size);
     const uint64_t into = (larger(bytes.low, spans_[k].low) - spans_[k].low) % pitch;
     return into < size || bytes.low + (pitch - into) < bytes.high;
   }

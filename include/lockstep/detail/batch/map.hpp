@@ -16,8 +16,9 @@ struct batch_tile : run_tile<V> {
 };
 
 /// A table has one record of whole 64-bit words for each member that has items, and a word to spare
-/// after the last. If an operand goes by members' numbers, empty ones have a record too, and an empty tile. A record starts with 32 bits: twice the number of tiles before this member, plus
-/// 1 if its packets are aligned. Its size, its pointers and its values follow.
+/// after the last. If an operand goes by members' numbers, empty ones have a record too, and an
+/// empty tile. A record starts with 32 bits: twice the number of tiles before this member, plus 1
+/// if its packets are aligned. Its size, its pointers and its values follow.
 ///
 /// Table is an array, which travels as a kernel parameter, or a pointer to device memory.
 template <class Table>
@@ -66,7 +67,9 @@ struct batch_map {
     return {{first, packets, items - packets * V}, record, member_items, member};
   }
 
-  [[nodiscard]] host_site site_of(int member) const { return {&table[member * record_words], member}; }
+  [[nodiscard]] host_site site_of(int member) const {
+    return {&table[member * record_words], member};
+  }
   [[nodiscard]] int64_t size_of(int member) const {
     return static_cast<int64_t>(size.read(site_of(member).record));
   }

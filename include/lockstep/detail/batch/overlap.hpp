@@ -39,7 +39,8 @@ status check_members_apart(const batch_list<K, Size>& batch, int64_t records, by
   span* last = spans.get();
   for (int64_t member = 0; member < batch.members; ++member) {
     for (int k = 0; k < K && batch.size(member) > 0; ++k) {
-      if (const operand_facts operand = batch.facts(k, member); is_memory(operand) && operand.picks != reach::total) {
+      if (const operand_facts operand = batch.facts(k, member);
+          is_memory(operand) && operand.picks != reach::total) {
         *last = {operand.address, operand.address + bytes_of(operand, batch.size(member)), member,
                  k};
         if (storage.meets({last->start, last->end})) {

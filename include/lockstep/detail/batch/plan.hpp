@@ -27,7 +27,9 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
   const double spread = static_cast<double>(measured.block_threads) * device.multiprocessors *
                         measured.min_tiles_per_multiprocessor;
   const double full = items_to_fill(types, path, measured.block_threads,
-                                    stages ? staging_bytes : reduces ? measured.reducing_tile_bytes : measured.batch_tile_bytes);
+                                    stages    ? staging_bytes
+                                    : reduces ? measured.reducing_tile_bytes
+                                              : measured.batch_tile_bytes);
   plan = {path, measured.block_threads,
           tile_items_for(types, path, measured.block_threads,
                          static_cast<int>(smaller(full, totals.items / spread))),

@@ -141,11 +141,10 @@ struct prepared_call : call_of<family::batched> {
     }
     if constexpr (Operands::reduces) {
       const byte_span scratch = detail::scratch_span(executor);
-      const status checked =
-          stored.tiles > 0 && scratch.meets(stored.spans[Operands::total])
-              ? refusal("the workspace overlaps the storage")
-              : detail::check_scratch(scratch, Operands::inputs, Operands::total,
-                                      [this](int k) { return stored.spans[k]; });
+      const status checked = stored.tiles > 0 && scratch.meets(stored.spans[Operands::total])
+                                 ? refusal("the workspace overlaps the storage")
+                                 : detail::check_scratch(scratch, Operands::inputs, Operands::total,
+                                                         [this](int k) { return stored.spans[k]; });
       if (!checked.ok()) {
         return checked;
       }

@@ -35,12 +35,17 @@ struct table_runner {
              const batch_map<Table>& map, int64_t tiles, stage /*turn*/) const {
     if constexpr (is_host<Executor>) {
       for (int member = 0; member < map.members; ++member) {
-        detail::run_on_host(map.size_of(member), detail::sequences_of(operands, map.site_of(member)), op);
+        detail::run_on_host(map.size_of(member),
+                            detail::sequences_of(operands, map.site_of(member)), op);
       }
       return {};
     } else {
-      return tiles == 0 ? status{} : detail::launch_route<Compact, batch_policy, route::direct, route::staged>(
-          executor, tiling<const batch_map<Table>&>{plan.path, {tiles, plan.threads}, map}, operands, op);
+      return tiles == 0
+                 ? status{}
+                 : detail::launch_route<Compact, batch_policy, route::direct, route::staged>(
+                       executor,
+                       tiling<const batch_map<Table>&>{plan.path, {tiles, plan.threads}, map},
+                       operands, op);
     }
   }
 };
@@ -64,7 +69,10 @@ struct table_runner<Compact, Executor, Operands, Op, true, true> {
     host_reducer<Operands, Op> reducer(operands, op);
     sum->add(join, reducer.work(map.members, tiles * plan.tile_items, [&](int64_t part) {
       const auto member = static_cast<int>(part);
-      return detail::run_part(map.size_of(member), [&operands, site = map.site_of(member)] { return detail::sequences_of(operands, site); }, part);
+      return detail::run_part(
+          map.size_of(member),
+          [&operands, site = map.site_of(member)] { return detail::sequences_of(operands, site); },
+          part);
     }));
     if (turn.closes) {
       reducer.conclude(sum->sum(join));

@@ -45,13 +45,15 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
     static_assert(call != family::strided || Use::output,
                   "lockstep: a strided input must be a view, a strided mdspan, position, "
                   "coordinate or scalar");
-    static_assert(call != family::strided || !Use::output,
-                  "lockstep: a strided output must be a view, a strided mdspan, a reduction or discard");
+    static_assert(
+        call != family::strided || !Use::output,
+        "lockstep: a strided output must be a view, a strided mdspan, a reduction or discard");
     static_assert(call != family::batched || Use::output,
                   "lockstep: a batch input must be a host array of pointers, per_array, a view, "
                   "position or scalar");
-    static_assert(call != family::batched || !Use::output,
-                  "lockstep: a batch output must be a host array of pointers, a reduction or discard");
+    static_assert(
+        call != family::batched || !Use::output,
+        "lockstep: a batch output must be a host array of pointers, a reduction or discard");
     return false;
   }
 }

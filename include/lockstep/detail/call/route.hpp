@@ -9,15 +9,15 @@ namespace detail {
 
 /// A route is a tile map with a way for the bytes of arrays to travel. Each is one kernel.
 enum class route : unsigned char {
-  direct,  // runs, between memory and registers, in aligned packets
-  shifted, // as direct, but each input packet is cut out of two aligned ones
-  staged,  // runs, through shared memory
-  linear,  // consecutive items of tensors
-  patches, // rectangles of tensors
-  compact, // runs or consecutive items, with the op compiled once
+  direct,        // runs, between memory and registers, in aligned packets
+  shifted,       // as direct, but each input packet is cut out of two aligned ones
+  staged,        // runs, through shared memory
+  linear,        // consecutive items of tensors
+  patches,       // rectangles of tensors
+  compact,       // runs or consecutive items, with the op compiled once
   regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views
   located_folds, // the same for any layout
-  finishing // no items: the partial totals of the kernel before
+  finishing      // no items: the partial totals of the kernel before
 };
 
 struct grid {

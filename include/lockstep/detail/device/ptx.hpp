@@ -77,13 +77,13 @@ struct gpu_group {
   ///
   /// A clobber does not hold back loads that the compiler or the assembler takes for constant, such
   /// as __ldg and texture fetches. Neither moves them above a loop, so the wait is one. It has one
-  /// round, since every grid has one layer.
-  static LOCKSTEP_DEVICE void wait_for_producer() {
+  /// round, since every grid has one layer. `early` changes nothing, but has to be known first.
+  static LOCKSTEP_DEVICE void wait_for_producer([[maybe_unused]] uint32_t early = 0) {
 #  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    int layers = 1;
+    uint32_t layers = 1;
     do {
       asm volatile("griddepcontrol.wait; mov.u32 %0, %%nctaid.z;" : "=r"(layers) : : "memory");
-    } while (layers > 1);
+    } while (layers > (early | 1));
 #  endif
   }
 
@@ -154,7 +154,8 @@ struct gpu_group {
         LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(barrier));
       }
       LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
-                         "[%0], %1; @!open bra again; }" : : "r"(barrier), "r"(phase));
+                         "[%0], %1; @!open bra again; }" : : "r"(barrier),
+                         "r"(phase));
       phase ^= 1;
     }
   }

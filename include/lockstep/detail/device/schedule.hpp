@@ -20,16 +20,14 @@ struct no_hook {
 };
 
 /// One round of packets: all of its loads start before the first is used.
-template <class Policy, class Tile, class Work, class Op, class After = no_hook>
+template <int V, int Depth, class Tile, class Work, class Op, class After = no_hook>
 LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
                                 After after_packet = {}) {
-  constexpr int V = Policy::packet_items;
-  constexpr int depth = Policy::depth;
-  decltype(tile.packet(0)) spots[depth];
-  typename Work::template arguments<V> held[depth];
-  bool live[depth];
+  decltype(tile.packet(0)) spots[size_t{Depth}];
+  typename Work::template arguments<V> held[size_t{Depth}];
+  bool live[size_t{Depth}];
   LOCKSTEP_UNROLL
-  for (int u = 0; u < depth; ++u) {
+  for (int u = 0; u < Depth; ++u) {
     const int k = first + u * step;
     spots[u] = tile.packet(k);
     live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
@@ -38,7 +36,7 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
     }
   }
   LOCKSTEP_UNROLL
-  for (int u = 0; u < depth; ++u) {
+  for (int u = 0; u < Depth; ++u) {
     if (live[u]) {
       work.template finish<V>(held[u], spots[u]);
       work.template apply<V>(held[u], spots[u], op);
@@ -58,7 +56,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      detail::work_round<Policy>(tile, work, op, first, group.threads);
+      detail::work_round<Policy::packet_items, Policy::depth>(tile, work, op, first, group.threads);
       first += Policy::depth * group.threads;
     } while (Policy::loops && first < tile.packets);
   }

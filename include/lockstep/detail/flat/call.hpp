@@ -61,10 +61,11 @@ status reduce_flat([[maybe_unused]] Executor& executor, [[maybe_unused]] const d
     }
     constexpr flat_types types = Compact ? flat_types{} : detail::types_of<Operands>();
     const status checked = check_tuning(choices);
-    return checked.ok() ? detail::run_flat<Compact>(
-                              launcher, device, reducing_choices(choices, types, count.maximum, device),
-                              operands, count, op)
-                        : checked;
+    return checked.ok()
+               ? detail::run_flat<Compact>(launcher, device,
+                                           reducing_choices(choices, types, count.maximum, device),
+                                           operands, count, op)
+               : checked;
   }
 }
 
@@ -84,7 +85,7 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
       }
     }
     if constexpr (Operands::reduces) {
-      checked = !checked.ok() ? checked
+      checked = !checked.ok()      ? checked
                 : ptx::in_kernel() ? refusal("device code cannot launch a reduction")
                                    : check_targets(facts, Operands::inputs, scratch_span(executor));
     }
@@ -96,7 +97,9 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
       return opened;
     }
     if constexpr (Operands::reduces) {
-      return ptx::in_kernel() ? checked : detail::reduce_flat<Compact>(executor, device, executor.choices, operands, count, op);
+      return ptx::in_kernel() ? checked
+                              : detail::reduce_flat<Compact>(executor, device, executor.choices,
+                                                             operands, count, op);
     } else {
       return detail::run_flat<Compact>(executor, device, executor.choices, operands, count, op);
     }

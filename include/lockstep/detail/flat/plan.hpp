@@ -174,13 +174,16 @@ LOCKSTEP_HOST_DEVICE status check_tuning(const tuned& choices) {
 inline tuned reducing_choices(tuned choices, const flat_types& types, int64_t count,
                               const device_facts& device) {
   const tuning measured = tuning_for(device);
-  const int threads = smaller(
-      choices.block_threads != 0 ? choices.block_threads : measured.block_threads, device.block_threads);
+  const int threads =
+      smaller(choices.block_threads != 0 ? choices.block_threads : measured.block_threads,
+              device.block_threads);
   if (choices.items_per_thread == 0) {
-    const int64_t spread =
-        int64_t{threads} * device.multiprocessors * measured.min_tiles_per_multiprocessor;
+    // Where a few tiles for each multiprocessor are all there is, none should get one more.
+    const int64_t spread = int64_t{threads} * types.packet_items * device.multiprocessors *
+                           measured.min_tiles_per_multiprocessor;
     const int full = items_to_fill(types, route::direct, threads, measured.reducing_tile_bytes);
-    choices.items_per_thread = static_cast<int>(larger<int64_t>(smaller<int64_t>(full, count / spread), 1));
+    choices.items_per_thread =
+        static_cast<int>(smaller<int64_t>(full, divide_up(count, spread) * types.packet_items));
   }
   choices.block_threads = threads;
   choices.items_per_thread = smaller(choices.items_per_thread, most_rounds * types.packet_items);

@@ -24,10 +24,13 @@ struct run_policy {
 
   static constexpr int packet_items = packet_items_of(types, Path);
   /// Packets that a thread loads before it uses the first.
-  static constexpr int depth = Path == route::compact ? 1
-                               : stages ? staged_packets_in_flight
-                               : Operands::reduces ? reducing_packets_in_flight(packet_items * types.input_bytes * (Path == route::shifted ? 2 : 1), types.output_bytes > 0)
-                                        : packets_in_flight(types.packet_items, types.input_bytes);
+  static constexpr int depth =
+      Path == route::compact ? 1
+      : stages
+          ? staged_packets_in_flight
+          : larger(packets_in_flight(types.packet_items, types.input_bytes),
+                   Operands::reduces ? reducing_packets_in_flight(packet_items* types.input_bytes)
+                                     : 1);
   /// Whether a thread may have several rounds of them. A loop makes a heavy op slower to compile.
   static constexpr bool loops = Path != route::compact;
   /// Whether a tile can have items that are in no packet.
@@ -35,6 +38,7 @@ struct run_policy {
   static constexpr bool releases_late =
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
+  static constexpr residency resident{};
   static constexpr bool uses_bulk_copy = stages;
 
   struct staged_so_far {

@@ -29,8 +29,8 @@ public:
       return cudaSuccess;
     }
     const cudaError_t code = query(value);
-    if (T first{}; fits && code == cudaSuccess &&
-                   !values_[device].compare_exchange_strong(first, value)) {
+    if (T first{};
+        fits && code == cudaSuccess && !values_[device].compare_exchange_strong(first, value)) {
       value = first;
     }
     return code;
@@ -134,8 +134,8 @@ public:
     static per_device_cache<cudaMemPool_t> pools;
     const cudaError_t code = detail::beside_captures([&] {
       cudaMemPool_t pool = nullptr;
-      const cudaError_t found =
-          pools.get(device_, pool, [&](cudaMemPool_t& fresh) { return create_pool(device_, fresh); });
+      const cudaError_t found = pools.get(
+          device_, pool, [&](cudaMemPool_t& fresh) { return create_pool(device_, fresh); });
       return found != cudaSuccess ? found
                                   : cudaMallocFromPoolAsync(&memory, bytes, pool, choices.stream);
     });
@@ -146,7 +146,8 @@ public:
 
   /// Fails only on a stream that is broken, which its next use reports.
   void release(void* memory) const {
-    static_cast<void>(detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));
+    static_cast<void>(
+        detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));
   }
 
 private:

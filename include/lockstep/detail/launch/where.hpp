@@ -1,7 +1,7 @@
 // Turns a call's `where` into its executor: the CPU, or a launcher.
 //
-// Each has `choices`, `scratch`, and `open`, which says what it runs on and comes before any work. A
-// launcher also has `launch`, and unless it `has_scratch`, can `allocate` and `release` some. The
+// Each has `choices`, `scratch`, and `open`, which says what it runs on and comes before any work.
+// A launcher also has `launch`, and unless it `has_scratch`, can `allocate` and `release` some. The
 // tests have launchers of their own.
 #ifndef LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP

@@ -17,7 +17,8 @@ struct shaped_total_operand {
   Rule rule;
 
   target_facts facts() const {
-    return {{detail::facts_of_memory(reach::total, tensor.data()), &view_access::layout_of(tensor)}};
+    return {
+        {detail::facts_of_memory(reach::total, tensor.data()), &view_access::layout_of(tensor)}};
   }
 
   /// A strided call's offsets count elements, and a batch's count members.
@@ -32,14 +33,16 @@ inline constexpr scope scope_of<shaped_total_operand<T, Rule, Family>> = scope::
 
 /// A view, or an mdspan that is no more than one.
 template <class Target>
-using plain_tensor = decltype(stl::declval<operand_for<
-    Target, use<family::strided, true, false, false>>>().placed({}).data);
+using plain_tensor =
+    decltype(stl::declval<operand_for<Target, use<family::strided, true, false, false>>>()
+                 .placed({})
+                 .data);
 
 template <class Given, class Use>
-struct kind_of<Given, Use,
-               stl::enable_if_t<Use::output && Use::call != family::flat &&
-                                !is_contiguous<target_of<Given>> &&
-                                compiles<plain_tensor, target_of<Given>>>> {
+struct kind_of<
+    Given, Use,
+    stl::enable_if_t<Use::output && Use::call != family::flat && !is_contiguous<target_of<Given>> &&
+                     compiles<plain_tensor, target_of<Given>>>> {
   static auto adopt(const Given& given) {
     using T = stl::remove_pointer_t<plain_tensor<target_of<Given>>>;
     using rule = decltype(detail::rule_for<T>(given));

@@ -23,7 +23,8 @@ template <class Rule, size_t Lanes>
 struct total_mover : mover {
   using total = typename Rule::total;
   Rule rule;
-  stl::array<total, Lanes> lanes = detail::copies_of(rule.identity, stl::make_index_sequence<Lanes>{});
+  stl::array<total, Lanes> lanes =
+      detail::copies_of(rule.identity, stl::make_index_sequence<Lanes>{});
 
   template <class Spot>
   LOCKSTEP_DEVICE joining<Rule> element(const Spot& /*spot*/, int j) {
@@ -58,7 +59,9 @@ struct total_operand {
   int64_t step; // elements for each unit of an offset, which is 1 by lane
   Rule rule;
 
-  LOCKSTEP_EITHER_SIDE T& target(int64_t offset) const { return data[ByLane ? offset : offset * step]; }
+  LOCKSTEP_EITHER_SIDE T& target(int64_t offset) const {
+    return data[ByLane ? offset : offset * step];
+  }
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
     return detail::facts_of_memory(reach::total, data);
@@ -88,8 +91,9 @@ template <class T, class Target, class Combine, class Identity, class Then, clas
 LOCKSTEP_HOST_DEVICE auto
 rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given) {
   constexpr bool is_implied = stl::is_same_v<Identity, implied>;
-  using total = stl::conditional_t<is_implied, stl::conditional_t<is_small_float<T>, float, plain<T>>,
-                                   Identity>;
+  using total =
+      stl::conditional_t<is_implied, stl::conditional_t<is_small_float<T>, float, plain<T>>,
+                         Identity>;
   constexpr bool writable = !stl::is_const_v<T> && !stl::is_volatile_v<T>;
   constexpr bool travels = travels_as_bytes<total> || stl::is_trivially_copy_constructible_v<total>;
   constexpr bool reads_back = !Accumulates::value || converts<total, plain<T>>;

@@ -56,7 +56,7 @@ struct finishing {
                                   const finishing_operands<Wholes, Eaches>& operands,
                                   nothing& /*op*/) {
     // Idle blocks wait too, so that this kernel cannot end before the first.
-    group.wait_for_producer();
+    group.wait_for_producer(detail::sample_of<120>(job) | detail::sample_of<256>(operands));
     group.release_dependents();
     if constexpr (Eaches::any) {
       if (group.block < job.each_blocks) {
@@ -90,10 +90,11 @@ struct finishing {
     const int width = 1 << job.width_log2;
     const int total = group.block % job.segment_blocks * width + (group.thread & (width - 1));
     const auto* partials = static_cast<const typename Eaches::total*>(plan.each.partials);
-    const auto own = detail::join_partials(
-        join, group.thread >> job.width_log2, total < part.totals ? count : 0,
-        group.threads >> job.width_log2,
-        [&](int k) { return partials[plan.partial_at(first + k, k == 0, total)]; });
+    const auto own =
+        detail::join_partials(join, group.thread >> job.width_log2, total < part.totals ? count : 0,
+                              group.threads >> job.width_log2, [&](int k) {
+                                return partials[plan.partial_at(first + k, k == 0, total)];
+                              });
     const auto sum = detail::reduce_block(group, join, own, width, group.shared);
     if (group.thread < width && total < part.totals) {
       const int number = part.first_total + total;
@@ -106,9 +107,10 @@ template <class Wholes, class Eaches>
 struct finishing_policy {
   using schedule = finishing;
   static constexpr route path = route::finishing;
+  static constexpr residency resident{};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes =
-      larger(warp_cell_bytes<Wholes>, round_up(finishing_threads * Eaches::total_bytes, 128));
+      larger(warp_cell_bytes<Wholes>, round_up(finishing_threads* Eaches::total_bytes, 128));
 };
 
 /// Fills `job` but for its plan and its map. The grid is empty if nothing is left to finish.
@@ -121,7 +123,8 @@ grid plan_finish(finishing_map<Map>& job, const segmenting& parts, bool has_whol
   const int width = finishing_threads * tuning_for(device).finishing_loads / most_partials;
   job.width_log2 = ceil_log2(smaller(larger(width, 4), smaller(parts.most_totals, 32)));
   job.segment_blocks = divide_up(parts.most_totals, 1 << job.width_log2);
-  job.each_blocks = plan.blocks == 0 || plan.row_totals > 0 ? parts.segments * job.segment_blocks : 0;
+  job.each_blocks =
+      plan.blocks == 0 || plan.row_totals > 0 ? parts.segments * job.segment_blocks : 0;
   const bool finishes_whole = has_whole && plan.blocks != 1;
   const int loads = larger(finishes_whole ? plan.blocks : 0, most_partials << job.width_log2);
   return {job.each_blocks + (finishes_whole ? 1 : 0),

@@ -23,7 +23,8 @@ struct host_part {
   OffsetOf offset_of;
 };
 
-/// One run of items, which has the total at `offset`. Only if there are any, `sequences()` is called.
+/// One run of items, which has the total at `offset`. Only if there are any, `sequences()` is
+/// called.
 template <class Sequences>
 auto run_part(int64_t length, const Sequences& sequences, int64_t offset) {
   const auto row_at = [sequences](int64_t /*row*/) { return sequences(); };

@@ -11,9 +11,9 @@ namespace detail {
 
 template <class... Rules>
 constexpr bool rules_suit_stream(type_list<Rules...>) {
-  constexpr bool objects = ((stl::is_class_v<decltype(Rules::combine)> &&
-                             stl::is_class_v<decltype(Rules::then)>) &&
-                            ...);
+  constexpr bool objects =
+      ((stl::is_class_v<decltype(Rules::combine)> && stl::is_class_v<decltype(Rules::then)>) &&
+       ...);
   static_assert(objects, "lockstep: on a stream, `combine` and `then` must be functors or lambdas");
   return objects && (suits_stream<Rules>::value && ...);
 }
@@ -36,7 +36,8 @@ template <class Launcher, class Operands>
 class reducing_launcher {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
-  static constexpr int whole_carry = Wholes::waits_in_targets ? 0 : round_up(Wholes::total_bytes, 16);
+  static constexpr int whole_carry =
+      Wholes::waits_in_targets ? 0 : round_up(Wholes::total_bytes, 16);
   static constexpr int each_carry = Eaches::waits_in_targets ? 0 : Eaches::total_bytes;
 
 public:
@@ -74,9 +75,9 @@ public:
   /// Takes scratch for a call of several launches, before the first can write. `carries_each` says
   /// whether totals of view targets span launches.
   status reserve(bool carries_each) {
-    carry_bytes_ = whole_carry + (carries_each && each_carry > 0
-                                      ? round_up<int64_t>(carry_capacity() * each_carry, 16)
-                                      : 0);
+    carry_bytes_ =
+        whole_carry +
+        (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity() * each_carry, 16) : 0);
     if (launcher_.has_scratch && carry_bytes_ <= room_) {
       return {};
     }
@@ -93,7 +94,8 @@ public:
       // 15 bytes may be lost between the two kinds of partials.
       shares plan = plan_shares(dims.blocks, segments_of(map), Wholes::total_bytes,
                                 Eaches::total_bytes, room_ - carry_bytes_ - 15, device_);
-      const int64_t whole_bytes = round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
+      const int64_t whole_bytes =
+          round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
       const int64_t bytes = whole_bytes + plan.each_partials() * Eaches::total_bytes;
       if (bytes > 0 && memory_ == nullptr) {
         if (status taken = allocate(bytes); !taken.ok()) {
@@ -156,7 +158,8 @@ private:
   status finish_with(const shares& plan, const Map& map, const segmenting& parts,
                      const Operands& operands) {
     finishing_map<Map> job{plan, 0, 0, 0, map};
-    const grid dims = detail::plan_finish(job, parts, Wholes::any && (!hollow || whole.closes), device_);
+    const grid dims =
+        detail::plan_finish(job, parts, Wholes::any && (!hollow || whole.closes), device_);
     const finishing_operands<Wholes, Finished> targets{Wholes::among(operands),
                                                        Finished::among(operands)};
     return dims.blocks == 0 ? status{}

@@ -23,6 +23,9 @@ template <class To, class From>
 inline constexpr bool converts =
     (is_number<To> && is_number<From>) || stl::is_constructible_v<To, const From&>;
 
+template <class To, class F, class... Arguments>
+using yields = stl::enable_if_t<converts<To, plain<call_result<F, Arguments...>>>>;
+
 /// Small floats convert through float: they may offer nothing else, or too much to choose from.
 LOCKSTEP_ANY_CALLEE
 template <class To, class From>
@@ -105,7 +108,14 @@ struct reduction_rule {
 
   LOCKSTEP_ANY_CALLEE
   LOCKSTEP_EITHER_SIDE Total operator()(const Total& a, const Total& b) const {
-    return detail::convert<Total>(const_cast<Combine&>(combine)(a, b));
+    constexpr bool fits = compiles<yields, Total, Combine, const Total&, const Total&>;
+    static_assert(fits,
+                  "lockstep: `combine` must take two totals, and return what converts to one");
+    if constexpr (fits) {
+      return detail::convert<Total>(const_cast<Combine&>(combine)(a, b));
+    } else {
+      return a;
+    }
   }
 
   /// A total, with the old value of its target if that is to join it.
@@ -122,9 +132,9 @@ struct reduction_rule {
   LOCKSTEP_ANY_CALLEE
   template <class T>
   LOCKSTEP_EITHER_SIDE void store(const Total& sum, T& target) const {
-    constexpr bool fits = converts<T, plain<call_result<Then, const Total&>>>;
-    static_assert(fits, "lockstep: a total, or what `then` makes of it, must convert to the "
-                        "element type of its target");
+    constexpr bool fits = compiles<yields, T, Then, const Total&>;
+    static_assert(fits, "lockstep: `then` must take a total. Its result, or else the total, must "
+                        "convert to the element type of the target");
     if constexpr (fits) {
       target = detail::convert<T>(const_cast<Then&>(then)(sum));
     }

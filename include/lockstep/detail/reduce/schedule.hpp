@@ -59,8 +59,8 @@ public:
   }
 
   template <class Policy, class Group, class Tile, class Work, class Op>
-  static LOCKSTEP_DEVICE void work(Group& group, const Tile& tile, Work& work, Op& op,
-                                   char* /*cells*/) {
+  static LOCKSTEP_DEVICE void work(Group& group, const Reductions& /*join*/, const Tile& tile,
+                                   Work& work, Op& op, char* /*cells*/) {
     detail::work_tile<Policy>(group, tile, work, op, no_hook{});
   }
 
@@ -88,6 +88,20 @@ struct shared_map {
   Map map;
 };
 
+/// A byte from each line of the constant cache that the first `Most` bytes of a kernel's parameter
+/// lie in. Read before the wait, they spare a short call some misses after it.
+template <int Most, class T>
+LOCKSTEP_DEVICE uint32_t sample_of(const T& parameter) {
+  constexpr int bytes = smaller(size_of<T>, Most);
+  const auto* byte = reinterpret_cast<const unsigned char*>(&parameter);
+  uint32_t bits = byte[bytes - 1];
+  LOCKSTEP_UNROLL
+  for (int at = 0; at < bytes - 1; at += 64) {
+    bits |= byte[at];
+  }
+  return bits;
+}
+
 struct many_tiles {
   template <class Policy, class Group, class Map, class Operands, class Op>
   static LOCKSTEP_DEVICE void run(Group& group, const shared_map<Map>& job,
@@ -101,16 +115,19 @@ struct many_tiles {
     if (Eaches::any && plan.ways > 1) {
       block = block % plan.ways * (plan.blocks / plan.ways) + block / plan.ways;
     }
-    const int first = block * plan.tiles_per_block;
-    const int end = first + smaller(plan.tiles - first, plan.tiles_per_block);
+    // Without segments to keep together, blocks that run at the same time take neighbouring tiles.
+    const int first = Eaches::any ? block * plan.tiles_per_block : block;
+    const int step = Eaches::any ? 1 : plan.blocks;
+    const int end =
+        Eaches::any ? first + smaller(plan.tiles - first, plan.tiles_per_block) : plan.tiles;
     cascade<Wholes> whole_sum(wholes);
     typename Policy::collector collector(eaches);
     char* const cells = group.shared + Policy::each_cells;
 
-    group.wait_for_producer();
+    group.wait_for_producer(detail::sample_of<120>(job) | detail::sample_of<256>(operands));
     group.release_dependents();
     LOCKSTEP_NO_UNROLL
-    for (int index = first; index < end; ++index) {
+    for (int index = first; index < end; index += smaller(step, end - index)) {
       const auto tile = collector.template tile<Policy::packet_items>(group, job.map, index);
       auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
       using Work = decltype(work);
@@ -122,7 +139,7 @@ struct many_tiles {
             group.sync(); // the last tile is done with shared memory
           }
         }
-        collector.template work<Policy>(group, tile, work, op, cells);
+        collector.template work<Policy>(group, eaches, tile, work, op, cells);
         whole_sum.add(wholes, Wholes::all_lanes(work.movers));
         if constexpr (Eaches::any) {
           const segment part = job.map.segment_of(tile, plan.tiles);
@@ -133,7 +150,8 @@ struct many_tiles {
               eaches.conclude(sum, plan.each, number, job.map.place_of(number));
             } else {
               static_cast<typename Eaches::total*>(
-                  plan.each.partials)[plan.partial_at(block, part.first_tile >= first, total)] = sum;
+                  plan.each.partials)[plan.partial_at(block, part.first_tile >= first, total)] =
+                  sum;
             }
           };
           collector.collect(group, eaches, tile, work.movers, index + 1 == smaller(end, part_end),

@@ -1,7 +1,8 @@
 // Shares the tiles of a reducing launch among its blocks, within the scratch that there is.
 //
-// A block works consecutive tiles. Totals that all its items belong to, it concludes itself. For
-// others it leaves partial totals, which a second kernel finishes. Nothing depends on timing.
+// With view targets, a block works consecutive tiles. Totals that all its items belong to, it
+// concludes itself. For others it leaves partial totals, which a second kernel finishes. Nothing
+// depends on timing.
 #ifndef LOCKSTEP_DETAIL_REDUCE_SHARES_HPP
 #define LOCKSTEP_DETAIL_REDUCE_SHARES_HPP
 
@@ -46,9 +47,7 @@ struct shares {
   }
 
   [[nodiscard]] int64_t whole_partials() const { return blocks > 1 ? blocks : 0; }
-  [[nodiscard]] int64_t each_partials() const {
-    return int64_t{blocks + second_rows} * row_totals;
-  }
+  [[nodiscard]] int64_t each_partials() const { return int64_t{blocks + second_rows} * row_totals; }
 };
 
 /// `whole_bytes` and `each_bytes` are the sizes of a total in each scope, or 0. Their partials take
@@ -66,7 +65,7 @@ inline shares plan_shares(int64_t tiles, const segmenting& parts, int whole_byte
   int64_t length = tiles <= blocks_within(whole_bytes + row_bytes)
                        ? 1
                        : divide_up(tiles, blocks_within(whole_bytes + 2 * row_bytes));
-  if (parts.even && length >= parts.most_tiles) {
+  if (parts.even && (length >= parts.most_tiles || parts.segments >= measured.ample_segments)) {
     length = round_up<int64_t>(divide_up(tiles, blocks_within(whole_bytes)), parts.most_tiles);
   }
   if (tiles <= measured.lone_block_tiles && whole_bytes + row_bytes > 0) {

@@ -64,7 +64,8 @@ struct box {
   }
 
   /// Whether operand k's origin, and its steps along axes 1 to `axes`, suit a packet.
-  [[nodiscard]] bool is_aligned(int k, const operand_facts& operand, int axes, int packet_items) const {
+  [[nodiscard]] bool is_aligned(int k, const operand_facts& operand, int axes,
+                                int packet_items) const {
     const auto size = static_cast<uint64_t>(operand.size);
     uint64_t bits = operand.address + static_cast<uint64_t>(origins[k]) * size;
     for (int axis = 1; axis < axes; ++axis) {
@@ -119,7 +120,8 @@ struct box {
            half(axis, true).for_each_narrow_part(visit);
   }
 
-  /// One of `axes`, if over them alone an operand's offsets or the count pass these limits. Else -1.
+  /// One of `axes`, if over them alone an operand's offsets or the count pass these limits. Else
+  /// -1.
   [[nodiscard]] int axis_to_cut(unsigned axes, int64_t most_span, int64_t most_items) const {
     const auto steps = [&](int axis) { return (axes >> axis & 1) != 0 ? extents[axis] - 1 : 0; };
     for (const int64_t* own : strides) {

@@ -64,7 +64,8 @@ struct strided_job {
       }
       launcher.hollow = hollow;
       const box_stages<K> stages{kept, launcher.carry_capacity()};
-      status result = space.is_narrow() || hollow ? status{} : launcher.reserve(stages.split_totals(space));
+      status result =
+          space.is_narrow() || hollow ? status{} : launcher.reserve(stages.split_totals(space));
       if (result.ok()) {
         stages.for_each(space, {}, {}, [&](const box<K>& part, stage whole, stage each) {
           launcher.whole = whole;
@@ -112,8 +113,9 @@ struct strided_call : call_of<family::strided> {
         result = detail::make_hollow_box(space, facts.data(), Operands::inputs);
       }
       if (result.ok()) {
-        result = detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K,
-                                       [&](int k) { return detail::span_in(space, facts.data(), k); });
+        result =
+            detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K,
+                                  [&](int k) { return detail::span_in(space, facts.data(), k); });
       }
     }
     if (!result.ok() || (hollow && !Operands::reduces)) {

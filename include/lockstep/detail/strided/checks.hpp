@@ -96,8 +96,9 @@ inline status check_target_shape(const layout& shape, const strided_facts* opera
   }
   for (int k = inputs; k < slot; ++k) {
     if (is_view_target(operands[k]) && !own.has_extents_of(*operands[k].shape)) {
-      return refusal(name_of(slot, inputs), " differs in shape from the targets before it: ",
-                     name_of(own), ", not ", name_of(*operands[k].shape));
+      return refusal(name_of(slot, inputs),
+                     " differs in shape from the targets before it: ", name_of(own), ", not ",
+                     name_of(*operands[k].shape));
     }
   }
   return {};
@@ -181,8 +182,10 @@ struct box_shapes {
     if (!bytes[k].measure(space.rank, space.extents)) {
       return " does not fit in the address space";
     }
-    const verdict found =
-        k < inputs ? verdict::no : operand.picks == reach::total ? totals_repeat(operand.shape) : repeats(space.strides[k], space.rank, space.extents);
+    const verdict found = k < inputs ? verdict::no
+                          : operand.picks == reach::total
+                              ? totals_repeat(operand.shape)
+                              : repeats(space.strides[k], space.rank, space.extents);
     return found == verdict::no    ? nullptr
            : found == verdict::yes ? " has several items on one element"
                                    : " may have several items on one element: the strides are too "

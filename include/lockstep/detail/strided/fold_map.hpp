@@ -23,9 +23,10 @@ struct fold_cells {
   int inner_step = 1;
   int outer = 1;
   int outer_step = 0;
-  int sharers_log2 = 0; // threads that gather one total
-  bool lumps = false;   // all items of a packet have one total, and get one cell
-  bool sheet = false;   // every round has cells of its own
+  int sharers_log2 = 0;    // threads that gather one total
+  int packet_cells = 1;    // neighbours in a packet share a cell where they always share a total
+  bool plain_runs = false; // each total is one thread's, and is all in `inner` consecutive cells
+  bool sheet = false;      // every round has cells of its own
 };
 
 /// One thread's place in a tile.
@@ -37,6 +38,7 @@ struct fold_seat {
   int reach;      // how many items or rows its rounds may advance
   int shear;      // how far its line starts early
   bool leads;     // whether it is the first of its line
+  bool ends_row;  // whether the piece is the last
 };
 
 template <int K>
@@ -88,7 +90,13 @@ struct fold_map {
       const int width = smaller(row_items - tile * slice_items, slice_items);
       const int first = tile * slice_totals;
       return {{tile, 1, first, smaller(band_totals - first, slice_totals)},
-              static_cast<uint32_t>(tile * slice_items + thread * V), thread * V, width, width - thread * V, 0, false};
+              static_cast<uint32_t>(tile * slice_items + thread * V),
+              thread * V,
+              width,
+              width - thread * V,
+              0,
+              false,
+              true};
     }
     const auto [number, within] = split(segment_tiles, tile);
     const auto [band, slice] = split(slices, number);
@@ -111,7 +119,8 @@ struct fold_map {
             width,
             line < lines && rows_left > 0 && x < width ? reach : 0,
             shear,
-            lane == 0};
+            lane == 0,
+            start + width == row_items};
   }
 
   LOCKSTEP_DEVICE segment segment_at(int number, int /*all_tiles*/) const {

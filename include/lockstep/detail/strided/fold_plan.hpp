@@ -48,23 +48,29 @@ public:
     map.totals = table_of(totals);
     map.items_in_line = items.rank == 1;
     map.totals_in_line = totals.rank == 1;
+    int item_bytes = 0;
     for (int k = 0; k < K; ++k) {
       may_shear_ = may_shear_ || (operands[k].carried && map.items.dense[k]);
+      item_bytes += operands[k].carried && items.strides[k][0] != 0 ? operands[k].size : 0;
     }
     const int64_t spread = int64_t{device.multiprocessors} * measured_.min_tiles_per_multiprocessor;
-    spread_rounds_ = static_cast<int>(larger<int64_t>(space.count / (spread * span_), 1));
+    const int full_rounds =
+        smaller(measured_.fold_tile_bytes / larger(item_bytes * span_, 1), most_rounds / 2);
+    tile_rounds_ = static_cast<int>(larger<int64_t>(
+        smaller<int64_t>(space.count / (spread * span_), full_rounds), measured_.min_fold_rounds));
 
     const int period = unit() * middle_totals_;
     if (far_terms_ == 1) {
       lay_sheet(map);
-    } else if (near_totals_ * middle_totals_ <= fold_threads && packets_for(period) <= fold_threads) {
+    } else if (near_totals_ * middle_totals_ <= fold_threads &&
+               packets_for(period) <= fold_threads) {
       lay_along(map, period);
     } else {
       lay_across(map, period);
     }
     map.round_step = static_cast<uint32_t>(map.round_items) +
                      static_cast<uint32_t>(map.round_rows) * static_cast<uint32_t>(map.row_items);
-    share_cells(map.cells, map.slice_totals);
+    share_cells(map);
     const bool regular = find_round_offsets(map, items) && packets_align(map, items, operands);
     plan.path = regular ? route::regular_folds : route::located_folds;
     plan.dims = {int64_t{map.all.segments} * map.all.most_tiles, fold_threads};
@@ -78,7 +84,9 @@ private:
 
   /// The fewest runs of `items` that make whole packets, and how many packets those are.
   [[nodiscard]] int runs_for(int items) const { return packet_ / smaller(items & -items, packet_); }
-  [[nodiscard]] int packets_for(int items) const { return items / smaller(items & -items, packet_); }
+  [[nodiscard]] int packets_for(int items) const {
+    return items / smaller(items & -items, packet_);
+  }
 
   /// Sorts the axes into their groups.
   box<K> arrange(const box<K>& space, unsigned kept) {
@@ -99,8 +107,9 @@ private:
     const bool nested = later_terms > 1 && size(runs[0] | runs[2] | ~kept) >= 2 * span_ &&
                         (fits_line || (runs[0] == 0 && later_terms >= measured_.min_piece_rows));
     const unsigned near_totals = terms > 1 ? runs[0] : 0;
-    const bool sheet = !nested && size(near_totals | ~kept) <=
-                                      (near_totals == 0 ? measured_.sheet_row_packets * packet_ : capacity_ / 2);
+    const bool sheet =
+        !nested && size(near_totals | ~kept) <=
+                       (near_totals == 0 ? measured_.sheet_row_packets * packet_ : capacity_ / 2);
     const unsigned near_terms = nested ? runs[1] : sheet ? ~kept : 0;
     const unsigned middle_totals = nested ? runs[2] : 0;
     const unsigned far_terms = ~kept & ~near_terms;
@@ -111,8 +120,8 @@ private:
     box<K> result = space;
     result.rank = 0;
     result.count = 1;
-    for (const unsigned axes :
-         {near_totals, near_terms, middle_totals, far_terms, kept & ~near_totals & ~middle_totals}) {
+    for (const unsigned axes : {near_totals, near_terms, middle_totals, far_terms,
+                                kept & ~near_totals & ~middle_totals}) {
       result.append(space, axes);
     }
     return result;
@@ -131,15 +140,11 @@ private:
     map.all = {divide_up(map.rows, map.band_rows) * slices, steps * pieces, map.slice_totals};
   }
 
-  [[nodiscard]] int tile_rounds() const {
-    return smaller(larger(spread_rounds_, measured_.min_fold_rounds), measured_.fold_rounds);
-  }
-
   void lay_sheet(fold_map<K>& map) const {
     map.cells = {by(near_totals_), unit(), near_terms_, near_totals_};
     map.cells.sheet = true;
-    const int room = smaller(smaller(spread_rounds_, measured_.sheet_rounds) * span_,
-                             lumps(map.cells) ? capacity_ * packet_ : capacity_);
+    const int room =
+        smaller(smaller(tile_rounds_, measured_.sheet_rounds) * span_, capacity_ * lump(map.cells));
     // Whole packets in a tile keep the next one aligned.
     const int fitting = larger(room / unit(), 1);
     const int units = fitting >= runs_for(unit()) ? fitting - fitting % runs_for(unit()) : fitting;
@@ -160,7 +165,7 @@ private:
     const bool shears = may_shear_ && map.rows > 1 && map.row_items % packet_ != 0;
     const int packets = divide_up(map.row_items + (shears ? packet_ - 1 : 0), packet_);
     // Short rows share a block, and are done in one tile.
-    const int wanted = larger(larger(divide_up(packets, tile_rounds()), packets_for(period)),
+    const int wanted = larger(larger(divide_up(packets, tile_rounds_), packets_for(period)),
                               measured_.min_line_packets);
     map.lines = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
     const int threads = fold_threads / map.lines / packets_for(period) * packets_for(period);
@@ -171,8 +176,9 @@ private:
     map.round_items = threads * packet_;
     const int periods = map.round_items / period;
     map.cells = plain_rows ? fold_cells{by(period), map.round_items, periods, period}
-                           : fold_cells{by(near_totals_), unit(), near_terms_, near_totals_, periods, period};
-    cut(map, divide_up(packets, threads), map.lines > 1 ? most_rounds : tile_rounds());
+                           : fold_cells{by(near_totals_), unit(),  near_terms_,
+                                        near_totals_,     periods, period};
+    cut(map, divide_up(packets, threads), map.lines > 1 ? most_rounds : tile_rounds_);
   }
 
   struct slicing {
@@ -188,7 +194,8 @@ private:
     if (!whole && (unit != near_terms_ || far_terms_ < measured_.min_piece_rows)) {
       return {};
     }
-    // Lines start at multiples of V by themselves, or by shearing if that is the same in each round.
+    // Lines start at multiples of V by themselves, or by shearing if that is the same in each
+    // round.
     const int grain = whole ? unit * runs_for(unit) : packet_;
     const int most = whole ? smaller(smaller(most_units, room / unit), period / unit) * unit : room;
     const bool on_grid = period % packet_ == 0 && (whole ? grain <= most : unit % packet_ == 0);
@@ -198,8 +205,10 @@ private:
     const int run = whole ? period : unit;
     const int cuts = divide_up(run, larger(longest, step));
     const double filled = 1.0 * run / cuts * far_terms_ / divide_up(far_terms_, lines) / span_;
-    return {lines, round_up(divide_up(run, cuts), step), shears,
-            longest == 0 ? 0 : filled * (on_grid || shears ? 1 : measured_.misaligned_worth)};
+    const int items = round_up(divide_up(run, cuts), step);
+    const double worth = (on_grid || shears ? 1 : measured_.misaligned_worth) * items /
+                         (items + measured_.line_cost_packets * packet_);
+    return {lines, items, shears, longest == 0 ? 0 : filled * worth};
   }
 
   void lay_across(fold_map<K>& map, int period) const {
@@ -207,12 +216,13 @@ private:
     const int unit_totals = near_terms_ == 1 ? 1 : near_totals_;
     const int unit = unit_totals * near_terms_;
     // A thread can keep only one total from tile to tile.
-    const bool one_tile = far_terms_ <= measured_.fold_rounds * 2;
+    const bool one_tile = far_terms_ <= most_rounds / 2;
     const int most_units = one_tile ? span_ : fold_threads / unit_totals;
     slicing best{};
-    for (int lines = 1; lines * measured_.min_line_packets <= fold_threads; lines *= 2) {
+    for (int lines = 1; lines * measured_.min_line_packets <= fold_threads;
+         lines += lines < 8 ? 1 : lines) {
       const slicing next = slice_for(lines, period, unit, most_units);
-      best = next.score > measured_.narrower_worth * best.score ? next : best;
+      best = next.score > best.score ? next : best;
     }
     map.row_items = period;
     map.rows = map.items.count / period;
@@ -226,9 +236,10 @@ private:
     map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
     map.cells = map.slice_totals == 1
                     ? fold_cells{by(1), 0, span_}
-                    : fold_cells{by(unit_totals), unit, near_terms_, unit_totals, best.lines, span_ / best.lines};
-    cut(map, divide_up(far_terms_, best.lines), one_tile ? most_rounds : tile_rounds());
-    map.all.ways = measured_.interleave ? map.all.segments : 1;
+                    : fold_cells{by(unit_totals), unit,       near_terms_,
+                                 unit_totals,     best.lines, fold_threads / best.lines * packet_};
+    cut(map, divide_up(far_terms_, best.lines), one_tile ? most_rounds : tile_rounds_);
+    map.all.ways = map.all.segments;
   }
 
   /// Whether a thread's rounds move along one axis of `items`. If so, says how far.
@@ -250,7 +261,9 @@ private:
   /// regular_mover.
   bool packets_align(const fold_map<K>& map, const box<K>& items,
                      const strided_facts* operands) const {
-    const auto suits = [this](int64_t length, bool matters) { return !matters || length % packet_ == 0; };
+    const auto suits = [this](int64_t length, bool matters) {
+      return !matters || length % packet_ == 0;
+    };
     const bool even_rows = suits(items.extents[0], true);
     bool aligned = (even_rows || items.extents[0] % map.row_items == 0) &&
                    (map.shear_mask != 0 || (suits(map.row_items, map.rows > 1) &&
@@ -266,24 +279,29 @@ private:
     return aligned;
   }
 
-  [[nodiscard]] bool lumps(const fold_cells& cells) const {
-    return cells.unit_totals.divisor() == 1 && cells.inner % packet_ == 0;
+  /// How many neighbours in a packet always share a total.
+  [[nodiscard]] int lump(const fold_cells& cells, bool shears = false) const {
+    const int items = cells.unit_totals.divisor() == 1 ? packet_ / runs_for(cells.inner) : 1;
+    return shears && items < packet_ ? 1 : items;
   }
 
   /// From cells that count items to those that the kernel uses.
-  void share_cells(fold_cells& cells, int totals) const {
-    cells.lumps = lumps(cells);
-    if (cells.lumps) {
-      cells.unit_step /= packet_;
-      cells.inner /= packet_;
-      cells.outer_step /= packet_;
-    }
+  void share_cells(fold_map<K>& map) const {
+    fold_cells& cells = map.cells;
+    const int items = lump(cells, map.shear_mask != 0);
+    cells.packet_cells = packet_ / items;
+    cells.unit_step /= items;
+    cells.inner /= items;
+    cells.outer_step /= items;
     if (cells.outer > cells.inner) {
       stl::swap(cells.inner, cells.outer);
       stl::swap(cells.inner_step, cells.outer_step);
     }
-    cells.sharers_log2 =
-        floor_log2(larger(smaller(smaller(fold_threads / totals, cells.inner / 2), 32), 1));
+    cells.sharers_log2 = floor_log2(
+        larger(smaller(smaller(fold_threads / map.slice_totals, cells.inner / 2), 32), 1));
+    cells.plain_runs = cells.sharers_log2 == 0 && cells.outer == 1 && cells.inner_step == 1 &&
+                       cells.unit_totals.divisor() == 1 && cells.unit_step == cells.inner &&
+                       map.all.most_tiles == 1;
   }
 
   int packet_;
@@ -294,7 +312,7 @@ private:
   int near_terms_ = 1;
   int middle_totals_ = 1;
   int far_terms_ = 1;
-  int spread_rounds_ = 1; // in tiles that keep every multiprocessor busy
+  int tile_rounds_ = 1; // at most, so that there are tiles for every multiprocessor
   /// Whether some operand's packets are aligned where item numbers are multiples of V.
   bool may_shear_ = false;
 };

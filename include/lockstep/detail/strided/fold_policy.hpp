@@ -11,7 +11,7 @@ namespace detail {
 
 /// Totals that shared memory holds. At least one for each item of a round.
 LOCKSTEP_HOST_DEVICE constexpr int fold_capacity(int total_bytes) {
-  return smaller(fold_cell_bytes / total_bytes / fold_threads, LS_CAP) * fold_threads;
+  return smaller(fold_cell_bytes / total_bytes / fold_threads, 32) * fold_threads;
 }
 
 /// Threads put their lanes into cells of shared memory, then gather those by total.
@@ -30,29 +30,40 @@ public:
   }
 
   template <class Policy, class Group, class Work, class Op>
-  static LOCKSTEP_DEVICE void work(Group& group, const Tile& tile, Work& work, Op& op, char* cells) {
-    LOCKSTEP_NO_UNROLL
-    for (int round = 0; tile.has_round(round); round += Policy::depth) {
-      detail::work_round<Policy>(tile, work, op, round, 1, [&](const fold_round& done) {
-        if (tile.folds.cells.sheet) {
-          deposit(tile.folds.cells, work.movers, cells, done.round * fold_threads + group.thread);
-          Reductions::clear(work.movers);
-        }
-      });
+  static LOCKSTEP_DEVICE void work(Group& group, const Reductions& join, const Tile& tile,
+                                   Work& work, Op& op, char* bytes) {
+    auto* const cells = reinterpret_cast<total*>(bytes);
+    const auto lane = [&work](int j) { return Reductions::lane(work.movers, j); };
+    const auto after_packet = [&](const fold_round& done) {
+      if (tile.folds.cells.sheet) {
+        deposit(join, tile.folds.cells, cells, done.round * fold_threads + group.thread, lane);
+        Reductions::clear(work.movers);
+      }
+    };
+    if constexpr (Policy::regular && V > 1) {
+      if (tile.must_be_wary()) {
+        Tile wary = tile;
+        wary.is_wary = true;
+        work_rounds<1>(wary, work, op, after_packet);
+      } else {
+        work_rounds<Policy::depth>(tile, work, op, after_packet);
+      }
+    } else {
+      work_rounds<Policy::depth>(tile, work, op, after_packet);
     }
     if (tile.folds.cells.sheet) {
       return;
     }
-    if (V == 1 || tile.folds.cells.lumps || tile.shear == 0) {
-      deposit(tile.folds.cells, work.movers, cells, group.thread);
+    if (V == 1 || tile.folds.cells.packet_cells == 1 || tile.shear == 0) {
+      deposit(join, tile.folds.cells, cells, group.thread, lane);
       return;
     }
     // What lies before the start of a line goes round to its end.
-    total* const own = reinterpret_cast<total*>(cells) + group.thread * V - tile.shear;
+    total* const own = cells + group.thread * V - tile.shear;
     const int wrap = tile.leads ? static_cast<int>(tile.folds.line_threads.divisor()) * V : 0;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
-      own[j + (j < tile.shear ? wrap : 0)] = Reductions::lane(work.movers, j);
+      own[j + (j < tile.shear ? wrap : 0)] = lane(j);
     }
   }
 
@@ -63,11 +74,11 @@ public:
     const auto* const cells = reinterpret_cast<const total*>(bytes);
     const fold_cells& shape = tile.folds.cells;
     group.sync();
-    if (shape.sharers_log2 == 0 && shape.outer == 1 && tile.part.tiles == 1) {
+    if (shape.plain_runs) {
       // Many totals of few terms, for which every instruction counts.
       LOCKSTEP_NO_UNROLL
       for (int own = group.thread; own < tile.part.totals; own += fold_threads) {
-        deliver(gather(join, cells + start_of(shape, own), shape.inner, shape.inner_step), own, true);
+        deliver(gather(join, cells + own * shape.inner, shape.inner, 1), own, true);
       }
       return;
     }
@@ -78,7 +89,8 @@ public:
     LOCKSTEP_NO_UNROLL
     for (int done = 0; done < tile.part.totals; done += fold_threads >> shape.sharers_log2) {
       const int own = done + (group.thread >> shape.sharers_log2);
-      const int start = start_of(shape, own) + sharer * shape.inner_step;
+      const auto [unit, within] = tile.folds.split(shape.unit_totals, own);
+      const int start = unit * shape.unit_step + within + sharer * shape.inner_step;
       total sum = join.identity();
       LOCKSTEP_NO_UNROLL
       for (int o = 0; o < shape.outer && own < tile.part.totals; ++o) {
@@ -101,30 +113,37 @@ public:
   }
 
 private:
-  /// Puts a thread's lanes where the items of packet number `seat` belong.
-  template <class Movers>
-  static LOCKSTEP_DEVICE void deposit(const fold_cells& shape, const Movers& movers, char* bytes,
-                                      int seat) {
-    auto* const cells = reinterpret_cast<total*>(bytes);
-    if (V == 1 || shape.lumps) {
-      cells[seat] = Reductions::all_lanes(movers);
-    } else {
-      packet<total, V> lanes;
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        lanes.put(j, Reductions::lane(movers, j));
-      }
-      lanes.template store<packet<total, V>::wide>(cells + seat * V);
+  template <int Depth, class Work, class Op, class After>
+  static LOCKSTEP_DEVICE void work_rounds(const Tile& tile, Work& work, Op& op,
+                                          const After& after) {
+    LOCKSTEP_NO_UNROLL
+    for (int round = 0; tile.has_round(round); round += Depth) {
+      detail::work_round<V, Depth>(tile, work, op, round, 1, after);
     }
   }
 
-  static LOCKSTEP_DEVICE int start_of(const fold_cells& shape, int own) {
-    const divmod_result<uint32_t> place = shape.unit_totals.divmod(static_cast<uint32_t>(own));
-    return static_cast<int>(place.quotient) * shape.unit_step + static_cast<int>(place.remainder);
+  /// Puts a thread's lanes where the items of packet number `seat` belong.
+  template <int Count = V, class Lane>
+  static LOCKSTEP_DEVICE void deposit(const Reductions& join, const fold_cells& shape, total* cells,
+                                      int seat, const Lane& lane) {
+    if constexpr (Count > 1) {
+      if (shape.packet_cells < Count) {
+        deposit<Count / 2>(join, shape, cells, seat,
+                           [&](int j) { return join(lane(2 * j), lane(2 * j + 1)); });
+        return;
+      }
+    }
+    packet<total, Count> lanes;
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < Count; ++j) {
+      lanes.put(j, lane(j));
+    }
+    lanes.template store<packet<total, Count>::wide>(cells + seat * Count);
   }
 
   /// Joins `terms` > 0 cells that lie `step` apart.
-  static LOCKSTEP_DEVICE total gather(const Reductions& join, const total* cell, int terms, int step) {
+  static LOCKSTEP_DEVICE total gather(const Reductions& join, const total* cell, int terms,
+                                      int step) {
     total sum = cell[0];
     if (terms % 2 == 0) {
       cell += step;
@@ -152,10 +171,20 @@ struct fold_policy {
   /// A power of two, for which the lanes of a round fit in the cells.
   static constexpr int packet_items =
       Path == route::compact ? 1
-              : smaller(larger(detail::strided_packet_items<Operands>(), 1),
-                        1 << floor_log2(larger(capacity / fold_threads, 1)));
+                             : smaller(larger(detail::strided_packet_items<Operands>(), 1),
+                                       1 << floor_log2(larger(capacity / fold_threads, 1)));
   static constexpr int depth =
-      Path == route::compact ? 1 : smaller(larger(64 / larger(packet_items * types.input_bytes, 1), 1), regular ? LS_FD : 2);
+      Path == route::compact
+          ? 1
+          : reducing_packets_in_flight(packet_items * types.input_bytes, regular);
+  /// Left alone, the assembler takes a few registers too many for a fourth block. That is forced
+  /// only where the packets and lanes leave the op half of them.
+  static constexpr residency resident = {
+      fold_threads,
+      regular&& types.output_bytes == 0 &&
+              packet_items*(depth* types.input_bytes + eaches_of<Operands>::total_bytes) <= 128
+          ? 4
+          : 0};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = 0;
 

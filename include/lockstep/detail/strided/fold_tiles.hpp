@@ -24,7 +24,7 @@ struct fold_spot : Place, fold_round {
 
 template <int K, int V>
 struct fold_rounds : fold_seat {
-  static constexpr int packets = 0x7fff'ffff; // spots say where they end
+  static constexpr int64_t packets = largest_count; // spots say where they end
   const fold_map<K>& folds;
 
   LOCKSTEP_DEVICE bool has_round(int k) const {
@@ -36,9 +36,9 @@ struct fold_rounds : fold_seat {
   }
 
   LOCKSTEP_DEVICE fold_round round_at(int k) const {
-    const int at = x + k * folds.round_items;
-    const uint32_t beyond = ~0U << larger(smaller(width - at, V), 0);
-    return {has_round(k), V == 1 ? 1 : (~0U << larger(-at, 0)) & ~beyond, k};
+    const uint32_t begun = k == 0 || folds.round_items == 0 ? ~0U << larger(-x, 0) : ~0U;
+    const uint32_t beyond = ~0U << larger(smaller(width - x - k * folds.round_items, V), 0);
+    return {has_round(k), V == 1 ? 1 : begun & ~beyond, k};
   }
 };
 
@@ -105,14 +105,16 @@ private:
 template <int K>
 struct regular_place {
   offsets<K> at;
-  int items_left; // in the whole launch
+  int items_left; // in the whole launch, if those may be fewer than V
 };
 
-/// For layouts in which each operand's offset grows evenly within a packet, and from round to round.
+/// For layouts in which each operand's offset grows evenly within a packet, and from round to
+/// round.
 template <int K, int V>
 struct regular_fold_tile : fold_rounds<K, V> {
   using spot_type = fold_spot<regular_place<K>>;
   offsets<K> first;
+  bool is_wary = false; // of a packet that reaches beyond the last item
 
   LOCKSTEP_DEVICE regular_fold_tile(const fold_map<K>& all, const fold_seat& seat)
       : fold_rounds<K, V>{seat, all} {
@@ -134,8 +136,15 @@ struct regular_fold_tile : fold_rounds<K, V> {
     for (int slot = 0; slot < K; ++slot) {
       at.of[slot] += static_cast<uint32_t>(k) * this->folds.round_offsets.of[slot];
     }
-    return {{at, static_cast<int>(static_cast<uint32_t>(this->folds.items.count) - this->index_in(k))},
-            this->round_at(k)};
+    const fold_round round = this->round_at(k);
+    return {{at, is_wary ? static_cast<int>(count() - this->index_in(k)) : V}, round};
+  }
+
+  LOCKSTEP_DEVICE uint32_t count() const { return static_cast<uint32_t>(this->folds.items.count); }
+
+  LOCKSTEP_DEVICE bool must_be_wary() const {
+    return count() % V != 0 && this->ends_row &&
+           this->index_in(this->folds.rounds - 1) + V > count();
   }
 
   LOCKSTEP_DEVICE int64_t base() const { return 0; }
@@ -163,11 +172,14 @@ struct regular_mover : packing_mover<T> {
 
   template <int, class Spot>
   LOCKSTEP_DEVICE void load(packed& items, const Spot& spot) const {
+    // Apart, so that each becomes one instruction under a predicate.
     if (V > 1 && repeats) {
       items.load_element(0, at(spot));
-    } else if (V == 1 || spot.items_left >= V) {
+    }
+    if ((V == 1 || (!repeats && spot.items_left >= V))) {
       items.template load<alignment>(at(spot));
-    } else {
+    }
+    if (V > 1 && !repeats && spot.items_left < V) {
       items.load_first(at(spot), spot.items_left);
     }
   }

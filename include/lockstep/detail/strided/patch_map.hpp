@@ -138,6 +138,7 @@ struct patch_map {
   uint32_t shear_step;
   uint32_t shear_phase;
   uint32_t shear_mask; // V - 1, or 0 for no shear
+  bool stages_inputs;  // then a prefetch of the others would only delay their copies
   offsets<K> x_step;
   offsets<K> y_step;
   patch_staging staging[size_t{K}];
@@ -159,7 +160,7 @@ struct patch_map {
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
       origin.of[k] -= static_cast<uint32_t>(lead) * x_step.of[k];
-      phase += k == shear_slot ? origin.of[k] : 0;
+      phase += origin.of[k] * (k == shear_slot ? 1U : 0U);
     }
     const bool cuts_head = shear_mask != 0 && x == 0;
     const bool cuts_end = to_end < lead + width && (shear_mask != 0 || to_end % V != 0);

@@ -10,7 +10,7 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class T, int Slot, int K, int Width>
+template <class T, int Slot, int K, int Width, bool Prefetches>
 struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
   using base = strided_mover<T, Slot, patch_tile<K, Width>>;
   using value_type = stl::remove_const_t<T>;
@@ -27,10 +27,12 @@ struct patch_mover : strided_mover<T, Slot, patch_tile<K, Width>> {
   }
 
   template <class Group>
-  LOCKSTEP_DEVICE void prefetch(Group& group) const {
-#ifdef LS_PP
-    base::prefetch(group);
-#endif
+  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
+    if constexpr (Prefetches) {
+      if (!map().stages_inputs) {
+        base::prefetch(group);
+      }
+    }
   }
 
   template <class Group>

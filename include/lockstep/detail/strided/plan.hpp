@@ -16,7 +16,8 @@ bool is_flat(const box<K>& space, const strided_facts* operands) {
   bool flat = space.rank == 1;
   for (int k = 0; k < K; ++k) {
     const reach picks = operands[k].picks;
-    const bool varies = picks != reach::none && picks != reach::one_element && picks != reach::total;
+    const bool varies =
+        picks != reach::none && picks != reach::one_element && picks != reach::total;
     flat = flat && (!varies || space.strides[k][0] == 1);
   }
   return flat;
@@ -233,6 +234,7 @@ private:
         staging.start = stl::exchange(used, used + static_cast<int>(bytes));
       }
       map.staging[k] = staging;
+      map.stages_inputs = map.stages_inputs || (k < inputs_ && staging.start >= 0);
     }
     return fits;
   }

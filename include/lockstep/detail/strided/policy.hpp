@@ -37,6 +37,7 @@ struct strided_policy {
       loops ? strided_packets_in_flight(packet_items, Operands::total, patches) : 1;
   static constexpr bool has_singles = packet_items > 1;
   static constexpr bool releases_late = false;
+  static constexpr residency resident{patches && Operands::reduces ? LS_PB : max_block_threads};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
@@ -44,7 +45,9 @@ struct strided_policy {
   // NOLINTNEXTLINE(readability-non-const-parameter)
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
-      return patch_mover<T, Slot, Operands::total, packet_items>(data, tile, shared);
+      // With the registers that totals take, too few loads are in flight without a prefetch.
+      return patch_mover<T, Slot, Operands::total, packet_items, Operands::reduces>(data, tile,
+                                                                                    shared);
     } else {
       return strided_mover<T, Slot, Tile>{{}, data, tile};
     }

@@ -47,8 +47,9 @@ struct box_stages {
 
   /// Whether some total of a view takes several launches.
   [[nodiscard]] bool split_totals(const box<K>& space) const {
-    return !for_each(space, {}, {},
-                     [](const box<K>& /*part*/, stage /*whole*/, stage each) { return each.closes; });
+    return !for_each(space, {}, {}, [](const box<K>& /*part*/, stage /*whole*/, stage each) {
+      return each.closes;
+    });
   }
 };
 
