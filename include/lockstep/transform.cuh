@@ -1,13 +1,14 @@
 // One function over N flat inputs and M flat outputs.
 //
 // inputs, outputs  One operand, or a cuda::std::tuple of any number: pointers, random-access
-//                  iterators, `position`, `scalar` and `discard`. An output may be exactly an
-//                  input. Any other overlap with an output is refused.
+//                  iterators, `position`, `scalar`, `discard` and reductions. An output may be
+//                  exactly an input. Any other overlap with an output is refused.
 // count            Any integer, or a `device_count`.
-// where            A stream, anything that converts to one, a cuda::stream_ref, `tuned`, or `host`.
+// where            A stream, anything that converts to one, a cuda::stream_ref, `tuned`,
+//                  `workspace`, or `host`.
 //
-// No call throws, synchronises or allocates, and each can be captured in a graph. With `host`,
-// this header also works under a plain C++ compiler.
+// No call throws or synchronises, and each can be captured in a graph. Only reductions allocate.
+// With `host`, this header also works under a plain C++ compiler.
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_TRANSFORM_CUH
@@ -26,7 +27,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// `outputs[i]... = op(inputs[i]...)` for each i below `count`, in no promised order. The op
 /// returns a tuple, pair or array for several outputs, the value for one, and nothing for none.
 template <class Inputs, class Outputs, class Count, class Op, class Where,
-          detail::if_runs<Where, detail::family::flat, Inputs, Op> = 0>
+          detail::if_runs<Where, detail::family::flat, Inputs, Outputs, Op> = 0>
 status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& where) {
   return detail::run_call(detail::flat_call_for(count), inputs, outputs, op, where);
 }
@@ -34,7 +35,7 @@ status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& whe
 /// As transform, for the items where `predicate(inputs[i]...)` holds. The others keep their values,
 /// and the op never sees them.
 template <class Inputs, class Outputs, class Count, class Predicate, class Op, class Where,
-          detail::if_runs<Where, detail::family::flat, Inputs, Predicate, Op> = 0>
+          detail::if_runs<Where, detail::family::flat, Inputs, Outputs, Predicate, Op> = 0>
 status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op,
                     Where&& where) {
   return detail::run_call(detail::flat_call_for(count), inputs, outputs,
@@ -42,15 +43,17 @@ status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predi
 }
 
 /// `outputs[i]... = generator()` for each i below `count`.
-template <class Outputs, class Count, class Generator, class Where,
-          detail::if_runs<Where, detail::family::flat, ::cuda::std::tuple<>, Generator> = 0>
+template <
+    class Outputs, class Count, class Generator, class Where,
+    detail::if_runs<Where, detail::family::flat, ::cuda::std::tuple<>, Outputs, Generator> = 0>
 status generate(Outputs outputs, Count count, Generator generator, Where&& where) {
   return lockstep::transform(::cuda::std::tuple<>{}, outputs, count, generator, where);
 }
 
 /// `outputs[i]... = value` for each i below `count`. A tuple, pair or array that the outputs cannot
 /// take whole gives each its own part.
-template <class Outputs, class Count, class Value, class Where, detail::if_runs<Where> = 0>
+template <class Outputs, class Count, class Value, class Where,
+          detail::if_runs<Where, detail::family::flat, ::cuda::std::tuple<>, Outputs> = 0>
 status fill(Outputs outputs, Count count, Value value, Where&& where) {
   return lockstep::generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, where);
 }

@@ -1,8 +1,8 @@
 // One function over many arrays of different sizes.
 //
-// An operand is a host array with one pointer for each member (`T* const*`), `per_array`,
-// `position`, `scalar` or `discard`. `sizes` is a host array of any integer type. All of these host
-// arrays may be freed once the call returns.
+// An operand is a host array with one pointer for each member (`T* const*`), `per_array`, a view
+// with one element for each, `position`, `scalar`, `discard` or a reduction. `sizes` is a host
+// array of any integer type. All of these host arrays may be freed once the call returns.
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_TRANSFORM_BATCHED_CUH
@@ -54,7 +54,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// As `transform` on each member. Every member is checked before the first launch, but only against
 /// itself: no output may share bytes with another member.
 template <class Inputs, class Outputs, class Size, class Count, class Op, class Where,
-          detail::if_runs<Where, detail::family::batched, Inputs, Op> = 0>
+          detail::if_runs<Where, detail::family::batched, Inputs, Outputs, Op> = 0>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                          Op op, Where&& where) {
   return detail::run_call(detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
@@ -64,7 +64,8 @@ status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Coun
 /// As transform_batched, for the items where `predicate` holds. The others keep their values, and
 /// the op never sees them.
 template <class Inputs, class Outputs, class Size, class Count, class Predicate, class Op,
-          class Where, detail::if_runs<Where, detail::family::batched, Inputs, Predicate, Op> = 0>
+          class Where,
+          detail::if_runs<Where, detail::family::batched, Inputs, Outputs, Predicate, Op> = 0>
 status transform_batched_if(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                             Predicate predicate, Op op, Where&& where) {
   return detail::run_call(detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
@@ -89,15 +90,16 @@ status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
 
 /// Runs a prepared batch, with any op, in one launch.
 template <class Inputs, class Outputs, class Op, class Where,
-          detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>, Op> = 0>
+          detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>,
+                          ::cuda::std::decay_t<Outputs>, Op> = 0>
 status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op, Where&& where) {
   return detail::run_prepared(detail::batch_access::state_of(batch), op, where);
 }
 
 /// Runs a prepared batch, for the items where `predicate` holds.
 template <class Inputs, class Outputs, class Predicate, class Op, class Where,
-          detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>, Predicate,
-                          Op> = 0>
+          detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>,
+                          ::cuda::std::decay_t<Outputs>, Predicate, Op> = 0>
 status transform_batched_if(const prepared_batch<Inputs, Outputs>& batch, Predicate predicate,
                             Op op, Where&& where) {
   return detail::run_prepared(detail::batch_access::state_of(batch), detail::guard(predicate, op),

@@ -17,10 +17,10 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// As `transform`, for each coordinate of the shape that the outputs share. Inputs broadcast to
 /// that shape as in NumPy; with no view among the outputs, they broadcast to each other.
 ///
-/// Operands are views, mdspans, `position`, `coordinate`, `scalar` and `discard`. An output may be
-/// exactly an input, or interleave with one. Shared elements are refused.
+/// Operands are views, mdspans, `position`, `coordinate`, `scalar`, `discard` and reductions. An
+/// output may be exactly an input, or interleave with one. Shared elements are refused.
 template <class Inputs, class Outputs, class Op, class Where,
-          detail::if_runs<Where, detail::family::strided, Inputs, Op> = 0>
+          detail::if_runs<Where, detail::family::strided, Inputs, Outputs, Op> = 0>
 status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Where&& where) {
   return detail::run_call(detail::strided_call{}, inputs, outputs, op, where);
 }
@@ -28,7 +28,7 @@ status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Wh
 /// As transform_strided, for the items where `predicate` holds. The others keep their values, and
 /// the op never sees them.
 template <class Inputs, class Outputs, class Predicate, class Op, class Where,
-          detail::if_runs<Where, detail::family::strided, Inputs, Predicate, Op> = 0>
+          detail::if_runs<Where, detail::family::strided, Inputs, Outputs, Predicate, Op> = 0>
 status transform_strided_if(const Inputs& inputs, const Outputs& outputs, Predicate predicate,
                             Op op, Where&& where) {
   return detail::run_call(detail::strided_call{}, inputs, outputs, detail::guard(predicate, op),

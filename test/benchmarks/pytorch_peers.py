@@ -1,4 +1,4 @@
-"""Runs the strided and batched benchmarks, then PyTorch on the same rows, and checks the bars.
+"""Runs the strided, batched and reduction benchmarks, then PyTorch on their rows, and checks bars.
 
 Usage: pytorch_peers.py BINARY_DIRECTORY [RESULT_DIRECTORY]
 Exits with 1 on an error or a wrong result, and with 2 on a missed bar.
@@ -18,6 +18,7 @@ import torch
 from triton.testing import do_bench
 
 Figures = dict[tuple[str, str], float]
+Tensors = tuple[torch.Tensor, ...]
 TensorOp = Callable[..., torch.Tensor]
 Row = tuple[str, TensorOp, list[torch.Tensor], int]
 
@@ -114,16 +115,19 @@ def call_and_replay(work: Callable[[], object]) -> tuple[float, float]:
     return call * 1e6, seconds(graph.replay) * 1e6
 
 
-def compare_batched(ours: Figures) -> bool:
-    lists = {
+def size_lists() -> dict[str, list[int]]:
+    return {
         "2000 of 1 to 4096": sizes_from(2000, lambda u: 1 + 4096 * u),
         "500 of 64 to 4 Mi": sizes_from(500, lambda u: 64 * 2 ** (16 * u)),
         "64 of 4 Mi": [4 << 20] * 64,
     }
+
+
+def compare_batched(ours: Figures) -> bool:
     columns = ("direct", "prepared", "torch call", "torch graph")
     print(f"\n{'batched, us':48}", *(f"{column:>12}" for column in columns))
     replays = {}
-    for title, sizes in lists.items():
+    for title, sizes in size_lists().items():
         w, g, m, v = ([torch.rand(size, device="cuda") for size in sizes] for _ in range(4))
         steps = [torch.tensor(10.0, device="cuda") for _ in sizes]
         adamw = partial(
@@ -153,20 +157,81 @@ def compare_batched(ours: Figures) -> bool:
     )
 
 
+def compare_norms(ours: Figures) -> bool:
+    columns = ("direct", "prepared", "torch call", "torch graph")
+    print(f"\n{'norms, us':48}", *(f"{column:>12}" for column in columns))
+    gains = {}
+    for title, sizes in size_lists().items():
+        name = f"norms, {title}"
+        call, replay = call_and_replay(partial(torch._foreach_norm, [f32(size) for size in sizes]))
+        cells = (ours[name, "direct us"], ours[name, "prepared us"], call, replay)
+        print(f"{name:48}", *(f"{cell:12.1f}" for cell in cells), flush=True)
+        gains[title] = replay / ours[name, "prepared us"]
+    return meets("prepared norms over replay", gains["2000 of 1 to 4096"], 4.0)
+
+
+def relu_backward(gradient: torch.Tensor, output: torch.Tensor) -> Tensors:
+    passed = torch.where(output > 0, gradient, 0)
+    return passed, passed.sum(0, dtype=torch.float32)
+
+
+def moments(x: torch.Tensor) -> Tensors:
+    wide = x.float()
+    return wide.sum((0, 2, 3)), (wide * wide).sum((0, 2, 3))
+
+
+def row_sums(x: torch.Tensor) -> Tensors:
+    return (x.sum(1),)
+
+
+def to_fp8_twice(x: torch.Tensor) -> Tensors:
+    narrow = (x.float() * 64).to(torch.float8_e4m3fn)
+    return narrow, narrow.T.contiguous(), x.abs().amax().float()
+
+
+def reducing_rows() -> Iterator[tuple[str, Callable[..., Tensors], list[torch.Tensor], float]]:
+    """Each row's name, op and inputs, and the bytes that it moves for each item."""
+    pair = [bf16(32768, 4096), bf16(32768, 4096)]
+    yield "bf16 ReLU backward, column sums [32768,4096]", relu_backward, pair, 6
+    yield "bf16 channel moments [256,256,56,56]", moments, [bf16(256, 256, 56, 56)], 2
+    yield "f32 row sums [16 Mi,12]", row_sums, [f32(16 << 20, 12)], 4 + 4 / 12
+    yield "bf16 -> fp8, transpose, maximum [16384,16384]", to_fp8_twice, [bf16(16384, 16384)], 4
+
+
+def compare_reductions(ours: Figures) -> bool:
+    print(f"\n{'strided reductions, GB/s':48} {'lockstep':>12} {'eager':>12} {'compiled':>12}")
+    over_compiled = []
+    for name, op, inputs, item_bytes in reducing_rows():
+        torch.compiler.reset()
+        compiled = torch.compile(op, dynamic=False)
+        for found, expected in zip(compiled(*inputs), op(*inputs), strict=True):
+            torch.testing.assert_close(found.float(), expected.float(), rtol=1e-4, atol=1e-2)
+        gigabytes = inputs[0].numel() * item_bytes * 1e-9
+        eager, best = (gigabytes / seconds(partial(f, *inputs)) for f in (op, compiled))
+        print(f"{name:48} {ours[name, 'lockstep']:12.0f} {eager:12.0f} {best:12.0f}", flush=True)
+        over_compiled.append(ours[name, "lockstep"] / best)
+    return meets("geometric mean over torch.compile", statistics.geometric_mean(over_compiled), 1.2)
+
+
 def main() -> int:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     programs = Path(sys.argv[1]).resolve()
+    comparisons = {
+        "batched": compare_batched,
+        "strided": compare_strided,
+        "reductions": compare_norms,
+        "strided_reductions": compare_reductions,
+    }
     with tempfile.TemporaryDirectory() as scratch:
         results = Path(sys.argv[2] if len(sys.argv) == 3 else scratch)
-        strided, strided_met = run_lockstep(programs / "bench_strided", results / "strided.csv")
-        batched, batched_met = run_lockstep(programs / "bench_batched", results / "batched.csv")
+        runs = {
+            name: run_lockstep(programs / f"bench_{name}", results / f"{name}.csv")
+            for name in comparisons
+        }
     print(f"\nPyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
-    return (
-        0
-        if all([strided_met, batched_met, compare_batched(batched), compare_strided(strided)])
-        else 2
-    )
+    verdicts = [comparisons[name](figures) & met for name, (figures, met) in runs.items()]
+    return 0 if all(verdicts) else 2
 
 
 if __name__ == "__main__":

@@ -83,12 +83,28 @@ auto try_with(const stl::tuple<Inputs...>& inputs) -> decltype(detail::try_on_ho
 template <class Op, class Use, class Inputs>
 using tried = decltype(detail::try_with<Op, Use>(stl::declval<tuple_of<Inputs>>()));
 
-template <class Where, family Family, class Inputs, class... Ops>
+template <class Rule>
+auto try_rule(Rule& rule) {
+  detail::try_on_host(rule.combine, rule.identity, rule.identity);
+  detail::try_on_host(rule.then, rule.identity);
+}
+template <class Output, class Use>
+using tried_rule = decltype(detail::try_rule(stl::declval<operand_for<Output, Use>&>().rule));
+
+/// The same for the functors of any reductions.
+template <class Use, class Outputs>
+inline constexpr bool tried_rules = compiles<tried_rule, Outputs, Use>;
+template <class Use, class... Outputs>
+inline constexpr bool tried_rules<Use, stl::tuple<Outputs...>> =
+    (compiles<tried_rule, plain<Outputs>, Use> || ...);
+
+template <class Where, family Family, class Inputs, class Outputs, class... Ops>
 auto try_ops() {
 #ifdef __NVCC__
   if constexpr (stl::is_same_v<plain<Where>, host_t>) {
     static_cast<void>(
         (compiles<tried, Ops, use<Family, false, false, true>, Inputs> || ... || true));
+    static_cast<void>(tried_rules<use<Family, true, false, true>, Outputs>);
   }
 #endif
   return 0;
@@ -96,9 +112,11 @@ auto try_ops() {
 
 /// The last template parameter of a call that takes a `where`. It leaves the literal 0, which is a
 /// stream, to the overloads that take a cudaStream_t.
-template <class Where, family Family = family::flat, class Inputs = stl::tuple<>, class... Ops>
-using if_runs = stl::enable_if_t<!stl::is_integral_v<plain<Where>>,
-                                 decltype(detail::try_ops<Where, Family, Inputs, Ops...>())>;
+template <class Where, family Family = family::flat, class Inputs = stl::tuple<>,
+          class Outputs = stl::tuple<>, class... Ops>
+using if_runs =
+    stl::enable_if_t<!stl::is_integral_v<plain<Where>>,
+                     decltype(detail::try_ops<Where, Family, Inputs, Outputs, Ops...>())>;
 
 } // namespace detail
 LOCKSTEP_END

@@ -1,4 +1,5 @@
-// What a call asks of an operand. Each kind answers in its own file. Nothing has a default.
+// What a call asks of an operand. Each kind answers in its own file. Nothing has a default, but
+// that only reductions have a scope.
 //
 // A call gives each item an offset in each operand. The kind says what that offset means.
 //
