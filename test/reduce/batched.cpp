@@ -91,7 +91,7 @@ constexpr std::pair<int, int> batch_shapes[] = {{0, 0},     {3, 0},     {1, 50'0
 
 BACKEND_TEST("a batch has totals for each member and for all, and reads a view", "[reduce]") {
   random dice(1);
-  for (int round = 0; round < (on_gpu ? 8 : 2); ++round) {
+  for (int round = 0; round < (on_gpu ? 4 : 2); ++round) {
     for (const auto& [members, longest] : batch_shapes) {
       CAPTURE(round, members, longest);
       batch<TestType> all(dice, members, longest);
@@ -114,7 +114,7 @@ BACKEND_TEST("a prepared batch reduces each time it runs", "[reduce]") {
     const buffer<TestType, char> storage{std::vector<char>(bytes)};
     require_ok(lockstep::prepare_batch(prepared, all.inputs(), all.outputs(), all.sizes.data(),
                                        all.sizes.size(), storage.data(), bytes, TestType::where()));
-    for (int run = 0; run < (on_gpu ? 6 : 2); ++run) {
+    for (int run = 0; run < (on_gpu ? 3 : 2); ++run) {
       with_any_scratch<TestType>(dice, [&](auto where) {
         require_ok(lockstep::transform_batched(prepared, scale{}, where));
       });

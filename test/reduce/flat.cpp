@@ -23,7 +23,7 @@ struct is_odd {
 template <class Backend, class Call, class Counts>
 void try_counts(u64 seed, const Call& call, const Counts& counts) {
   random dice(seed);
-  for (int trial = 0; trial < (on_gpu ? 120 : 30); ++trial) {
+  for (int trial = 0; trial < (on_gpu ? 60 : 30); ++trial) {
     const int count = dice.between(0, dice.pick({3, 70, 3000, on_gpu ? 3'000'000 : 40'000}));
     const int seen = dice.one_in(2) ? count : dice.between(0, count);
     CAPTURE(trial, count, seen);

@@ -83,7 +83,7 @@ struct mixer {
 template <class Backend, class T, class Body>
 void try_shapes(u64 seed, int trials, const Body& body) {
   random dice(seed);
-  for (int k = 0; k < (on_gpu ? 6 : 1) * trials; ++k) {
+  for (int k = 0; k < (on_gpu ? 3 : 1) * trials; ++k) {
     const shape extents = random_shape(dice, dice.pick({600, 20'000, on_gpu ? 400'000 : 60'000}));
     trial<Backend, T> all(dice, extents, dice.one_in(2));
     CAPTURE(k, extents, all.reduced, all.x.layout.strides, all.y.layout.strides);

@@ -7,9 +7,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-#ifndef LS_PB
-#  define LS_PB 256
-#endif
 // These shape the kernels, so they are the same for every GPU.
 
 /// Leaves a thread 168 registers.
@@ -25,11 +22,11 @@ inline constexpr int staging_bytes = 24 * 1024;
 /// Shared memory for the staged operands of a patch.
 inline constexpr int patch_staging_bytes = 36 * 1024;
 
-/// Threads in a block that folds, and at most in one that finishes totals.
+/// The threads of a block that folds, and the shared memory in which it joins their results.
 inline constexpr int fold_threads = 256;
-inline constexpr int finishing_threads = 256;
-/// Shared memory in which it joins its threads' results.
 inline constexpr int fold_cell_bytes = 32 * 1024;
+/// The most threads in a block that finishes totals.
+inline constexpr int finishing_threads = 256;
 /// A thread adds at most this many packets to its totals in turn, which bounds the rounding error.
 inline constexpr int most_rounds = 64;
 
@@ -48,15 +45,22 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
   return packet_items > 1 || input_bytes >= 16 ? 1 : 4;
 }
 
-/// The same in a call that reduces, whose threads work many packets. Few blocks of the regular
-/// folding kernel fit on a multiprocessor, so each has to keep more memory busy.
-LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes,
-                                                              bool regular_folds = false) {
-  return smaller(larger(64 / larger(packet_input_bytes, 1), 1), regular_folds ? 4 : 2);
-}
-
 /// The same for packets that come from shared memory.
 inline constexpr int staged_packets_in_flight = 2;
+
+/// The same in a call that reduces, whose threads are fewer and work many packets each.
+LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes) {
+  return smaller(larger(64 / larger(packet_input_bytes, 1), 1), 4);
+}
+
+/// Locating packets takes registers too.
+inline constexpr int located_packets_in_flight = 2;
+
+/// Left alone, the assembler gives the regular folding kernel a few registers too many for a fourth
+/// block. That one is demanded if a thread's packets and lanes leave the op half of its share.
+LOCKSTEP_HOST_DEVICE constexpr int resident_folding_blocks(int held_bytes, bool stores) {
+  return !stores && held_bytes <= 128 ? 4 : 0;
+}
 
 /// Linear tiles prefetch instead, which seldom pays in patches.
 LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands,
@@ -150,13 +154,7 @@ struct tuning {
   int min_line_packets = 4;
 };
 
-#ifdef LS_TUNE
-inline tuning live_tuning;
-#endif
-LOCKSTEP_HOST_DEVICE tuning tuning_for([[maybe_unused]] const device_facts& device) {
-#if defined(LS_TUNE) && !defined(__CUDA_ARCH__)
-  return live_tuning;
-#endif
+LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {
   return {};
 }
 

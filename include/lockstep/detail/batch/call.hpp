@@ -52,16 +52,15 @@ struct batch_job {
   batch_totals totals{};
   status checked = check();
   table_writer<K, Size> writer{list, totals};
-  batch_plan plan{};
+  batch_plan plan{totals.size_bits == 0};
   device_facts device{};
 
   batch_job(const Operands& all, const Size* sizes, int64_t members)
       : operands(all), list(facts.data(), Operands::inputs, sizes, members,
                             known::types.packet_items, known::numbered) {}
 
-  [[nodiscard]] bool is_hollow() const { return totals.size_bits == 0; }
   [[nodiscard]] bool has_work() const {
-    return checked.ok() && (Operands::reduces || !is_hollow());
+    return checked.ok() && (Operands::reduces || !plan.hollow);
   }
 
   /// For a batch that has work.
@@ -99,21 +98,23 @@ private:
 /// Runs the batch in as many launches as tables of `Words` words take, or in one that is empty.
 template <bool Compact, int Words, class Executor, class Batch, class Op>
 status run_in_tables(Executor& executor, const Batch& batch, const Op& op) {
-  table_runner<Compact, Executor, typename Batch::known::placed, Op> runner(executor, batch.device,
-                                                                            op, batch.is_hollow());
-  batch_map<uint64_t[size_t{Words + 1}]> map{};
-  const int capacity = Words / batch.writer.record_words();
-  status result;
-  int64_t next = 0;
-  int64_t left = batch.totals.records;
-  do {
-    const int64_t first = next;
-    const int64_t tiles =
-        left > 0 ? batch.writer.write(map, map.table, capacity, next, batch.plan) : 0;
-    left -= map.members;
-    result = runner.run(batch.placed(first), batch.plan, map, tiles, {first == 0, left == 0});
-  } while (left > 0 && result.ok());
-  return result;
+  const auto tables = [&](const auto& run) {
+    batch_map<uint64_t[size_t{Words + 1}]> map{};
+    const int capacity = Words / batch.writer.record_words();
+    status result;
+    int64_t next = 0;
+    int64_t left = batch.totals.records;
+    do {
+      const int64_t first = next;
+      const int64_t tiles =
+          left > 0 ? batch.writer.write(map, map.table, capacity, next, batch.plan) : 0;
+      left -= map.members;
+      result = run(batch.placed(first), map, tiles, stage{first == 0, left == 0});
+    } while (left > 0 && result.ok());
+    return result;
+  };
+  return detail::run_tables<Compact>(executor, batch.device, batch.placed(), batch.plan, op,
+                                     tables);
 }
 
 template <class Size>

@@ -8,16 +8,17 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 struct batch_plan {
-  route path;
-  int threads;
-  int tile_items;
+  bool hollow = true; // whether no member has items
+  route path = route::direct;
+  int threads = 0;
+  int tile_items = 0;
   /// Whether some members have to go one item at a time.
-  bool has_misaligned;
+  bool has_misaligned = false;
 };
 
 /// For a batch that has records.
 inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_totals& totals,
-                         const device_facts& device, bool reduces = false) {
+                         const device_facts& device, bool reduces) {
   const tuning measured = tuning_for(device);
   const auto records = static_cast<double>(totals.records);
   const bool stages =
@@ -30,7 +31,7 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
                                     stages    ? staging_bytes
                                     : reduces ? measured.reducing_tile_bytes
                                               : measured.batch_tile_bytes);
-  plan = {path, measured.block_threads,
+  plan = {plan.hollow, path, measured.block_threads,
           tile_items_for(types, path, measured.block_threads,
                          static_cast<int>(smaller(full, totals.items / spread))),
           !stages && totals.misaligned_items > 0};

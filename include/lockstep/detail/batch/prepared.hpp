@@ -5,6 +5,8 @@
 #include "call.hpp"
 #include "overlap.hpp"
 
+#include <optional>
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -16,7 +18,6 @@ using batch_operands = decltype(detail::adopt_all<call_of<family::batched>, fals
 template <class Operands>
 struct stored_batch {
   int memory = any_memory;
-  bool hollow = false;
   int64_t tiles = 0;
   batch_plan plan{};
   batch_map<const uint64_t*> map{};
@@ -76,7 +77,6 @@ struct preparing_call : call_of<family::batched> {
   status run(Executor& executor, const Operands& operands, nothing /*op*/) const {
     batch_job<Operands, Size> batch(operands, sizes, members);
     stored.operands.reset();
-    stored.hollow = batch.is_hollow();
     stored.tiles = 0;
     stored.map = {};
     status result = batch.checked;
@@ -148,7 +148,7 @@ struct prepared_call : call_of<family::batched> {
       if (!checked.ok()) {
         return checked;
       }
-    } else if (stored.hollow) {
+    } else if (stored.plan.hollow) {
       return {};
     }
     device_facts device{};
@@ -158,9 +158,10 @@ struct prepared_call : call_of<family::batched> {
     if (device.ordinal != stored.memory) {
       return refusal("the batch was prepared for another device");
     }
-    table_runner<Compact, Executor, typename batch_types<Operands>::placed, Op> runner(
-        executor, device, op, stored.hollow);
-    return runner.run(*stored.operands, stored.plan, stored.map, stored.tiles, {});
+    return detail::run_tables<Compact>(
+        executor, device, *stored.operands, stored.plan, op, [this](const auto& run) {
+          return run(*stored.operands, stored.map, stored.tiles, stage{});
+        });
   }
 };
 

@@ -6,8 +6,6 @@
 #include "map.hpp"
 #include "plan.hpp"
 
-#include <optional>
-
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -20,91 +18,71 @@ struct batch_policy : run_policy<Path, Operands> {
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// Runs the tables of a batch without reductions.
-template <bool Compact, class Executor, class Operands, class Op, bool = Operands::reduces,
-          bool = is_host<Executor>>
-struct table_runner {
-  Executor& executor;
-  const Op& op;
-
-  table_runner(Executor& where, const device_facts& /*device*/, const Op& work, bool /*hollow*/)
-      : executor(where), op(work) {}
-
-  template <class Table>
-  status run(const Operands& operands, [[maybe_unused]] const batch_plan& plan,
-             const batch_map<Table>& map, int64_t tiles, stage /*turn*/) const {
-    if constexpr (is_host<Executor>) {
-      for (int member = 0; member < map.members; ++member) {
-        detail::run_on_host(map.size_of(member),
-                            detail::sequences_of(operands, map.site_of(member)), op);
-      }
-      return {};
-    } else {
-      return tiles == 0
-                 ? status{}
-                 : detail::launch_route<Compact, batch_policy, route::direct, route::staged>(
-                       executor,
-                       tiling<const batch_map<Table>&>{plan.path, {tiles, plan.threads}, map},
-                       operands, op);
-    }
-  }
-};
-
-/// With reductions, on the CPU.
-template <bool Compact, class Executor, class Operands, class Op>
-struct table_runner<Compact, Executor, Operands, Op, true, true> {
-  const Op& op;
-  std::optional<cascade<wholes_of<Operands>>> sum;
-
-  table_runner(Executor& /*host*/, const device_facts& /*device*/, const Op& work, bool /*hollow*/)
-      : op(work) {}
-
-  template <class Table>
-  status run(const Operands& operands, const batch_plan& plan, const batch_map<Table>& map,
-             int64_t tiles, stage turn) {
-    const auto join = wholes_of<Operands>::among(operands);
-    if (turn.opens) {
-      sum.emplace(join);
-    }
-    host_reducer<Operands, Op> reducer(operands, op);
-    sum->add(join, reducer.work(map.members, tiles * plan.tile_items, [&](int64_t part) {
-      const auto member = static_cast<int>(part);
-      return detail::run_part(
-          map.size_of(member),
-          [&operands, site = map.site_of(member)] { return detail::sequences_of(operands, site); },
-          part);
-    }));
-    if (turn.closes) {
-      reducer.conclude(sum->sum(join));
+/// Runs the members of a table that has some.
+template <bool Compact, class Executor, class Operands, class Table, class Op>
+status run_table([[maybe_unused]] Executor& executor, const Operands& operands,
+                 [[maybe_unused]] const batch_plan& plan, const batch_map<Table>& map,
+                 [[maybe_unused]] int64_t tiles, const Op& op) {
+  if constexpr (is_host<Executor>) {
+    for (int member = 0; member < map.members; ++member) {
+      detail::run_on_host(map.size_of(member), detail::sequences_of(operands, map.site_of(member)),
+                          op);
     }
     return {};
+  } else {
+    return detail::launch_route<Compact, batch_policy, route::direct, route::staged>(
+        executor, tiling<const batch_map<Table>&>{plan.path, {tiles, plan.threads}, map}, operands,
+        op);
   }
-};
+}
 
-/// With reductions, on a stream.
-template <bool Compact, class Executor, class Operands, class Op>
-struct table_runner<Compact, Executor, Operands, Op, true, false> {
-  using launcher_type = reducing_launcher<Executor, Operands>;
-  launcher_type launcher;
-  table_runner<Compact, launcher_type, Operands, Op, false> plain_runner;
+/// Concludes the totals of a table's members, and returns what they add to those of the whole.
+template <class Operands, class Table, class Op>
+auto reduce_table_on_host(const Operands& operands, const batch_map<Table>& map, int64_t tiles,
+                          const Op& op) {
+  return host_reducer<Operands, Op>(operands, op)
+      .work(map.members, tiles * map.tile_items, [&](int64_t part) {
+        const auto member = static_cast<int>(part);
+        const auto sequences = [&operands, site = map.site_of(member)] {
+          return detail::sequences_of(operands, site);
+        };
+        return detail::run_part(map.size_of(member), sequences, part);
+      });
+}
 
-  table_runner(Executor& where, const device_facts& device, const Op& op, bool hollow)
-      : launcher(where, device), plain_runner(launcher, device, op, hollow) {
-    launcher.hollow = hollow;
+/// `tables(run)` calls `run(operands, map, tiles, stage)` for each table in turn, while that
+/// succeeds. A batch with reductions has at least one, which may be empty.
+template <bool Compact, class Executor, class Operands, class Op, class Tables>
+status run_tables([[maybe_unused]] Executor& executor, [[maybe_unused]] const device_facts& device,
+                  [[maybe_unused]] const Operands& first_operands, const batch_plan& plan,
+                  const Op& op, const Tables& tables) {
+  if constexpr (!Operands::reduces) {
+    return tables([&](const Operands& operands, const auto& map, int64_t tiles, stage /*turn*/) {
+      return detail::run_table<Compact>(executor, operands, plan, map, tiles, op);
+    });
+  } else if constexpr (is_host<Executor>) {
+    const auto wholes = wholes_of<Operands>::among(first_operands);
+    cascade sum(wholes);
+    return tables([&](const Operands& operands, const auto& map, int64_t tiles, stage turn) {
+      sum.add(wholes, detail::reduce_table_on_host(operands, map, tiles, op));
+      if (turn.closes) {
+        wholes.conclude(sum.sum(wholes), {}, 0, same_offset{0});
+      }
+      return status{};
+    });
+  } else {
+    reducing_launcher<Executor, Operands> launcher(executor, device);
+    launcher.hollow = plan.hollow;
+    return tables([&](const Operands& operands, const auto& map, int64_t tiles, stage turn) {
+      launcher.whole = turn;
+      const status reserved =
+          turn.opens && !turn.closes && !plan.hollow ? launcher.reserve(false) : status{};
+      return !reserved.ok() ? reserved
+             : tiles == 0   ? launcher.write_identities(operands)
+                            : detail::run_table<Compact>(launcher, operands, plan, map, tiles, op);
+    });
   }
-
-  template <class Table>
-  status run(const Operands& operands, const batch_plan& plan, const batch_map<Table>& map,
-             int64_t tiles, stage turn) {
-    if (tiles == 0) {
-      return launcher.write_identities(operands);
-    }
-    launcher.whole = turn;
-    const status reserved =
-        turn.opens && !turn.closes && !launcher.hollow ? launcher.reserve(false) : status{};
-    return reserved.ok() ? plain_runner.run(operands, plan, map, tiles, turn) : reserved;
-  }
-};
+}
 
 } // namespace LOCKSTEP_PER_BUILD
 } // namespace detail

@@ -179,8 +179,10 @@ inline tuned reducing_choices(tuned choices, const flat_types& types, int64_t co
               device.block_threads);
   if (choices.items_per_thread == 0) {
     // Where a few tiles for each multiprocessor are all there is, none should get one more.
-    const int64_t spread = int64_t{threads} * types.packet_items * device.multiprocessors *
-                           measured.min_tiles_per_multiprocessor;
+    const int few = regime_of(types, count, device) == regime::latency
+                        ? measured.min_tiles_per_multiprocessor
+                        : measured.small_blocks_per_multiprocessor;
+    const int64_t spread = int64_t{threads} * types.packet_items * device.multiprocessors * few;
     const int full = items_to_fill(types, route::direct, threads, measured.reducing_tile_bytes);
     choices.items_per_thread =
         static_cast<int>(smaller<int64_t>(full, divide_up(count, spread) * types.packet_items));

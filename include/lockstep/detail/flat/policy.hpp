@@ -23,14 +23,14 @@ struct run_policy {
   static constexpr int capacity = types.staged_tile_items;
 
   static constexpr int packet_items = packet_items_of(types, Path);
+  static constexpr int loaded_bytes =
+      (Path == route::shifted ? 2 : 1) * packet_items * types.input_bytes;
   /// Packets that a thread loads before it uses the first.
-  static constexpr int depth =
-      Path == route::compact ? 1
-      : stages
-          ? staged_packets_in_flight
-          : larger(packets_in_flight(types.packet_items, types.input_bytes),
-                   Operands::reduces ? reducing_packets_in_flight(packet_items* types.input_bytes)
-                                     : 1);
+  static constexpr int depth = Path == route::compact ? 1
+                               : stages               ? staged_packets_in_flight
+                               : Operands::reduces
+                                   ? reducing_packets_in_flight(loaded_bytes)
+                                   : packets_in_flight(types.packet_items, types.input_bytes);
   /// Whether a thread may have several rounds of them. A loop makes a heavy op slower to compile.
   static constexpr bool loops = Path != route::compact;
   /// Whether a tile can have items that are in no packet.

@@ -1,10 +1,5 @@
 // Fills the tile map for a box with view targets, whose offsets fit 32 bits.
-//
-// From the fastest axis on, the axes are put in five groups, any of which may be empty:
-//
-//   [near totals] [near terms] [middle totals] [far terms] [far totals]
-//
-// The first two make a unit, and the first three a period. Then one of three forms is chosen:
+// Its groups of axes decide among three forms:
 //
 //   sheet    short units and no far terms: a tile is many units, and every item gets a cell
 //   along    short periods: lines move along rows, each a whole number of periods
@@ -13,6 +8,7 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP
 #define LOCKSTEP_DETAIL_STRIDED_FOLD_PLAN_HPP
 
+#include "fold_groups.hpp"
 #include "fold_map.hpp"
 #include "plan.hpp"
 
@@ -30,7 +26,7 @@ public:
                int packet_items, int capacity, const device_facts& device)
       : packet_(packet_items), span_(fold_threads * packet_items), capacity_(capacity),
         measured_(tuning_for(device)) {
-    box<K> items = arrange(space, kept);
+    box<K> items = detail::group_axes(groups_, space, kept, packet_items, capacity, measured_);
     box<K> totals;
     totals.append(space, kept);
     for (int k = 0; k < K; ++k) {
@@ -59,10 +55,10 @@ public:
     tile_rounds_ = static_cast<int>(larger<int64_t>(
         smaller<int64_t>(space.count / (spread * span_), full_rounds), measured_.min_fold_rounds));
 
-    const int period = unit() * middle_totals_;
-    if (far_terms_ == 1) {
+    const int period = groups_.period();
+    if (groups_.far_terms == 1) {
       lay_sheet(map);
-    } else if (near_totals_ * middle_totals_ <= fold_threads &&
+    } else if (groups_.near_totals * groups_.middle_totals <= fold_threads &&
                packets_for(period) <= fold_threads) {
       lay_along(map, period);
     } else {
@@ -80,54 +76,13 @@ private:
   using divider = typename fold_map<K>::divider;
   static divider by(int n) { return divider{static_cast<uint32_t>(n)}; }
 
-  [[nodiscard]] int unit() const { return near_totals_ * near_terms_; }
-
   /// The fewest runs of `items` that make whole packets, and how many packets those are.
   [[nodiscard]] int runs_for(int items) const { return packet_ / smaller(items & -items, packet_); }
   [[nodiscard]] int packets_for(int items) const {
     return items / smaller(items & -items, packet_);
   }
 
-  /// Sorts the axes into their groups.
-  box<K> arrange(const box<K>& space, unsigned kept) {
-    // The first three runs of axes, as they lie in memory.
-    unsigned runs[3] = {};
-    for (int axis = 0, run = 0; axis < space.rank && run < 3; ++axis) {
-      const bool is_kept = (kept >> axis & 1) != 0;
-      run += space.extents[axis] > 1 && is_kept != (run % 2 == 0) ? 1 : 0;
-      runs[smaller(run, 2)] |= run < 3 && space.extents[axis] > 1 ? 1U << axis : 0;
-    }
-    const auto size = [&](unsigned axes) { return static_cast<int>(space.count_of(axes)); };
-    const int terms = size(~kept);
-    const int short_unit = size(runs[0] | runs[1]);
-    // Where they can, units stay as they lie, so that dense operands remain so. Otherwise all the
-    // terms are brought together.
-    const int later_terms = terms / size(runs[1]);
-    const bool fits_line = short_unit <= span_ / 2 && size(runs[0]) <= fold_threads;
-    const bool nested = later_terms > 1 && size(runs[0] | runs[2] | ~kept) >= 2 * span_ &&
-                        (fits_line || (runs[0] == 0 && later_terms >= measured_.min_piece_rows));
-    const unsigned near_totals = terms > 1 ? runs[0] : 0;
-    const bool sheet =
-        !nested && size(near_totals | ~kept) <=
-                       (near_totals == 0 ? measured_.sheet_row_packets * packet_ : capacity_ / 2);
-    const unsigned near_terms = nested ? runs[1] : sheet ? ~kept : 0;
-    const unsigned middle_totals = nested ? runs[2] : 0;
-    const unsigned far_terms = ~kept & ~near_terms;
-    near_totals_ = size(near_totals);
-    near_terms_ = size(near_terms);
-    middle_totals_ = size(middle_totals);
-    far_terms_ = size(far_terms);
-    box<K> result = space;
-    result.rank = 0;
-    result.count = 1;
-    for (const unsigned axes : {near_totals, near_terms, middle_totals, far_terms,
-                                kept & ~near_totals & ~middle_totals}) {
-      result.append(space, axes);
-    }
-    return result;
-  }
-
-  /// Cuts `rows` rows of `row_items` into segments, and a segment's rounds into tiles.
+  /// Cuts the rows into segments, and a segment's rounds into tiles.
   static void cut(fold_map<K>& map, int rounds, int most_tile_rounds) {
     const int slices = divide_up(map.row_items, map.slice_items);
     const int steps = divide_up(rounds, most_tile_rounds);
@@ -140,27 +95,34 @@ private:
     map.all = {divide_up(map.rows, map.band_rows) * slices, steps * pieces, map.slice_totals};
   }
 
+  /// Units side by side, and that again `repeats` times, `step` items apart.
+  [[nodiscard]] fold_cells cells_for(int unit_totals, int repeats, int step) const {
+    const int terms = groups_.near_terms;
+    return {by(unit_totals), unit_totals * terms, terms, unit_totals, repeats, step};
+  }
+
   void lay_sheet(fold_map<K>& map) const {
-    map.cells = {by(near_totals_), unit(), near_terms_, near_totals_};
+    const int unit = groups_.unit();
+    map.cells = cells_for(groups_.near_totals, 1, 0);
     map.cells.sheet = true;
     const int room =
         smaller(smaller(tile_rounds_, measured_.sheet_rounds) * span_, capacity_ * lump(map.cells));
     // Whole packets in a tile keep the next one aligned.
-    const int fitting = larger(room / unit(), 1);
-    const int units = fitting >= runs_for(unit()) ? fitting - fitting % runs_for(unit()) : fitting;
+    const int fitting = larger(room / unit, 1);
+    const int units = fitting >= runs_for(unit) ? fitting - fitting % runs_for(unit) : fitting;
     map.row_items = map.items.count;
     map.rows = map.band_rows = map.lines = 1;
     map.band_totals = map.totals.count;
-    map.slice_items = units * unit();
-    map.slice_totals = units * near_totals_;
+    map.slice_items = units * unit;
+    map.slice_totals = units * groups_.near_totals;
     map.line_threads = by(fold_threads);
     map.round_items = span_;
     cut(map, divide_up(map.slice_items, span_), most_rounds);
   }
 
   void lay_along(fold_map<K>& map, int period) const {
-    const bool plain_rows = period == near_totals_;
-    map.row_items = map.slice_items = period * far_terms_;
+    const bool plain_rows = period == groups_.near_totals;
+    map.row_items = map.slice_items = period * groups_.far_terms;
     map.rows = map.items.count / map.row_items;
     const bool shears = may_shear_ && map.rows > 1 && map.row_items % packet_ != 0;
     const int packets = divide_up(map.row_items + (shears ? packet_ - 1 : 0), packet_);
@@ -170,14 +132,15 @@ private:
     map.lines = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
     const int threads = fold_threads / map.lines / packets_for(period) * packets_for(period);
     map.band_rows = map.lines;
-    map.band_totals = map.slice_totals = map.lines * near_totals_ * middle_totals_;
+    map.band_totals = map.slice_totals = map.lines * groups_.near_totals * groups_.middle_totals;
     map.line_threads = by(threads);
     map.shear_mask = static_cast<uint32_t>(shears ? packet_ - 1 : 0);
     map.round_items = threads * packet_;
-    const int periods = map.round_items / period;
-    map.cells = plain_rows ? fold_cells{by(period), map.round_items, periods, period}
-                           : fold_cells{by(near_totals_), unit(),  near_terms_,
-                                        near_totals_,     periods, period};
+    if (plain_rows) { // a line is a unit
+      map.cells = {by(period), map.round_items, map.round_items / period, period};
+    } else {
+      map.cells = cells_for(groups_.near_totals, map.round_items / period, period);
+    }
     cut(map, divide_up(packets, threads), map.lines > 1 ? most_rounds : tile_rounds_);
   }
 
@@ -188,10 +151,11 @@ private:
     double score; // the share of the block's threads that do full work
   };
 
+  /// The best way to cut a period for this many lines. Its score is 0 if there is none.
   [[nodiscard]] slicing slice_for(int lines, int period, int unit, int most_units) const {
     const int room = fold_threads / lines * packet_;
     const bool whole = unit + (unit % packet_ != 0 ? packet_ - 1 : 0) <= room;
-    if (!whole && (unit != near_terms_ || far_terms_ < measured_.min_piece_rows)) {
+    if (!whole && (unit != groups_.near_terms || groups_.far_terms < measured_.min_piece_rows)) {
       return {};
     }
     // Lines start at multiples of V by themselves, or by shearing if that is the same in each
@@ -204,7 +168,8 @@ private:
     const int longest = smaller(most, room - (shears ? packet_ - 1 : 0)) / step * step;
     const int run = whole ? period : unit;
     const int cuts = divide_up(run, larger(longest, step));
-    const double filled = 1.0 * run / cuts * far_terms_ / divide_up(far_terms_, lines) / span_;
+    const double filled =
+        1.0 * run / cuts * groups_.far_terms / divide_up(groups_.far_terms, lines) / span_;
     const int items = round_up(divide_up(run, cuts), step);
     const double worth = (on_grid || shears ? 1 : measured_.misaligned_worth) * items /
                          (items + measured_.line_cost_packets * packet_);
@@ -213,10 +178,10 @@ private:
 
   void lay_across(fold_map<K>& map, int period) const {
     // Without near terms, a slice can end anywhere.
-    const int unit_totals = near_terms_ == 1 ? 1 : near_totals_;
-    const int unit = unit_totals * near_terms_;
+    const int unit_totals = groups_.near_terms == 1 ? 1 : groups_.near_totals;
+    const int unit = unit_totals * groups_.near_terms;
     // A thread can keep only one total from tile to tile.
-    const bool one_tile = far_terms_ <= most_rounds / 2;
+    const bool one_tile = groups_.far_terms <= most_rounds / 2;
     const int most_units = one_tile ? span_ : fold_threads / unit_totals;
     slicing best{};
     for (int lines = 1; lines * measured_.min_line_packets <= fold_threads;
@@ -226,19 +191,18 @@ private:
     }
     map.row_items = period;
     map.rows = map.items.count / period;
-    map.band_rows = far_terms_;
-    map.band_totals = period / near_terms_;
+    map.band_rows = groups_.far_terms;
+    map.band_totals = period / groups_.near_terms;
     map.piece_items = best.items;
     map.slice_items = larger(best.items / unit, 1) * unit;
-    map.slice_totals = map.slice_items / near_terms_;
+    map.slice_totals = map.slice_items / groups_.near_terms;
     map.lines = map.round_rows = best.lines;
     map.line_threads = by(fold_threads / best.lines);
     map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
     map.cells = map.slice_totals == 1
                     ? fold_cells{by(1), 0, span_}
-                    : fold_cells{by(unit_totals), unit,       near_terms_,
-                                 unit_totals,     best.lines, fold_threads / best.lines * packet_};
-    cut(map, divide_up(far_terms_, best.lines), one_tile ? most_rounds : tile_rounds_);
+                    : cells_for(unit_totals, best.lines, fold_threads / best.lines * packet_);
+    cut(map, divide_up(groups_.far_terms, best.lines), one_tile ? most_rounds : tile_rounds_);
     map.all.ways = map.all.segments;
   }
 
@@ -308,10 +272,7 @@ private:
   int span_; // items in a round
   int capacity_;
   tuning measured_;
-  int near_totals_ = 1;
-  int near_terms_ = 1;
-  int middle_totals_ = 1;
-  int far_terms_ = 1;
+  fold_groups groups_;
   int tile_rounds_ = 1; // at most, so that there are tiles for every multiprocessor
   /// Whether some operand's packets are aligned where item numbers are multiples of V.
   bool may_shear_ = false;

@@ -9,9 +9,9 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Totals that shared memory holds. At least one for each item of a round.
+/// Totals that shared memory holds: the same number for each thread.
 LOCKSTEP_HOST_DEVICE constexpr int fold_capacity(int total_bytes) {
-  return smaller(fold_cell_bytes / total_bytes / fold_threads, 32) * fold_threads;
+  return fold_cell_bytes / larger(total_bytes, 4) / fold_threads * fold_threads;
 }
 
 /// Threads put their lanes into cells of shared memory, then gather those by total.
@@ -165,7 +165,8 @@ struct fold_policy {
   static constexpr route path = Path;
   static constexpr bool possible = true;
   static constexpr bool regular = Path == route::regular_folds;
-  static constexpr int capacity = fold_capacity(eaches_of<Operands>::total_bytes);
+  static constexpr int total_bytes = eaches_of<Operands>::total_bytes;
+  static constexpr int capacity = fold_capacity(total_bytes);
   static constexpr flat_types types = detail::types_of<Operands>();
 
   /// A power of two, for which the lanes of a round fit in the cells.
@@ -173,18 +174,14 @@ struct fold_policy {
       Path == route::compact ? 1
                              : smaller(larger(detail::strided_packet_items<Operands>(), 1),
                                        1 << floor_log2(larger(capacity / fold_threads, 1)));
-  static constexpr int depth =
-      Path == route::compact
-          ? 1
-          : reducing_packets_in_flight(packet_items * types.input_bytes, regular);
-  /// Left alone, the assembler takes a few registers too many for a fourth block. That is forced
-  /// only where the packets and lanes leave the op half of them.
-  static constexpr residency resident = {
-      fold_threads,
-      regular&& types.output_bytes == 0 &&
-              packet_items*(depth* types.input_bytes + eaches_of<Operands>::total_bytes) <= 128
-          ? 4
-          : 0};
+  static constexpr int loaded_bytes = packet_items * types.input_bytes;
+  static constexpr int most_depth = reducing_packets_in_flight(loaded_bytes);
+  static constexpr int depth = Path == route::compact ? 1
+                               : regular ? most_depth
+                                         : smaller(most_depth, located_packets_in_flight);
+  static constexpr int held_bytes = depth * loaded_bytes + packet_items * total_bytes;
+  static constexpr residency resident{
+      fold_threads, regular ? resident_folding_blocks(held_bytes, types.output_bytes > 0) : 0};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = 0;
 

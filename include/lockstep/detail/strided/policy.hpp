@@ -37,7 +37,8 @@ struct strided_policy {
       loops ? strided_packets_in_flight(packet_items, Operands::total, patches) : 1;
   static constexpr bool has_singles = packet_items > 1;
   static constexpr bool releases_late = false;
-  static constexpr residency resident{patches && Operands::reduces ? LS_PB : max_block_threads};
+  static constexpr residency resident{patches && Operands::reduces ? tuning{}.block_threads
+                                                                   : max_block_threads};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
