@@ -141,7 +141,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform(thrust::make_zip_iterator(a, b), a, 9, add{}, WHERE);
 #elif MISUSE == 36 // a result of the op cannot be assigned to its output
   return lockstep::transform(tuple{b, b}, thrust::make_zip_iterator(a, a + 9), 9, add{}, WHERE);
-#elif MISUSE == 37 // the target of a reduction must be a pointer, or in a strided or batched call
+#elif MISUSE == 37 // the target of a reduction must be a pointer or a contiguous iterator
   return lockstep::fill(lockstep::sum_to{lockstep::view(a, {1})}, 9, *b, WHERE);
 #elif MISUSE == 38 // the target of a reduction is const
   return lockstep::fill(lockstep::max_to{b}, 9, *a, WHERE);
@@ -155,6 +155,16 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::fill(lockstep::reduce_to{a, increments{}, 0}, 9, *b, WHERE);
 #elif MISUSE == 43 // `then` must take a total
   return lockstep::fill(lockstep::sum_to{a}.then(add{}), 9, *b, WHERE);
+#elif MISUSE == 44 // floating-point results would be combined as integers
+  return lockstep::fill(lockstep::sum_to{a}.then(std::negate<>{}), *b, 0.5, WHERE);
+#elif MISUSE == 45 // floating-point results would be combined as integers
+  return lockstep::fill(lockstep::reduce_to{new float, std::plus<>{}, 0}, *a + *b, 0.5, WHERE);
+#elif MISUSE == 46 // the order is reduce_to{target, combine, identity}
+  return lockstep::fill(lockstep::reduce_to{a, 0, add{}}, 9, *b, WHERE);
+#elif MISUSE == 47 // needs view(pointer, {array_count}) as its target
+  return lockstep::transform_batched(tuple{list, list}, lockstep::sum_to{&a}, b, 1, add{}, WHERE);
+#elif MISUSE == 48 // sum_to needs a target whose elements have a +
+  return lockstep::fill(lockstep::sum_to{new add}, *a + *b, add{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

@@ -23,6 +23,13 @@ struct workspace {
   /// No call uses more.
   static constexpr ::cuda::std::size_t full_speed_bytes = 8 << 20;
 
+  workspace() = default;
+  template <class Integer>
+  LOCKSTEP_HOST_DEVICE constexpr workspace(cudaStream_t on, void* memory, Integer size)
+      : stream(on), pointer(memory),
+        bytes(static_cast<::cuda::std::size_t>(
+            detail::larger<detail::int64_t>(detail::to_count(size), 0))) {}
+
   cudaStream_t stream = nullptr;
   void* pointer = nullptr;
   ::cuda::std::size_t bytes = 0;

@@ -121,6 +121,26 @@ TEST_CASE("a batch refuses views and targets that do not fit its members", "[red
   require_refusal(run(p + 1001), "the workspace overlaps the storage");
 }
 
+TEST_CASE("a prepared batch with a lambda may be assigned, unprepared too", "[reduce]") {
+  int items[] = {1, 2, 3};
+  int* const arrays[] = {items};
+  const int size = 3;
+  int total = 0;
+  u64 storage[8];
+  const auto outputs = sum_to{&total}.then([size](int sum) { return sum / size; });
+  using batch = lockstep::prepared_batch<int* const*, decltype(outputs)>;
+  batch first;
+  batch second;
+  require_ok(
+      lockstep::prepare_batch(first, arrays, outputs, &size, 1, storage, 64, lockstep::host));
+  second = first;
+  first = batch{};
+  require_refusal(lockstep::transform_batched(first, identity{}, lockstep::host),
+                  "the batch has not been prepared");
+  require_ok(lockstep::transform_batched(second, identity{}, lockstep::host));
+  REQUIRE(total == 2);
+}
+
 TEST_CASE("only a reduction without a workspace allocates, and may fail to", "[reduce]") {
   const untouched all;
   int* const p = all.p;

@@ -149,6 +149,18 @@ BACKEND_TEST("a pointer target reduces a whole strided call, transposed ones too
   });
 }
 
+BACKEND_TEST("no packet passes the end of an array whose last slice is shorter than one",
+             "[reduce]") {
+  for (int width = 63'503; width < 63'510; width += 2) {
+    const buffer<TestType, u32> x(iota<u32>(3 * int64_t{width}));
+    const buffer<TestType, u32> sums(iota<u32>(width));
+    require_ok(lockstep::transform_strided(view(x.data(), {3, width}),
+                                           sum_to{view(sums.data(), {1, width})}, identity{},
+                                           TestType::where()));
+    require_holds(sums, tabulate<u32>(width, [width](int i) { return 3 * (i + width); }));
+  }
+}
+
 BACKEND_TEST("a reduced extent of 0 gives identities, and a kept one no totals", "[reduce]") {
   const buffer<TestType, int> totals(std::vector<int>(5001, 9));
   const auto run = [&](view<int> in, view<int> each) {

@@ -40,6 +40,10 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
                                                            packet_items_of(types, path)) {
     plan.threads /= 2;
   }
+  if (reduces) {
+    plan.tile_items =
+        smaller(plan.tile_items, most_rounds * plan.threads * packet_items_of(types, path));
+  }
   return totals.items / plan.tile_items + records < static_cast<double>(max_blocks)
              ? status{}
              : refusal("the batch needs more blocks than a launch can have");

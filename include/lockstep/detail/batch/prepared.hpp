@@ -15,8 +15,24 @@ template <class Inputs, class Outputs>
 using batch_operands = decltype(detail::adopt_all<call_of<family::batched>, false, false>(
     stl::declval<Inputs>(), stl::declval<Outputs>(), indices_of<Inputs>(), indices_of<Outputs>()));
 
+/// An optional that can be assigned even if its value cannot, as one with a lambda.
+template <class T>
+struct reassignable : std::optional<T> {
+  reassignable() = default;
+  reassignable(const reassignable&) = default;
+  reassignable& operator=(const reassignable& other) {
+    if (const std::optional<T> copy = other) {
+      this->emplace(*copy);
+    } else {
+      this->reset();
+    }
+    return *this;
+  }
+};
+
 template <class Operands>
 struct stored_batch {
+  using placed = typename batch_types<Operands>::placed;
   int memory = any_memory;
   int64_t tiles = 0;
   batch_plan plan{};
@@ -24,7 +40,8 @@ struct stored_batch {
   /// What a workspace is checked against: the bytes of the common operands, and of the table.
   byte_span spans[size_t{Operands::total + 1}] = {};
   /// Empty until the batch is prepared.
-  std::optional<typename batch_types<Operands>::placed> operands;
+  stl::conditional_t<stl::is_copy_assignable_v<placed>, std::optional<placed>, reassignable<placed>>
+      operands;
 };
 
 /// Carries part of a table as a kernel parameter. Unlike a copy from the host, that never waits and

@@ -33,8 +33,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
     return false;
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");
-    static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer, or in a "
-                                "strided or batched call a view");
+    static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer or a "
+                                "contiguous iterator, or in a strided or batched call a view");
     return false;
   } else {
     constexpr family call = Use::call;

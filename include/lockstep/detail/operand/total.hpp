@@ -85,6 +85,34 @@ struct total_operand {
 template <class T, class Rule, scope Scope, bool ByLane>
 inline constexpr scope scope_of<total_operand<T, Rule, Scope, ByLane>> = Scope;
 
+/// Whether a reduction into elements of type T can work. If not, one static_assert says why.
+template <class T, class Total, class Combine, bool Implied, bool Accumulates>
+LOCKSTEP_HOST_DEVICE constexpr bool is_sound() {
+  if constexpr (stl::is_const_v<T> || stl::is_volatile_v<T>) {
+    static_assert(sizeof(T) == 0, "lockstep: the target of a reduction is const or volatile");
+    return false;
+  } else if constexpr (Implied && stl::is_pointer_v<T>) {
+    static_assert(sizeof(T) == 0, "lockstep: a total for each member of a batch needs "
+                                  "view(pointer, {array_count}) as its target");
+    return false;
+  } else if constexpr (stl::is_arithmetic_v<Combine>) {
+    static_assert(sizeof(T) == 0, "lockstep: the order is reduce_to{target, combine, identity}");
+    return false;
+  } else if constexpr (Implied) {
+    constexpr bool suits = Combine::template takes<Total>;
+    static_assert(suits, "lockstep: sum_to needs a target whose elements have a +, and min_to and "
+                         "max_to one of numbers; use reduce_to");
+    return suits && detail::is_sound<T, Total, Combine, false, Accumulates>();
+  } else {
+    constexpr bool travels =
+        travels_as_bytes<Total> || stl::is_trivially_copy_constructible_v<Total>;
+    constexpr bool reads_back = !Accumulates || converts<Total, T>;
+    static_assert(travels, "lockstep: a total must be trivially copyable");
+    static_assert(reads_back, "lockstep: `accumulate` needs a target that converts to the total");
+    return travels && reads_back;
+  }
+}
+
 /// The rule of a reduction into elements of type T, or `rejected`.
 LOCKSTEP_ANY_CALLEE
 template <class T, class Target, class Combine, class Identity, class Then, class Accumulates>
@@ -94,14 +122,10 @@ rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accum
   using total =
       stl::conditional_t<is_implied, stl::conditional_t<is_small_float<T>, float, plain<T>>,
                          Identity>;
-  constexpr bool writable = !stl::is_const_v<T> && !stl::is_volatile_v<T>;
-  constexpr bool travels = travels_as_bytes<total> || stl::is_trivially_copy_constructible_v<total>;
-  constexpr bool reads_back = !Accumulates::value || converts<total, plain<T>>;
-  static_assert(writable, "lockstep: the target of a reduction is const or volatile");
-  static_assert(travels, "lockstep: a total must be trivially copyable");
-  static_assert(reads_back, "lockstep: `accumulate` needs a target that converts to the total");
-  using rule = reduction_rule<total, Combine, Then, Accumulates>;
-  if constexpr (!writable || !travels || !reads_back) {
+  using rule = reduction_rule<
+      total, Combine, Then, Accumulates,
+      stl::bool_constant<!stl::is_same_v<Then, unchanged> || !stl::is_integral_v<T>>>;
+  if constexpr (!detail::is_sound<T, total, Combine, is_implied, Accumulates::value>()) {
     return rejected{};
   } else if constexpr (is_implied) {
     return rule{Combine::template identity<total>(), given.combine, given.finish};

@@ -55,6 +55,9 @@ public:
       room_ = larger<int64_t>(static_cast<int64_t>(smaller(given.bytes, full_room)) - skipped, 0);
       memory_ = room_ > 0 ? static_cast<char*>(given.pointer) + skipped : nullptr;
     }
+    if constexpr (each_carry > 0) {
+      carry_capacity_ = larger<int64_t>((room_ / 2 - whole_carry) / each_carry, 1);
+    }
   }
 
   reducing_launcher(const reducing_launcher&) = delete;
@@ -67,17 +70,14 @@ public:
   }
 
   /// How many totals of view targets can wait between two launches.
-  [[nodiscard]] int64_t carry_capacity() const {
-    return each_carry == 0 ? largest_count
-                           : larger<int64_t>((room_ / 2 - whole_carry) / larger(each_carry, 1), 1);
-  }
+  [[nodiscard]] int64_t carry_capacity() const { return carry_capacity_; }
 
   /// Takes scratch for a call of several launches, before the first can write. `carries_each` says
   /// whether totals of view targets span launches.
   status reserve(bool carries_each) {
     carry_bytes_ =
         whole_carry +
-        (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity() * each_carry, 16) : 0);
+        (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity_ * each_carry, 16) : 0);
     if (launcher_.has_scratch && carry_bytes_ <= room_) {
       return {};
     }
@@ -172,6 +172,7 @@ private:
   char* memory_ = nullptr;
   int64_t room_ = full_room;
   int64_t carry_bytes_ = 0;
+  int64_t carry_capacity_ = largest_count;
   bool allocated_ = false;
 };
 

@@ -40,7 +40,13 @@ LOCKSTEP_EITHER_SIDE To convert(const From& value) {
   }
 }
 
+template <class T>
+using sum_of = decltype(stl::declval<const T&>() + stl::declval<const T&>());
+
 struct plus {
+  template <class T>
+  static constexpr bool takes = compiles<sum_of, T>;
+
   template <class T>
   static LOCKSTEP_HOST_DEVICE T identity() {
     return T{};
@@ -61,10 +67,11 @@ struct plus {
 template <bool Greatest>
 struct extreme {
   template <class T>
+  static constexpr bool takes = stl::numeric_limits<T>::is_specialized;
+
+  template <class T>
   static LOCKSTEP_HOST_DEVICE T identity() {
     using limits = stl::numeric_limits<T>;
-    static_assert(limits::is_specialized,
-                  "lockstep: min_to and max_to need a number as their target; use reduce_to");
     if constexpr (limits::has_infinity) {
       return Greatest ? -limits::infinity() : limits::infinity();
     } else {
@@ -95,10 +102,16 @@ struct unchanged {
   }
 };
 
-/// Accumulates is a type, so that `anywhere_in` sees the other parameters.
-template <class Total, class Combine, class Then, class Accumulates>
+/// The flags are types, so that `anywhere_in` sees the other parameters. With Indirect, the total
+/// is not simply what the target gets.
+template <class Total, class Combine, class Then, class Accumulates, class Indirect>
 struct reduction_rule {
   using total = Total;
+
+  /// Whether results of this type would lose their fractions unnoticed.
+  template <class Value>
+  static constexpr bool truncates = Indirect::value && stl::is_integral_v<Total> &&
+                                    is_number<Value> && !stl::is_integral_v<Value>;
 
   Total identity;
   Combine combine;
@@ -133,8 +146,11 @@ struct reduction_rule {
   template <class T>
   LOCKSTEP_EITHER_SIDE void store(const Total& sum, T& target) const {
     constexpr bool fits = compiles<yields, T, Then, const Total&>;
-    static_assert(fits, "lockstep: `then` must take a total. Its result, or else the total, must "
-                        "convert to the element type of the target");
+    constexpr bool has_then = !stl::is_same_v<Then, unchanged>;
+    static_assert(fits || !has_then, "lockstep: `then` must take a total, and return what converts "
+                                     "to the element type of the target");
+    static_assert(fits || has_then, "lockstep: the total does not convert to the element type of "
+                                    "its target; add a `then` that does that");
     if constexpr (fits) {
       target = detail::convert<T>(const_cast<Then&>(then)(sum));
     }
@@ -152,6 +168,9 @@ struct joining {
   template <class Value, stl::enable_if_t<converts<total, Value>, int> = 0>
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
   LOCKSTEP_EITHER_SIDE void operator=(const Value& value) const {
+    static_assert(!Rule::template truncates<Value>,
+                  "lockstep: floating-point results would be combined as integers; use reduce_to "
+                  "with an identity such as 0.0F, or convert them in the op");
     lane = rule(lane, detail::convert<total>(value));
   }
 };

@@ -65,9 +65,11 @@ inline shares plan_shares(int64_t tiles, const segmenting& parts, int whole_byte
   int64_t length = tiles <= blocks_within(whole_bytes + row_bytes)
                        ? 1
                        : divide_up(tiles, blocks_within(whole_bytes + 2 * row_bytes));
+  // Blocks that take whole segments need no rows, and no second kernel for them.
   if (parts.even && (length >= parts.most_tiles || parts.segments >= measured.ample_segments)) {
     length = round_up<int64_t>(divide_up(tiles, blocks_within(whole_bytes)), parts.most_tiles);
   }
+  // One block needs no partials at all.
   if (tiles <= measured.lone_block_tiles && whole_bytes + row_bytes > 0) {
     length = tiles;
   }

@@ -32,13 +32,13 @@ struct fold_cells {
 /// One thread's place in a tile.
 struct fold_seat {
   segment part;
-  uint32_t index; // of its first packet
-  int x;          // the same, from the start of its piece of a row
-  int width;      // of that piece
-  int reach;      // how many items or rows its rounds may advance
-  int shear;      // how far its line starts early
-  bool leads;     // whether it is the first of its line
-  bool ends_row;  // whether the piece is the last
+  uint32_t index;            // of its first packet
+  int x;                     // the same, from the start of its piece of a row
+  int width;                 // of that piece
+  int reach;                 // how many items or rows its rounds may advance
+  int shear = 0;             // how far its line starts early
+  bool leads = false;        // whether it is the first of its line
+  bool nears_row_end = true; // whether a packet of the piece can reach beyond its row
 };
 
 template <int K>
@@ -86,17 +86,15 @@ struct fold_map {
 
   template <int V>
   LOCKSTEP_DEVICE fold_seat seat(int tile, int thread) const {
+    fold_seat own;
     if (cells.sheet) { // the same, sooner: its tiles are short
-      const int width = smaller(row_items - tile * slice_items, slice_items);
       const int first = tile * slice_totals;
-      return {{tile, 1, first, smaller(band_totals - first, slice_totals)},
-              static_cast<uint32_t>(tile * slice_items + thread * V),
-              thread * V,
-              width,
-              width - thread * V,
-              0,
-              false,
-              true};
+      own.part = {tile, 1, first, smaller(band_totals - first, slice_totals)};
+      own.x = thread * V;
+      own.index = static_cast<uint32_t>(tile * slice_items + own.x);
+      own.width = smaller(row_items - tile * slice_items, slice_items);
+      own.reach = own.width - own.x;
+      return own;
     }
     const auto [number, within] = split(segment_tiles, tile);
     const auto [band, slice] = split(slices, number);
@@ -107,20 +105,18 @@ struct fold_map {
     const int start = slice * slice_items + skipped;
     const uint32_t origin =
         static_cast<uint32_t>(y) * static_cast<uint32_t>(row_items) + static_cast<uint32_t>(start);
-    const int shear = line < lines ? static_cast<int>(origin & shear_mask) : 0;
-    const int x = step * rounds * round_items + lane * V - shear;
-    const int width = smaller(smaller(row_items - start, slice_items - skipped), piece_items);
+    own.part = segment_at(number, 0);
+    own.shear = line < lines ? static_cast<int>(origin & shear_mask) : 0;
+    own.leads = lane == 0;
+    own.x = step * rounds * round_items + lane * V - own.shear;
+    own.index = origin + static_cast<uint32_t>(own.x);
+    own.width = smaller(smaller(row_items - start, slice_items - skipped), piece_items);
+    own.nears_row_end = row_items - start - own.width < V;
     const int rows_left = smaller((band + 1) * band_rows, rows) - y;
     const int reach = round_rows > 0 ? smaller(rows_left, rounds * round_rows)
-                                     : smaller(width - x, rounds * round_items);
-    return {segment_at(number, 0),
-            origin + static_cast<uint32_t>(x),
-            x,
-            width,
-            line < lines && rows_left > 0 && x < width ? reach : 0,
-            shear,
-            lane == 0,
-            start + width == row_items};
+                                     : smaller(own.width - own.x, rounds * round_items);
+    own.reach = line < lines && rows_left > 0 && own.x < own.width ? reach : 0;
+    return own;
   }
 
   LOCKSTEP_DEVICE segment segment_at(int number, int /*all_tiles*/) const {

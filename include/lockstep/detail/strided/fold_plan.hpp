@@ -183,7 +183,7 @@ private:
     // A thread can keep only one total from tile to tile.
     const bool one_tile = groups_.far_terms <= most_rounds / 2;
     const int most_units = one_tile ? span_ : fold_threads / unit_totals;
-    slicing best{};
+    slicing best{}; // one line always scores: fold_groups nests only units that fit it, or pieces
     for (int lines = 1; lines * measured_.min_line_packets <= fold_threads;
          lines += lines < 8 ? 1 : lines) {
       const slicing next = slice_for(lines, period, unit, most_units);
@@ -199,9 +199,12 @@ private:
     map.lines = map.round_rows = best.lines;
     map.line_threads = by(fold_threads / best.lines);
     map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
-    map.cells = map.slice_totals == 1
-                    ? fold_cells{by(1), 0, span_}
-                    : cells_for(unit_totals, best.lines, fold_threads / best.lines * packet_);
+    if (map.slice_totals > 1) {
+      map.cells = cells_for(unit_totals, best.lines, fold_threads / best.lines * packet_);
+    } else {
+      map.cells.unit_totals = by(1);
+      map.cells.inner = span_; // every cell, whatever the shear
+    }
     cut(map, divide_up(groups_.far_terms, best.lines), one_tile ? most_rounds : tile_rounds_);
     map.all.ways = map.all.segments;
   }

@@ -143,7 +143,7 @@ struct regular_fold_tile : fold_rounds<K, V> {
   LOCKSTEP_DEVICE uint32_t count() const { return static_cast<uint32_t>(this->folds.items.count); }
 
   LOCKSTEP_DEVICE bool must_be_wary() const {
-    return count() % V != 0 && this->ends_row &&
+    return count() % V != 0 && this->nears_row_end &&
            this->index_in(this->folds.rounds - 1) + V > count();
   }
 
