@@ -4,7 +4,7 @@
 #include "divider/exact.cpp"
 #include "facade.cu"
 #include "flat/layouts.cpp"
-#include "reduce/extremes.cpp"
+#include "reduce/streams.cu"
 #include "strided/cases.cpp"
 #include "strided/mdspans.cpp"
 // NOLINTEND(bugprone-suspicious-include)

@@ -53,7 +53,7 @@ struct flat_figures {
 struct flat_rows {
   arena& memory;
   report& out;
-  lockstep::workspace scratch{};
+  lockstep::workspace scratch = {nullptr, nullptr, 0};
   float* total = nullptr;
 
   void begin() {
@@ -198,8 +198,8 @@ struct member_square {
 template <class T>
 T* uploaded(arena& memory, const std::vector<T>& values) {
   T* copy = memory.take<T>(static_cast<int64_t>(values.size()));
-  check(
-      cudaMemcpyAsync(copy, values.data(), values.size() * sizeof(T), cudaMemcpyDefault, stream()));
+  check(cudaMemcpyAsync(static_cast<void*>(copy), static_cast<const void*>(values.data()),
+                        values.size() * sizeof(T), cudaMemcpyDefault, stream()));
   return copy;
 }
 
@@ -209,6 +209,7 @@ void norms(arena& memory, report& out, const size_list& list) {
   const auto members = static_cast<int64_t>(list.sizes.size());
   const lockstep::workspace scratch = workspace_in(memory);
   std::vector<float*> arrays;
+  arrays.reserve(list.sizes.size());
   for (const int64_t size : list.sizes) {
     arrays.push_back(memory.take<float>(size));
   }
@@ -217,7 +218,7 @@ void norms(arena& memory, report& out, const size_list& list) {
   const auto outputs = sum_to{lockstep::view(found, {members})}.then(root{});
 
   lockstep::prepared_batch<float**, decltype(outputs)> batch;
-  const std::size_t bytes = batch.storage_bytes(list.sizes.size());
+  const std::size_t bytes = decltype(batch)::storage_bytes(list.sizes.size());
   check(lockstep::prepare_batch(batch, arrays.data(), outputs, list.sizes.data(), members,
                                 memory.take<char>(static_cast<int64_t>(bytes)), bytes, stream()));
   const std::vector<work> contenders = {

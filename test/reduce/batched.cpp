@@ -110,7 +110,7 @@ BACKEND_TEST("a prepared batch reduces each time it runs", "[reduce]") {
     CAPTURE(members, longest);
     batch<TestType> all(dice, members, longest);
     lockstep::prepared_batch<decltype(all.inputs()), decltype(all.outputs())> prepared;
-    const size_t bytes = prepared.storage_bytes(all.sizes.size());
+    const size_t bytes = decltype(prepared)::storage_bytes(all.sizes.size());
     const buffer<TestType, char> storage{std::vector<char>(bytes)};
     require_ok(lockstep::prepare_batch(prepared, all.inputs(), all.outputs(), all.sizes.data(),
                                        all.sizes.size(), storage.data(), bytes, TestType::where()));

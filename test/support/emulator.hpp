@@ -124,7 +124,7 @@ struct emulator {
   int multiprocessors = 2;
   /// If not null, gets the route of each launch.
   std::vector<lockstep::detail::route>* routes = nullptr;
-  lockstep::workspace scratch{};
+  lockstep::workspace scratch = {nullptr, nullptr, 0};
   bool has_scratch = false;
   /// If not null, counts the allocations. While it is negative they fail.
   int* allocations = nullptr;

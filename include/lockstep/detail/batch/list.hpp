@@ -50,7 +50,7 @@ struct batch_list {
   int distinct_count = 0;
 
   batch_list(const batch_facts* all, int input_count, const Size* member_sizes, int64_t count,
-             int packet_items, bool has_views)
+             int packet_items, bool has_views = false)
       : operands(all), inputs(input_count), sizes(member_sizes), members(count),
         numbered(has_views) {
     for (int k = 0; k < K; ++k) {

@@ -18,7 +18,7 @@ struct batch_plan {
 
 /// For a batch that has records.
 inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_totals& totals,
-                         const device_facts& device, bool reduces) {
+                         const device_facts& device, bool reduces = false) {
   const tuning measured = tuning_for(device);
   const auto records = static_cast<double>(totals.records);
   const bool stages =

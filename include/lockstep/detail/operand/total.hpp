@@ -74,8 +74,9 @@ struct total_operand {
     static_cast<void>(&try_on_device<decltype(Rule::then), const total&>);
     // A few lanes shorten the chains of dependent steps, and with them the rounding error.
     constexpr int few = smaller(larger(16 / size_of<total>, 1), 4);
-    constexpr int lanes = ByLane ? Site::packet_items : smaller(Site::packet_items, few);
-    return total_mover<Rule, size_t{lanes}>{{}, rule};
+    constexpr auto lanes =
+        static_cast<size_t>(ByLane ? Site::packet_items : smaller(Site::packet_items, few));
+    return total_mover<Rule, lanes>{{}, rule};
   }
 
   /// A stand-in. reduce/host.hpp gives the loop lanes in its place.

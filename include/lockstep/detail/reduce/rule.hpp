@@ -75,7 +75,8 @@ struct extreme {
     if constexpr (limits::has_infinity) {
       return Greatest ? -limits::infinity() : limits::infinity();
     } else {
-      return Greatest ? limits::lowest() : (limits::max)();
+      return Greatest ? limits::lowest()
+                      : (limits::max)(); // NOLINT(readability-redundant-parentheses): a macro
     }
   }
 
@@ -96,8 +97,9 @@ using greatest = extreme<true>;
 struct implied {};
 
 struct unchanged {
+  LOCKSTEP_ANY_CALLEE
   template <class T>
-  LOCKSTEP_EITHER_SIDE const T& operator()(const T& total) const {
+  LOCKSTEP_EITHER_SIDE T operator()(const T& total) const {
     return total;
   }
 };

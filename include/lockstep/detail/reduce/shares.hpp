@@ -78,7 +78,7 @@ inline shares plan_shares(int64_t tiles, const segmenting& parts, int whole_byte
   plan.tiles = static_cast<int>(tiles);
   plan.tiles_per_block = static_cast<int>(length);
   plan.blocks = static_cast<int>(divide_up(tiles, length));
-  if (plan.blocks > 1 && row_bytes > 0 && !(parts.even && length % parts.most_tiles == 0)) {
+  if (plan.blocks > 1 && row_bytes > 0 && (!parts.even || length % parts.most_tiles != 0)) {
     plan.row_totals = parts.most_totals;
     plan.second_rows = length > 1 ? plan.blocks : 0;
     plan.ways = plan.blocks % parts.ways == 0 ? parts.ways : 1;

@@ -65,7 +65,7 @@ struct fold_map {
   divider segment_tiles;
 
   divider line_threads;
-  int lines;
+  int line_count;
   uint32_t shear_mask; // V - 1 to start packets at multiples of V, else 0
   int rounds;          // in a tile
   /// How far a round advances, in items or else in rows, and what that adds to an item's number.
@@ -106,7 +106,7 @@ struct fold_map {
     const uint32_t origin =
         static_cast<uint32_t>(y) * static_cast<uint32_t>(row_items) + static_cast<uint32_t>(start);
     own.part = segment_at(number, 0);
-    own.shear = line < lines ? static_cast<int>(origin & shear_mask) : 0;
+    own.shear = line < line_count ? static_cast<int>(origin & shear_mask) : 0;
     own.leads = lane == 0;
     own.x = step * rounds * round_items + lane * V - own.shear;
     own.index = origin + static_cast<uint32_t>(own.x);
@@ -115,7 +115,7 @@ struct fold_map {
     const int rows_left = smaller((band + 1) * band_rows, rows) - y;
     const int reach = round_rows > 0 ? smaller(rows_left, rounds * round_rows)
                                      : smaller(own.width - own.x, rounds * round_items);
-    own.reach = line < lines && rows_left > 0 && own.x < own.width ? reach : 0;
+    own.reach = line < line_count && rows_left > 0 && own.x < own.width ? reach : 0;
     return own;
   }
 

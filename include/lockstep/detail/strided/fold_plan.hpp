@@ -111,7 +111,7 @@ private:
     const int fitting = larger(room / unit, 1);
     const int units = fitting >= runs_for(unit) ? fitting - fitting % runs_for(unit) : fitting;
     map.row_items = map.items.count;
-    map.rows = map.band_rows = map.lines = 1;
+    map.rows = map.band_rows = map.line_count = 1;
     map.band_totals = map.totals.count;
     map.slice_items = units * unit;
     map.slice_totals = units * groups_.near_totals;
@@ -129,10 +129,11 @@ private:
     // Short rows share a block, and are done in one tile.
     const int wanted = larger(larger(divide_up(packets, tile_rounds_), packets_for(period)),
                               measured_.min_line_packets);
-    map.lines = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
-    const int threads = fold_threads / map.lines / packets_for(period) * packets_for(period);
-    map.band_rows = map.lines;
-    map.band_totals = map.slice_totals = map.lines * groups_.near_totals * groups_.middle_totals;
+    map.line_count = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
+    const int threads = fold_threads / map.line_count / packets_for(period) * packets_for(period);
+    map.band_rows = map.line_count;
+    map.band_totals = map.slice_totals =
+        map.line_count * groups_.near_totals * groups_.middle_totals;
     map.line_threads = by(threads);
     map.shear_mask = static_cast<uint32_t>(shears ? packet_ - 1 : 0);
     map.round_items = threads * packet_;
@@ -141,19 +142,19 @@ private:
     } else {
       map.cells = cells_for(groups_.near_totals, map.round_items / period, period);
     }
-    cut(map, divide_up(packets, threads), map.lines > 1 ? most_rounds : tile_rounds_);
+    cut(map, divide_up(packets, threads), map.line_count > 1 ? most_rounds : tile_rounds_);
   }
 
   struct slicing {
-    int lines;
+    int line_count;
     int items; // of a line: a slice, or a piece of one
     bool shears;
     double score; // the share of the block's threads that do full work
   };
 
   /// The best way to cut a period for this many lines. Its score is 0 if there is none.
-  [[nodiscard]] slicing slice_for(int lines, int period, int unit, int most_units) const {
-    const int room = fold_threads / lines * packet_;
+  [[nodiscard]] slicing slice_for(int line_count, int period, int unit, int most_units) const {
+    const int room = fold_threads / line_count * packet_;
     const bool whole = unit + (unit % packet_ != 0 ? packet_ - 1 : 0) <= room;
     if (!whole && (unit != groups_.near_terms || groups_.far_terms < measured_.min_piece_rows)) {
       return {};
@@ -163,17 +164,17 @@ private:
     const int grain = whole ? unit * runs_for(unit) : packet_;
     const int most = whole ? smaller(smaller(most_units, room / unit), period / unit) * unit : room;
     const bool on_grid = period % packet_ == 0 && (whole ? grain <= most : unit % packet_ == 0);
-    const bool shears = !on_grid && may_shear_ && lines % runs_for(period) == 0;
+    const bool shears = !on_grid && may_shear_ && line_count % runs_for(period) == 0;
     const int step = on_grid || !whole ? grain : unit;
     const int longest = smaller(most, room - (shears ? packet_ - 1 : 0)) / step * step;
     const int run = whole ? period : unit;
     const int cuts = divide_up(run, larger(longest, step));
     const double filled =
-        1.0 * run / cuts * groups_.far_terms / divide_up(groups_.far_terms, lines) / span_;
+        1.0 * run / cuts * groups_.far_terms / divide_up(groups_.far_terms, line_count) / span_;
     const int items = round_up(divide_up(run, cuts), step);
     const double worth = (on_grid || shears ? 1 : measured_.misaligned_worth) * items /
                          (items + measured_.line_cost_packets * packet_);
-    return {lines, items, shears, longest == 0 ? 0 : filled * worth};
+    return {line_count, items, shears, longest == 0 ? 0 : filled * worth};
   }
 
   void lay_across(fold_map<K>& map, int period) const {
@@ -184,9 +185,9 @@ private:
     const bool one_tile = groups_.far_terms <= most_rounds / 2;
     const int most_units = one_tile ? span_ : fold_threads / unit_totals;
     slicing best{}; // one line always scores: fold_groups nests only units that fit it, or pieces
-    for (int lines = 1; lines * measured_.min_line_packets <= fold_threads;
-         lines += lines < 8 ? 1 : lines) {
-      const slicing next = slice_for(lines, period, unit, most_units);
+    for (int line_count = 1; line_count * measured_.min_line_packets <= fold_threads;
+         line_count += line_count < 8 ? 1 : line_count) {
+      const slicing next = slice_for(line_count, period, unit, most_units);
       best = next.score > best.score ? next : best;
     }
     map.row_items = period;
@@ -196,16 +197,16 @@ private:
     map.piece_items = best.items;
     map.slice_items = larger(best.items / unit, 1) * unit;
     map.slice_totals = map.slice_items / groups_.near_terms;
-    map.lines = map.round_rows = best.lines;
-    map.line_threads = by(fold_threads / best.lines);
+    map.line_count = map.round_rows = best.line_count;
+    map.line_threads = by(fold_threads / best.line_count);
     map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
     if (map.slice_totals > 1) {
-      map.cells = cells_for(unit_totals, best.lines, fold_threads / best.lines * packet_);
+      map.cells = cells_for(unit_totals, best.line_count, fold_threads / best.line_count * packet_);
     } else {
       map.cells.unit_totals = by(1);
       map.cells.inner = span_; // every cell, whatever the shear
     }
-    cut(map, divide_up(groups_.far_terms, best.lines), one_tile ? most_rounds : tile_rounds_);
+    cut(map, divide_up(groups_.far_terms, best.line_count), one_tile ? most_rounds : tile_rounds_);
     map.all.ways = map.all.segments;
   }
 
