@@ -114,8 +114,8 @@ TEST_CASE("reductions go on after the device is reset", "[reduce][provokes error
 TEST_CASE("lambdas that capture may combine and finish totals", "[reduce]") {
   const ints values(iota(n));
   const buffer<on_device, double> totals({0, 0});
-  const int modulus = 1'000'003;
-  const double scale = 0.5;
+  const int modulus = random(1).between(900'000, 1'000'000);
+  const double scale = modulus / 4.0;
   const auto add = [modulus] __host__ __device__(int a, int b) { return (a + b) % modulus; };
   require_ok(lockstep::transform(
       values.data(),

@@ -63,9 +63,9 @@ struct strided_job {
         return launcher.write_identities(placed);
       }
       launcher.hollow = hollow;
-      const box_stages<K> stages{kept, launcher.carry_capacity()};
+      const box_stages<K> stages(space, kept, launcher.carry_capacity());
       status result =
-          space.is_narrow() || hollow ? status{} : launcher.reserve(stages.split_totals(space));
+          space.is_narrow() || hollow ? status{} : launcher.reserve(stages.splits_totals());
       if (result.ok()) {
         stages.for_each(space, {}, {}, [&](const box<K>& part, stage whole, stage each) {
           launcher.whole = whole;

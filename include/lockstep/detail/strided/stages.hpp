@@ -20,12 +20,17 @@ unsigned kept_axes(const box<K>& space, const strided_facts* operands) {
   return kept;
 }
 
-/// All cuts between totals come before any within them. So the launches that share totals follow
-/// each other, number them alike, and have at most `capacity`.
+/// Cuts go between totals if that is enough. If not, those cuts come first all the same. So the
+/// launches that share totals follow each other, number them alike, and have at most `capacity`.
 template <int K>
-struct box_stages {
-  unsigned kept;
-  int64_t capacity;
+class box_stages {
+public:
+  box_stages(const box<K>& space, unsigned kept, int64_t capacity)
+      : kept_(kept), capacity_(smaller(capacity, half_limit)),
+        splits_totals_(space.axis_to_cut(~kept, half_limit, half_limit) >= 0) {}
+
+  /// Whether a total may take several launches.
+  [[nodiscard]] bool splits_totals() const { return splits_totals_; }
 
   /// Calls `visit(part, whole, each)` until it returns false.
   template <class Visit>
@@ -33,24 +38,24 @@ struct box_stages {
     if (space.is_narrow()) {
       return visit(space, whole, each);
     }
-    constexpr int64_t half = box<K>::narrow_limit / 2;
-    const int between = space.axis_to_cut(kept, half, smaller(half, capacity));
+    const int between = space.axis_to_cut(
+        kept_, half_limit, splits_totals_ ? capacity_ : limit / space.count_of(~kept_));
     const bool within = between < 0;
     const int axis =
-        within ? space.axis_to_cut(~kept, half, box<K>::narrow_limit / space.count_of(kept))
-               : between;
+        within ? space.axis_to_cut(~kept_, half_limit, limit / space.count_of(kept_)) : between;
     return for_each(space.half(axis, false), {whole.opens, false},
                     {each.opens, each.closes && !within}, visit) &&
            for_each(space.half(axis, true), {false, whole.closes},
                     {each.opens && !within, each.closes}, visit);
   }
 
-  /// Whether some total of a view takes several launches.
-  [[nodiscard]] bool split_totals(const box<K>& space) const {
-    return !for_each(space, {}, {}, [](const box<K>& /*part*/, stage /*whole*/, stage each) {
-      return each.closes;
-    });
-  }
+private:
+  static constexpr int64_t limit = box<K>::narrow_limit;
+  static constexpr int64_t half_limit = limit / 2;
+
+  unsigned kept_;
+  int64_t capacity_;
+  bool splits_totals_;
 };
 
 } // namespace detail
