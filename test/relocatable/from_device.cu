@@ -26,4 +26,17 @@ TEST_CASE("a kernel may launch a transform", "[facade][nested launch]") {
   }
 }
 
+__global__ void reduce_from_device(lockstep::sum_to<int*> total, int* code) {
+  *code = lockstep::DeviceTransform::Fill(total, 70001, 1);
+}
+
+TEST_CASE("only the host may launch a reduction", "[facade][nested launch]") {
+  const buffer<on_device, int> results({5, -1});
+  const lockstep::sum_to total{results.data()};
+  reduce_from_device<<<1, 1>>>(total, results.data() + 1);
+  require_holds(results, {5, cudaErrorInvalidValue});
+  check(lockstep::DeviceTransform::Fill(total, 70001, 1));
+  require_holds(results, {70001, cudaErrorInvalidValue});
+}
+
 } // namespace test::from_device
