@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_FOLD_POLICY_HPP
 #define LOCKSTEP_DETAIL_STRIDED_FOLD_POLICY_HPP
 
+#include "../flat/types.hpp"
 #include "../reduce/schedule.hpp"
 #include "fold_tiles.hpp"
 #include "policy.hpp"
