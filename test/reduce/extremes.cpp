@@ -40,6 +40,7 @@ void check_extremes() {
 }
 
 BACKEND_TEST("extremes know negatives, zeros, NaN and nothing at all", "[reduce]") {
+  TestType::require();
   check_extremes<TestType, float>();
   check_extremes<TestType, double>();
 }
