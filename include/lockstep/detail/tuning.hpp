@@ -130,7 +130,7 @@ struct tuning {
   /// Bytes of all operands in a flat or batched tile of a call that reduces.
   int reducing_tile_bytes = 64 * 1024;
   /// Blocks that leave partial totals. More take longer to finish; fewer end unevenly.
-  int most_partials = 8192;
+  int most_partials = 16384;
   /// One block works this many tiles sooner than a second kernel could finish them.
   int lone_block_tiles = 3;
   /// Partials that a thread of the finishing kernel should load, at most.
@@ -139,7 +139,7 @@ struct tuning {
   int ample_segments = 2048;
   /// Bytes of all operands in a folding tile, and bounds on the packets for each thread: the fewest
   /// in any tile, and the most in a sheet.
-  int fold_tile_bytes = 128 * 1024;
+  int fold_tile_bytes = 256 * 1024;
   int min_fold_rounds = 4;
   int sheet_rounds = 8;
   /// What a thread that has to gather its packets is worth, beside one with wide accesses.

@@ -51,7 +51,7 @@ public:
     }
     const int64_t spread = int64_t{device.multiprocessors} * measured_.min_tiles_per_multiprocessor;
     const int full_rounds =
-        smaller(measured_.fold_tile_bytes / larger(item_bytes * span_, 1), most_rounds / 2);
+        smaller(measured_.fold_tile_bytes / larger(item_bytes * span_, 1), most_rounds);
     tile_rounds_ = static_cast<int>(larger<int64_t>(
         smaller<int64_t>(space.count / (spread * span_), full_rounds), measured_.min_fold_rounds));
 
@@ -126,9 +126,10 @@ private:
     map.rows = map.items.count / map.row_items;
     const bool shears = may_shear_ && map.rows > 1 && map.row_items % packet_ != 0;
     const int packets = divide_up(map.row_items + (shears ? packet_ - 1 : 0), packet_);
-    // Short rows share a block, and are done in one tile.
-    const int wanted = larger(larger(divide_up(packets, tile_rounds_), packets_for(period)),
-                              measured_.min_line_packets);
+    // Short rows share a block, and are done in one tile, even if whole periods halve a line.
+    const int wanted = larger(
+        larger(divide_up(packets, smaller(tile_rounds_, most_rounds / 2)), packets_for(period)),
+        measured_.min_line_packets);
     map.line_count = plain_rows ? 1 << floor_log2(larger(fold_threads / wanted, 1)) : 1;
     const int threads = fold_threads / map.line_count / packets_for(period) * packets_for(period);
     map.band_rows = map.line_count;
