@@ -84,6 +84,7 @@ struct total_operand {
 };
 
 template <class T, class Rule, scope Scope, bool ByLane>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the substituted enumerator for one
 inline constexpr scope scope_of<total_operand<T, Rule, Scope, ByLane>> = Scope;
 
 /// Whether a reduction into elements of type T can work. If not, one static_assert says why.
