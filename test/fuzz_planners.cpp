@@ -258,12 +258,12 @@ struct fold_inspector {
   void inspect(const typename Policy::tile_type& tile, const void* from, const void* to) const {
     const fold_cells& cells = tile.folds.cells;
     const int last = tile.part.totals - 1;
-    const auto [unit, within] = tile.folds.split(cells.unit_totals, last);
+    const auto [unit, within] = detail::split(cells.unit_totals, last);
     require(last >= 0 && (tile.part.tiles == 1 || last < fold_threads >> cells.sharers_log2));
     require(unit * cells.unit_step + within + (cells.inner - 1) * cells.inner_step +
                 (cells.outer - 1) * cells.outer_step <
             Policy::capacity);
-    require_inside(target, to, tile.folds.place_of(tile.part.first_total + last)(1));
+    require_inside(target, to, tile.folds.place_of(tile.part, last)(1));
     for (int round = 0; tile.has_round(round); ++round) {
       const auto spot = tile.packet(round);
       require(spot.live != 0 && round < most_rounds);

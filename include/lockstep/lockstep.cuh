@@ -8,6 +8,7 @@
 #  include "fast_divide_by_constant.hpp"
 #  include "transform.cuh"
 #  include "transform_batched.cuh"
+#  include "transform_rows.cuh"
 #  include "transform_strided.cuh"
 #  include "tuple.hpp"
 #  include "unravel.hpp"

@@ -46,6 +46,15 @@ struct coordinate {
   int axis;
 };
 
+/// Output of `transform_rows`: takes the op's result for each row's first item. `target` is a view
+/// of the call's shape, with a last axis of 1 or none.
+template <class View>
+struct per_row {
+  View target;
+};
+template <class View>
+per_row(View) -> per_row<View>;
+
 /// Input of a batch: `values[k]` for every item of array k. `values` is host memory.
 template <class T>
 struct per_array {

@@ -103,6 +103,14 @@ public:
     return result;
   }
 
+  /// The same elements in the same row-major order, with other extents, of which one may be -1 for
+  /// what is left. Nothing is copied, so joining axes whose strides have a gap is a mistake.
+  [[nodiscard]] view reshape(integers extents) const {
+    view result = *this;
+    result.layout_.reshape(length(extents), reader(extents));
+    return result;
+  }
+
 private:
   template <class>
   friend class view;

@@ -51,7 +51,8 @@ def within(name: str, value: float, bar: float) -> bool:
 def main() -> int:
     print(f"{'one call':16} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
     light = {}
-    for macro in ("WITH_CUB", "WITH_TRANSFORM", "WITH_FACADE", "WITH_STRIDED", "WITH_BATCHED"):
+    for name in ("CUB", "TRANSFORM", "FACADE", "STRIDED", "ROWS", "BATCHED"):
+        macro = f"WITH_{name}"
         light[macro] = whole = build("one_call.cu", macro, "-c")
         print(
             f"{macro:16} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}",
@@ -69,6 +70,7 @@ def main() -> int:
     verdicts = [
         within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.6),
         within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.6),
+        within("rows over strided", light["WITH_ROWS"].seconds / light["WITH_STRIDED"].seconds, 1.5),
         within(
             "compact device time over a hand-written kernel's", compact.seconds / hand.seconds, 1.2
         ),

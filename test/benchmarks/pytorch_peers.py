@@ -1,6 +1,7 @@
-"""Runs the strided, batched and reduction benchmarks, then PyTorch on their rows, and checks bars.
+"""Runs the benchmarks that have PyTorch as a peer, then PyTorch on their rows, and checks bars.
 
 Usage: pytorch_peers.py BINARY_DIRECTORY [RESULT_DIRECTORY]
+It runs those that the directory holds.
 Exits with 1 on an error or a wrong result, and with 2 on a missed bar.
 """
 
@@ -15,11 +16,9 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from triton.testing import do_bench
+from pytorch_rows import compare_rows
+from pytorch_support import Figures, TensorOp, Tensors, bf16, f32, meets, seconds
 
-Figures = dict[tuple[str, str], float]
-Tensors = tuple[torch.Tensor, ...]
-TensorOp = Callable[..., torch.Tensor]
 Row = tuple[str, TensorOp, list[torch.Tensor], int]
 
 
@@ -32,23 +31,6 @@ def run_lockstep(program: Path, results: Path) -> tuple[Figures, bool]:
         return {
             (row, column): float(value) for _, row, column, value in csv.reader(file)
         }, code == 0
-
-
-def seconds(work: Callable[[], object]) -> float:
-    return float(do_bench(work, return_mode="median")) * 1e-3
-
-
-def meets(name: str, value: float, bar: float) -> bool:
-    print(f"bar {'met' if value >= bar else 'MISSED'}: {name}: {value:.3f} (>= {bar:.2f})")
-    return value >= bar
-
-
-def bf16(*shape: int) -> torch.Tensor:
-    return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
-
-
-def f32(*shape: int) -> torch.Tensor:
-    return torch.randn(shape, device="cuda")
 
 
 def add(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
@@ -222,13 +204,17 @@ def main() -> int:
         "strided": compare_strided,
         "reductions": compare_norms,
         "strided_reductions": compare_reductions,
+        "rows": compare_rows,
     }
     with tempfile.TemporaryDirectory() as scratch:
         results = Path(sys.argv[2] if len(sys.argv) == 3 else scratch)
         runs = {
             name: run_lockstep(programs / f"bench_{name}", results / f"{name}.csv")
             for name in comparisons
+            if (programs / f"bench_{name}").exists()
         }
+    if not runs:
+        sys.exit(f"{programs} holds no benchmark")
     print(f"\nPyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
     verdicts = [comparisons[name](figures) & met for name, (figures, met) in runs.items()]
     return 0 if all(verdicts) else 2

@@ -42,7 +42,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "plane boundary ignored" strided/layouts.cpp strided/linear_map.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
   plant "overlap off by one" flat/refusals.cpp call/checks.hpp 'a.address < b.address' 'a.address <= b.address' &
-  plant "partials read early" reduce/streams.cu reduce/finish.hpp 'group.wait_for_producer(' 'static_cast<void>(' &
+  plant "partials read early" reduce/streams.cu reduce/finish.hpp 'detail::join_stream(group, job, operands);' '' &
   plant "last partial dropped" reduce/batched.cpp reduce/finish.hpp 'last - first + 1' 'last - first' &
   plant "cells read early" reduce/strided.cpp strided/fold_policy.hpp 'group.sync();' '' &
   plant "dead items counted" reduce/strided.cpp strided/fold_tiles.hpp 'begun & ~beyond' 'begun' &

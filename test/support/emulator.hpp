@@ -25,6 +25,7 @@ struct emulated_block {
   };
   std::vector<load> loads;         // started, and not yet waited for
   std::vector<const void*> offers; // what each thread has brought to `reduce`
+  std::size_t posted = 0;
   const char* fault = nullptr;
 };
 
@@ -39,7 +40,10 @@ struct emulated_group {
   int thread;
   int threads;
   char* shared;
+  int cluster = 1;
+  int shared_bytes = 0; // from one block's to that of the cluster's next
   bool joined = false;
+  bool may_post = false;
 
   void wait_for_producer(std::uint32_t /*early*/ = 0) { joined = true; }
   void release_dependents() const {}
@@ -51,14 +55,35 @@ struct emulated_group {
   }
 
   template <class T, class Join>
-  T reduce(T value, int low, int high, const Join& join) {
-    state.offers.resize(static_cast<std::size_t>(threads));
-    state.offers[static_cast<std::size_t>(thread)] = &value;
-    sync();
+  T reduce(T value, int bits, const Join& join) {
     // Only the first of each set may rely on the result.
-    const T result = (thread & (high - low)) == 0 ? butterfly<T>(thread, low, high, join) : value;
+    return offer(value, [&] {
+      return (thread & bits) == 0 ? butterfly<T>(fiber(), bits, 16, join) : value;
+    });
+  }
+
+  template <class T>
+  T spread(const T& value, int bits) {
+    return offer(value, [&] { return offered<T>(fiber() - (thread & bits)); });
+  }
+
+  // Here every barrier is one of the whole cluster.
+  void sync_threads() { sync(); }
+  void open_cluster() { may_post = true; }
+
+  template <class T>
+  void post(T* place, const T& value, int rank) const {
+    require(may_post && rank < cluster && sizeof(T) % 4 == 0, "a post that cannot arrive");
+    std::memcpy(reinterpret_cast<char*>(place) + std::ptrdiff_t{rank - block % cluster} * shared_bytes, &value, sizeof value);
+    state.posted += sizeof value;
+  }
+
+  void await_posts(int bytes) {
     sync();
-    return result;
+    require(state.posted == static_cast<std::size_t>(bytes * cluster), "other posts than awaited");
+    sync();
+    state.posted = thread == 0 && block % cluster == 0 ? 0 : state.posted;
+    sync();
   }
 
   void load_chunk(char* to, const char* from) const { start_load(to, from, 16); }
@@ -82,11 +107,31 @@ struct emulated_group {
   }
 
 private:
+  [[nodiscard]] int fiber() const { return block % cluster * threads + thread; }
+
+  /// Calls `take` while every thread offers its value.
+  template <class T, class Take>
+  T offer(const T& value, const Take& take) {
+    state.offers.resize(static_cast<std::size_t>(cluster) * static_cast<std::size_t>(threads));
+    state.offers[static_cast<std::size_t>(fiber())] = &value;
+    sync();
+    const T result = take();
+    sync();
+    return result;
+  }
+
+  template <class T>
+  const T& offered(int by) const {
+    return *static_cast<const T*>(state.offers[static_cast<std::size_t>(by)]);
+  }
+
   template <class T, class Join>
-  T butterfly(int first, int low, int high, const Join& join) const {
-    return low >= high ? *static_cast<const T*>(state.offers[static_cast<std::size_t>(first)])
-                       : join(butterfly<T>(first, low, high / 2, join),
-                              butterfly<T>(first + high / 2, low, high / 2, join));
+  T butterfly(int first, int bits, int bit, const Join& join) const {
+    if (bit == 0) {
+      return offered<T>(first);
+    }
+    const T own = butterfly<T>(first, bits, bit / 2, join);
+    return (bits & bit) == 0 ? own : join(own, butterfly<T>(first + bit, bits, bit / 2, join));
   }
 
   void require(bool holds, const char* otherwise) const {
@@ -105,12 +150,14 @@ private:
   }
 };
 
-/// Runs each thread of one block. Returns what went wrong, or null.
+/// Runs each thread of one cluster. Returns what went wrong, or null.
 inline const char* emulate_block(emulated_group first,
                                  const std::function<void(emulated_group&)>& body) {
-  const bool together = fibers::instance().run(first.threads, [&](int thread) {
+  const bool together = fibers::instance().run(first.cluster * first.threads, [&](int fiber) {
     emulated_group group = first;
-    group.thread = thread;
+    group.thread = fiber % first.threads;
+    group.block += fiber / first.threads;
+    group.shared += std::ptrdiff_t{fiber / first.threads} * first.shared_bytes;
     emulated_group::running = &group;
     body(group);
     emulated_group::running = nullptr;
@@ -128,9 +175,18 @@ struct emulator {
   bool has_scratch = false;
   /// If not null, counts the allocations. While it is negative they fail.
   int* allocations = nullptr;
+  int shared_bytes = 32 << 10;
+  int cluster_blocks = 3;
 
   lockstep::status open(lockstep::detail::device_facts& facts) const {
     facts = {0, multiprocessors, 1 << 17};
+    return {};
+  }
+
+  template <class...>
+  lockstep::status open_shared(lockstep::detail::device_facts& facts) const {
+    facts.shared_bytes = shared_bytes;
+    facts.cluster_blocks = cluster_blocks;
     return {};
   }
 
@@ -151,7 +207,12 @@ struct emulator {
     if (routes != nullptr) {
       routes->push_back(Policy::path);
     }
-    run_grid(shape, Policy::shared_bytes, Policy::uses_bulk_copy, [&](emulated_group& group) {
+    if constexpr (Policy::shared_bytes == lockstep::detail::planned_shared) {
+      REQUIRE((shape.shared_bytes <= shared_bytes && shape.cluster <= cluster_blocks));
+    } else {
+      shape.shared_bytes = Policy::shared_bytes;
+    }
+    run_grid(shape, Policy::uses_bulk_copy, [&](emulated_group& group) {
       Op own = op;
       Policy::schedule::template run<Policy>(group, map, operands, own);
     });
@@ -159,17 +220,17 @@ struct emulator {
   }
 
 private:
-  static void run_grid(lockstep::detail::grid shape, int shared_bytes, bool uses_bulk_copy,
+  static void run_grid(lockstep::detail::grid shape, bool uses_bulk_copy,
                        const std::function<void(emulated_group&)>& body) {
     if (shape.blocks < 1 || shape.blocks > lockstep::detail::max_blocks || shape.threads < 32 ||
-        shape.threads > lockstep::detail::max_block_threads) {
+        shape.threads > lockstep::detail::max_block_threads || shape.blocks % shape.cluster != 0 || shape.shared_bytes % 128 != 0) {
       FAIL("no GPU could launch this grid");
     }
     struct alignas(128) line {
       std::array<char, 128> bytes;
     };
-    std::vector<line> lines(static_cast<std::size_t>(shared_bytes / 128));
-    for (int block = 0; block < shape.blocks; ++block) {
+    std::vector<line> lines(static_cast<std::size_t>(shape.shared_bytes / 128 * shape.cluster));
+    for (int block = 0; block < shape.blocks; block += shape.cluster) {
       for (line& each : lines) {
         each.bytes.fill('?');
       }
@@ -178,7 +239,7 @@ private:
       newer = !newer;
       emulated_block state;
       if (const char* fault = emulate_block({state, uses_bulk_copy && newer, block, 0,
-                                             shape.threads, reinterpret_cast<char*>(lines.data())},
+                                             shape.threads, reinterpret_cast<char*>(lines.data()), shape.cluster, shape.shared_bytes},
                                             body)) {
         FAIL(fault);
       }

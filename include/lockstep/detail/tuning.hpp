@@ -30,6 +30,15 @@ inline constexpr int finishing_threads = 256;
 /// A thread adds at most this many packets to its totals in turn, which bounds the rounding error.
 inline constexpr int most_rounds = 64;
 
+/// The most blocks in a cluster that every GPU with clusters can start.
+inline constexpr int max_cluster_blocks = 8;
+/// The most threads in a block that works rows.
+inline constexpr int max_row_threads = 256;
+/// The most shared memory that a plan gives a block. Two fit on a multiprocessor of an H100.
+inline constexpr int max_planned_shared = 112 * 1024;
+/// Packets that a thread has on their way when a pass reads them from global memory.
+inline constexpr int reread_packets_in_flight = 2;
+
 /// Words in the table of a short batch. A launch costs the host more for each byte of parameters.
 inline constexpr int short_table_words = 480;
 /// With fewer items, waking OpenMP's threads costs more than it saves.
@@ -79,6 +88,9 @@ struct device_facts {
   int multiprocessors;
   int l2_bytes;
   int block_threads = max_block_threads; // the most that the kernels were compiled for
+  // Only calls over rows ask for these.
+  int shared_bytes = 0;   // the most that a block may have
+  int cluster_blocks = 1; // the most in a cluster
 };
 
 /// Measured on sm_90. Other GPUs get the same values until they are measured.
@@ -152,6 +164,35 @@ struct tuning {
   int min_piece_rows = 8;
   /// A line of a folding tile has at least this many packets.
   int min_line_packets = 4;
+
+  /// The most bytes of a row for one thread, and that limit in the smallest calls. With fewer, joining
+  /// the threads' totals takes too many of their instructions.
+  int member_bytes = 256;
+  int min_member_bytes = 32;
+  /// Threads work further rows while their bytes stay within this.
+  int row_thread_bytes = 224;
+  int min_row_threads = 64;
+  /// Threads on each multiprocessor that a small call spreads its rows over.
+  int busy_row_threads = 512;
+  /// Longer rows are cut into pieces with this much shared memory, if the GPU has clusters.
+  int piece_shared_bytes = 56 * 1024;
+  /// Rows are not cut into smaller pieces just to fill the GPU.
+  int min_piece_bytes = 16 * 1024;
+  /// Items along an axis of rows from which its tiles are worth a block.
+  int min_row_tile_items = 2048;
+  /// Rows with this many packets start them at aligned addresses.
+  int min_sheared_packets = 4;
+  /// Neighbouring threads whose packets are this many bytes in a run store them directly.
+  int direct_store_bytes = 32;
+  /// The same where rows begin and end amid packets.
+  int sheared_store_bytes = 1024;
+  /// Runs of this many bytes are staged by bulk copy.
+  int min_bulk_bytes = 1024;
+  /// The run that a tile should have in an operand whose rows lie side by side.
+  int across_bytes = 128;
+  /// Blocks for each multiprocessor in a call that rereads its rows.
+  int reread_blocks = 32;
+  int reread_threads = 128;
 };
 
 LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {

@@ -5,6 +5,8 @@
 #  include <lockstep/device_transform.cuh>
 #elif defined(WITH_STRIDED)
 #  include <lockstep/transform_strided.cuh>
+#elif defined(WITH_ROWS)
+#  include <lockstep/transform_rows.cuh>
 #elif defined(WITH_BATCHED)
 #  include <lockstep/transform_batched.cuh>
 #else
@@ -15,6 +17,7 @@ using cuda::std::tuple;
 
 struct triad {
   __device__ float operator()(float a, float b) const { return a + 3 * b; }
+  __device__ float operator()(float a, float b, float sum) const { return a + sum * b; }
 };
 
 cudaError_t call(const float* a, const float* b, float* out, long count) {
@@ -25,6 +28,9 @@ cudaError_t call(const float* a, const float* b, float* out, long count) {
 #elif defined(WITH_STRIDED)
   return lockstep::transform_strided(tuple{lockstep::view(a, {count, 9}), lockstep::view(b, {9})},
                                      lockstep::view(out, {count, 9}), triad{});
+#elif defined(WITH_ROWS)
+  return lockstep::transform_rows(tuple{lockstep::view(a, {count, 9}), lockstep::view(b, {9})},
+                                  lockstep::view(out, {count, 9}), lockstep::row_sum{triad{}}, triad{});
 #elif defined(WITH_BATCHED)
   return lockstep::transform_batched(tuple{&a, &b}, &out, &count, 1, triad{});
 #else

@@ -44,7 +44,7 @@ LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_fact
 enum class verdict : unsigned char { no, yes, undecided };
 
 /// The aliasing rule: an output may be exactly an input, and shares no byte with any other operand.
-/// The target of a reduction shares none at all. `shapes` knows how the operands lie: what is wrong
+/// One that condenses shares none at all. `shapes` knows how the operands lie: what is wrong
 /// with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
@@ -61,8 +61,7 @@ LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, in
         return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
                        ": the strides are too irregular to rule that out");
       }
-      if (found == verdict::yes &&
-          (operands[k].picks == reach::total || operands[other].picks == reach::total)) {
+      if (found == verdict::yes && (condenses(operands[k]) || condenses(operands[other]))) {
         return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs));
       }
       if (found == verdict::yes && (!same || other >= inputs)) {

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_CALL_FRONT_END_HPP
 #define LOCKSTEP_DETAIL_CALL_FRONT_END_HPP
 
+#include "../../operands.hpp"
 #include "../launch/where.hpp"
 #include "../operand/zip.hpp"
 
@@ -22,6 +23,11 @@ LOCKSTEP_HOST_DEVICE auto guard(const Predicate& predicate, const Op& op) {
 template <class Given>
 using reduction_in = typename Given::reduction_type;
 
+template <class Given>
+inline constexpr bool is_per_row = false;
+template <class View>
+inline constexpr bool is_per_row<per_row<View>> = true;
+
 /// Whether the call takes this argument. If not, one static_assert says why.
 template <class Given, class Use>
 LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
@@ -30,6 +36,9 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
   } else if constexpr (compiles<size_of_std_tuple, Given> || compiles<size_of_tuple, Given>) {
     static_assert(sizeof(Given) == 0,
                   "lockstep: several inputs or outputs must come as one cuda::std::tuple");
+    return false;
+  } else if constexpr (is_per_row<Given>) {
+    static_assert(sizeof(Given) == 0, "lockstep: per_row takes a view, and is an output of transform_rows");
     return false;
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");

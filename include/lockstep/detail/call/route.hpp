@@ -17,13 +17,22 @@ enum class route : unsigned char {
   compact,       // runs or consecutive items, with the op compiled once
   regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views
   located_folds, // the same for any layout
+  regular_rows,  // rows of aligned packets that wait in shared memory between their passes
+  held_rows,     // the same for any layout
+  reread_rows,   // rows that each pass reads anew
   finishing      // no items: the partial totals of the kernel before
 };
 
 struct grid {
   int64_t blocks;
   int threads;
+  int shared_bytes = 0; // for a policy whose own is `planned_shared`
+  int cluster = 1;      // consecutive blocks that work together
 };
+
+/// As a policy's `shared_bytes`: the grid says how many. The first `barrier_bytes` are the group's.
+inline constexpr int planned_shared = -1;
+inline constexpr int barrier_bytes = 128;
 
 inline constexpr int64_t max_blocks = 0x7fff'ffff;
 

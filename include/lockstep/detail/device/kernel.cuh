@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 #define LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 
+#include "../call/route.hpp"
 #include "../tuning.hpp"
 #include "schedule.hpp"
 
@@ -32,9 +33,16 @@ __global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound
     __shared__ __align__(128) char bytes[Policy::shared_bytes];
     __shared__ uint64_t barrier;
     group.use_shared(bytes, &barrier);
+  } else if constexpr (Policy::shared_bytes == planned_shared) {
+    extern __shared__ chunk<16> planned[]; // NOLINT(readability-redundant-declaration)
+    group.use_shared(reinterpret_cast<char*>(planned), reinterpret_cast<uint64_t*>(planned));
   }
   Policy::schedule::template run<Policy>(group, map, operands, op);
 }
+
+/// Never launched. Its attributes tell which of a file's architectures a GPU would run.
+template <class... Names>
+__global__ void probe_kernel() {}
 
 } // namespace LOCKSTEP_PER_TARGET
 } // namespace detail

@@ -86,13 +86,15 @@ struct subscript_mover : mover {
   It iterator;
   Tile tile;
 
+  /// From the tile's base. Those of 32 bits may come as unsigned, and are signed.
+  using offset = stl::make_signed_t<decltype(tile.offset_of(Slot, tile.packet(0), 0))>;
   template <int V>
-  using held = packet<int, V>; // the items' offsets, from the tile's base
+  using held = packet<offset, V>;
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
     tile.template walk<V>(Slot, spot,
-                          [&](int j, auto offset) { items.put(j, static_cast<int>(offset)); });
+                          [&](int j, auto at) { items.put(j, static_cast<offset>(at)); });
   }
 
   template <int V, class Spot>
@@ -104,7 +106,7 @@ struct subscript_mover : mover {
   template <class Spot>
   LOCKSTEP_DEVICE target_for<It> element(const Spot& spot, int j) {
     return iterator[static_cast<index>(tile.base() +
-                                       static_cast<int>(tile.offset_of(Slot, spot, j)))];
+                                       static_cast<offset>(tile.offset_of(Slot, spot, j)))];
   }
 };
 

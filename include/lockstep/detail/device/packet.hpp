@@ -86,6 +86,14 @@ struct packet {
     }
   }
 
+  /// Loads whole words and shifts them, which reads up to 3 bytes before and 4 after the elements.
+  LOCKSTEP_DEVICE void load_around(const void* from) {
+    const int offset = detail::misalignment(from, 4);
+    packet<uint32_t, word_count + 1> around;
+    around.template load<4>(static_cast<const char*>(from) - offset);
+    cut_from(around.words, offset);
+  }
+
   /// `count` copies of `first`, then copies of `second`. For elements of 1 or 2 bytes.
   LOCKSTEP_DEVICE void repeat(const packet<T, 1>& first, const packet<T, 1>& second, int count) {
     constexpr uint32_t spread = sizeof(T) == 1 ? 0x0101'0101 : 0x0001'0001;

@@ -55,7 +55,8 @@ struct gpu_group {
 
   char* shared = nullptr;
   uint32_t barrier = 0; // opens after one arrival and all the bytes announced to it
-  uint32_t phase = 0;   // of the barrier: it flips each time that opens
+  int phase = 0;   // of the barrier: it flips each time that opens
+  int deliveries = -1;  // of posts, from `open_cluster` on
   int block = static_cast<int>(blockIdx.x);
   int thread = static_cast<int>(threadIdx.x);
   int threads = static_cast<int>(blockDim.x);
@@ -100,26 +101,66 @@ struct gpu_group {
     __syncthreads();
   }
 
-  /// Joins the values of the threads whose numbers differ only in the bits from `low` up to, but
-  /// without, `high`: powers of two up to 32. All threads call it. The first of each set gets the
-  /// result.
+  /// As `sync`, but nothing for bulk stores.
+  static LOCKSTEP_DEVICE void sync_threads() { __syncthreads(); }
+
+  /// Joins the values of the threads of a warp whose numbers differ only in `bits`. All threads call
+  /// it. The first of each set gets the result.
   template <class T, class Join>
-  static LOCKSTEP_DEVICE T reduce(T value, int low, int high, const Join& join) {
+  static LOCKSTEP_DEVICE T reduce(T value, int bits, const Join& join) {
     LOCKSTEP_UNROLL
     for (int bit = 1; bit < 32; bit *= 2) {
-      if (bit >= low && bit < high) {
-        uint32_t words[(sizeof(T) + 3) / 4] = {};
-        ::memcpy(words, &value, sizeof(T));
-        LOCKSTEP_UNROLL
-        for (uint32_t& word : words) {
-          word = __shfl_xor_sync(~0U, word, bit);
-        }
-        T other = value;
-        ::memcpy(static_cast<void*>(&other), words, sizeof(T));
-        value = join(value, other);
+      if ((bits & bit) != 0) {
+        value = join(value,
+                     by_words(value, [bit](uint32_t w) { return __shfl_xor_sync(~0U, w, bit); }));
       }
     }
     return value;
+  }
+
+  /// Gives all threads of such a set the value of its first.
+  template <class T>
+  LOCKSTEP_DEVICE T spread(const T& value, int bits) const {
+    const int first = thread & ~bits;
+    return by_words(value, [first](uint32_t w) { return __shfl_sync(~0U, w, first); });
+  }
+
+  /// Comes before a block's first `post`, in all its threads. Clusters need sm_90.
+  LOCKSTEP_DEVICE void open_cluster() {
+    if (deliveries < 0) {
+      deliveries = 0;
+      if (thread == 0) {
+        LOCKSTEP_FROM_SM90("mbarrier.init.shared::cta.b64 [%0 + 8], 1;"
+                           "mbarrier.init.shared::cta.b64 [%0 + 16], 1;"
+                           "fence.mbarrier_init.release.cluster;" : : "r"(barrier));
+      }
+      LOCKSTEP_FROM_SM90("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" : :);
+    }
+  }
+
+  /// Starts to write whole words to the same place in the cluster's block number `rank`. A barrier
+  /// of the cluster would do too, but it waits for all of a thread's accesses to global memory.
+  template <class T>
+  LOCKSTEP_DEVICE void post(T* place, const T& value, [[maybe_unused]] int rank) const {
+    [[maybe_unused]] uint32_t to = in_shared(place);
+    by_words(value, [&](uint32_t word) {
+      LOCKSTEP_FROM_SM90(
+          "{ .reg .b32 to, box; mapa.shared::cluster.u32 to, %0, %3;"
+          "mapa.shared::cluster.u32 box, %2, %3;"
+          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [to], %1, [box]; }" : : "r"(to),
+          "r"(word), "r"(mailbox()), "r"(rank));
+      to += 4;
+      return word;
+    });
+  }
+
+  /// Waits until the cluster has posted `bytes` to this block. No block may post again before that.
+  LOCKSTEP_DEVICE void await_posts([[maybe_unused]] int bytes) {
+    if (thread == 0) {
+      LOCKSTEP_FROM_SM90("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" : : "r"(mailbox()), "r"(bytes));
+    }
+    await(mailbox(), (deliveries >> 1) & 1);
+    deliveries = (deliveries + 1) & 3;
   }
 
   /// Starts a copy of 16 bytes into shared memory.
@@ -153,9 +194,7 @@ struct gpu_group {
       if (thread == 0) {
         LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(barrier));
       }
-      LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
-                         "[%0], %1; @!open bra again; }" : : "r"(barrier),
-                         "r"(phase));
+      await(barrier, phase);
       phase ^= 1;
     }
   }
@@ -168,6 +207,27 @@ struct gpu_group {
                        "cp.async.bulk.commit_group;"
                        "cp.async.bulk.wait_group.read 0;" : : "l"(__cvta_generic_to_global(to)),
                        "r"(in_shared(from)), "r"(bytes));
+  }
+
+private:
+  /// Two barriers take turns, since a block may be one delivery ahead of another.
+  LOCKSTEP_DEVICE uint32_t mailbox() const { return barrier + (deliveries % 2 == 0 ? 8 : 16); }
+
+  static LOCKSTEP_DEVICE void await([[maybe_unused]] uint32_t gate, [[maybe_unused]] int parity) {
+    LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
+                       "[%0], %1; @!open bra again; }" : : "r"(gate), "r"(parity));
+  }
+
+  template <class T, class Shuffle>
+  static LOCKSTEP_DEVICE T by_words(T value, const Shuffle& shuffle) {
+    uint32_t words[(sizeof(T) + 3) / 4] = {};
+    ::memcpy(words, &value, sizeof(T));
+    LOCKSTEP_UNROLL
+    for (uint32_t& word : words) {
+      word = shuffle(word);
+    }
+    ::memcpy(static_cast<void*>(&value), words, sizeof(T));
+    return value;
   }
 
   static LOCKSTEP_DEVICE uint32_t in_shared(const void* pointer) {

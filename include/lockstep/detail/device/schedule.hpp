@@ -45,6 +45,14 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
   }
 }
 
+template <class Work, class Op, class Spot>
+LOCKSTEP_DEVICE void work_single(Work& work, Op& op, const Spot& spot) {
+  typename Work::template arguments<1> held;
+  work.template load<1>(held, spot);
+  work.template finish<1>(held, spot);
+  work.template apply<1>(held, spot, op);
+}
+
 /// Works this thread's share of a tile. Calls `before_loads` ahead of each of its two loops, in the
 /// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
 /// out of loops.
@@ -68,10 +76,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
       LOCKSTEP_NO_UNROLL
       do {
         if (const auto spot = tile.single(k); spot.valid) {
-          typename Work::template arguments<1> held;
-          work.template load<1>(held, spot);
-          work.template finish<1>(held, spot);
-          work.template apply<1>(held, spot, op);
+          detail::work_single(work, op, spot);
         }
         k += group.threads;
       } while (k < tile.singles);

@@ -99,7 +99,6 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
     (detail::at<inputs + M>(movers).flush(group, packs<M>() && !skips), ...);
   }
 
-private:
   /// Whether some items of a packet may have no results.
   static constexpr bool skips = is_guarded<Op> || compiles<live_items, Spot>;
 
@@ -110,6 +109,7 @@ private:
            (!skips || writer<At>::stores_some);
   }
 
+private:
   template <size_t At, class Held>
   static LOCKSTEP_DEVICE void clear([[maybe_unused]] Held& held) {
     if constexpr (skips && packs<At>()) {
@@ -141,16 +141,21 @@ private:
 };
 
 /// Binds every operand to its mover for `tile`.
-template <class Policy, class Op, class Tile, int Inputs, size_t... Slot, class... Operands>
+template <class Policy, class Tile, int Inputs, size_t... Slot, class... Operands>
 LOCKSTEP_DEVICE auto
-bind_operands(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands,
-              const Tile& tile,
-              // NOLINTNEXTLINE(readability-non-const-parameter)
-              [[maybe_unused]] char* shared) {
+bind_movers(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands,
+            const Tile& tile,
+            // NOLINTNEXTLINE(readability-non-const-parameter)
+            [[maybe_unused]] char* shared) {
   using movers = list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
                                      stl::declval<binding_site<Policy, Slot, Tile>>()))...>;
-  return tile_work<movers, decltype(tile.packet(0)), Op>{
-      {{detail::at<Slot>(operands).bind(binding_site<Policy, Slot, Tile>{tile, shared})}...}};
+  return movers{{detail::at<Slot>(operands).bind(binding_site<Policy, Slot, Tile>{tile, shared})}...};
+}
+
+template <class Policy, class Op, class Tile, class Operands>
+LOCKSTEP_DEVICE auto bind_operands(const Operands& operands, const Tile& tile, char* shared) {
+  using movers = decltype(detail::bind_movers<Policy>(operands, tile, shared));
+  return tile_work<movers, decltype(tile.packet(0)), Op>{detail::bind_movers<Policy>(operands, tile, shared)};
 }
 
 } // namespace detail

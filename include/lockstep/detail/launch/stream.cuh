@@ -105,6 +105,23 @@ public:
     return runtime_status(code);
   }
 
+  /// Adds what a plan of shared memory needs to know, for the kernels of one call.
+  template <class... Names>
+  status open_shared(device_facts& facts) const {
+    static per_device_cache<> clusters;
+    const cudaError_t code = clusters.get(device_, facts.cluster_blocks, [](int& fresh) {
+      cudaFuncAttributes probe{};
+      const cudaError_t result =
+          cudaFuncGetAttributes(&probe, reinterpret_cast<const void*>(probe_kernel<Names...>));
+      fresh = has_sm_90_code(probe) ? max_cluster_blocks : 1;
+      return result;
+    });
+    return runtime_status(
+        code != cudaSuccess
+            ? code
+            : get_shared_limit(facts.shared_bytes));
+  }
+
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Operands, class Op>
   LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid dims, [[maybe_unused]] const Map& map,
@@ -141,7 +158,7 @@ public:
     });
     return code == cudaSuccess
                ? status{}
-               : detail::failure(code, "no scratch for a reduction: ", cudaGetErrorString(code));
+               : detail::failure(code, "no scratch: ", cudaGetErrorString(code));
   }
 
   /// Fails only on a stream that is broken, which its next use reports.
@@ -151,18 +168,34 @@ public:
   }
 
 private:
-  /// Whether a kernel is safe to start before the one ahead of it has ended.
-  static bool may_overlap(const cudaFuncAttributes& kernel) {
-    // Only code for sm_90 or later has the wait, whatever the GPU. A relocatable kernel reports
-    // what it was linked for, and link-time optimisation may have started from any of its
-    // architectures.
+  /// Only code for sm_90 or later has the wait and clusters, whatever the GPU. A relocatable kernel
+  /// reports what it was linked for, and link-time optimisation may have started from any of its
+  /// architectures.
+  static bool has_sm_90_code(const cudaFuncAttributes& kernel) {
     int compiled_for = kernel.ptxVersion;
 #if defined(__CUDACC_RDC__) && defined(__CUDA_ARCH_LIST__)
     constexpr int ascending[] = {__CUDA_ARCH_LIST__};
     compiled_for = smaller(compiled_for, ascending[0] / 10);
 #endif
-    // No wait holds back a read of __constant__ memory, which the kernel ahead may be writing.
-    return compiled_for >= 90 && kernel.constSizeBytes == 0;
+    return compiled_for >= 90;
+  }
+
+  cudaError_t get_shared_limit(int& bytes) const {
+    const cudaError_t code = get_attribute<cudaDevAttrMaxSharedMemoryPerBlockOptin>(device_, bytes);
+    bytes = smaller(bytes, max_planned_shared);
+    return code;
+  }
+
+  /// More than 48 KiB have to be asked for, and a reset of the device forgets that. Every call asks
+  /// for the same, so that threads do not undo each other's.
+  cudaError_t allow_shared(const void* kernel, int bytes) const {
+    if (bytes <= 40 * 1024) { // the op may have some of its own
+      return cudaSuccess;
+    }
+    const cudaError_t code = get_shared_limit(bytes);
+    return code != cudaSuccess
+               ? code
+               : cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
@@ -171,26 +204,31 @@ private:
     constexpr int in_turn = 1;
     constexpr int early = 2;
     int start = 0;
-    const cudaError_t code = cache.get(device_, start, [&](int& fresh) {
+    cudaError_t code = cache.get(device_, start, [&](int& fresh) {
       cudaFuncAttributes attributes{};
       const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
-      fresh = may_overlap(attributes) ? early : in_turn;
+      // No wait holds back a read of __constant__ memory, which the kernel ahead may be writing.
+      fresh = has_sm_90_code(attributes) && attributes.constSizeBytes == 0 ? early : in_turn;
       return result;
     });
+    code = code != cudaSuccess ? code : allow_shared(kernel, dims.shared_bytes);
     if (code != cudaSuccess) {
       return code;
     }
 
-    cudaLaunchAttribute overlap{};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchAttribute extras[2] = {};
+    extras[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    extras[0].val.programmaticStreamSerializationAllowed = 1;
+    extras[1].id = cudaLaunchAttributeClusterDimension;
+    extras[1].val.clusterDim = {static_cast<unsigned>(dims.cluster), 1, 1};
 
     cudaLaunchConfig_t config{};
     config.gridDim = dim3(static_cast<unsigned>(dims.blocks));
     config.blockDim = dim3(static_cast<unsigned>(dims.threads));
     config.stream = choices.stream;
-    config.attrs = &overlap;
-    config.numAttrs = start == early ? 1 : 0;
+    config.dynamicSmemBytes = static_cast<size_t>(dims.shared_bytes);
+    config.attrs = start == early ? extras : extras + 1;
+    config.numAttrs = (start == early ? 1U : 0U) + (dims.cluster > 1 ? 1U : 0U);
     return cudaLaunchKernelExC(&config, kernel, arguments);
   }
 

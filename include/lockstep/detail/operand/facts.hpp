@@ -13,6 +13,7 @@ enum class reach : unsigned char {
   one_element, // the element at `address`, whatever the offset
   elements,    // one element for each item, from `address` on
   total,       // an element that the results of many items are combined into
+  per_row,     // an element that the first item of a row is stored in
   positions,   // a number, counted from `start`. The offset is the item's row-major position.
   coordinates  // a number. The offset is the item's coordinate along `axis`.
 };
@@ -34,6 +35,9 @@ struct strided_facts : operand_facts {
   const layout* shape = nullptr;
 };
 
+/// The facts of a tensor that does not give a call its shape.
+struct condensed_facts : strided_facts {};
+
 /// The facts of what differs by member. `list` is a host array with an entry for each: the address
 /// of its elements, or else a value. Any other operand of a batch has no list.
 struct batch_facts : operand_facts {
@@ -46,9 +50,14 @@ LOCKSTEP_HOST_DEVICE operand_facts facts_of_memory(reach picks, const T* pointer
   return {picks, detail::address_of(pointer), size_of<T>, static_cast<int>(alignof(T))};
 }
 
+/// Whether an output has one element for many items.
+LOCKSTEP_HOST_DEVICE bool condenses(const operand_facts& operand) {
+  return operand.picks == reach::total || operand.picks == reach::per_row;
+}
+
 LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
   return operand.picks == reach::elements || operand.picks == reach::one_element ||
-         operand.picks == reach::total;
+         condenses(operand);
 }
 
 inline bool is_view_target(const strided_facts& operand) {

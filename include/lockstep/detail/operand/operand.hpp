@@ -25,11 +25,13 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-enum class family : unsigned char { flat, strided, batched };
+enum class family : unsigned char { flat, strided, batched, rows };
 
 template <family Family, bool Output, bool ByReference, bool OnHost>
 struct use {
-  static constexpr family call = Family;
+  /// A call over rows takes all that a strided one does.
+  static constexpr family call = Family == family::rows ? family::strided : Family;
+  static constexpr bool in_rows = Family == family::rows;
   static constexpr bool output = Output;
   /// Elements must be used where they lie: their addresses matter, or a flat call may skip them.
   static constexpr bool by_reference = ByReference;
@@ -70,6 +72,7 @@ struct placement {
 struct host_site {
   const uint64_t* record = nullptr; // of the member, in a batch
   int member = 0;
+  int64_t column = 0; // of the item at offset 0, along the fastest axis of a box
 };
 
 /// Values of several types. An aggregate: a tuple would zero them, and is slow to compile.

@@ -10,10 +10,10 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// Gives every item the same value: as a mover, and on the CPU.
-template <class T>
+template <class T, bool Copied = travels_as_bytes<T>>
 struct constant : mover {
   using argument = const T&;
-  stl::conditional_t<travels_as_bytes<T>, T, const T&> value;
+  stl::conditional_t<Copied, T, const T&> value;
 
   template <class Spot>
   LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& /*spot*/, int /*j*/) const {

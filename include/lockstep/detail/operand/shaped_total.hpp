@@ -8,15 +8,12 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// A type of its own, because a target does not give a call its shape.
-struct target_facts : strided_facts {};
-
 template <class T, class Rule, family Family>
 struct shaped_total_operand {
   view<T> tensor;
   Rule rule;
 
-  target_facts facts() const {
+  condensed_facts facts() const {
     return {
         {detail::facts_of_memory(reach::total, tensor.data()), &view_access::layout_of(tensor)}};
   }

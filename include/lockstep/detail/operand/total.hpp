@@ -106,8 +106,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_sound() {
                          "max_to one of numbers; use reduce_to");
     return suits && detail::is_sound<T, Total, Combine, false, Accumulates>();
   } else {
-    constexpr bool travels =
-        travels_as_bytes<Total> || stl::is_trivially_copy_constructible_v<Total>;
+    constexpr bool travels = copies_as_bits<Total>;
     constexpr bool reads_back = !Accumulates || converts<Total, T>;
     static_assert(travels, "lockstep: a total must be trivially copyable");
     static_assert(reads_back, "lockstep: `accumulate` needs a target that converts to the total");
@@ -122,7 +121,7 @@ LOCKSTEP_HOST_DEVICE auto
 rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given) {
   constexpr bool is_implied = stl::is_same_v<Identity, implied>;
   using total =
-      stl::conditional_t<is_implied, stl::conditional_t<is_small_float<T>, float, plain<T>>,
+      stl::conditional_t<is_implied, summed_as<T>,
                          Identity>;
   using rule = reduction_rule<
       total, Combine, Then, Accumulates,

@@ -56,8 +56,7 @@ struct finishing {
                                   const finishing_operands<Wholes, Eaches>& operands,
                                   nothing& /*op*/) {
     // Idle blocks wait too, so that this kernel cannot end before the first.
-    group.wait_for_producer(detail::sample_of<120>(job) | detail::sample_of<256>(operands));
-    group.release_dependents();
+    detail::join_stream(group, job, operands);
     if constexpr (Eaches::any) {
       if (group.block < job.each_blocks) {
         finish_segment(group, job, operands.eaches);
@@ -97,8 +96,7 @@ struct finishing {
                               });
     const auto sum = detail::reduce_block(group, join, own, width, group.shared);
     if (group.thread < width && total < part.totals) {
-      const int number = part.first_total + total;
-      join.conclude(sum, plan.each, number, job.map.place_of(number));
+      join.conclude(sum, plan.each, part.first_total + total, job.map.place_of(part, total));
     }
   }
 };

@@ -5,6 +5,7 @@
 
 #include "../launch/where.hpp"
 #include "finish.hpp"
+#include "scratch.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -30,7 +31,34 @@ constexpr bool suit_kernel() {
          detail::rules_suit_stream(typename Eaches::rules{});
 }
 
+template <class Eaches, class Map>
+segmenting segments_of([[maybe_unused]] const Map& map) {
+  if constexpr (Eaches::any) {
+    return map.segments();
+  } else {
+    return {};
+  }
+}
+
 inline namespace LOCKSTEP_PER_BUILD {
+
+/// Finishes the totals in Eaches, and with `closes` those of the whole call, if any are left to do.
+template <class Eaches, class Launcher, class Map, class Operands>
+status launch_finish(Launcher& launcher, const device_facts& device, const shares& plan,
+                     [[maybe_unused]] const Map& map, const Operands& operands, bool closes) {
+  using Wholes = wholes_of<Operands>;
+  // Without view targets, one kernel serves every route.
+  if constexpr (!Eaches::any && !stl::is_same_v<Map, nothing>) {
+    return detail::launch_finish<Eaches>(launcher, device, plan, nothing{}, operands, closes);
+  } else {
+    finishing_map<Map> job{plan, 0, 0, 0, map};
+    const grid dims = detail::plan_finish(job, detail::segments_of<Eaches>(map), Wholes::any && closes, device);
+    const finishing_operands<Wholes, Eaches> targets{Wholes::among(operands), Eaches::among(operands)};
+    return dims.blocks == 0
+               ? status{}
+               : launcher.template launch<finishing_policy<Wholes, Eaches>>(dims, job, targets, nothing{});
+  }
+}
 
 template <class Launcher, class Operands>
 class reducing_launcher {
@@ -49,23 +77,9 @@ public:
 
   /// For a launcher that is open, and whose workspace has been checked.
   reducing_launcher(Launcher& launcher, const device_facts& device)
-      : launcher_(launcher), device_(device) {
-    if (const workspace& given = launcher.scratch; launcher.has_scratch) {
-      const int skipped = -detail::misalignment(given.pointer, 16) & 15;
-      room_ = larger<int64_t>(static_cast<int64_t>(smaller(given.bytes, full_room)) - skipped, 0);
-      memory_ = room_ > 0 ? static_cast<char*>(given.pointer) + skipped : nullptr;
-    }
+      : launcher_(launcher), device_(device), scratch_(launcher) {
     if constexpr (each_carry > 0) {
-      carry_capacity_ = larger<int64_t>((room_ / 2 - whole_carry) / each_carry, 1);
-    }
-  }
-
-  reducing_launcher(const reducing_launcher&) = delete;
-  reducing_launcher& operator=(const reducing_launcher&) = delete;
-
-  ~reducing_launcher() {
-    if (allocated_) {
-      launcher_.release(memory_);
+      carry_capacity_ = larger<int64_t>((scratch_.room() / 2 - whole_carry) / each_carry, 1);
     }
   }
 
@@ -78,11 +92,7 @@ public:
     carry_bytes_ =
         whole_carry +
         (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity_ * each_carry, 16) : 0);
-    if (launcher_.has_scratch && carry_bytes_ <= room_) {
-      return {};
-    }
-    room_ = full_room;
-    return allocate(room_);
+    return scratch_.take(carry_bytes_ <= scratch_.room() ? scratch_.room() : full_scratch);
   }
 
   template <class Policy, class Map, class Op>
@@ -92,18 +102,16 @@ public:
         return finish(shares{}, map, operands);
       }
       // 15 bytes may be lost between the two kinds of partials.
-      shares plan = plan_shares(dims.blocks, segments_of(map), Wholes::total_bytes,
-                                Eaches::total_bytes, room_ - carry_bytes_ - 15, device_);
+      shares plan = plan_shares(dims.blocks, detail::segments_of<Eaches>(map), Wholes::total_bytes,
+                                Eaches::total_bytes, scratch_.room() - carry_bytes_ - 15, device_);
       const int64_t whole_bytes =
           round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
       const int64_t bytes = whole_bytes + plan.each_partials() * Eaches::total_bytes;
-      if (bytes > 0 && memory_ == nullptr) {
-        if (status taken = allocate(bytes); !taken.ok()) {
-          return taken;
-        }
+      if (status taken = scratch_.take(carry_bytes_ + bytes); !taken.ok()) {
+        return taken;
       }
-      plan.whole = {whole, at(carry_bytes_), at(0)};
-      plan.each = {each, at(carry_bytes_ + whole_bytes), at(carry_bytes_ > 0 ? whole_carry : 0)};
+      plan.whole = {whole, scratch_.at(carry_bytes_), scratch_.at(0)};
+      plan.each = {each, scratch_.at(carry_bytes_ + whole_bytes), scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
       const status started = launcher_.template launch<reducing_policy<Policy, Operands>>(
           {plan.blocks, dims.threads}, shared_map<Map>{plan, map}, operands, op);
       return started.ok() ? finish(plan, map, operands) : started;
@@ -115,65 +123,24 @@ public:
   /// For a call that has no items, and no totals in views.
   status write_identities(const Operands& operands) {
     if constexpr (detail::suit_kernel<Wholes, Eaches>()) {
-      return finish_with<eaches_of<list_of<0>>>(shares{}, nothing{}, {}, operands);
+      return detail::launch_finish<eaches_of<list_of<0>>>(launcher_, device_, {}, nothing{}, operands, true);
     } else {
       return {};
     }
   }
 
 private:
-  static constexpr size_t full_room = workspace::full_speed_bytes;
-
   template <class Map>
-  static segmenting segments_of([[maybe_unused]] const Map& map) {
-    if constexpr (Eaches::any) {
-      return map.segments();
-    } else {
-      return {};
-    }
-  }
-
-  [[nodiscard]] char* at(int64_t offset) const {
-    return memory_ == nullptr ? nullptr : memory_ + offset;
-  }
-
-  status allocate(int64_t bytes) {
-    void* memory = nullptr;
-    const status result = launcher_.allocate(memory, static_cast<size_t>(bytes));
-    allocated_ = result.ok();
-    memory_ = static_cast<char*>(memory);
-    return result;
-  }
-
-  template <class Map>
-  status finish(const shares& plan, [[maybe_unused]] const Map& map, const Operands& operands) {
-    if constexpr (Eaches::any) {
-      return finish_with<Eaches>(plan, map, map.segments(), operands);
-    } else { // one kernel serves every route
-      return finish_with<Eaches>(plan, nothing{}, {}, operands);
-    }
-  }
-
-  template <class Finished, class Map>
-  status finish_with(const shares& plan, const Map& map, const segmenting& parts,
-                     const Operands& operands) {
-    finishing_map<Map> job{plan, 0, 0, 0, map};
-    const grid dims =
-        detail::plan_finish(job, parts, Wholes::any && (!hollow || whole.closes), device_);
-    const finishing_operands<Wholes, Finished> targets{Wholes::among(operands),
-                                                       Finished::among(operands)};
-    return dims.blocks == 0 ? status{}
-                            : launcher_.template launch<finishing_policy<Wholes, Finished>>(
-                                  dims, job, targets, nothing{});
+  status finish(const shares& plan, const Map& map, const Operands& operands) {
+    return detail::launch_finish<Eaches>(launcher_, device_, plan, map, operands,
+                                         !hollow || whole.closes);
   }
 
   Launcher& launcher_;
   device_facts device_;
-  char* memory_ = nullptr;
-  int64_t room_ = full_room;
+  scratch_space<Launcher> scratch_;
   int64_t carry_bytes_ = 0;
   int64_t carry_capacity_ = largest_count;
-  bool allocated_ = false;
 };
 
 } // namespace LOCKSTEP_PER_BUILD

@@ -55,19 +55,21 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
     return {{detail::at<Slot>(*this).rule(detail::at<Slot>(a), detail::at<Slot>(b))}...};
   }
 
-  template <class Movers>
+  // Movers may have Extra inputs that the operands lack.
+
+  template <size_t Extra = 0, class Movers>
   static LOCKSTEP_DEVICE total lane(const Movers& movers, int j) {
-    return {{detail::at<Slot>(movers).lanes[static_cast<size_t>(j)]}...};
+    return {{detail::at<Slot + Extra>(movers).lanes[static_cast<size_t>(j)]}...};
   }
 
-  template <class Movers>
+  template <size_t Extra = 0, class Movers>
   static LOCKSTEP_DEVICE total all_lanes([[maybe_unused]] const Movers& movers) {
-    return {{detail::at<Slot>(movers).all_lanes()}...};
+    return {{detail::at<Slot + Extra>(movers).all_lanes()}...};
   }
 
-  template <class Movers>
+  template <size_t Extra = 0, class Movers>
   static LOCKSTEP_DEVICE void clear(Movers& movers) {
-    (detail::at<Slot>(movers).clear(), ...);
+    (detail::at<Slot + Extra>(movers).clear(), ...);
   }
 
   /// Takes all that one launch adds to total number `index`, whose targets lie at `place(slot)`.

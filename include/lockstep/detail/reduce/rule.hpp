@@ -19,6 +19,15 @@ inline constexpr bool is_small_float =
 template <class T>
 inline constexpr bool is_number = stl::is_arithmetic_v<T> || is_small_float<T>;
 
+template <class T>
+inline constexpr bool copies_as_bits = travels_as_bytes<T> || stl::is_trivially_copy_constructible_v<T>;
+template <>
+inline constexpr bool copies_as_bits<void> = false;
+
+/// The type in which elements of type T are added or compared.
+template <class T>
+using summed_as = stl::conditional_t<is_small_float<T>, float, plain<T>>;
+
 template <class To, class From>
 inline constexpr bool converts =
     (is_number<To> && is_number<From>) || stl::is_constructible_v<To, const From&>;
@@ -172,7 +181,7 @@ struct joining {
   LOCKSTEP_EITHER_SIDE void operator=(const Value& value) const {
     static_assert(!Rule::template truncates<Value>,
                   "lockstep: floating-point results would be combined as integers; use reduce_to "
-                  "with an identity such as 0.0F, or convert them in the op");
+                  "or row_reduce with an identity such as 0.0F, or convert them in the op");
     lane = rule(lane, detail::convert<total>(value));
   }
 };

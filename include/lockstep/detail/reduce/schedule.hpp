@@ -22,7 +22,7 @@ namespace detail {
 template <class Group, class Reductions, class Total>
 LOCKSTEP_DEVICE Total reduce_block(Group& group, const Reductions& join, Total value, int width,
                                    char* cells) {
-  value = group.reduce(value, width, 32, join);
+  value = group.reduce(value, 32 - width, join);
   if (group.threads > 32) {
     auto* const by_warp = reinterpret_cast<Total*>(cells);
     if ((group.thread & 31) < width) {
@@ -39,6 +39,19 @@ LOCKSTEP_DEVICE Total reduce_block(Group& group, const Reductions& join, Total v
     }
   }
   return value;
+}
+
+/// Joins what a block's threads add to the totals of the whole call. The only block concludes them.
+template <class Group, class Wholes>
+LOCKSTEP_DEVICE void deliver_whole(Group& group, const Wholes& wholes,
+                                   const typename Wholes::total& own, const shares& plan, int block,
+                                   char* cells) {
+  const auto sum = detail::reduce_block(group, wholes, own, 1, cells);
+  if (group.thread == 0 && plan.blocks == 1) {
+    wholes.conclude(sum, plan.whole, 0, same_offset{0});
+  } else if (group.thread == 0) {
+    static_cast<typename Wholes::total*>(plan.whole.partials)[block] = sum;
+  }
 }
 
 template <class Reductions>
@@ -102,6 +115,13 @@ LOCKSTEP_DEVICE uint32_t sample_of(const T& parameter) {
   return bits;
 }
 
+/// The stream wait of a kernel whose every thread needs most of its parameters.
+template <class Group, class Map, class Operands>
+LOCKSTEP_DEVICE void join_stream(Group& group, const Map& map, const Operands& operands) {
+  group.wait_for_producer(detail::sample_of<120>(map) | detail::sample_of<256>(operands));
+  group.release_dependents();
+}
+
 struct many_tiles {
   template <class Policy, class Group, class Map, class Operands, class Op>
   static LOCKSTEP_DEVICE void run(Group& group, const shared_map<Map>& job,
@@ -124,8 +144,7 @@ struct many_tiles {
     typename Policy::collector collector(eaches);
     char* const cells = group.shared + Policy::each_cells;
 
-    group.wait_for_producer(detail::sample_of<120>(job) | detail::sample_of<256>(operands));
-    group.release_dependents();
+    detail::join_stream(group, job, operands);
     LOCKSTEP_NO_UNROLL
     for (int index = first; index < end; index += smaller(step, end - index)) {
       const auto tile = collector.template tile<Policy::packet_items>(group, job.map, index);
@@ -146,8 +165,8 @@ struct many_tiles {
           const int part_end = part.first_tile + part.tiles;
           const auto deliver = [&](const typename Eaches::total& sum, int total, bool is_all) {
             if (is_all || (part.first_tile >= first && part_end <= end)) {
-              const int number = part.first_total + total;
-              eaches.conclude(sum, plan.each, number, job.map.place_of(number));
+              eaches.conclude(sum, plan.each, part.first_total + total,
+                              job.map.place_of(part, total));
             } else {
               static_cast<typename Eaches::total*>(
                   plan.each.partials)[plan.partial_at(block, part.first_tile >= first, total)] =
@@ -161,13 +180,8 @@ struct many_tiles {
     }
 
     if constexpr (Wholes::any) {
-      const auto sum = detail::reduce_block(group, wholes, whole_sum.sum(wholes), 1,
-                                            group.shared + Policy::whole_cells);
-      if (group.thread == 0 && plan.blocks == 1) {
-        wholes.conclude(sum, plan.whole, 0, same_offset{0});
-      } else if (group.thread == 0) {
-        static_cast<typename Wholes::total*>(plan.whole.partials)[block] = sum;
-      }
+      detail::deliver_whole(group, wholes, whole_sum.sum(wholes), plan, block,
+                            group.shared + Policy::whole_cells);
     }
   }
 };

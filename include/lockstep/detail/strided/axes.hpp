@@ -8,33 +8,39 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// For a number that is not negative.
+LOCKSTEP_DEVICE divmod_result<int> split(const fast_divide_by_constant<uint32_t>& by, int n) {
+  const divmod_result<uint32_t> parts = by.divmod(static_cast<uint32_t>(n));
+  return {static_cast<int>(parts.quotient), static_cast<int>(parts.remainder)};
+}
+
 /// Offsets count elements. They are unsigned so that steps past an operand's end may wrap; those of
-/// real items fit an int.
-template <int K>
+/// real items fit the signed type.
+template <int K, class Offset = uint32_t>
 struct offsets {
-  uint32_t of[size_t{K}];
+  Offset of[size_t{K}];
 };
 
-template <int K>
+template <int K, class Offset = uint32_t>
 struct located {
-  offsets<K> at;
+  offsets<K, Offset> at;
   uint32_t x; // the coordinates along axes 0 and 1
   uint32_t y;
 };
 
 /// At least three axes, the fastest first.
-template <int K>
+template <int K, class Offset = uint32_t>
 struct axis_table {
   struct axis {
     fast_divide_by_constant<uint32_t> extent;
-    offsets<K> step;
+    offsets<K, Offset> step;
   };
 
   int rank;
   axis axes[max_rank];
 
-  LOCKSTEP_DEVICE located<K> locate(uint32_t index) const {
-    located<K> result{};
+  LOCKSTEP_DEVICE located<K, Offset> locate(uint32_t index) const {
+    located<K, Offset> result{};
     result.x = peel(0, index, result.at);
     result.y = peel(1, index, result.at);
     LOCKSTEP_NO_UNROLL
@@ -46,21 +52,21 @@ struct axis_table {
   }
 
   /// For a table whose other axes have an extent of 1.
-  LOCKSTEP_DEVICE offsets<K> along_first(uint32_t index) const {
-    offsets<K> at{};
+  LOCKSTEP_DEVICE offsets<K, Offset> along_first(uint32_t index) const {
+    offsets<K, Offset> at{};
     advance(at, 0, index);
     return at;
   }
 
 private:
-  LOCKSTEP_DEVICE void advance(offsets<K>& at, int a, uint32_t steps) const {
+  LOCKSTEP_DEVICE void advance(offsets<K, Offset>& at, int a, uint32_t steps) const {
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
       at.of[k] += steps * axes[a].step.of[k];
     }
   }
 
-  LOCKSTEP_DEVICE uint32_t peel(int a, uint32_t& index, offsets<K>& at) const {
+  LOCKSTEP_DEVICE uint32_t peel(int a, uint32_t& index, offsets<K, Offset>& at) const {
     const divmod_result<uint32_t> parts = axes[a].extent.divmod(index);
     advance(at, a, parts.remainder);
     index = parts.quotient;

@@ -7,6 +7,7 @@
 #include "fold_plan.hpp"
 #include "fold_policy.hpp"
 #include "host.hpp"
+#include "opening.hpp"
 #include "stages.hpp"
 
 LOCKSTEP_BEGIN
@@ -108,25 +109,11 @@ struct strided_call : call_of<family::strided> {
     box<K> space;
     status result = detail::make_box(space, facts.data(), Operands::inputs);
     const bool hollow = space.count == 0;
-    if constexpr (Operands::reduces) {
-      if (result.ok() && hollow) {
-        result = detail::make_hollow_box(space, facts.data(), Operands::inputs);
-      }
-      if (result.ok()) {
-        result =
-            detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K,
-                                  [&](int k) { return detail::span_in(space, facts.data(), k); });
-      }
+    device_facts device{};
+    if (result.ok()) {
+      result = detail::open_for_box<Operands, Operands::reduces>(executor, device, space, facts.data());
     }
     if (!result.ok() || (hollow && !Operands::reduces)) {
-      return result;
-    }
-    device_facts device{};
-    result = executor.open(device);
-    if (result.ok()) {
-      result = check_location(facts.data(), Operands::inputs, K, device.ordinal);
-    }
-    if (!result.ok()) {
       return result;
     }
     const strided_job<Compact, Operands, Op> job{operands, facts.data(), device, op};

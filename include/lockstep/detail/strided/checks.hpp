@@ -11,10 +11,10 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// The first view among the outputs that is no target, else the input with the most elements.
+/// The first view among the outputs that has all the items, else the input with the most elements.
 inline int leading_view(const strided_facts* operands, int inputs, int total) {
   for (int k = inputs; k < total; ++k) {
-    if (operands[k].shape != nullptr && !is_view_target(operands[k])) {
+    if (operands[k].shape != nullptr && !condenses(operands[k])) {
       return k;
     }
   }
@@ -123,7 +123,7 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
       if (status checked = check_target_shape(shape, operands, k, inputs); !checked.ok()) {
         return checked;
       }
-    } else if (operand.shape != nullptr && k >= inputs && !operand.shape->has_extents_of(shape)) {
+    } else if (operand.shape != nullptr && k >= inputs && !condenses(operand) && !operand.shape->has_extents_of(shape)) {
       return refusal(name_of(k, inputs),
                      " differs in shape from the outputs before it: ", name_of(*operand.shape),
                      ", not ", name_of(shape));
@@ -152,7 +152,7 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
   }
 }
 
-/// Whether two totals of a target are the same element.
+/// Whether two elements of an output that condenses are the same.
 inline verdict totals_repeat(const layout* target) {
   layout varying;
   for (int axis = 0; target != nullptr && axis < target->rank; ++axis) {
@@ -183,7 +183,7 @@ struct box_shapes {
       return " does not fit in the address space";
     }
     const verdict found = k < inputs ? verdict::no
-                          : operand.picks == reach::total
+                          : condenses(operand)
                               ? totals_repeat(operand.shape)
                               : repeats(space.strides[k], space.rank, space.extents);
     return found == verdict::no    ? nullptr
@@ -205,37 +205,43 @@ struct box_shapes {
 
 /// Lays the operands over a shape that they suit and that is not empty, and checks their bytes.
 template <int K>
-status lay_over(box<K>& space, const layout& shape, const strided_facts* operands, int inputs,
-                int leader) {
+status lay_over(box<K>& space, const layout& shape, const strided_facts* operands, int inputs) {
   space.count = 1;
   fill_box(space, shape, operands);
-  status checked =
-      detail::check_operands(operands, inputs, K, box_shapes<K>{space, operands, inputs});
-  if (checked.ok()) {
-    space.simplify(leader);
-  }
-  return checked;
+  return detail::check_operands(operands, inputs, K, box_shapes<K>{space, operands, inputs});
 }
 
-/// Checks K operands, of which the first `inputs` are inputs and at least one is a view. Leaves a
-/// simplified box, or one whose count is 0.
-template <int K>
-status make_box(box<K>& space, const strided_facts* operands, int inputs) {
-  for (int k = 0; k < K; ++k) {
+/// Finds the call's shape, and checks each view on its own and against that. The first `inputs` of
+/// `total` operands are inputs, and at least one is a view.
+inline status find_shape(layout& shape, const strided_facts* operands, int inputs, int total) {
+  for (int k = 0; k < total; ++k) {
     if (operands[k].shape != nullptr) {
       if (status checked = check_view(*operands[k].shape, k, inputs); !checked.ok()) {
         return checked;
       }
     }
   }
-  const int leader = leading_view(operands, inputs, K);
-  const layout shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
-  if (status checked = check_shapes(shape, operands, inputs, K); !checked.ok()) {
-    const status agreed = leader < inputs ? check_inputs_agree(operands, inputs) : status{};
-    return agreed.ok() ? checked : agreed;
-  }
+  const int leader = leading_view(operands, inputs, total);
+  shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
+  const status checked = check_shapes(shape, operands, inputs, total);
+  const status agreed =
+      !checked.ok() && leader < inputs ? check_inputs_agree(operands, inputs) : status{};
+  return agreed.ok() ? checked : agreed;
+}
+
+/// Checks K operands. Leaves a simplified box, or one whose count is 0.
+template <int K>
+status make_box(box<K>& space, const strided_facts* operands, int inputs) {
+  layout shape;
+  status checked = find_shape(shape, operands, inputs, K);
   space.count = 0;
-  return shape.is_empty() ? status{} : detail::lay_over(space, shape, operands, inputs, leader);
+  if (checked.ok() && !shape.is_empty()) {
+    checked = detail::lay_over(space, shape, operands, inputs);
+    if (checked.ok()) {
+      space.simplify(leading_view(operands, inputs, K));
+    }
+  }
+  return checked;
 }
 
 /// For a call that make_box has found empty: forgets all operands but the targets that have
@@ -251,7 +257,10 @@ status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
     leader = is_view_target(operands[k]) ? k : leader;
   }
   const status checked = detail::lay_over(space, leader < 0 ? layout{} : *operands[leader].shape,
-                                          operands, inputs, larger(leader, 0));
+                                          operands, inputs);
+  if (checked.ok()) {
+    space.simplify(larger(leader, 0));
+  }
   space.count = leader < 0 ? 0 : space.count;
   return checked;
 }

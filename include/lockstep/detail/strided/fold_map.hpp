@@ -131,14 +131,9 @@ struct fold_map {
     return tile.part;
   }
 
-  LOCKSTEP_DEVICE target_offsets<K> place_of(int total) const {
-    const auto index = static_cast<uint32_t>(total);
+  LOCKSTEP_DEVICE target_offsets<K> place_of(const segment& part, int total) const {
+    const auto index = static_cast<uint32_t>(part.first_total + total);
     return {totals_in_line ? totals.table.along_first(index) : totals.table.locate(index).at};
-  }
-
-  static LOCKSTEP_DEVICE divmod_result<int> split(const divider& by, int n) {
-    const divmod_result<uint32_t> parts = by.divmod(static_cast<uint32_t>(n));
-    return {static_cast<int>(parts.quotient), static_cast<int>(parts.remainder)};
   }
 };
 

@@ -90,7 +90,7 @@ public:
     LOCKSTEP_NO_UNROLL
     for (int done = 0; done < tile.part.totals; done += fold_threads >> shape.sharers_log2) {
       const int own = done + (group.thread >> shape.sharers_log2);
-      const auto [unit, within] = tile.folds.split(shape.unit_totals, own);
+      const auto [unit, within] = split(shape.unit_totals, own);
       const int start = unit * shape.unit_step + within + sharer * shape.inner_step;
       total sum = join.identity();
       LOCKSTEP_NO_UNROLL
@@ -106,7 +106,7 @@ public:
         sum = sum_.sum(join);
         sum_ = cascade<Reductions>(join);
       }
-      sum = group.reduce(sum, 1, sharers, join);
+      sum = group.reduce(sum, sharers - 1, join);
       if (own < tile.part.totals && sharer == 0) {
         deliver(sum, own, false);
       }

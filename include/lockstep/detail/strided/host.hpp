@@ -20,6 +20,7 @@ struct stepping {
 template <int K>
 struct corner {
   int64_t of[size_t{K}];
+  int64_t column = 0; // its coordinate along axis 0
 
   explicit corner(const box<K>& space) {
     for (int k = 0; k < K; ++k) {
@@ -30,6 +31,7 @@ struct corner {
   /// Further by `index`, which counts through the given axes.
   [[nodiscard]] corner moved(const box<K>& space, unsigned axes, int64_t index) const {
     corner result = *this;
+    result.column += (axes & 1) != 0 ? index % space.extents[0] : 0;
     for (int axis = 0; axis < space.rank; ++axis) {
       if ((axes >> axis & 1) != 0) {
         for (int k = 0; k < K; ++k) {
@@ -45,7 +47,7 @@ struct corner {
 /// The sequences of the row that starts at `start`.
 template <int K, class Operands>
 auto row_from(const corner<K>& start, const box<K>& space, const Operands& operands) {
-  return detail::sequences_of(detail::placed_at(operands, start.of))
+  return detail::sequences_of(detail::placed_at(operands, start.of), {nullptr, 0, start.column})
       .map([&](const auto& sequence, int slot) {
         return stepping<plain<decltype(sequence)>>{sequence, space.strides[slot][0]};
       });

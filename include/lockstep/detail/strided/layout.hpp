@@ -79,7 +79,7 @@ struct layout {
   /// The first thing that went wrong while the view was built. The call that gets the view reports
   /// it.
   const char* fault = nullptr;
-  /// If that was a broadcast, the rank of the shape that it asked for, which `strides` then holds.
+  /// If that was a new shape, its rank. `strides` then holds its extents.
   int refused_rank = -1;
   bool read_only = false;
   int64_t extents[max_rank] = {};
@@ -156,13 +156,36 @@ struct layout {
     }
     if (require(broadcasts_to(target), " was broadcast to a shape that does not fit it")) {
       target.set_strides([&](int axis) { return broadcast_stride(axis, target.rank); });
-      *this = target;
-    } else {
-      refused_rank = target.rank;
-      for (int axis = 0; axis < target.rank; ++axis) {
-        strides[axis] = target.extents[axis];
-      }
     }
+    become(target);
+  }
+
+  template <class Extent>
+  void reshape(int64_t axes, const Extent& extent) {
+    layout target = *this;
+    int open = -1; // the first axis that is given as -1
+    for (int axis = 0; axis < axes && open < 0; ++axis) {
+      open = any_number(extent(axis)).value == -1 && !any_number(extent(axis)).too_large ? axis : -1;
+    }
+    target.set_shape(axes, [&](int axis) { return axis == open ? any_number(1) : extent(axis); });
+    if (!require(target.fault == nullptr, target.fault)) {
+      return;
+    }
+    if (open >= 0 && !target.is_empty()) {
+      target.extents[open] = count() / target.count();
+    }
+    if (require(target.count() == count(), " was reshaped to another number of elements")) {
+      require(is_empty() || lend_strides(target), " was reshaped across a gap in its strides");
+    }
+    become(target);
+  }
+
+  [[nodiscard]] int64_t count() const {
+    int64_t items = is_empty() ? 0 : 1;
+    for (int axis = 0; axis < rank; ++axis) {
+      items *= extents[axis];
+    }
+    return items;
   }
 
   /// Whether NumPy would broadcast this shape to that of `target`.
@@ -182,6 +205,45 @@ struct layout {
   [[nodiscard]] int64_t broadcast_stride(int axis, int target_rank) const {
     const int own = axis - (target_rank - rank);
     return own < 0 || extents[own] == 1 ? 0 : strides[own];
+  }
+
+private:
+  /// Takes a new shape, or if that has just been refused, keeps it for the message.
+  void become(const layout& target) {
+    if (fault == nullptr) {
+      *this = target;
+    } else {
+      refused_rank = target.rank;
+      for (int axis = 0; axis < target.rank; ++axis) {
+        strides[axis] = target.extents[axis];
+      }
+    }
+  }
+
+  /// Gives a shape of as many elements the strides that visit these in the same order, if any do.
+  bool lend_strides(layout& target) const {
+    int own = rank;
+    int64_t left = 1; // the elements still to give out, `stride` apart
+    int64_t stride = 0;
+    for (int axis = target.rank - 1; axis >= 0; --axis) {
+      while (left % target.extents[axis] != 0) {
+        --own;
+        int64_t next = 0;
+        if (left == 1) {
+          stride = strides[own];
+        } else if (extents[own] > 1 &&
+                   (!multiply_exactly(stride, left, next) || next != strides[own])) {
+          return false;
+        }
+        left *= extents[own];
+      }
+      target.strides[axis] = stride;
+      left /= target.extents[axis];
+      if (!multiply_exactly(stride, target.extents[axis], stride) && left > 1) {
+        stride = largest_count; // it fits no address space, like the view that it came from
+      }
+    }
+    return true;
   }
 };
 

@@ -102,11 +102,7 @@ private:
         return;
       }
       if (packed::bytes >= 8 && tile.is_amid_run(Slot, spot)) {
-        // Whole words and a shift. The few bytes before and after belong to the same row.
-        const auto* from = reinterpret_cast<const char*>(at(spot.at.of[Slot]));
-        packet<uint32_t, packed::word_count + 1> around;
-        around.template load<4>(from - detail::misalignment(from, 4));
-        items.cut_from(around.words, detail::misalignment(from, 4));
+        items.load_around(at(spot.at.of[Slot])); // the few bytes around it belong to the same row
         return;
       }
     }

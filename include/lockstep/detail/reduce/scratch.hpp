@@ -1,0 +1,70 @@
+// The scratch of one call: the caller's workspace, or else memory from the pool.
+#ifndef LOCKSTEP_DETAIL_REDUCE_SCRATCH_HPP
+#define LOCKSTEP_DETAIL_REDUCE_SCRATCH_HPP
+
+#include "../../status.hpp"
+#include "../../where.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+inline constexpr int64_t full_scratch = workspace::full_speed_bytes;
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+template <class Launcher>
+class scratch_space {
+public:
+  /// For a launcher that is open, and whose workspace has been checked.
+  explicit scratch_space(Launcher& launcher) : launcher_(launcher) {
+    if (const workspace& given = launcher.scratch; launcher.has_scratch) {
+      const int skipped = -detail::misalignment(given.pointer, 16) & 15;
+      const auto bytes = static_cast<int64_t>(smaller(given.bytes, workspace::full_speed_bytes));
+      room_ = held_ = larger<int64_t>(bytes - skipped, 0);
+      memory_ = held_ > 0 ? static_cast<char*>(given.pointer) + skipped : nullptr;
+    }
+  }
+
+  scratch_space(const scratch_space&) = delete;
+  scratch_space& operator=(const scratch_space&) = delete;
+
+  ~scratch_space() {
+    if (allocated_) {
+      launcher_.release(memory_);
+    }
+  }
+
+  /// The bytes that a plan should make do with.
+  [[nodiscard]] int64_t room() const { return room_; }
+
+  /// Allocates unless it holds as much. So a call first asks for the most that it will need.
+  status take(int64_t bytes) {
+    if (bytes <= held_) {
+      return {};
+    }
+    void* memory = nullptr;
+    const status result = launcher_.allocate(memory, static_cast<size_t>(bytes));
+    allocated_ = result.ok();
+    memory_ = static_cast<char*>(memory);
+    held_ = bytes;
+    room_ = larger(room_, bytes);
+    return result;
+  }
+
+  [[nodiscard]] char* at(int64_t offset) const {
+    return memory_ == nullptr ? nullptr : memory_ + offset;
+  }
+
+private:
+  Launcher& launcher_;
+  char* memory_ = nullptr;
+  int64_t room_ = full_scratch;
+  int64_t held_ = 0;
+  bool allocated_ = false;
+};
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_REDUCE_SCRATCH_HPP

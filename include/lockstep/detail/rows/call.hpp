@@ -1,0 +1,117 @@
+// A call over rows from its operands to its launches: check, plan, launch.
+#ifndef LOCKSTEP_DETAIL_ROWS_CALL_HPP
+#define LOCKSTEP_DETAIL_ROWS_CALL_HPP
+
+#include "../flat/call.hpp"
+#include "../operand/per_row.hpp"
+#include "../strided/opening.hpp"
+#include "checks.hpp"
+#include "host.hpp"
+#include "plan.hpp"
+#include "schedule.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class Op, class... Summaries>
+constexpr bool summaries_suit_stream(const row_program<Op, Summaries...>* /*type*/) {
+  constexpr bool objects = ((stl::is_class_v<decltype(Summaries::term)> && stl::is_class_v<decltype(Summaries::finish)> &&
+        !stl::is_pointer_v<decltype(Summaries::combine)>) && ...);
+  static_assert(objects, "lockstep: on a stream, a summary's functions must be functors or lambdas");
+  return objects;
+}
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// For a call that has passed its checks, on a launcher that is open. A hollow box has the totals
+/// of a call without items, and may be empty itself.
+template <bool Compact, class Launcher, class Operands, class Program>
+status launch_rows(Launcher& launcher, device_facts device, const row_box<Operands::total>& call,
+                   bool hollow, const Operands& operands, const Program& program) {
+  using Wholes = wholes_of<Operands>;
+  using Eaches = eaches_of<Operands>;
+  if constexpr (Operands::reduces) {
+    if (call.space.count == 0) {
+      return reducing_launcher<Launcher, Operands>(launcher, device).write_identities(operands);
+    }
+  }
+  status result = launcher.template open_shared<Operands, Program>(device);
+  if (!result.ok()) {
+    return result;
+  }
+  using usual = row_policy<Compact ? route::compact : route::held_rows, Operands>;
+  const row_types types{Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
+                        Wholes::total_bytes, Eaches::total_bytes, Compact};
+  scratch_space<Launcher> scratch(launcher);
+  row_planner<Operands::total> planner(call.space, call.facts.data(), types, scratch.room(), device);
+  if (!planner.fits()) {
+    return refusal("the call has too many rows: they take more than 2^31 - 1 blocks");
+  }
+  auto& map = planner.map;
+  if (!hollow) {
+    result = scratch.take(planner.relayed_bytes + planner.whole_bytes + planner.each_bytes);
+    map.relayed = scratch.at(0);
+    map.plan.whole.partials = scratch.at(planner.relayed_bytes);
+    map.plan.each.partials = scratch.at(planner.relayed_bytes + planner.whole_bytes);
+    map.pass = map.relays ? 0 : Program::count;
+    for (; map.pass <= Program::count && result.ok(); ++map.pass) {
+      result = detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows, route::reread_rows>(
+          launcher, planner, operands, program);
+    }
+  }
+  if constexpr (Operands::reduces) {
+    if (result.ok()) {
+      result = detail::launch_finish<Eaches>(launcher, device, hollow ? shares{} : map.plan, map, operands, true);
+    }
+  }
+  return result;
+}
+
+template <class Summaries>
+struct rows_call : call_of<family::rows> {
+  Summaries summaries;
+
+  template <bool Compact, class Executor, class Operands, class Op>
+  status run([[maybe_unused]] Executor& executor, [[maybe_unused]] const Operands& operands, const Op& op) const {
+    constexpr bool has_shape = Operands::template has<strided_facts>();
+    static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
+    [[maybe_unused]] const auto program = detail::program_of(op, summaries, indices_of<Summaries>());
+    if constexpr (has_shape && !stl::is_same_v<decltype(program), const rejected>) {
+      return check_and_run<Compact>(executor, operands, program);
+    } else {
+      return {};
+    }
+  }
+
+private:
+  template <bool Compact, class Executor, class Operands, class Program>
+  static status check_and_run(Executor& executor, const Operands& operands, const Program& program) {
+    row_box<Operands::total> call{operands.template describe<strided_facts>()};
+    status result = call.check(Operands::inputs);
+    const bool hollow = call.space.count == 0;
+    device_facts device{};
+    if (result.ok()) {
+      result = detail::open_for_box<Operands, true>(executor, device, call.space, call.facts.data());
+    }
+    if (!result.ok() || (hollow && !Operands::reduces)) {
+      return result;
+    }
+    if constexpr (is_host<Executor>) {
+      host_rows<Operands, Program>(call.space, call.facts.data(), operands, program).run(hollow);
+    } else {
+      const auto placed = detail::placed_at(operands, call.space.origins);
+      using Placed = plain<decltype(placed)>;
+      if constexpr (detail::summaries_suit_stream(static_cast<const Program*>(nullptr)) &&
+                    detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
+        result = detail::launch_rows<Compact>(executor, device, call, hollow, placed, program);
+      }
+    }
+    return result;
+  }
+};
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_ROWS_CALL_HPP

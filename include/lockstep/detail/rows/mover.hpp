@@ -1,0 +1,162 @@
+// The mover for arrays in a tile of rows. The plan stages an operand in shared memory, or leaves it
+// where it lies. The passes see no difference: either way it is an address and two steps.
+#ifndef LOCKSTEP_DETAIL_ROWS_MOVER_HPP
+#define LOCKSTEP_DETAIL_ROWS_MOVER_HPP
+
+#include "../flat/staged_mover.hpp"
+#include "map.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class T, int Slot, class Tile, route Path>
+struct row_mover : packing_mover<T> {
+  using value_type = stl::remove_const_t<T>;
+  using index = typename Tile::index;
+  using spot = typename Tile::spot;
+
+  static constexpr bool regular = Path == route::regular_rows;
+  static constexpr bool may_stage = regular || Path == route::held_rows;
+
+  Tile tile;
+  T* data;
+  char* first; // the tile's first item, where the passes find it
+
+  LOCKSTEP_DEVICE row_mover(T* array, const Tile& own, char* shared)
+      : tile(own), data(array),
+        first(is_staged() ? shared + access().start + detail::misalignment(global(), 128)
+                          : global()) {}
+
+  template <class Group>
+  LOCKSTEP_DEVICE void fetch(Group& group) const {
+    copy_runs(
+        group, [&](char* global_at, char* own, int bytes) { group.bulk_load(own, global_at, bytes); },
+        [&](char* global_at, char* own) { group.load_chunk(own, global_at); },
+        [](char* global_at, char* own) { detail::copy_chunk<grain>(own, global_at); });
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
+    if (stored) {
+      copy_runs(
+          group, [&](char* to, char* from, int bytes) { group.bulk_store(to, from, bytes); },
+          [](char* to, char* from) { detail::copy_chunk<16>(to, from); },
+          [](char* to, char* from) { detail::copy_chunk<grain>(to, from); });
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const spot& at) const {
+    using packed = packet<value_type, V>;
+    const char* from = address(at);
+    if (V == 1 || is_wide()) {
+      items.template load<V == 1 ? packed::narrow : packed::wide>(from);
+    } else if (sizeof(T) < 4 && packed::bytes % 4 == 0 &&
+               ((may_stage && access().padded) || (step() == size_of<T> && at.x >= 4 && at.x + V + 4 <= tile.items))) {
+      items.load_around(from);
+    } else if (step() == 0) {
+      packet<value_type, 1> one;
+      one.load_element(0, from);
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        items.put(j, one.get(0));
+      }
+    } else {
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j, from += step()) {
+        items.load_element(j, from);
+      }
+    }
+  }
+
+  template <int V>
+  LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, const spot& at) const {
+    using packed = packet<value_type, V>;
+    char* to = address(at);
+    if (V == 1 || is_wide()) {
+      items.template store<V == 1 ? packed::narrow : packed::wide>(to);
+    } else if (may_stage && step() == size_of<T>) {
+      items.template store<packed::narrow>(to);
+    } else {
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j, to += step()) {
+        items.store_element(j, to);
+      }
+    }
+  }
+
+  LOCKSTEP_DEVICE T& element(const spot& at, int j) const {
+    return data[tile.offset_of(Slot, at, j)];
+  }
+
+private:
+  static constexpr int grain = static_cast<int>(alignof(T));
+
+  LOCKSTEP_DEVICE char* global() const {
+    return reinterpret_cast<char*>(const_cast<value_type*>(data) + tile.row_offset(Slot, {}));
+  }
+  LOCKSTEP_DEVICE const row_access& access() const { return tile.map.access[Slot]; }
+  LOCKSTEP_DEVICE bool is_staged() const { return may_stage && access().start >= 0; }
+  LOCKSTEP_DEVICE bool is_wide() const { return regular || access().wide; }
+  LOCKSTEP_DEVICE index step() const { return regular ? size_of<T> : static_cast<index>(access().step); }
+
+  LOCKSTEP_DEVICE char* address(const spot& at) const {
+    const index row_start = at.row * static_cast<index>(access().row_step);
+    if constexpr (regular) {
+      return first + row_start + sizeof(T) * static_cast<uint32_t>(at.x);
+    } else {
+      return first + (row_start + at.x * step());
+    }
+  }
+
+  /// This thread's part in the copy of a staged tile. Each way to copy takes the global address and
+  /// then the shared one.
+  template <class Group, class Bulk, class Chunk, class Grain>
+  LOCKSTEP_DEVICE void copy_runs(Group& group, const Bulk& copy_bulk, const Chunk& copy_16,
+                                 const Grain& copy_grain) const {
+    const row_access& own = access();
+    // Operands begin in different warps, so that their waits overlap.
+    const int thread = (group.thread + 32 * Slot) & (group.threads - 1);
+    if (thread >= own.copiers) {
+      return;
+    }
+    const bool across = !regular && own.across;
+    const int items = static_cast<int>(tile.items);
+    const int64_t pitch = (across ? tile.map.steps[Slot] : tile.map.row_steps[Slot]) * size_of<T>;
+    const auto shared_pitch = static_cast<int>(across ? own.step : own.row_step);
+    const int sides = pitch == 0 ? 1 : across ? items : tile.rows;
+    const int runs = own.joined ? 1 : sides;
+    const int lanes = 1 << own.lanes;
+    const int lane = thread & (lanes - 1);
+    const int first_run = thread >> own.lanes;
+    // The plan sees to it that all runs of a thread are aligned alike.
+    const byte_run run(global() + first_run * pitch, (across ? tile.rows : items) * size_of<T> * (own.joined ? sides : 1));
+    const auto in_each_run = [&](int at, const auto& copy) {
+      LOCKSTEP_NO_UNROLL
+      for (int r = first_run; r < runs; r += group.threads >> own.lanes) {
+        copy(global() + r * pitch + at, first + (r * shared_pitch + at));
+      }
+    };
+
+    if constexpr (stl::is_const_v<T>) {
+      group.wait_for_producer(static_cast<uint32_t>(run.body | runs)); // what precedes it is free
+    }
+    if (!group.copies_in_bulk || run.body < tile.map.min_bulk_bytes) {
+      LOCKSTEP_NO_UNROLL
+      for (int at = run.head + 16 * lane; at < run.head + run.body; at += 16 * lanes) {
+        in_each_run(at, copy_16);
+      }
+    } else if (lane == 0) {
+      in_each_run(run.head, [&](char* global_at, char* shared_at) { copy_bulk(global_at, shared_at, run.body); });
+    }
+    LOCKSTEP_NO_UNROLL
+    for (int k = lane * grain; k < run.bytes - run.body; k += lanes * grain) {
+      in_each_run(k < run.head ? k : k + run.body, copy_grain);
+    }
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_ROWS_MOVER_HPP

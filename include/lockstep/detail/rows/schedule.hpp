@@ -1,0 +1,274 @@
+// The block schedule for rows, and its policy.
+//
+// Each pass is an ordinary map. The results of the summaries so far are constant inputs of it, and
+// a summary's terms go to a reduction output.
+#ifndef LOCKSTEP_DETAIL_ROWS_SCHEDULE_HPP
+#define LOCKSTEP_DETAIL_ROWS_SCHEDULE_HPP
+
+#include "../operand/scalar.hpp"
+#include "../reduce/finish.hpp"
+#include "mover.hpp"
+#include "program.hpp"
+#include "totals.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// One summary's rule, where a list of reductions is expected.
+template <class Rule>
+struct lone_reduction {
+  using total = typename Rule::total;
+  static constexpr int total_bytes = size_of<total>;
+  Rule rule;
+
+  LOCKSTEP_DEVICE total identity() const { return rule.identity; }
+  LOCKSTEP_DEVICE total operator()(const total& a, const total& b) const { return rule(a, b); }
+};
+
+template <class Policy, class Program, class Movers, class = typename Movers::input_indices,
+          class = typename Movers::output_indices>
+struct row_passes;
+
+/// The passes over one tile.
+template <class Policy, class Program, class Movers, size_t... N, size_t... M>
+struct row_passes<Policy, Program, Movers, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+  static constexpr int K = Movers::total;
+  static constexpr int V = Policy::packet_items;
+  static constexpr size_t inputs = sizeof...(N);
+  using tile_type = typename Policy::tile_type;
+  using index = typename tile_type::index;
+  using spot = typename tile_type::spot;
+  using items = type_list<typename type_at<N, Movers>::argument...>;
+
+  template <class Results, class... Outputs>
+  struct movers_for;
+  template <class... Results, class... Outputs>
+  struct movers_for<type_list<Results...>, Outputs...> {
+    using type = list_of<inputs + sizeof...(Results), type_at<N, Movers>...,
+                         constant<Results, true>..., Outputs...>;
+  };
+  template <class Results>
+  using op_movers = typename movers_for<Results, type_at<inputs + M, Movers>...>::type;
+  template <class Results>
+  using op_work = tile_work<op_movers<Results>, spot, decltype(Program::op)>;
+
+  Movers movers;
+  tile_type tile;
+  int tile_number;
+  int piece;
+
+  static LOCKSTEP_DEVICE constexpr bool is_valid() {
+    if constexpr (stl::is_same_v<results_for<Program, items>, rejected>) {
+      return false;
+    } else {
+      return op_work<results_for<Program, items>>::item::valid;
+    }
+  }
+
+  /// May come before the stream is joined.
+  template <class Group>
+  LOCKSTEP_DEVICE void fetch([[maybe_unused]] Group& group) {
+    if constexpr (Policy::holds) {
+      (detail::at<N>(movers).fetch(group), ...);
+      if (tile.map.team.blocks > 1) {
+        group.open_cluster();
+      }
+    }
+  }
+
+  template <class Group, class Totals>
+  LOCKSTEP_DEVICE void run(Group& group, Program& program, row_team& team, Totals& totals) {
+    if constexpr (Policy::holds) {
+      group.await_loads();
+    }
+    int first = 0;
+    LOCKSTEP_NO_UNROLL
+    do {
+      pass<0>(group, program, team, totals, first + team.number);
+      first += tile.map.team.per_block;
+    } while (first < tile.rows);
+    if (Policy::holds && tile.map.stages_outputs) {
+      group.sync();
+      (detail::at<inputs + M>(movers).flush(
+           group, op_work<results_for<Program, items>>::template packs<M>()),
+       ...);
+    }
+  }
+
+private:
+  /// Visits the spans of a row. None gives a thread more packets than it may add in turn.
+  template <class Visit>
+  LOCKSTEP_DEVICE void for_each_span(const row_team& team, int row, const Visit& visit) const {
+    const index count = row < tile.rows ? tile.items : 0;
+    if constexpr (Policy::holds) {
+      visit(row_span<V, index>(row, 0, count, tile.head(row), tile.map.ragged));
+    } else {
+      const int most = team.size() * V * most_rounds;
+      LOCKSTEP_NO_UNROLL
+      for (index x = 0; x < count; x += most) {
+        visit(row_span<V, index>(row, x, static_cast<int>(smaller<index>(count - x, most)), tile.head(row), tile.map.ragged));
+      }
+    }
+  }
+
+  /// Takes pass At of one row, and all after it that this launch has.
+  template <size_t At, class Group, class Totals, class... Results>
+  LOCKSTEP_DEVICE void pass(Group& group, Program& program, row_team& team,
+                            [[maybe_unused]] Totals& totals, int row, const Results&... results) const {
+    if constexpr (At < Program::count) {
+      auto& step = detail::at<At>(program.summaries);
+      auto rule = detail::rule_of(step, type_list<typename type_at<N, Movers>::argument..., const Results&...>{});
+      using total = typename decltype(rule)::total;
+      const lone_reduction<decltype(rule)> join{rule};
+      const row_map<K>& map = tile.map;
+      const int pieces = map.count_of(map.pieces);
+      const bool relays = !Policy::holds && map.relays;
+      const auto relayed = [&] {
+        const int64_t rows_before =
+            (int64_t{tile_number} * map.tile_rows + row) * Program::count + int64_t{At};
+        return reinterpret_cast<total*>(map.relayed + rows_before * pieces * Program::total_bytes);
+      };
+
+      const total own =
+          relays && map.pass > int{At}
+              ? detail::join_partials(join, team.member, row < tile.rows ? pieces : 0, team.size(),
+                                      [totals = relayed()](int k) { return totals[k]; })
+              : own_total(team, row, step.term, join, results...);
+      total sum = team.join(group, join, own);
+      if (Policy::holds && map.team.blocks > 1) {
+        sum = team.join_blocks(group, join, sum, piece);
+      }
+      if (!relays || map.pass > int{At}) {
+        pass<At + 1>(group, program, team, totals, row, results...,
+                     static_cast<result_of_rule<decltype(rule)>>(rule.then(sum)));
+      } else if (team.member == 0 && row < tile.rows) {
+        relayed()[piece] = sum;
+      }
+    } else {
+      for_each_span(team, row, [&](const row_span<V, index>& span) {
+        op_work<type_list<Results...>> work{
+            {{detail::at<N>(movers)}..., {{{}, results}}..., {detail::at<inputs + M>(movers)}...}};
+        team.template work<V, Policy::depth>(span, work, program.op, [&](const spot& at, auto count) {
+          totals.template after_packet<decltype(count)::value>(group, team, work.movers, at);
+        });
+        totals.after_span(work.movers);
+      });
+      totals.after_row(group, team);
+    }
+  }
+
+  /// What this thread's items add to a summary.
+  template <class F, class Rule, class... Results>
+  LOCKSTEP_DEVICE typename Rule::total own_total(const row_team& team, int row, F& term,
+                                                 const lone_reduction<Rule>& join,
+                                                 const Results&... results) const {
+    const auto lanes = summary_output<Rule>{nullptr, 0, join.rule}.bind(binding_site<Policy, 0, nothing>{});
+    using list = typename movers_for<type_list<Results...>, plain<decltype(lanes)>>::type;
+    cascade<lone_reduction<Rule>> series(join);
+    typename Rule::total last = join.identity();
+    for_each_span(team, row, [&](const row_span<V, index>& span) {
+      tile_work<list, spot, F> work{{{detail::at<N>(movers)}..., {{{}, results}}..., {lanes}}};
+      team.template work<V, Policy::depth>(span, work, term, no_hook{});
+      last = detail::at<list::inputs>(work.movers).all_lanes();
+      series.add(join, last);
+    });
+    return Policy::holds ? last : series.sum(join);
+  }
+};
+
+struct row_schedule {
+  template <class Policy, class Group, int K, class Operands, class Program>
+  static LOCKSTEP_DEVICE void run(Group& group, const row_map<K>& map, const Operands& operands,
+                                  Program& program) {
+    using tile_type = typename Policy::tile_type;
+    using movers = decltype(detail::bind_movers<Policy>(operands, stl::declval<tile_type>(), nullptr));
+    using passes = row_passes<Policy, Program, movers>;
+    if constexpr (passes::is_valid()) {
+      row_team team(group, map.team);
+      row_totals<Operands, Policy::packet_items> totals(operands, map);
+      const bool maps = Policy::holds || map.pass == Program::count;
+      // What precedes the wait is free.
+      constexpr bool joins_first = Operands::reduces || Operands::binding_reads();
+      const auto work_tile = [&](const row_job& job, int number) {
+        const tile_type tile = map.template tile<typename tile_type::index>(number, job.piece);
+        passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, number, job.piece};
+        all.fetch(group);
+        if constexpr (!joins_first) {
+          detail::join_stream(group, map, operands);
+        }
+        all.run(group, program, team, totals);
+        if (maps) {
+          totals.after_tile(group, tile, job, number + 1 - job.first);
+        }
+      };
+
+      if constexpr (joins_first) {
+        detail::join_stream(group, map, operands);
+      }
+      if constexpr (Operands::reduces) {
+        LOCKSTEP_NO_UNROLL
+        for (int number = group.block; number < map.jobs; number += smaller(map.plan.blocks, map.jobs - number)) {
+          const row_job job = map.template job<Operands::reduces_each>(number);
+          totals.begin_job(group);
+          LOCKSTEP_NO_UNROLL
+          for (int tile = job.first; tile < job.end; ++tile) {
+            work_tile(job, tile);
+            group.sync(); // this tile is done with shared memory
+          }
+        }
+        if (maps) {
+          totals.end_block(group);
+        }
+      } else {
+        const row_job job = map.template job<false>(group.block);
+        work_tile(job, job.first);
+      }
+    }
+  }
+};
+
+/// Items in one 16-byte access of the narrowest input, as far as the widest operand allows.
+template <class Operands>
+LOCKSTEP_HOST_DEVICE constexpr int row_packet_items() {
+  int narrowest = 16;
+  int widest = 0;
+  bool even = !Operands::itemwise();
+  for (int k = 0; k < Operands::total; ++k) {
+    const int size = Operands::carried_bytes(k);
+    narrowest = size > 0 && (k < Operands::inputs || widest == 0) ? smaller(narrowest, size) : narrowest;
+    widest = larger(widest, size);
+    even = even && access_width(size) == size;
+  }
+  // View targets have a lane for each item.
+  const int lanes = 1 << floor_log2(larger(128 / larger(eaches_of<Operands>::total_bytes, 1), 1));
+  return widest == 0 || !even ? 1 : smaller(smaller(16 / narrowest, 64 / widest), smaller(lanes, widest > 1 ? 8 : 16));
+}
+
+/// The members mean what run_policy's do.
+template <route Path, class Operands>
+struct row_policy {
+  using schedule = row_schedule;
+  static constexpr route path = Path;
+  static constexpr bool holds = Path == route::regular_rows || Path == route::held_rows;
+  /// Whether the packets of every array are contiguous and aligned.
+  static constexpr bool regular = Path == route::regular_rows;
+
+  static constexpr int packet_items = Path == route::compact ? 1 : detail::row_packet_items<Operands>();
+  static constexpr bool possible = !regular || packet_items > 1;
+  static constexpr int depth = Path == route::reread_rows ? reread_packets_in_flight : 1;
+  static constexpr residency resident{max_row_threads, 1};
+  static constexpr bool uses_bulk_copy = holds;
+  static constexpr int shared_bytes = planned_shared;
+
+  using tile_type = row_tile<Operands::total, stl::conditional_t<holds, int, int64_t>>;
+
+  template <int Slot, class T>
+  static LOCKSTEP_DEVICE row_mover<T, Slot, tile_type, Path> carry(T* data, const tile_type& tile, char* shared) {
+    return {data, tile, shared};
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_ROWS_SCHEDULE_HPP

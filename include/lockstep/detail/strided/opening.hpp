@@ -1,0 +1,40 @@
+// The steps between the checks of a call with a shape, and its plan.
+#ifndef LOCKSTEP_DETAIL_STRIDED_OPENING_HPP
+#define LOCKSTEP_DETAIL_STRIDED_OPENING_HPP
+
+#include "../tuning.hpp"
+#include "checks.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// The last checks of a call whose box has been made. An empty box with reductions becomes a
+/// hollow one. Opens the executor, unless nothing is to be done.
+template <class Operands, bool UsesScratch, class Executor>
+status open_for_box(Executor& executor, device_facts& device, box<Operands::total>& space,
+                    strided_facts* operands) {
+  constexpr int K = Operands::total;
+  status result;
+  if (space.count == 0) {
+    if constexpr (Operands::reduces) {
+      result = detail::make_hollow_box(space, operands, Operands::inputs);
+    } else {
+      return result;
+    }
+  }
+  if (UsesScratch && result.ok()) {
+    result = detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K,
+                                   [&](int k) { return detail::span_in(space, operands, k); });
+  }
+  if (result.ok()) {
+    result = executor.open(device);
+  }
+  return result.ok() ? check_location(operands, Operands::inputs, K, device.ordinal) : result;
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_OPENING_HPP

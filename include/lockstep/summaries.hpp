@@ -1,0 +1,64 @@
+// What transform_rows works out for each row, ahead of its op. docs/rows.md is their manual.
+//
+// f  Takes one item of each input, then the results of the summaries before it, and returns the
+//    item's term. It may be called more than once for an item.
+//
+// A total has the type that `f` returns, widened to float or int if that is narrower.
+#include "version.hpp" // ahead of the guard, so that a second version is noticed
+
+#ifndef LOCKSTEP_SUMMARIES_HPP
+#  define LOCKSTEP_SUMMARIES_HPP
+
+#  include "detail/reduce/rule.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// What the four have in common.
+template <class F, class Combine, class Identity, class Then = unchanged>
+struct summary {
+  using summary_type = summary;
+
+  /// The result is `g(total)` in place of the total.
+  template <class G>
+  [[nodiscard]] summary<F, Combine, Identity, G> then(G g) const {
+    static_assert(stl::is_same_v<Then, unchanged>, "lockstep: a summary takes only one `then`");
+    return {term, combine, identity, g};
+  }
+
+  F term;
+  Combine combine;
+  Identity identity;
+  Then finish;
+};
+
+} // namespace detail
+
+/// The sum of the row's terms. Integers wrap around.
+template <class F>
+struct row_sum : detail::summary<F, detail::plus, detail::implied> {
+  explicit row_sum(F f) : row_sum::summary{f, {}, {}, {}} {}
+};
+
+/// The least term, or NaN if there is one.
+template <class F>
+struct row_min : detail::summary<F, detail::least, detail::implied> {
+  explicit row_min(F f) : row_min::summary{f, {}, {}, {}} {}
+};
+
+/// The greatest term, or NaN if there is one.
+template <class F>
+struct row_max : detail::summary<F, detail::greatest, detail::implied> {
+  explicit row_max(F f) : row_max::summary{f, {}, {}, {}} {}
+};
+
+/// Terms are converted to the type of `neutral`, and combined in any order and grouping. `neutral`
+/// joins any number of times, so it must change nothing.
+template <class F, class Combine, class Identity>
+struct row_reduce : detail::summary<F, Combine, Identity> {
+  row_reduce(F f, Combine join, Identity neutral) : row_reduce::summary{f, join, neutral, {}} {}
+};
+
+LOCKSTEP_END
+
+#endif // LOCKSTEP_SUMMARIES_HPP

@@ -1,0 +1,88 @@
+// Random shapes for calls over rows, with lengths on both sides of the limits of their plans.
+#pragma once
+
+#include "../support/mix.hpp"
+#include "../support/scratch.hpp"
+#include "../support/tensors.hpp"
+
+#include <lockstep/transform_rows.cuh>
+
+#include <cmath>
+
+namespace test {
+
+inline constexpr int most_row_items = on_gpu ? 700'000 : 40'000;
+
+/// Stands where a launcher would, and notes what kind of plan a call got.
+struct plan_reader {
+  lockstep::tuned choices;
+  lockstep::workspace scratch;
+  bool has_scratch;
+  std::vector<int>* kind;
+
+  static lockstep::status open(lockstep::detail::device_facts& facts) {
+#ifdef __CUDACC__
+    return lockstep::detail::stream_launcher(lockstep::tuned{}).open(facts);
+#else
+    return emulator{}.open(facts);
+#endif
+  }
+
+  template <class...>
+  static lockstep::status open_shared(lockstep::detail::device_facts& facts) {
+#ifdef __CUDACC__
+    lockstep::detail::stream_launcher launcher(lockstep::tuned{});
+    require_ok(launcher.open(facts));
+    return launcher.open_shared<>(facts);
+#else
+    return emulator{}.open_shared(facts);
+#endif
+  }
+
+  static lockstep::status allocate(void*& /*memory*/, size_t /*bytes*/) { return {}; }
+  static void release(void* /*memory*/) {}
+
+  template <class Policy, class Map, class... Rest>
+  lockstep::status launch(lockstep::detail::grid dims, const Map& map, const Rest&... /*rest*/) const {
+    *kind = {static_cast<int>(Policy::path), map.relays, dims.cluster, map.team.size};
+    return {};
+  }
+};
+
+/// The first length of each kind of plan that `plan(length, reader)` gets, found by bisection.
+template <class Plan>
+std::vector<int> plan_limits(int longest, const Plan& plan) {
+  const auto kind_of = [&](int length) {
+    std::vector<int> kind;
+    plan(length, plan_reader{{}, {nullptr, nullptr, 0}, false, &kind});
+    return kind;
+  };
+  std::vector<int> limits;
+  for (int below = 1; kind_of(below) != kind_of(longest); below = limits.back()) {
+    int above = longest;
+    for (const std::vector<int> kind = kind_of(below); above - below > 1;) {
+      const int middle = (below + above) / 2;
+      (kind_of(middle) == kind ? below : above) = middle;
+    }
+    limits.push_back(above);
+  }
+  return limits;
+}
+
+/// Rows of any length, often a round one, under up to three other axes.
+inline shape random_rows(random& dice) {
+  const int most = dice.pick({600, 5000, most_row_items / 8, most_row_items});
+  const auto length = static_cast<int>(std::pow(most, dice.between(0, 1000) / 1000.0));
+  const int unit = dice.pick({1, 1, 8, 128});
+  shape extents = random_shape(dice, most / length);
+  extents.resize(std::min<size_t>(extents.size(), 3));
+  extents.push_back(length < unit ? length : length / unit * unit);
+  return extents;
+}
+
+inline shape one_for_each_row(shape extents) {
+  extents.back() = 1;
+  return extents;
+}
+
+} // namespace test
