@@ -140,4 +140,27 @@ TEST_CASE("totals of more than 2^32 items, flat and cut into launches", "[huge]"
   }
 }
 
+TEST_CASE("rows of more than 2^32 items in all, short, long and lone", "[huge]") {
+  constexpr int64_t count = 2 * 65539 * int64_t{32771};
+  const auto memory = allocate<u8>(count);
+  u8* const a = memory.get();
+  for (const int64_t length : {int64_t{2}, int64_t{65539}, count}) {
+    const view rows(a, {count / length, length});
+    require_ok(lockstep::transform(lockstep::position{}, a, count, pattern{}));
+    require_ok(lockstep::transform_rows(
+        tuple{rows, lockstep::position{}}, rows,
+        tuple{lockstep::row_max{[] __device__(u8, int64_t i) { return i; }},
+              lockstep::row_sum{[] __device__(u8 x, int64_t i, int64_t) {
+                return x == static_cast<u8>(pattern{}(i)) ? u64{1} : 0;
+              }}},
+        [] __device__(u8 x, int64_t, int64_t last, u64 seen) {
+          return static_cast<u8>(absorb(absorb(x, last), seen));
+        }));
+    require_all(count, [=] __device__(int64_t i) {
+      const int64_t last = i - i % length + length - 1;
+      return a[i] == static_cast<u8>(absorb(absorb(static_cast<u8>(pattern{}(i)), last), length));
+    });
+  }
+}
+
 } // namespace test::huge

@@ -165,6 +165,25 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_batched(tuple{list, list}, lockstep::sum_to{&a}, b, 1, add{}, WHERE);
 #elif MISUSE == 48 // sum_to needs a target whose elements have a +
   return lockstep::fill(lockstep::sum_to{new add}, *a + *b, add{}, WHERE);
+#elif MISUSE == 49 // `summaries` must be a row_sum
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}), add{}, add{},
+                                  WHERE);
+#elif MISUSE == 50 // a summary's function must take one argument for each input
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
+                                  lockstep::row_sum{add{}}, add{}, WHERE);
+#elif MISUSE == 51 // then the result of each summary
+  return lockstep::transform_rows(tuple{lockstep::view(b, {9}), lockstep::position{}},
+                                  lockstep::view(a, {9}), lockstep::row_sum{add{}}, add{}, WHERE);
+#elif MISUSE == 52 // floating-point results would be combined as integers
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
+                                  lockstep::row_reduce{std::negate<float>{}, add{}, 0}, add{},
+                                  WHERE);
+#elif MISUSE == 53 // `then` must take the row's total
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
+                                  lockstep::row_max{std::negate<>{}}.then(add{}), add{}, WHERE);
+#elif MISUSE == 54 // per_row
+  return lockstep::transform_strided(
+      lockstep::view(b, {9}), lockstep::per_row{lockstep::view(a, {1})}, std::negate<>{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

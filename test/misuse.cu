@@ -86,6 +86,14 @@ cudaError_t misuse(float* x) {
   return lockstep::fill(lockstep::sum_to{x}.then(device_only{}), 9, 1, host);
 #elif MISUSE == 18 // must be functors or lambdas
   return lockstep::fill(lockstep::reduce_to{x, fmaxf, 0.0F}, 9, 1);
+#elif MISUSE == 19 // a lambda that runs on a stream must be marked __device__
+  return lockstep::transform_rows(all, all, lockstep::row_sum{on_host}, cuda::std::plus<>{});
+#elif MISUSE == 20 // first: a __device__ lambda cannot run on lockstep::host
+  return lockstep::transform_rows(all, all, lockstep::row_sum{on_device}, cuda::std::plus<>{},
+                                  host);
+#elif MISUSE == 21 // first: calling a __device__ function
+  return lockstep::transform_rows(all, all, lockstep::row_sum{on_both}.then(device_only{}),
+                                  cuda::std::plus<>{}, host);
 #else
   return lockstep::transform(x, x, 9, on_both, host).ok()
              ? from_a_template(x, on_host)

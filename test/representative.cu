@@ -5,6 +5,7 @@
 #include "facade.cu"
 #include "flat/layouts.cpp"
 #include "reduce/streams.cu"
+#include "rows/streams.cu"
 #include "strided/cases.cpp"
 #include "strided/mdspans.cpp"
 // NOLINTEND(bugprone-suspicious-include)

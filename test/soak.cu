@@ -20,8 +20,8 @@ public:
   int run(int calls) {
     int wrong = 0;
     for (int call = 0; call < calls; ++call) {
-      const int kind = dice_.between(0, 3);
-      (kind == 0 ? flat() : kind == 1 ? strided() : kind == 2 ? batched() : reduction());
+      (this->*dice_.pick({&worker::flat, &worker::strided, &worker::batched, &worker::reduction,
+                          &worker::rows}))();
       wrong += a_.matches(stream_) && c_.matches(stream_) ? 0 : 1;
     }
     return wrong;
@@ -144,6 +144,35 @@ private:
     for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
       c_.values[16 + c.element(i, extents)] += b_.values[b.element(i, extents)];
       c_.values[0] += b_.values[b.element(i, extents)];
+    }
+  }
+
+  /// Updates `a` in place with the sum of each of its rows, and writes `c`.
+  void rows() {
+    shape extents = random_shape(dice_, 60);
+    extents.push_back(
+        dice_.between(1, dice_.pick({20, capacity / 2 / static_cast<int>(items_in(extents))})));
+    const random_layout a(dice_, extents, false);
+    const random_layout c(dice_, extents, false);
+    if (std::max(a.span, c.span) > capacity - 64) {
+      flat();
+      return;
+    }
+    const size_t at = offset();
+    const auto in_place = a.over(a_.memory.data() + at);
+    launch([&] {
+      return lockstep::transform_rows(in_place, tuple{in_place, c.over(c_.memory.data() + 16)},
+                                      lockstep::row_sum{identity{}}, op_, stream_);
+    });
+    for (int64_t first = 0; first < items_in(extents); first += extents.back()) {
+      int total = 0;
+      for (int64_t i = first; i < first + extents.back(); ++i) {
+        total += a_.values[at + a.element(i, extents)];
+      }
+      for (int64_t i = first; i < first + extents.back(); ++i) {
+        u16& own = a_.values[at + a.element(i, extents)];
+        cuda::std::tie(own, c_.values[16 + c.element(i, extents)]) = op_(own, total);
+      }
     }
   }
 

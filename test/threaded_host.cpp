@@ -81,4 +81,28 @@ TEST_CASE("totals have the same bits for any number of threads", "[host]") {
   REQUIRE(totals_with(3) == alone);
 }
 
+TEST_CASE("threads share short rows or each long one, and change no bit", "[host]") {
+  const auto items = tabulate<float>(900'000, [](int i) { return i % 977 * 0.1; });
+  for (const int length : {9, 300'000}) {
+    const auto sums_with = [&](int threads) {
+      omp_set_num_threads(threads);
+      std::vector<float> sums(items.size());
+      std::vector<int> seen(items.size());
+      const auto rows = [&](auto* data) {
+        return lockstep::view(data, {items.size()}).reshape({-1, length});
+      };
+      require_ok(lockstep::transform_rows(
+          rows(items.data()), tuple{rows(sums.data()), rows(seen.data())},
+          lockstep::row_sum{identity{}},
+          [](float, float sum) { return tuple{sum, omp_get_thread_num()}; }, lockstep::host));
+      REQUIRE(std::set<int>(seen.begin(), seen.end()).size() == static_cast<size_t>(threads));
+      return sums;
+    };
+    const std::vector<float> alone = sums_with(1);
+    REQUIRE(std::abs(alone.back() / std::accumulate(items.end() - length, items.end(), 0.0) - 1) <
+            1e-6);
+    REQUIRE(sums_with(3) == alone);
+  }
+}
+
 } // namespace test::threaded_host

@@ -70,7 +70,9 @@ def main() -> int:
     verdicts = [
         within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.6),
         within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.6),
-        within("rows over strided", light["WITH_ROWS"].seconds / light["WITH_STRIDED"].seconds, 1.5),
+        within(
+            "rows over strided", light["WITH_ROWS"].seconds / light["WITH_STRIDED"].seconds, 1.5
+        ),
         within(
             "compact device time over a hand-written kernel's", compact.seconds / hand.seconds, 1.2
         ),

@@ -96,8 +96,9 @@ __host__ __device__ inline std::uint64_t scramble(std::uint64_t x) {
 /// `low` + 2.
 template <class T>
 void randomize(T* data, std::int64_t count, float low = -1.0F) {
-  if constexpr (std::is_same_v<T, uchar3> || std::is_same_v<T, float3>) {
-    randomize(&data->x, 3 * count, low);
+  if constexpr (std::is_same_v<T, uchar3> || std::is_same_v<T, float2> ||
+                std::is_same_v<T, float3>) {
+    randomize(&data->x, count * std::int64_t{sizeof(T) / sizeof(data->x)}, low);
   } else {
     for_each(count, [data, low] __device__(std::int64_t i) {
       const std::uint64_t bits = scramble(reinterpret_cast<std::uintptr_t>(data + i));

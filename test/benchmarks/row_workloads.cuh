@@ -22,7 +22,7 @@ struct shape {
   int64_t length;
   int64_t inner = 1;
 
-  [[nodiscard]] int64_t items() const { return outer * length * inner; }
+  [[nodiscard]] __host__ __device__ int64_t items() const { return outer * length * inner; }
 
   template <class T>
   view<T> over(T* data) const {
@@ -109,8 +109,8 @@ inline workload rms_norm(arena& memory, shape all) {
                                            squares, op, stream()));
           },
           verifier(all, [=] __device__(int64_t row) {
-            const double scale =
-                rsqrt(mean_of(all, row, [&](int64_t i) { return exact(x[i]) * exact(x[i]); }) + 1e-5);
+            const double scale = rsqrt(
+                mean_of(all, row, [&](int64_t i) { return exact(x[i]) * exact(x[i]); }) + 1e-5);
             return all_of(all, row, [&](int64_t i, int64_t column) {
               return is_close(y[i], exact(x[i]) * scale * exact(w[column]));
             });
@@ -132,7 +132,8 @@ inline workload add_and_rms_norm(arena& memory, shape all) {
   return {8 * all.items(),
           [=] {
             check(lockstep::transform_rows(tuple{all.over(x), all.over(r), view(w, {all.length})},
-                                           tuple{all.over(sums), all.over(y)}, squares, op, stream()));
+                                           tuple{all.over(sums), all.over(y)}, squares, op,
+                                           stream()));
           },
           verifier(all, [=] __device__(int64_t row) {
             const auto sum = [&](int64_t i) { return exact(x[i]) + exact(r[i]); };
@@ -150,13 +151,11 @@ inline workload layer_norm(arena& memory, shape all) {
   const auto* b = random_array<bf16>(memory, all.length);
   auto* y = poisoned_array<bf16>(memory, all.items());
   const inverse_root_of_mean spread(all);
-  const tuple moments{
-      row_sum{[] __device__(float v, float, float) {
-        return v;
-      }}.then([share = spread.share] __device__(float sum) { return sum * share; }),
-      row_sum{[] __device__(float v, float, float, float mean) {
-        return (v - mean) * (v - mean);
-      }}.then(spread)};
+  const tuple moments{row_sum{[] __device__(float v, float, float) { return v; }}.then(
+                          [share = spread.share] __device__(float sum) { return sum * share; }),
+                      row_sum{[] __device__(float v, float, float, float mean) {
+                        return (v - mean) * (v - mean);
+                      }}.then(spread)};
   const auto op = [] __device__(float v, float weight, float bias, float mean, float scale) {
     return (v - mean) * scale * weight + bias;
   };
@@ -177,45 +176,97 @@ inline workload layer_norm(arena& memory, shape all) {
           })};
 }
 
+/// For rows along the last axis. It also sums the gradients of the weights and the biases.
+inline workload layer_norm_backward(arena& memory, shape all) {
+  const auto* x = random_array<bf16>(memory, all.items());
+  const auto* dy = random_array<bf16>(memory, all.items());
+  const auto* w = random_array<bf16>(memory, all.length);
+  const auto* saved = random_array<float2>(memory, all.outer); // each row's mean and scale
+  auto* dx = poisoned_array<bf16>(memory, all.items());
+  auto* sums = poisoned_array<float>(memory, 2 * all.length);
+  const float share = 1.0F / static_cast<float>(all.length);
+  const lockstep::row_reduce means{
+      [share] __device__(float v, float g, float weight, float2 row) {
+        return float2{g * weight * share, g * weight * share * (v - row.x) * row.y};
+      },
+      [] __device__(float2 a, float2 b) { return float2{a.x + b.x, a.y + b.y}; }, float2{}};
+  const auto op = [] __device__(float v, float g, float weight, float2 row, float2 mean) {
+    const float normal = (v - row.x) * row.y;
+    return tuple{(g * weight - mean.x - normal * mean.y) * row.y, g * normal, g};
+  };
+  const auto normal = [=] __device__(int64_t i) -> double {
+    return (exact(x[i]) - saved[i / all.length].x) * saved[i / all.length].y;
+  };
+  const work verify_rows = verifier(all, [=] __device__(int64_t row) {
+    const auto g = [&](int64_t i) { return exact(dy[i]) * exact(w[i % all.length]); };
+    const double plain = mean_of(all, row, g);
+    const double weighted = mean_of(all, row, [&](int64_t i) { return g(i) * normal(i); });
+    return all_of(all, row, [&](int64_t i, int64_t) {
+      return is_close(dx[i], (g(i) - plain - normal(i) * weighted) * saved[row].y);
+    });
+  });
+  const work verify_columns = verifier({all.length, 1}, [=] __device__(int64_t column) {
+    double of_weight = 0;
+    double of_bias = 0;
+    for (int64_t i = column; i < all.items(); i += all.length) {
+      of_weight += exact(dy[i]) * normal(i);
+      of_bias += exact(dy[i]);
+    }
+    return is_close(sums[column], of_weight, 1e-3) &&
+           is_close(sums[all.length + column], of_bias, 1e-3);
+  });
+  return {
+      6 * all.items(),
+      [=] {
+        check(lockstep::transform_rows(
+            tuple{all.over(x), all.over(dy), view(w, {all.length}), view(saved, {all.outer, 1, 1})},
+            tuple{all.over(dx), lockstep::sum_to{view(sums, {1, 1, all.length})},
+                  lockstep::sum_to{view(sums + all.length, {1, 1, all.length})}},
+            means, op, stream()));
+      },
+      [=] {
+        verify_rows();
+        verify_columns();
+      }};
+}
+
 template <class T>
 workload softmax(arena& memory, shape all) {
   const auto* x = random_array<T>(memory, all.items());
   auto* y = poisoned_array<T>(memory, all.items());
   const tuple summaries{row_max{[] __device__(float v) { return v; }},
-                        row_sum{[] __device__(float v, float top) {
-                          return __expf(v - top);
-                        }}.then([] __device__(float total) { return 1 / total; })};
+                        row_sum{[] __device__(float v, float top) { return __expf(v - top); }}.then(
+                            [] __device__(float total) { return 1 / total; })};
   const auto op = [] __device__(float v, float top, float scale) {
     return __expf(v - top) * scale;
   };
-  return {2 * int64_t{sizeof(T)} * all.items(),
-          [=] {
-            check(lockstep::transform_rows(all.over(x), all.over(y), summaries, op, stream()));
-          },
-          verifier(all, [=] __device__(int64_t row) {
-            const auto power = [&](int64_t i) { return exp(exact(x[i])); };
-            const double total = mean_of(all, row, power) * static_cast<double>(all.length);
-            return all_of(all, row,
-                          [&](int64_t i, int64_t) { return is_close(y[i], power(i) / total, 0); });
-          })};
+  return {
+      2 * int64_t{sizeof(T)} * all.items(),
+      [=] { check(lockstep::transform_rows(all.over(x), all.over(y), summaries, op, stream())); },
+      verifier(all, [=] __device__(int64_t row) {
+        const auto power = [&](int64_t i) { return exp(exact(x[i])); };
+        const double total = mean_of(all, row, power) * static_cast<double>(all.length);
+        return all_of(all, row,
+                      [&](int64_t i, int64_t) { return is_close(y[i], power(i) / total, 0); });
+      })};
 }
 
 inline workload to_fp8(arena& memory, shape all) {
   const auto* x = random_array<bf16>(memory, all.items());
   auto* y = poisoned_array<fp8>(memory, all.items());
   auto* scales = poisoned_array<float>(memory, all.outer * all.inner);
-  const auto top = row_max{[] __device__(float v) {
-                     return fabsf(v);
-                   }}.then([] __device__(float most) {
-    const float scale = fmaxf(most, 1e-12F) * (1.0F / 448);
-    return float2{scale, 1 / scale};
-  });
+  const auto top =
+      row_max{[] __device__(float v) { return fabsf(v); }}.then([] __device__(float most) {
+        const float scale = fmaxf(most, 1e-12F) * (1.0F / 448);
+        return float2{scale, 1 / scale};
+      });
   const auto op = [] __device__(float v, float2 scale) { return tuple{fp8(v * scale.y), scale.x}; };
   return {3 * all.items() + 4 * all.outer * all.inner,
           [=] {
             check(lockstep::transform_rows(
-                all.over(x), tuple{all.over(y), lockstep::per_row{view(scales, {all.outer, all.inner})}},
-                top, op, stream()));
+                all.over(x),
+                tuple{all.over(y), lockstep::per_row{view(scales, {all.outer, all.inner})}}, top,
+                op, stream()));
           },
           verifier(all, [=] __device__(int64_t row) {
             double most = 0;

@@ -13,7 +13,8 @@ struct kind {
 
 class table {
 public:
-  table(arena& memory, report& out, const std::string& title, const char* rate = "GB/s") : memory_(memory), out_(out) {
+  table(arena& memory, report& out, const std::string& title, const char* rate = "GB/s")
+      : memory_(memory), out_(out) {
     out.section(title, {rate, "of copy"});
   }
 
@@ -89,6 +90,9 @@ void measure(report& out) {
   }
 
   table others(memory, out, "other shapes");
+  for (const int64_t length : {768, 4096, 16384}) {
+    others.row({"LayerNorm backward", layer_norm_backward}, {(1 << 27) / length, length});
+  }
   others.row(layer, {256, 256, 3136});
   others.row(layer, {2048, 2048, 49});
   others.row(soft_f32, {16, 21, 262144});

@@ -144,4 +144,19 @@ bool reductions(const arrays& m) {
                                   lockstep::compact{sum{}}));
 }
 
+struct scaled_sum : scaled<through_half_ldg> {
+  __device__ float operator()(float x, float total = 0) const {
+    return scaled::operator()(x) + total;
+  }
+};
+
+bool rows(const arrays& m) {
+  const scaled_sum op{{m.half}};
+  return all_succeed(
+      lockstep::transform_rows(view(m.x, {9, m.n}), lockstep::per_row{view(m.y, {9})},
+                               lockstep::row_max{op}, op),
+      lockstep::transform_rows(view(m.x, {9, m.n}), lockstep::sum_to{view(m.y, {1, m.n})},
+                               lockstep::row_sum{op}, lockstep::compact{op}));
+}
+
 } // namespace test::codegen

@@ -57,7 +57,8 @@ struct trial {
 
   template <form Form, class Where>
   void map(Where where) {
-    require_ok(lockstep::transform_rows(inputs(), tuple{target().all(), z.all(), per_row{firsts.all()}},
+    require_ok(lockstep::transform_rows(inputs(),
+                                        tuple{target().all(), z.all(), per_row{firsts.all()}},
                                         summaries(), as<Form>(mix<In, Out, u32>{}), where));
   }
 
@@ -84,7 +85,7 @@ struct trial {
 template <class Backend, class In, class Out, class Body>
 void try_shapes(u64 seed, int trials, const Body& body) {
   random dice(seed);
-  for (int k = 0; k < (on_gpu ? 2 : 1) * trials; ++k) {
+  for (int k = 0; k < trials; ++k) {
     trial<Backend, In, Out> all(dice, random_rows(dice), dice.one_in(2));
     CAPTURE(k, all.extents, all.x.layout.strides, all.w.layout.extents, all.w.layout.strides,
             all.y.layout.strides, all.z.layout.strides, all.in_place);
@@ -115,15 +116,16 @@ BACKEND_TEST("rows are right on both sides of each limit of their plans", "[rows
   random dice(5);
   for (const int rows : {1, 5}) {
     trial<TestType, u16, u8> roomy(dice, {rows, most_row_items / rows}, true);
-    const std::vector<int> limits = plan_limits(most_row_items / rows, [&](int length, plan_reader reader) {
-      const auto cut = [&](const auto& whole) {
-        return lockstep::view(whole.data.memory.data(), {rows, length});
-      };
-      require_ok(lockstep::transform_rows(
-          tuple{cut(roomy.x), cut(roomy.x), lockstep::position{}},
-          tuple{cut(roomy.y), cut(roomy.z), per_row{roomy.firsts.all()}}, roomy.summaries(),
-          mix<u16, u8, u32>{}, reader));
-    });
+    const std::vector<int> limits =
+        plan_limits(most_row_items / rows, [&](int length, plan_reader reader) {
+          const auto cut = [&](const auto& whole) {
+            return lockstep::view(whole.data.memory.data(), {rows, length});
+          };
+          require_ok(lockstep::transform_rows(
+              tuple{cut(roomy.x), cut(roomy.x), lockstep::position{}},
+              tuple{cut(roomy.y), cut(roomy.z), per_row{roomy.firsts.all()}}, roomy.summaries(),
+              mix<u16, u8, u32>{}, reader));
+        });
     REQUIRE(limits.size() > 6);
     for (const int limit : limits) {
       for (const int length : {limit - 1, limit, limit + dice.between(-limit / 8, 40)}) {

@@ -43,7 +43,8 @@ struct plan_reader {
   static void release(void* /*memory*/) {}
 
   template <class Policy, class Map, class... Rest>
-  lockstep::status launch(lockstep::detail::grid dims, const Map& map, const Rest&... /*rest*/) const {
+  lockstep::status launch(lockstep::detail::grid dims, const Map& map,
+                          const Rest&... /*rest*/) const {
     *kind = {static_cast<int>(Policy::path), map.relays, dims.cluster, map.team.size};
     return {};
   }

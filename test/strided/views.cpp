@@ -1,5 +1,6 @@
-// Building views: axes from the end, and numbers of any size.
+// Building views: axes from the end, new shapes, and numbers of any size.
 #include "../support/mix.hpp"
+#include "../support/tensors.hpp"
 
 #include <lockstep/transform_strided.cuh>
 
@@ -70,6 +71,58 @@ TEST_CASE("slicing does not hide that a view cannot exist", "[strided]") {
         lockstep::transform_strided(impossible.slice(0, 3, 4), out, identity{}, lockstep::host),
         "input 0 does not fit in the address space");
   }
+}
+
+TEST_CASE("a reshaped view has the same elements in the same order, if any strides can",
+          "[strided]") {
+  random dice(1);
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const shape from = random_shape(dice, 400);
+    const random_layout layout(dice, from, false);
+    const int64_t count = items_in(from);
+    shape to{1, 1, count};
+    for (const size_t axis : {size_t{0}, size_t{1}}) {
+      to[axis] = std::gcd(to[2], int64_t{dice.between(1, 48)});
+      to[2] /= to[axis];
+    }
+    dice.shuffle(to);
+    const auto offset = [&](int64_t i) {
+      return static_cast<int64_t>(layout.element(i % count, from)) - layout.origin;
+    };
+    const shape strides{offset(to[1] * to[2]), offset(to[2]), offset(1)};
+    bool possible = true;
+    for (int64_t i = 0; i < count; ++i) {
+      possible = possible && offset_at(i, to, strides) == offset(i);
+    }
+
+    CAPTURE(from, layout.strides, to);
+    std::vector<int> data = iota(layout.span, static_cast<int>(-layout.origin));
+    std::vector<int> out(static_cast<size_t>(count));
+    const lockstep::status result = lockstep::transform_strided(
+        layout.over(data.data()).reshape({to[0], dice.one_in(2) ? to[1] : -1, to[2]}),
+        view(out.data(), {to[0], to[1], to[2]}), identity{}, lockstep::host);
+    REQUIRE(result.ok() == possible);
+    REQUIRE((!possible || out == tabulate<int>(count, offset)));
+    accepted += possible ? 1 : 0;
+  }
+  REQUIRE((accepted > 500 && accepted < 2900));
+}
+
+TEST_CASE("a reshape that cannot be is reported by the call", "[strided]") {
+  std::vector<int> data = iota(24);
+  const view<int> all(data.data(), {4, 6});
+  const auto copy = [](const view<int>& in) {
+    return lockstep::transform_strided(in, lockstep::discard{}, identity{}, lockstep::host);
+  };
+  require_refusal(copy(all.reshape({5, 5})),
+                  "input 0 was reshaped to another number of elements: [4, 6] to [5, 5]");
+  require_refusal(copy(all.reshape({5, -1})),
+                  "input 0 was reshaped to another number of elements: [4, 6] to [5, 4]");
+  require_refusal(copy(all.reshape({-1, -1})), "input 0 has a negative extent");
+  require_refusal(copy(all.slice(1, 0, 3).reshape({12})),
+                  "input 0 was reshaped across a gap in its strides: [4, 3] to [12]");
+  require_ok(copy(all.slice(0, 0, 0).reshape({-1, 2, 3})));
 }
 
 } // namespace test::strided_views

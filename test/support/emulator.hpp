@@ -56,10 +56,7 @@ struct emulated_group {
 
   template <class T, class Join>
   T reduce(T value, int bits, const Join& join) {
-    // Only the first of each set may rely on the result.
-    return offer(value, [&] {
-      return (thread & bits) == 0 ? butterfly<T>(fiber(), bits, 16, join) : value;
-    });
+    return offer(value, [&] { return butterfly<T>(fiber(), bits, 16, join); });
   }
 
   template <class T>
@@ -74,7 +71,9 @@ struct emulated_group {
   template <class T>
   void post(T* place, const T& value, int rank) const {
     require(may_post && rank < cluster && sizeof(T) % 4 == 0, "a post that cannot arrive");
-    std::memcpy(reinterpret_cast<char*>(place) + std::ptrdiff_t{rank - block % cluster} * shared_bytes, &value, sizeof value);
+    std::memcpy(reinterpret_cast<char*>(place) +
+                    std::ptrdiff_t{rank - block % cluster} * shared_bytes,
+                &value, sizeof value);
     state.posted += sizeof value;
   }
 
@@ -131,7 +130,7 @@ private:
       return offered<T>(first);
     }
     const T own = butterfly<T>(first, bits, bit / 2, join);
-    return (bits & bit) == 0 ? own : join(own, butterfly<T>(first + bit, bits, bit / 2, join));
+    return (bits & bit) == 0 ? own : join(own, butterfly<T>(first ^ bit, bits, bit / 2, join));
   }
 
   void require(bool holds, const char* otherwise) const {
@@ -223,7 +222,8 @@ private:
   static void run_grid(lockstep::detail::grid shape, bool uses_bulk_copy,
                        const std::function<void(emulated_group&)>& body) {
     if (shape.blocks < 1 || shape.blocks > lockstep::detail::max_blocks || shape.threads < 32 ||
-        shape.threads > lockstep::detail::max_block_threads || shape.blocks % shape.cluster != 0 || shape.shared_bytes % 128 != 0) {
+        shape.threads > lockstep::detail::max_block_threads || shape.blocks % shape.cluster != 0 ||
+        shape.shared_bytes % 128 != 0) {
       FAIL("no GPU could launch this grid");
     }
     struct alignas(128) line {
@@ -239,7 +239,8 @@ private:
       newer = !newer;
       emulated_block state;
       if (const char* fault = emulate_block({state, uses_bulk_copy && newer, block, 0,
-                                             shape.threads, reinterpret_cast<char*>(lines.data()), shape.cluster, shape.shared_bytes},
+                                             shape.threads, reinterpret_cast<char*>(lines.data()),
+                                             shape.cluster, shape.shared_bytes},
                                             body)) {
         FAIL(fault);
       }

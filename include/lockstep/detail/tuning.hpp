@@ -36,8 +36,6 @@ inline constexpr int max_cluster_blocks = 8;
 inline constexpr int max_row_threads = 256;
 /// The most shared memory that a plan gives a block. Two fit on a multiprocessor of an H100.
 inline constexpr int max_planned_shared = 112 * 1024;
-/// Packets that a thread has on their way when a pass reads them from global memory.
-inline constexpr int reread_packets_in_flight = 2;
 
 /// Words in the table of a short batch. A launch costs the host more for each byte of parameters.
 inline constexpr int short_table_words = 480;
@@ -60,6 +58,12 @@ inline constexpr int staged_packets_in_flight = 2;
 /// The same in a call that reduces, whose threads are fewer and work many packets each.
 LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes) {
   return smaller(larger(64 / larger(packet_input_bytes, 1), 1), 4);
+}
+
+/// The same for rows. From shared memory, a second packet shortens small calls, but its registers
+/// and tests slow short rows that have several kinds of totals.
+LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool rereads, bool regular, int totals) {
+  return rereads || (regular && totals < 2) ? 2 : 1;
 }
 
 /// Locating packets takes registers too.
@@ -165,13 +169,17 @@ struct tuning {
   /// A line of a folding tile has at least this many packets.
   int min_line_packets = 4;
 
-  /// The most bytes of a row for one thread, and that limit in the smallest calls. With fewer, joining
-  /// the threads' totals takes too many of their instructions.
+  /// The most bytes of a row for one thread, and that limit in the smallest calls. With fewer,
+  /// joining the threads' totals takes too many of their instructions.
   int member_bytes = 256;
   int min_member_bytes = 32;
-  /// Threads work further rows while their bytes stay within this.
-  int row_thread_bytes = 224;
+  /// Threads work further rows until they have about this many bytes. Fewer where the tile's set-up
+  /// matters less than its size: with one summary, or with packets that lie unaligned.
+  int row_thread_bytes = 176;
+  int light_thread_bytes = 112;
+  /// The least in a block, and the least where its rows share inputs or runs of memory.
   int min_row_threads = 64;
+  int sharing_row_threads = 128;
   /// Threads on each multiprocessor that a small call spreads its rows over.
   int busy_row_threads = 512;
   /// Longer rows are cut into pieces with this much shared memory, if the GPU has clusters.
@@ -182,10 +190,9 @@ struct tuning {
   int min_row_tile_items = 2048;
   /// Rows with this many packets start them at aligned addresses.
   int min_sheared_packets = 4;
-  /// Neighbouring threads whose packets are this many bytes in a run store them directly.
-  int direct_store_bytes = 32;
-  /// The same where rows begin and end amid packets.
-  int sheared_store_bytes = 1024;
+  /// A team whose packets are this many bytes in a run stores them directly, whatever their
+  /// alignment.
+  int direct_store_bytes = 1024;
   /// Runs of this many bytes are staged by bulk copy.
   int min_bulk_bytes = 1024;
   /// The run that a tile should have in an operand whose rows lie side by side.

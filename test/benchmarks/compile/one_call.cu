@@ -30,7 +30,8 @@ cudaError_t call(const float* a, const float* b, float* out, long count) {
                                      lockstep::view(out, {count, 9}), triad{});
 #elif defined(WITH_ROWS)
   return lockstep::transform_rows(tuple{lockstep::view(a, {count, 9}), lockstep::view(b, {9})},
-                                  lockstep::view(out, {count, 9}), lockstep::row_sum{triad{}}, triad{});
+                                  lockstep::view(out, {count, 9}), lockstep::row_sum{triad{}},
+                                  triad{});
 #elif defined(WITH_BATCHED)
   return lockstep::transform_batched(tuple{&a, &b}, &out, &count, 1, triad{});
 #else

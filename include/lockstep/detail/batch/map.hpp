@@ -91,7 +91,9 @@ struct batch_map {
     return segment_at(tile.member, all_tiles);
   }
 
-  static LOCKSTEP_DEVICE same_offset place_of(const segment& part, int /*total*/) { return {part.first_total}; }
+  static LOCKSTEP_DEVICE same_offset place_of(const segment& part, int /*total*/) {
+    return {part.first_total};
+  }
 };
 
 } // namespace detail

@@ -38,7 +38,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
                   "lockstep: several inputs or outputs must come as one cuda::std::tuple");
     return false;
   } else if constexpr (is_per_row<Given>) {
-    static_assert(sizeof(Given) == 0, "lockstep: per_row takes a view, and is an output of transform_rows");
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: per_row takes a view, and is an output of transform_rows");
     return false;
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");

@@ -55,7 +55,7 @@ struct gpu_group {
 
   char* shared = nullptr;
   uint32_t barrier = 0; // opens after one arrival and all the bytes announced to it
-  int phase = 0;   // of the barrier: it flips each time that opens
+  int phase = 0;        // of the barrier: it flips each time that opens
   int deliveries = -1;  // of posts, from `open_cluster` on
   int block = static_cast<int>(blockIdx.x);
   int thread = static_cast<int>(threadIdx.x);
@@ -104,8 +104,8 @@ struct gpu_group {
   /// As `sync`, but nothing for bulk stores.
   static LOCKSTEP_DEVICE void sync_threads() { __syncthreads(); }
 
-  /// Joins the values of the threads of a warp whose numbers differ only in `bits`. All threads call
-  /// it. The first of each set gets the result.
+  /// Joins the values of the threads of a warp whose numbers differ only in `bits`. All threads
+  /// call it. Each thread joins its own value with its partners', so their results may differ.
   template <class T, class Join>
   static LOCKSTEP_DEVICE T reduce(T value, int bits, const Join& join) {
     LOCKSTEP_UNROLL
@@ -144,11 +144,11 @@ struct gpu_group {
   LOCKSTEP_DEVICE void post(T* place, const T& value, [[maybe_unused]] int rank) const {
     [[maybe_unused]] uint32_t to = in_shared(place);
     by_words(value, [&](uint32_t word) {
-      LOCKSTEP_FROM_SM90(
-          "{ .reg .b32 to, box; mapa.shared::cluster.u32 to, %0, %3;"
-          "mapa.shared::cluster.u32 box, %2, %3;"
-          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [to], %1, [box]; }" : : "r"(to),
-          "r"(word), "r"(mailbox()), "r"(rank));
+      LOCKSTEP_FROM_SM90("{ .reg .b32 to, box; mapa.shared::cluster.u32 to, %0, %3;"
+                         "mapa.shared::cluster.u32 box, %2, %3;"
+                         "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [to], %1, "
+                         "[box]; }" : : "r"(to),
+                         "r"(word), "r"(mailbox()), "r"(rank));
       to += 4;
       return word;
     });
@@ -157,7 +157,8 @@ struct gpu_group {
   /// Waits until the cluster has posted `bytes` to this block. No block may post again before that.
   LOCKSTEP_DEVICE void await_posts([[maybe_unused]] int bytes) {
     if (thread == 0) {
-      LOCKSTEP_FROM_SM90("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" : : "r"(mailbox()), "r"(bytes));
+      LOCKSTEP_FROM_SM90(
+          "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" : : "r"(mailbox()), "r"(bytes));
     }
     await(mailbox(), (deliveries >> 1) & 1);
     deliveries = (deliveries + 1) & 3;
@@ -215,7 +216,8 @@ private:
 
   static LOCKSTEP_DEVICE void await([[maybe_unused]] uint32_t gate, [[maybe_unused]] int parity) {
     LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
-                       "[%0], %1; @!open bra again; }" : : "r"(gate), "r"(parity));
+                       "[%0], %1; @!open bra again; }" : : "r"(gate),
+                       "r"(parity));
   }
 
   template <class T, class Shuffle>

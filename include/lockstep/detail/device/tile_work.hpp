@@ -149,13 +149,15 @@ bind_movers(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...
             [[maybe_unused]] char* shared) {
   using movers = list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
                                      stl::declval<binding_site<Policy, Slot, Tile>>()))...>;
-  return movers{{detail::at<Slot>(operands).bind(binding_site<Policy, Slot, Tile>{tile, shared})}...};
+  return movers{
+      {detail::at<Slot>(operands).bind(binding_site<Policy, Slot, Tile>{tile, shared})}...};
 }
 
 template <class Policy, class Op, class Tile, class Operands>
 LOCKSTEP_DEVICE auto bind_operands(const Operands& operands, const Tile& tile, char* shared) {
   using movers = decltype(detail::bind_movers<Policy>(operands, tile, shared));
-  return tile_work<movers, decltype(tile.packet(0)), Op>{detail::bind_movers<Policy>(operands, tile, shared)};
+  return tile_work<movers, decltype(tile.packet(0)), Op>{
+      detail::bind_movers<Policy>(operands, tile, shared)};
 }
 
 } // namespace detail

@@ -116,10 +116,7 @@ public:
       fresh = has_sm_90_code(probe) ? max_cluster_blocks : 1;
       return result;
     });
-    return runtime_status(
-        code != cudaSuccess
-            ? code
-            : get_shared_limit(facts.shared_bytes));
+    return runtime_status(code != cudaSuccess ? code : get_shared_limit(facts.shared_bytes));
   }
 
   LOCKSTEP_ANY_CALLEE
@@ -156,9 +153,8 @@ public:
       return found != cudaSuccess ? found
                                   : cudaMallocFromPoolAsync(&memory, bytes, pool, choices.stream);
     });
-    return code == cudaSuccess
-               ? status{}
-               : detail::failure(code, "no scratch: ", cudaGetErrorString(code));
+    return code == cudaSuccess ? status{}
+                               : detail::failure(code, "no scratch: ", cudaGetErrorString(code));
   }
 
   /// Fails only on a stream that is broken, which its next use reports.

@@ -120,9 +120,7 @@ template <class T, class Target, class Combine, class Identity, class Then, clas
 LOCKSTEP_HOST_DEVICE auto
 rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given) {
   constexpr bool is_implied = stl::is_same_v<Identity, implied>;
-  using total =
-      stl::conditional_t<is_implied, summed_as<T>,
-                         Identity>;
+  using total = stl::conditional_t<is_implied, summed_as<T>, Identity>;
   using rule = reduction_rule<
       total, Combine, Then, Accumulates,
       stl::bool_constant<!stl::is_same_v<Then, unchanged> || !stl::is_integral_v<T>>>;

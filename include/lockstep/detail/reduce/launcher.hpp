@@ -52,11 +52,13 @@ status launch_finish(Launcher& launcher, const device_facts& device, const share
     return detail::launch_finish<Eaches>(launcher, device, plan, nothing{}, operands, closes);
   } else {
     finishing_map<Map> job{plan, 0, 0, 0, map};
-    const grid dims = detail::plan_finish(job, detail::segments_of<Eaches>(map), Wholes::any && closes, device);
-    const finishing_operands<Wholes, Eaches> targets{Wholes::among(operands), Eaches::among(operands)};
-    return dims.blocks == 0
-               ? status{}
-               : launcher.template launch<finishing_policy<Wholes, Eaches>>(dims, job, targets, nothing{});
+    const grid dims =
+        detail::plan_finish(job, detail::segments_of<Eaches>(map), Wholes::any && closes, device);
+    const finishing_operands<Wholes, Eaches> targets{Wholes::among(operands),
+                                                     Eaches::among(operands)};
+    return dims.blocks == 0 ? status{}
+                            : launcher.template launch<finishing_policy<Wholes, Eaches>>(
+                                  dims, job, targets, nothing{});
   }
 }
 
@@ -111,7 +113,8 @@ public:
         return taken;
       }
       plan.whole = {whole, scratch_.at(carry_bytes_), scratch_.at(0)};
-      plan.each = {each, scratch_.at(carry_bytes_ + whole_bytes), scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
+      plan.each = {each, scratch_.at(carry_bytes_ + whole_bytes),
+                   scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
       const status started = launcher_.template launch<reducing_policy<Policy, Operands>>(
           {plan.blocks, dims.threads}, shared_map<Map>{plan, map}, operands, op);
       return started.ok() ? finish(plan, map, operands) : started;
@@ -123,7 +126,8 @@ public:
   /// For a call that has no items, and no totals in views.
   status write_identities(const Operands& operands) {
     if constexpr (detail::suit_kernel<Wholes, Eaches>()) {
-      return detail::launch_finish<eaches_of<list_of<0>>>(launcher_, device_, {}, nothing{}, operands, true);
+      return detail::launch_finish<eaches_of<list_of<0>>>(launcher_, device_, {}, nothing{},
+                                                          operands, true);
     } else {
       return {};
     }

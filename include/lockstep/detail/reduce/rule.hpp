@@ -20,7 +20,8 @@ template <class T>
 inline constexpr bool is_number = stl::is_arithmetic_v<T> || is_small_float<T>;
 
 template <class T>
-inline constexpr bool copies_as_bits = travels_as_bytes<T> || stl::is_trivially_copy_constructible_v<T>;
+inline constexpr bool copies_as_bits =
+    travels_as_bytes<T> || stl::is_trivially_copy_constructible_v<T>;
 template <>
 inline constexpr bool copies_as_bits<void> = false;
 

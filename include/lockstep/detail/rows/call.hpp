@@ -15,9 +15,12 @@ namespace detail {
 
 template <class Op, class... Summaries>
 constexpr bool summaries_suit_stream(const row_program<Op, Summaries...>* /*type*/) {
-  constexpr bool objects = ((stl::is_class_v<decltype(Summaries::term)> && stl::is_class_v<decltype(Summaries::finish)> &&
-        !stl::is_pointer_v<decltype(Summaries::combine)>) && ...);
-  static_assert(objects, "lockstep: on a stream, a summary's functions must be functors or lambdas");
+  constexpr bool objects = ((stl::is_class_v<decltype(Summaries::term)> &&
+                             stl::is_class_v<decltype(Summaries::finish)> &&
+                             !stl::is_pointer_v<decltype(Summaries::combine)>) &&
+                            ...);
+  static_assert(objects,
+                "lockstep: on a stream, a summary's functions must be functors or lambdas");
   return objects;
 }
 
@@ -40,12 +43,15 @@ status launch_rows(Launcher& launcher, device_facts device, const row_box<Operan
     return result;
   }
   using usual = row_policy<Compact ? route::compact : route::held_rows, Operands>;
-  const row_types types{Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
-                        Wholes::total_bytes, Eaches::total_bytes, Compact};
+  const row_types types{
+      Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
+      Wholes::total_bytes, Eaches::total_bytes, Compact};
   scratch_space<Launcher> scratch(launcher);
-  row_planner<Operands::total> planner(call.space, call.facts.data(), types, scratch.room(), device);
-  if (!planner.fits()) {
-    return refusal("the call has too many rows: they take more than 2^31 - 1 blocks");
+  row_planner<Operands::total> planner(call.space, call.facts.data(), types, scratch.room(),
+                                       device);
+  // Identities take at most one block for four totals.
+  if (!planner.fits() || (hollow && call.space.count / 4 > max_blocks)) {
+    return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
   }
   auto& map = planner.map;
   if (!hollow) {
@@ -55,13 +61,14 @@ status launch_rows(Launcher& launcher, device_facts device, const row_box<Operan
     map.plan.each.partials = scratch.at(planner.relayed_bytes + planner.whole_bytes);
     map.pass = map.relays ? 0 : Program::count;
     for (; map.pass <= Program::count && result.ok(); ++map.pass) {
-      result = detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows, route::reread_rows>(
-          launcher, planner, operands, program);
+      result = detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows,
+                                    route::reread_rows>(launcher, planner, operands, program);
     }
   }
   if constexpr (Operands::reduces) {
     if (result.ok()) {
-      result = detail::launch_finish<Eaches>(launcher, device, hollow ? shares{} : map.plan, map, operands, true);
+      result = detail::launch_finish<Eaches>(launcher, device, hollow ? shares{} : map.plan, map,
+                                             operands, true);
     }
   }
   return result;
@@ -72,10 +79,12 @@ struct rows_call : call_of<family::rows> {
   Summaries summaries;
 
   template <bool Compact, class Executor, class Operands, class Op>
-  status run([[maybe_unused]] Executor& executor, [[maybe_unused]] const Operands& operands, const Op& op) const {
+  status run([[maybe_unused]] Executor& executor, [[maybe_unused]] const Operands& operands,
+             const Op& op) const {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
-    [[maybe_unused]] const auto program = detail::program_of(op, summaries, indices_of<Summaries>());
+    [[maybe_unused]] const auto program =
+        detail::program_of(op, summaries, indices_of<Summaries>());
     if constexpr (has_shape && !stl::is_same_v<decltype(program), const rejected>) {
       return check_and_run<Compact>(executor, operands, program);
     } else {
@@ -85,13 +94,15 @@ struct rows_call : call_of<family::rows> {
 
 private:
   template <bool Compact, class Executor, class Operands, class Program>
-  static status check_and_run(Executor& executor, const Operands& operands, const Program& program) {
+  static status check_and_run(Executor& executor, const Operands& operands,
+                              const Program& program) {
     row_box<Operands::total> call{operands.template describe<strided_facts>()};
     status result = call.check(Operands::inputs);
     const bool hollow = call.space.count == 0;
     device_facts device{};
     if (result.ok()) {
-      result = detail::open_for_box<Operands, true>(executor, device, call.space, call.facts.data());
+      result =
+          detail::open_for_box<Operands, true>(executor, device, call.space, call.facts.data());
     }
     if (!result.ok() || (hollow && !Operands::reduces)) {
       return result;

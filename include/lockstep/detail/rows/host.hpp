@@ -42,7 +42,8 @@ class host_rows<Operands, Program, stl::index_sequence<N...>, stl::index_sequenc
 public:
   host_rows(const box<K>& space, const strided_facts* facts, const Operands& operands,
             const Program& program)
-      : space_(space), kept_(detail::kept_axes(space, facts)), operands_(operands), program_(program) {
+      : space_(space), kept_(detail::kept_axes(space, facts)), operands_(operands),
+        program_(program) {
     for (int k = 0; k < K; ++k) {
       space_.strides[k][0] = facts[k].picks == reach::per_row ? 1 : space_.strides[k][0];
     }
@@ -65,7 +66,8 @@ private:
   /// The inputs of `list`, then some more, then its outputs.
   template <class List, class... More>
   static auto with_inputs(const List& list, const More&... more) {
-    return list_of<inputs + sizeof...(More), type_at<N, List>..., More..., type_at<inputs + M, List>...>{
+    return list_of<inputs + sizeof...(More), type_at<N, List>..., More...,
+                   type_at<inputs + M, List>...>{
         {detail::at<N>(list)}..., {more}..., {detail::at<inputs + M>(list)}...};
   }
 
@@ -77,19 +79,25 @@ private:
     detail::for_ranges(space_.count, threaded, [&](int64_t begin, int64_t end) {
       Program own = program_;
       for (int64_t number = divide_up(begin, length); number * length < end; ++number) {
-        const row_type row = detail::row_from(corner<K>(space_).moved(space_, ~1U, number), space_, operands_);
-        summarise<0>(row, own, [&](const auto&... results) { visit(number, row, own.op, results...); });
+        const row_type row =
+            detail::row_from(corner<K>(space_).moved(space_, ~1U, number), space_, operands_);
+        summarise<0>(row, own,
+                     [&](const auto&... results) { visit(number, row, own.op, results...); });
       }
     });
   }
 
   template <size_t At, class Visit, class... Results>
-  void summarise([[maybe_unused]] const row_type& row, [[maybe_unused]] Program& program, const Visit& visit, const Results&... results) const {
+  void summarise([[maybe_unused]] const row_type& row, [[maybe_unused]] Program& program,
+                 const Visit& visit, const Results&... results) const {
     if constexpr (At < Program::count) {
       auto& step = detail::at<At>(program.summaries);
-      auto rule = detail::rule_of(step, type_list<typename host_loop<row_type>::template argument<N>..., const Results&...>{});
+      auto rule = detail::rule_of(
+          step,
+          type_list<typename host_loop<row_type>::template argument<N>..., const Results&...>{});
       const auto with_output = [&](const auto& output) {
-        return list_of<inputs + At, type_at<N, row_type>..., constant<Results, true>..., plain<decltype(output)>>{
+        return list_of<inputs + At, type_at<N, row_type>..., constant<Results, true>...,
+                       plain<decltype(output)>>{
             {detail::at<N>(row)}..., {{{}, results}}..., {output}};
       };
       const auto operands = with_output(summary_output<decltype(rule)>{nullptr, 0, rule});
@@ -98,7 +106,9 @@ private:
       const auto sum = reducer.work(1, length, [&](int64_t /*part*/) {
         return detail::run_part(length, [&] { return with_output(discard_operand{}); }, 0);
       });
-      summarise<At + 1>(row, program, visit, results..., static_cast<result_of_rule<decltype(rule)>>(rule.then(detail::at<inputs + At>(sum))));
+      summarise<At + 1>(
+          row, program, visit, results...,
+          static_cast<result_of_rule<decltype(rule)>>(rule.then(detail::at<inputs + At>(sum))));
     } else {
       visit(results...);
     }
@@ -107,7 +117,8 @@ private:
   void map() const {
     const int64_t length = space_.extents[0];
     for_each_row([length](int64_t /*number*/, const row_type& row, Op& op, const auto&... results) {
-      const auto sequences = with_inputs(row, constant<plain<decltype(results)>, true>{{}, results}...);
+      const auto sequences =
+          with_inputs(row, constant<plain<decltype(results)>, true>{{}, results}...);
       if (length < min_threaded_items) {
         host_loop<plain<decltype(sequences)>>::template run<Op&>(0, length, sequences, op);
       } else {
@@ -126,9 +137,10 @@ private:
     std::vector<room> memory(hollow ? 0 : static_cast<size_t>(space_.count / space_.extents[0]));
     auto* const records = reinterpret_cast<record*>(memory.data());
     if (!hollow) {
-      for_each_row([records](int64_t number, const row_type& /*row*/, Op& /*op*/, const auto&... results) {
-        ::new (static_cast<void*>(records + number)) record{{results}...};
-      });
+      for_each_row(
+          [records](int64_t number, const row_type& /*row*/, Op& /*op*/, const auto&... results) {
+            ::new (static_cast<void*>(records + number)) record{{results}...};
+          });
     }
 
     box<K + Program::count> wider{space_.rank, space_.count, {}, {}, {}};
@@ -142,7 +154,9 @@ private:
         wider.strides[k][axis] = is_result ? rows_within : space_.strides[own][axis];
       }
     }
-    detail::reduce_box_on_host(wider, kept_, hollow, with_inputs(operands_, stored_result<record, S>{records}...), program_.op);
+    detail::reduce_box_on_host(wider, kept_, hollow,
+                               with_inputs(operands_, stored_result<record, S>{records}...),
+                               program_.op);
   }
 
   box<K> space_;

@@ -51,7 +51,8 @@ struct row_layout {
   [[nodiscard]] static bool has_short_offsets(const row_map<K>& map) {
     bool holds = true;
     for (const row_access& own : map.access) {
-      holds = holds && absolute(own.step) < (1 << 30) / map.piece_items && absolute(own.row_step) < (1 << 30) / map.tile_rows;
+      holds = holds && absolute(own.step) < (1 << 30) / map.piece_items &&
+              absolute(own.row_step) < (1 << 30) / map.tile_rows;
     }
     return holds;
   }
@@ -69,7 +70,8 @@ struct row_layout {
     map.stages_outputs = false;
     for (int k = 0; k < K; ++k) {
       const int size = operands[k].carried ? operands[k].size : 0;
-      map.access[k] = {space.strides[k][0] * size, space.strides[k][y] * size, size > 0 && is_wide(k)};
+      map.access[k] = {space.strides[k][0] * size, space.strides[k][y] * size,
+                       size > 0 && is_wide(k)};
     }
   }
 
@@ -89,7 +91,8 @@ struct row_layout {
     for (int k = 0; k < K; ++k) {
       row_access staged = map.access[k];
       const int64_t bytes = lay_out(staged, map, k, threads, bulk);
-      if (bytes == 0 || (k >= inputs && stores_directly(map, k)) || (is_shared(k) && !stages_shared)) {
+      if (bytes == 0 || (k >= inputs && stores_directly(map, k)) ||
+          (is_shared(k) && !stages_shared)) {
         continue;
       }
       for (int input = 0; input < inputs && k >= inputs && staged.start < 0; ++input) {
@@ -121,23 +124,30 @@ private:
     return lead < 0 ? 0 : address(lead) / static_cast<uint64_t>(operands[lead].size);
   }
 
-  /// Whether every packet of operand k takes whole, aligned accesses.
-  [[nodiscard]] bool is_wide(int k) const {
+  /// Whether the first packet of every row of operand k starts at a multiple of `bytes`.
+  [[nodiscard]] bool is_aligned(int k, int bytes) const {
     const auto size = static_cast<uint64_t>(operands[k].size);
     uint64_t bits = address(k) - lead_phase() * size;
     for (int axis = 1; axis < space.rank; ++axis) {
       bits |= static_cast<uint64_t>(space.strides[k][axis] - lead_stride(axis)) * size;
     }
-    return packet_items == 1 ||
-           (space.strides[k][0] == 1 &&
-            bits % static_cast<uint64_t>(access_width(packet_items * operands[k].size)) == 0);
+    return bits % static_cast<uint64_t>(bytes) == 0;
   }
 
+  /// Whether every packet of operand k takes whole, aligned accesses.
+  [[nodiscard]] bool is_wide(int k) const {
+    return packet_items == 1 || (space.strides[k][0] == 1 &&
+                                 is_aligned(k, access_width(packet_items * operands[k].size)));
+  }
+
+  /// Stores that fill part of a sector are slow.
   [[nodiscard]] bool stores_directly(const row_map<K>& map, int k) const {
+    constexpr int sector = 32;
     const int bytes = packet_items * operands[k].size;
+    const int least = lead < 0 && is_aligned(k, sector) ? sector : measured.direct_store_bytes;
     return map.team.low == 0 && space.strides[k][0] == 1 && is_wide(k) &&
            (packet_items > 1 ? bytes <= 16 : bytes == operands[k].alignment) &&
-           bytes << map.team.high >= (lead < 0 ? measured.direct_store_bytes : measured.sheared_store_bytes);
+           bytes * map.team.size >= least;
   }
 
   /// Whether an output can take an input's place, item by item. No thread may then read around its
@@ -173,13 +183,16 @@ private:
     staged.step = staged.across ? pitch : size;
     staged.row_step = staged.across ? size : pitch;
     const int most = ceil_log2(threads);
-    int lanes = bulk && run >= measured.min_bulk_bytes + 30 ? 5 : smaller(ceil_log2(run / 16), most);
+    int lanes =
+        bulk && run >= measured.min_bulk_bytes + 30 ? 5 : smaller(ceil_log2(run / 16), most);
     // All runs of one thread are aligned alike.
-    while (!staged.joined && runs > threads >> lanes && (stride * size & 15) * (threads >> lanes) % 16 != 0) {
+    while (!staged.joined && runs > threads >> lanes &&
+           (stride * size & 15) * (threads >> lanes) % 16 != 0) {
       --lanes;
     }
     staged.lanes = static_cast<short>(lanes);
-    staged.copiers = static_cast<int>(smaller<int64_t>((staged.joined ? 1 : runs) << staged.lanes, threads));
+    staged.copiers =
+        static_cast<int>(smaller<int64_t>((staged.joined ? 1 : runs) << staged.lanes, threads));
     return run < 32 ? 0 : round_up<int64_t>((runs - 1) * pitch + items * size + 127 + 4, 128);
   }
 };

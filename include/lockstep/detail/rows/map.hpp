@@ -16,9 +16,9 @@ namespace detail {
 struct row_access {
   int64_t step = 0;
   int64_t row_step = 0;
-  bool wide = false; // whether all packets are contiguous and aligned
+  bool wide = false;   // whether all packets are contiguous and aligned
   bool padded = false; // whether they are contiguous, and the bytes around them may be read
-  int start = -1; // in shared memory, or -1 for an operand that is used where it lies
+  int start = -1;      // in shared memory, or -1 for an operand that is used where it lies
   // A staged tile is copied in runs.
   int copiers = 0;     // threads that have a part in that
   short lanes = 0;     // log2 of those that copy one run
@@ -26,16 +26,16 @@ struct row_access {
   bool joined = false; // all are one
 };
 
-/// The members of a team are the threads whose numbers differ only in the bits from `1 << low` up to,
-/// but without, `1 << high`.
+/// The members of a team are the threads whose numbers differ only in the bits from `1 << low` up
+/// to, but without, `1 << high`.
 struct team_shape {
   int low = 0;
   int high = 0;
   int size = 1;
   int per_block = 1;
-  int warp_bits = 0;      // those of the bits that lie in a warp
-  int sharer_bits = 0;    // as many of them as number the team's warps
-  int blocks = 1;         // of a cluster, which each have such a team for the row
+  int warp_bits = 0;   // those of the bits that lie in a warp
+  int sharer_bits = 0; // as many of them as number the team's warps
+  int blocks = 1;      // of a cluster, which each have such a team for the row
   // Totals are exchanged in two buffers for the warps, and two for the blocks.
   int warp_buffer_bytes = 0;
   int block_buffer_bytes = 0;
@@ -49,7 +49,9 @@ struct team_shape {
         block_buffer_bytes(cluster > 1 ? round_up(cluster * per_block * total_bytes, 64) : 0) {}
 
   /// Where the buffers end.
-  [[nodiscard]] int shared_bytes() const { return barrier_bytes + 2 * (warp_buffer_bytes + block_buffer_bytes); }
+  [[nodiscard]] int shared_bytes() const {
+    return barrier_bytes + 2 * (warp_buffer_bytes + block_buffer_bytes);
+  }
 };
 
 /// Where an item lies in its tile.
@@ -135,7 +137,9 @@ struct row_job {
 template <int K>
 struct row_target_offsets {
   offsets<K + 2, uint64_t> at;
-  LOCKSTEP_DEVICE int64_t operator()(size_t slot) const { return static_cast<int64_t>(at.of[slot]); }
+  LOCKSTEP_DEVICE int64_t operator()(size_t slot) const {
+    return static_cast<int64_t>(at.of[slot]);
+  }
 };
 
 /// The totals of view targets. A band is the consecutive tiles that share theirs.
@@ -163,8 +167,8 @@ struct row_map {
   int64_t piece_items;
   divider pieces;
   int jobs;
-  bool relays = false; // whether the pieces of a row meet in scratch, with a launch for each pass
-  bool ragged = true;  // whether rows have singles
+  bool relays = false;  // whether the pieces of a row meet in scratch, with a launch for each pass
+  bool ragged = true;   // whether rows have singles
   bool in_line = false; // whether `tiles` has one axis
   bool stages_outputs = false;
   int min_bulk_bytes;
@@ -248,7 +252,9 @@ struct row_map {
     return place;
   }
 
-  static LOCKSTEP_HOST_DEVICE int count_of(const divider& by) { return static_cast<int>(by.divisor()); }
+  static LOCKSTEP_HOST_DEVICE int count_of(const divider& by) {
+    return static_cast<int>(by.divisor());
+  }
 
 private:
   LOCKSTEP_DEVICE row_tile<K, int64_t> tile_of_segment(int number) const {

@@ -30,7 +30,8 @@ struct row_mover : packing_mover<T> {
   template <class Group>
   LOCKSTEP_DEVICE void fetch(Group& group) const {
     copy_runs(
-        group, [&](char* global_at, char* own, int bytes) { group.bulk_load(own, global_at, bytes); },
+        group,
+        [&](char* global_at, char* own, int bytes) { group.bulk_load(own, global_at, bytes); },
         [&](char* global_at, char* own) { group.load_chunk(own, global_at); },
         [](char* global_at, char* own) { detail::copy_chunk<grain>(own, global_at); });
   }
@@ -52,7 +53,8 @@ struct row_mover : packing_mover<T> {
     if (V == 1 || is_wide()) {
       items.template load<V == 1 ? packed::narrow : packed::wide>(from);
     } else if (sizeof(T) < 4 && packed::bytes % 4 == 0 &&
-               ((may_stage && access().padded) || (step() == size_of<T> && at.x >= 4 && at.x + V + 4 <= tile.items))) {
+               ((may_stage && access().padded) ||
+                (step() == size_of<T> && at.x >= 4 && at.x + V + 4 <= tile.items))) {
       items.load_around(from);
     } else if (step() == 0) {
       packet<value_type, 1> one;
@@ -98,7 +100,9 @@ private:
   LOCKSTEP_DEVICE const row_access& access() const { return tile.map.access[Slot]; }
   LOCKSTEP_DEVICE bool is_staged() const { return may_stage && access().start >= 0; }
   LOCKSTEP_DEVICE bool is_wide() const { return regular || access().wide; }
-  LOCKSTEP_DEVICE index step() const { return regular ? size_of<T> : static_cast<index>(access().step); }
+  LOCKSTEP_DEVICE index step() const {
+    return regular ? size_of<T> : static_cast<index>(access().step);
+  }
 
   LOCKSTEP_DEVICE char* address(const spot& at) const {
     const index row_start = at.row * static_cast<index>(access().row_step);
@@ -130,7 +134,8 @@ private:
     const int lane = thread & (lanes - 1);
     const int first_run = thread >> own.lanes;
     // The plan sees to it that all runs of a thread are aligned alike.
-    const byte_run run(global() + first_run * pitch, (across ? tile.rows : items) * size_of<T> * (own.joined ? sides : 1));
+    const byte_run run(global() + first_run * pitch,
+                       (across ? tile.rows : items) * size_of<T> * (own.joined ? sides : 1));
     const auto in_each_run = [&](int at, const auto& copy) {
       LOCKSTEP_NO_UNROLL
       for (int r = first_run; r < runs; r += group.threads >> own.lanes) {
@@ -147,7 +152,9 @@ private:
         in_each_run(at, copy_16);
       }
     } else if (lane == 0) {
-      in_each_run(run.head, [&](char* global_at, char* shared_at) { copy_bulk(global_at, shared_at, run.body); });
+      in_each_run(run.head, [&](char* global_at, char* shared_at) {
+        copy_bulk(global_at, shared_at, run.body);
+      });
     }
     LOCKSTEP_NO_UNROLL
     for (int k = lane * grain; k < run.bytes - run.body; k += lanes * grain) {

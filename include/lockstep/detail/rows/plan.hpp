@@ -113,51 +113,73 @@ private:
     item_bytes_ = item_bytes();
     const int64_t spread = int64_t{device_.multiprocessors} * measured_.busy_row_threads;
     const int64_t even = smaller(space_.count, longest_span >> 16) * item_bytes_ / spread;
-    member_bytes_ = static_cast<int>(smaller<int64_t>(larger<int64_t>(even, measured_.min_member_bytes), measured_.member_bytes));
+    member_bytes_ = static_cast<int>(smaller<int64_t>(
+        larger<int64_t>(even, measured_.min_member_bytes), measured_.member_bytes));
   }
 
   /// Log2 of the threads that a piece of `items` should have, beside `1 << low` other teams.
-  [[nodiscard]] int members_for(int64_t items, int low) const {
-    const int bytes = item_bytes_ + (map.bands.keeps_columns ? types_.each_bytes : 0);
+  [[nodiscard]] int members_for(int64_t items, int low, bool tight) const {
+    const int bytes = item_bytes_ + (map.bands.keeps_columns ? types_.each_bytes / 2 : 0);
     const int64_t packets = divide_up<int64_t>(items, types_.packet_items);
     // Rows that lie about a multiple of 64 bytes apart meet in the same banks.
-    const int64_t pitch = larger<int64_t>(items / types_.packet_items, 1);
+    const int64_t pitch =
+        larger<int64_t>((items + types_.packet_items / 2) / types_.packet_items, 1);
     const int apart = low > 0 ? 0 : smaller(ceil_log2(pitch & -pitch) - (map.ragged ? 2 : 1), 2);
-    return smaller(larger(ceil_log2(divide_up<int64_t>(items * bytes, member_bytes_)), apart), ceil_log2(packets));
+    return smaller(
+        larger(ceil_log2(divide_up<int64_t>(items * bytes * (tight ? 2 : 1), member_bytes_)),
+               apart),
+        ceil_log2(packets));
   }
 
   /// How many rows each team should work in a tile.
   [[nodiscard]] int rounds_for(int64_t items) const {
-    // Unaligned packets cannot be written over their inputs.
-    const int bytes = smaller(member_bytes_, measured_.row_thread_bytes) / (map.ragged && map.shear_mask == 0 ? 2 : 1);
-    const auto by_bytes = static_cast<int>(int64_t{bytes} * map.team.size / (items * item_bytes_));
-    const int by_runs = across_size_ > 0 && path == route::held_rows ? measured_.across_bytes / across_size_ / map.team.per_block : 0;
+    const bool is_light =
+        map.ragged ? map.shear_mask == 0 : types_.summaries < 2 && types_.each_bytes == 0;
+    const int64_t bytes = int64_t{smaller(member_bytes_, is_light ? measured_.light_thread_bytes
+                                                                  : measured_.row_thread_bytes)} *
+                          map.team.size;
+    const auto by_bytes = static_cast<int>((2 * bytes / (items * item_bytes_) + 1) / 2);
+    const int by_runs = across_size_ > 0 && path == route::held_rows
+                            ? measured_.across_bytes / across_size_ / map.team.per_block
+                            : 0;
     return larger(larger(by_bytes, by_runs), 1);
   }
 
   /// Cuts rows into about `pieces`, shapes the teams and the tile for those, and returns where the
-  /// block's own part of shared memory ends.
-  int64_t shape(int64_t pieces, int most_threads, bool one_round) {
+  /// block's own part of shared memory ends. A tight tile is as large as any, and gets more
+  /// threads.
+  int64_t shape(int64_t pieces, int most_threads, bool tight) {
     const int64_t even = smaller(divide_up(map.length, pieces), longest_span);
-    map.piece_items = smaller(round_up<int64_t>(even, even >= 1024 ? 128 : types_.packet_items), map.length);
+    map.piece_items =
+        smaller(round_up<int64_t>(even, even >= 1024 ? 128 : types_.packet_items), map.length);
     pieces_ = divide_up(map.length, map.piece_items);
     const int64_t items = smaller<int64_t>(map.piece_items, 1 << 24);
     const int low = across_size_ > 0 ? smaller(ceil_log2(map.rows), 5) : 0;
     layout_.shear(map, low == 0 && !map.bands.keeps_columns);
 
-    const int high = smaller(low + members_for(items, low), ceil_log2(most_threads));
+    const int high = smaller(low + members_for(items, low, tight), ceil_log2(most_threads));
     const int useful = 1 << smaller(high - low + ceil_log2(map.rows), 10);
-    dims.threads = larger(smaller(smaller(measured_.min_row_threads, most_threads), useful), 1 << larger(high, 5));
-    dims.cluster = path == route::held_rows ? static_cast<int>(smaller<int64_t>(pieces_, max_cluster_blocks)) : 1;
-    map.team = {low, high, dims.threads, dims.cluster, larger(types_.summary_bytes, types_.each_bytes)};
-    rounds_ = one_round || map.bands.keeps_rows ? 1 : rounds_for(items);
-    map.tile_rows = static_cast<int>(smaller<int64_t>(int64_t{map.team.per_block} * rounds_, map.rows));
+    const int usual = low > 0 || layout_.shared_item_bytes() > 0 ? measured_.sharing_row_threads
+                                                                 : measured_.min_row_threads;
+    dims.threads = larger(smaller(smaller(usual, most_threads), useful), 1 << larger(high, 5));
+    dims.cluster = path == route::held_rows
+                       ? static_cast<int>(smaller<int64_t>(pieces_, max_cluster_blocks))
+                       : 1;
+    map.team = {low, high, dims.threads, dims.cluster,
+                larger(types_.summary_bytes, types_.each_bytes)};
+    rounds_ = tight || map.bands.keeps_rows ? 1 : rounds_for(items);
+    map.tile_rows =
+        static_cast<int>(smaller<int64_t>(int64_t{map.team.per_block} * rounds_, map.rows));
     tiles_ = count_tiles(~0U);
 
     row_bands& bands = map.bands;
-    bands.cells = round_up(map.team.shared_bytes() + max_block_threads / 32 * types_.whole_bytes, 128);
-    bands.width = bands.keeps_columns ? static_cast<int>(round_up<int64_t>(items, types_.packet_items)) : 1;
-    return bands.cells + round_up<int64_t>(int64_t{bands.levels} * map.team.per_block * bands.width * types_.each_bytes, 128);
+    bands.cells =
+        round_up(map.team.shared_bytes() + max_block_threads / 32 * types_.whole_bytes, 128);
+    bands.width =
+        bands.keeps_columns ? static_cast<int>(round_up<int64_t>(items, types_.packet_items)) : 1;
+    return bands.cells +
+           round_up<int64_t>(
+               int64_t{bands.levels} * map.team.per_block * bands.width * types_.each_bytes, 128);
   }
 
   [[nodiscard]] int64_t steps_along(int axis) const {
@@ -181,7 +203,8 @@ private:
     const int64_t busy = map.length / divide_up(measured_.min_piece_bytes, item_bytes_);
     const int64_t most = device_.cluster_blocks;
     bool held = false;
-    for (int64_t pieces = larger<int64_t>(smaller(smaller(spare, busy), most), 1); pieces <= most && !held; ++pieces) {
+    for (int64_t pieces = larger<int64_t>(smaller(smaller(spare, busy), most), 1);
+         pieces <= most && !held; ++pieces) {
       held = hold_in(pieces, false);
     }
     for (int64_t pieces = most; pieces > 0 && !held; --pieces) {
@@ -191,7 +214,8 @@ private:
   }
 
   bool hold_in(int64_t pieces, bool tight) {
-    const int limit = tight ? device_.shared_bytes : smaller(measured_.piece_shared_bytes, device_.shared_bytes);
+    const int limit =
+        tight ? device_.shared_bytes : smaller(measured_.piece_shared_bytes, device_.shared_bytes);
     const int64_t used = shape(pieces, max_row_threads, tight);
     const int64_t column_bytes = int64_t{map.tile_rows} * item_bytes_;
     if (map.piece_items > limit / column_bytes || pieces_ > affordable_pieces()) {
@@ -200,7 +224,8 @@ private:
     // Inputs that all rows share may take as much room as the others, or any in a small call.
     const bool hurried = member_bytes_ < measured_.member_bytes;
     const bool stages_shared = !tight && (hurried || layout_.shared_item_bytes() <= column_bytes);
-    const int64_t bytes = layout_.stage(map, used, dims.threads, device_.cluster_blocks > 1, stages_shared);
+    const int64_t bytes =
+        layout_.stage(map, used, dims.threads, device_.cluster_blocks > 1, stages_shared);
     dims.shared_bytes = static_cast<int>(smaller<int64_t>(bytes, limit));
     return bytes <= limit && layout_.has_short_offsets(map);
   }
@@ -211,9 +236,11 @@ private:
     int threads = across_size_ > 0 ? max_row_threads : measured_.reread_threads;
     shape(1, threads, false);
     const int64_t wanted = int64_t{device_.multiprocessors} * measured_.reread_blocks / tiles_;
-    const int64_t busy = map.length / divide_up(measured_.min_piece_bytes, item_bytes_ * map.tile_rows);
+    const int64_t busy =
+        map.length / divide_up(measured_.min_piece_bytes, item_bytes_ * map.tile_rows);
     const int64_t joinable = int64_t{most_rounds} / 2 * map.team.size;
-    int64_t pieces = larger<int64_t>(smaller(smaller(wanted, busy), smaller(joinable, affordable_pieces())), 1);
+    int64_t pieces =
+        larger<int64_t>(smaller(smaller(wanted, busy), smaller(joinable, affordable_pieces())), 1);
     int64_t bytes = 0;
     while ((bytes = shape(pieces, threads, false)) > device_.shared_bytes) {
       if (map.bands.width > types_.packet_items * map.team.size || threads == 32) {
@@ -228,22 +255,40 @@ private:
   }
 
   [[nodiscard]] int64_t most_totals() const {
-    return (map.bands.keeps_rows ? map.tile_rows : 1) * (map.bands.keeps_columns ? map.piece_items : 1);
+    return (map.bands.keeps_rows ? map.tile_rows : 1) *
+           (map.bands.keeps_columns ? map.piece_items : 1);
   }
 
   [[nodiscard]] int64_t most_blocks() const {
-    return types_.whole_bytes == 0 ? max_blocks : larger<int64_t>(smaller<int64_t>(room_ / 4 / round_up(types_.whole_bytes, 16), measured_.most_partials), 1);
+    return types_.whole_bytes == 0
+               ? max_blocks
+               : larger<int64_t>(smaller<int64_t>(room_ / 4 / round_up(types_.whole_bytes, 16),
+                                                  measured_.most_partials),
+                                 1);
   }
 
-  [[nodiscard]] int relay_bytes_per_piece() const { return map.tile_rows * types_.summaries * types_.summary_bytes; }
+  [[nodiscard]] int relay_bytes_per_piece() const {
+    return map.tile_rows * types_.summaries * types_.summary_bytes;
+  }
 
   /// The most pieces whose totals the scratch has room for.
   [[nodiscard]] int64_t affordable_pieces() const {
-    int64_t most = path == route::held_rows ? most_blocks() : room_ / 4 / larger(relay_bytes_per_piece(), 1) / tiles_;
+    int64_t most = path == route::held_rows
+                       ? most_blocks()
+                       : room_ / 4 / larger(relay_bytes_per_piece(), 1) / tiles_;
     if (types_.each_bytes > 0 && !map.bands.keeps_columns) {
       most = smaller(most, room_ / 2 / (most_totals() * types_.each_bytes) / count_tiles(kept_));
     }
     return larger<int64_t>(most, 1);
+  }
+
+  /// Long jobs in a last, thin wave of blocks would leave the GPU idle. Clusters cannot fill it
+  /// quite.
+  [[nodiscard]] int64_t whole_waves(int64_t blocks) const {
+    const int resident = smaller(2 * max_planned_shared / dims.shared_bytes,
+                                 measured_.busy_row_threads / dims.threads);
+    const int wave = device_.multiprocessors * resident * (dims.cluster > 1 ? 7 : 8) / 8;
+    return blocks < wave ? blocks : blocks / wave * wave;
   }
 
   /// Shares the tiles among jobs, and the jobs among blocks. False if the cells need another level.
@@ -253,10 +298,15 @@ private:
     const int64_t band_count = types_.each_bytes > 0 ? count_tiles(kept_) : tiles_;
     const int64_t band_tiles = tiles_ / band_count;
     const int64_t split_bytes = band_count * pieces_ * most_totals() * types_.each_bytes;
-    whole_bytes = round_up<int64_t>(smaller(most_blocks(), tiles_ * pieces_) * types_.whole_bytes, 16);
-    const int64_t wanted = divide_up(int64_t{device_.multiprocessors} * measured_.reread_blocks, band_count * pieces_);
-    const int64_t affordable = (room_ - relayed_bytes - whole_bytes) / larger<int64_t>(split_bytes, 1);
-    const int64_t split_tiles = divide_up(band_tiles, larger<int64_t>(smaller(wanted, affordable), 1));
+    whole_bytes =
+        round_up<int64_t>(smaller(most_blocks(), tiles_ * pieces_) * types_.whole_bytes, 16);
+    const int64_t wanted =
+        divide_up(int64_t{device_.multiprocessors} * measured_.reread_blocks, band_count * pieces_);
+    const int64_t affordable =
+        (room_ - relayed_bytes - whole_bytes) / larger<int64_t>(split_bytes, 1);
+    const int64_t blocks = whole_waves(smaller(wanted, affordable) * band_count * pieces_);
+    const int64_t split_tiles =
+        divide_up(band_tiles, larger<int64_t>(blocks / (band_count * pieces_), 1));
     const int64_t splits = divide_up(band_tiles, split_tiles);
 
     map.pieces = divider(pieces_);

@@ -69,7 +69,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool check_total() {
     } else {
       return false;
     }
-  } else if constexpr (!copies_as_bits<Total> || sizeof(Total) > most_summary_bytes || alignof(Total) > 16) {
+  } else if constexpr (!copies_as_bits<Total> || sizeof(Total) > most_summary_bytes ||
+                       alignof(Total) > 16) {
     static_assert(sizeof(Total) == 0, "lockstep: the total of a row must be trivially copyable, "
                                       "of at most 64 bytes, and aligned to at most 16");
     return false;
@@ -126,20 +127,22 @@ template <class Program, size_t At = 0, class... Arguments, class... Results>
 LOCKSTEP_HOST_DEVICE constexpr auto results_of(type_list<Arguments...> items,
                                                type_list<Results...> results = {}) {
   if constexpr (At < Program::count) {
-    using rule =
-        decltype(detail::rule_of(stl::declval<type_at<At, decltype(Program::summaries)>>(),
-                                 type_list<Arguments..., const Results&...>{}));
+    using rule = decltype(detail::rule_of(stl::declval<type_at<At, decltype(Program::summaries)>>(),
+                                          type_list<Arguments..., const Results&...>{}));
     if constexpr (stl::is_same_v<rule, rejected>) {
       return rejected{};
     } else {
-      return detail::results_of<Program, At + 1>(items, type_list<Results..., result_of_rule<rule>>{});
+      return detail::results_of<Program, At + 1>(items,
+                                                 type_list<Results..., result_of_rule<rule>>{});
     }
-  } else if constexpr (compiles<call_result, decltype(Program::op), Arguments..., const Results&...>) {
+  } else if constexpr (compiles<call_result, decltype(Program::op), Arguments...,
+                                const Results&...>) {
     return results;
   } else {
-    static_assert(!detail::check_read_only<decltype(Program::op), Arguments..., const Results&...>(),
-                  "lockstep: the op must take one argument for each input, then the result of "
-                  "each summary");
+    static_assert(
+        !detail::check_read_only<decltype(Program::op), Arguments..., const Results&...>(),
+        "lockstep: the op must take one argument for each input, then the result of "
+        "each summary");
     return rejected{};
   }
 }
@@ -167,7 +170,8 @@ template <class Program, class... Inputs>
 auto try_program_with(const stl::tuple<Inputs...>& inputs)
     -> decltype(detail::try_program<Program, 0>(
         stl::declval<Program&>(),
-        stl::declval<typename operand_for<Inputs, use<family::rows, false, false, true>>::argument>()...));
+        stl::declval<
+            typename operand_for<Inputs, use<family::rows, false, false, true>>::argument>()...));
 template <class Program, class Inputs>
 using tried_program = decltype(detail::try_program_with<Program>(stl::declval<tuple_of<Inputs>>()));
 
@@ -175,8 +179,9 @@ template <class Where, class Inputs, class Summaries, class Op>
 auto try_rows() {
 #ifdef __NVCC__
   if constexpr (stl::is_same_v<plain<Where>, host_t>) {
-    using program = decltype(detail::program_of(stl::declval<Op>(), stl::declval<tuple_of<Summaries>>(),
-                                                indices_of<tuple_of<Summaries>>()));
+    using program =
+        decltype(detail::program_of(stl::declval<Op>(), stl::declval<tuple_of<Summaries>>(),
+                                    indices_of<tuple_of<Summaries>>()));
     if constexpr (!stl::is_same_v<program, rejected> && !anywhere_in<device_lambda, program>) {
       static_cast<void>(compiles<tried_program, program, Inputs>);
     }

@@ -19,6 +19,10 @@ template <class Rule>
 struct lone_reduction {
   using total = typename Rule::total;
   static constexpr int total_bytes = size_of<total>;
+  static constexpr bool commutes =
+      stl::is_arithmetic_v<total> && (stl::is_same_v<decltype(Rule::combine), plus> ||
+                                      stl::is_same_v<decltype(Rule::combine), least> ||
+                                      stl::is_same_v<decltype(Rule::combine), greatest>);
   Rule rule;
 
   LOCKSTEP_DEVICE total identity() const { return rule.identity; }
@@ -34,6 +38,9 @@ template <class Policy, class Program, class Movers, size_t... N, size_t... M>
 struct row_passes<Policy, Program, Movers, stl::index_sequence<N...>, stl::index_sequence<M...>> {
   static constexpr int K = Movers::total;
   static constexpr int V = Policy::packet_items;
+  static constexpr int depth =
+      row_packets_in_flight(Policy::path == route::reread_rows, Policy::regular,
+                            Program::count + (Policy::reduces ? 1 : 0));
   static constexpr size_t inputs = sizeof...(N);
   using tile_type = typename Policy::tile_type;
   using index = typename tile_type::index;
@@ -106,7 +113,8 @@ private:
       const int most = team.size() * V * most_rounds;
       LOCKSTEP_NO_UNROLL
       for (index x = 0; x < count; x += most) {
-        visit(row_span<V, index>(row, x, static_cast<int>(smaller<index>(count - x, most)), tile.head(row), tile.map.ragged));
+        visit(row_span<V, index>(row, x, static_cast<int>(smaller<index>(count - x, most)),
+                                 tile.head(row), tile.map.ragged));
       }
     }
   }
@@ -114,10 +122,12 @@ private:
   /// Takes pass At of one row, and all after it that this launch has.
   template <size_t At, class Group, class Totals, class... Results>
   LOCKSTEP_DEVICE void pass(Group& group, Program& program, row_team& team,
-                            [[maybe_unused]] Totals& totals, int row, const Results&... results) const {
+                            [[maybe_unused]] Totals& totals, int row,
+                            const Results&... results) const {
     if constexpr (At < Program::count) {
       auto& step = detail::at<At>(program.summaries);
-      auto rule = detail::rule_of(step, type_list<typename type_at<N, Movers>::argument..., const Results&...>{});
+      auto rule = detail::rule_of(
+          step, type_list<typename type_at<N, Movers>::argument..., const Results&...>{});
       using total = typename decltype(rule)::total;
       const lone_reduction<decltype(rule)> join{rule};
       const row_map<K>& map = tile.map;
@@ -134,7 +144,7 @@ private:
               ? detail::join_partials(join, team.member, row < tile.rows ? pieces : 0, team.size(),
                                       [totals = relayed()](int k) { return totals[k]; })
               : own_total(team, row, step.term, join, results...);
-      total sum = team.join(group, join, own);
+      total sum = team.join<decltype(join)::commutes>(group, join, own);
       if (Policy::holds && map.team.blocks > 1) {
         sum = team.join_blocks(group, join, sum, piece);
       }
@@ -148,7 +158,7 @@ private:
       for_each_span(team, row, [&](const row_span<V, index>& span) {
         op_work<type_list<Results...>> work{
             {{detail::at<N>(movers)}..., {{{}, results}}..., {detail::at<inputs + M>(movers)}...}};
-        team.template work<V, Policy::depth>(span, work, program.op, [&](const spot& at, auto count) {
+        team.template work<V, depth>(span, work, program.op, [&](const spot& at, auto count) {
           totals.template after_packet<decltype(count)::value>(group, team, work.movers, at);
         });
         totals.after_span(work.movers);
@@ -162,13 +172,14 @@ private:
   LOCKSTEP_DEVICE typename Rule::total own_total(const row_team& team, int row, F& term,
                                                  const lone_reduction<Rule>& join,
                                                  const Results&... results) const {
-    const auto lanes = summary_output<Rule>{nullptr, 0, join.rule}.bind(binding_site<Policy, 0, nothing>{});
+    const auto lanes =
+        summary_output<Rule>{nullptr, 0, join.rule}.bind(binding_site<Policy, 0, nothing>{});
     using list = typename movers_for<type_list<Results...>, plain<decltype(lanes)>>::type;
     cascade<lone_reduction<Rule>> series(join);
     typename Rule::total last = join.identity();
     for_each_span(team, row, [&](const row_span<V, index>& span) {
       tile_work<list, spot, F> work{{{detail::at<N>(movers)}..., {{{}, results}}..., {lanes}}};
-      team.template work<V, Policy::depth>(span, work, term, no_hook{});
+      team.template work<V, depth>(span, work, term, no_hook{});
       last = detail::at<list::inputs>(work.movers).all_lanes();
       series.add(join, last);
     });
@@ -181,7 +192,8 @@ struct row_schedule {
   static LOCKSTEP_DEVICE void run(Group& group, const row_map<K>& map, const Operands& operands,
                                   Program& program) {
     using tile_type = typename Policy::tile_type;
-    using movers = decltype(detail::bind_movers<Policy>(operands, stl::declval<tile_type>(), nullptr));
+    using movers =
+        decltype(detail::bind_movers<Policy>(operands, stl::declval<tile_type>(), nullptr));
     using passes = row_passes<Policy, Program, movers>;
     if constexpr (passes::is_valid()) {
       row_team team(group, map.team);
@@ -191,7 +203,8 @@ struct row_schedule {
       constexpr bool joins_first = Operands::reduces || Operands::binding_reads();
       const auto work_tile = [&](const row_job& job, int number) {
         const tile_type tile = map.template tile<typename tile_type::index>(number, job.piece);
-        passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, number, job.piece};
+        passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, number,
+                   job.piece};
         all.fetch(group);
         if constexpr (!joins_first) {
           detail::join_stream(group, map, operands);
@@ -207,7 +220,8 @@ struct row_schedule {
       }
       if constexpr (Operands::reduces) {
         LOCKSTEP_NO_UNROLL
-        for (int number = group.block; number < map.jobs; number += smaller(map.plan.blocks, map.jobs - number)) {
+        for (int number = group.block; number < map.jobs;
+             number += smaller(map.plan.blocks, map.jobs - number)) {
           const row_job job = map.template job<Operands::reduces_each>(number);
           totals.begin_job(group);
           LOCKSTEP_NO_UNROLL
@@ -235,13 +249,16 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packet_items() {
   bool even = !Operands::itemwise();
   for (int k = 0; k < Operands::total; ++k) {
     const int size = Operands::carried_bytes(k);
-    narrowest = size > 0 && (k < Operands::inputs || widest == 0) ? smaller(narrowest, size) : narrowest;
+    narrowest =
+        size > 0 && (k < Operands::inputs || widest == 0) ? smaller(narrowest, size) : narrowest;
     widest = larger(widest, size);
     even = even && access_width(size) == size;
   }
   // View targets have a lane for each item.
   const int lanes = 1 << floor_log2(larger(128 / larger(eaches_of<Operands>::total_bytes, 1), 1));
-  return widest == 0 || !even ? 1 : smaller(smaller(16 / narrowest, 64 / widest), smaller(lanes, widest > 1 ? 8 : 16));
+  return widest == 0 || !even
+             ? 1
+             : smaller(smaller(16 / narrowest, 64 / widest), smaller(lanes, widest > 1 ? 8 : 16));
 }
 
 /// The members mean what run_policy's do.
@@ -253,9 +270,10 @@ struct row_policy {
   /// Whether the packets of every array are contiguous and aligned.
   static constexpr bool regular = Path == route::regular_rows;
 
-  static constexpr int packet_items = Path == route::compact ? 1 : detail::row_packet_items<Operands>();
+  static constexpr int packet_items =
+      Path == route::compact ? 1 : detail::row_packet_items<Operands>();
+  static constexpr bool reduces = Operands::reduces;
   static constexpr bool possible = !regular || packet_items > 1;
-  static constexpr int depth = Path == route::reread_rows ? reread_packets_in_flight : 1;
   static constexpr residency resident{max_row_threads, 1};
   static constexpr bool uses_bulk_copy = holds;
   static constexpr int shared_bytes = planned_shared;
@@ -263,7 +281,8 @@ struct row_policy {
   using tile_type = row_tile<Operands::total, stl::conditional_t<holds, int, int64_t>>;
 
   template <int Slot, class T>
-  static LOCKSTEP_DEVICE row_mover<T, Slot, tile_type, Path> carry(T* data, const tile_type& tile, char* shared) {
+  static LOCKSTEP_DEVICE row_mover<T, Slot, tile_type, Path> carry(T* data, const tile_type& tile,
+                                                                   char* shared) {
     return {data, tile, shared};
   }
 };

@@ -22,8 +22,8 @@ public:
 
   LOCKSTEP_DEVICE int size() const { return shape_.size; }
 
-  /// Gives each member the same bits, whatever `rule` does.
-  template <class Group, class Rule, class Total>
+  /// Gives each member the same bits. That is quicker if the order of two totals changes none.
+  template <bool Commutes, class Group, class Rule, class Total>
   LOCKSTEP_DEVICE Total join(Group& group, const Rule& rule, Total value) {
     if (shape_.size == 1) {
       return value;
@@ -31,7 +31,8 @@ public:
     value = group.reduce(value, shape_.warp_bits, rule);
     if (shape_.warp_buffer_bytes > 0) {
       // The buffers take turns, so one barrier is enough.
-      auto* const cells = reinterpret_cast<Total*>(group.shared + barrier_bytes + warp_buffer_) + number;
+      auto* const cells =
+          reinterpret_cast<Total*>(group.shared + barrier_bytes + warp_buffer_) + number;
       warp_buffer_ ^= shape_.warp_buffer_bytes;
       const int warps = 1 << (shape_.high - 5);
       if ((group.thread & shape_.warp_bits) == 0) {
@@ -48,7 +49,7 @@ public:
       }
       value = group.reduce(value, shape_.sharer_bits, rule);
     }
-    return group.spread(value, shape_.warp_bits);
+    return Commutes ? value : group.spread(value, shape_.warp_bits);
   }
 
   /// Joins what `join` gave in each block of the cluster, of which this is number `rank`.
@@ -57,7 +58,8 @@ public:
     struct alignas(larger<size_t>(alignof(Total), 4)) letter {
       Total total;
     };
-    char* const buffer = group.shared + barrier_bytes + 2 * shape_.warp_buffer_bytes + block_buffer_;
+    char* const buffer =
+        group.shared + barrier_bytes + 2 * shape_.warp_buffer_bytes + block_buffer_;
     block_buffer_ ^= shape_.block_buffer_bytes;
     letter* const own = reinterpret_cast<letter*>(buffer) + number * shape_.blocks;
     LOCKSTEP_NO_UNROLL

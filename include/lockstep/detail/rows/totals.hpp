@@ -18,6 +18,9 @@ class row_totals {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
   using total = typename Eaches::total;
+  struct alignas(larger<size_t>(alignof(total), access_width(size_of<total>))) cell {
+    total sum;
+  };
   /// The op's pass has the summaries' results among its inputs.
   template <class Movers>
   static constexpr size_t extra = Movers::total - K;
@@ -33,7 +36,7 @@ public:
       group.sync();
       LOCKSTEP_NO_UNROLL
       for (int k = group.thread; k < map_.bands.levels * level_cells(); k += group.threads) {
-        cells(group)[k] = eaches_.identity();
+        cells(group)[k] = {eaches_.identity()};
       }
       group.sync();
     }
@@ -45,12 +48,18 @@ public:
                                     [[maybe_unused]] Movers& movers, const Spot& spot) {
     if constexpr (Eaches::any) {
       if (map_.bands.keeps_columns) {
+        // Such rows are not sheared, so a packet starts at a multiple of V.
+        const int x = static_cast<int>(spot.x);
+        cell* const first = &cell_at(group, team.number, Count > 1 ? x & -V : x);
+        auto sums = detail::copies_of(*first, stl::make_index_sequence<size_t{Count}>{});
+        LOCKSTEP_UNROLL
+        for (int j = 1; j < Count; ++j) {
+          sums.data()[j] = first[j * lane_cells()];
+        }
         LOCKSTEP_UNROLL
         for (int j = 0; j < Count; ++j) {
-          // Such rows are not sheared, so a packet starts at a multiple of V.
-          const int x = static_cast<int>(spot.x);
-          total& own = cell(group, team.number, Count > 1 ? (x & -V) + j : x);
-          own = eaches_(own, Eaches::template lane<extra<Movers>>(movers, j));
+          first[j * lane_cells()] = {
+              eaches_(sums.data()[j].sum, Eaches::template lane<extra<Movers>>(movers, j))};
         }
         Eaches::template clear<extra<Movers>>(movers);
       }
@@ -71,9 +80,10 @@ public:
   LOCKSTEP_DEVICE void after_row([[maybe_unused]] Group& group, [[maybe_unused]] row_team& team) {
     if constexpr (Eaches::any) {
       if (!map_.bands.keeps_columns) {
-        const total sum = team.join(group, eaches_, row_sum_.sum(eaches_));
+        const total sum = team.join<false>(group, eaches_, row_sum_.sum(eaches_));
         if (team.member == 0) {
-          cell(group, team.number, 0) = eaches_(cell(group, team.number, 0), sum);
+          total& own = cell_at(group, team.number, 0).sum;
+          own = eaches_(own, sum);
         }
       }
       row_sum_ = cascade<Eaches>(eaches_);
@@ -106,11 +116,12 @@ public:
       LOCKSTEP_NO_UNROLL
       for (int k = group.thread; k < map_.totals_in(tile); k += group.threads) {
         const int across = map_.columns_in(tile);
-        const total sum = (&cell(group, k / across, k % across))[top];
+        const total sum = (&cell_at(group, k / across, k % across))[top].sum;
         if (map_.plan.row_totals == 0) {
           eaches_.conclude(sum, {}, 0, map_.place_in(tile, k));
         } else {
-          static_cast<total*>(map_.plan.each.partials)[map_.plan.partial_at(job.partial, false, k)] = sum;
+          static_cast<total*>(
+              map_.plan.each.partials)[map_.plan.partial_at(job.partial, false, k)] = sum;
         }
       }
     }
@@ -126,30 +137,30 @@ public:
 
 private:
   template <class Group>
-  LOCKSTEP_DEVICE total* cells(const Group& group) const {
-    return reinterpret_cast<total*>(group.shared + map_.bands.cells);
+  LOCKSTEP_DEVICE cell* cells(const Group& group) const {
+    return reinterpret_cast<cell*>(group.shared + map_.bands.cells);
   }
 
-  LOCKSTEP_DEVICE int level_cells() const {
-    return map_.team.per_block * map_.bands.width;
-  }
+  LOCKSTEP_DEVICE int level_cells() const { return map_.team.per_block * map_.bands.width; }
 
   /// The same lanes of neighbouring packets lie side by side, which spares the banks.
+  LOCKSTEP_DEVICE int lane_cells() const { return map_.bands.width >> floor_log2(V); }
+
   template <class Group>
-  LOCKSTEP_DEVICE total& cell(const Group& group, int team, int x) const {
-    const int width = map_.bands.width;
-    return cells(group)[team * width + (x & (V - 1)) * (width / V) + (x >> floor_log2(V))];
+  LOCKSTEP_DEVICE cell& cell_at(const Group& group, int team, int x) const {
+    return cells(
+        group)[team * map_.bands.width + (x & (V - 1)) * lane_cells() + (x >> floor_log2(V))];
   }
 
   /// Empties `count` cells into others.
   template <class Group>
   LOCKSTEP_DEVICE void pour(Group& group, int from, int to, int count) const {
     group.sync();
-    total* const all = cells(group);
+    cell* const all = cells(group);
     LOCKSTEP_NO_UNROLL
     for (int k = group.thread; k < count; k += group.threads) {
-      all[to + k] = eaches_(all[to + k], all[from + k]);
-      all[from + k] = eaches_.identity();
+      all[to + k] = {eaches_(all[to + k].sum, all[from + k].sum)};
+      all[from + k] = {eaches_.identity()};
     }
   }
 

@@ -111,7 +111,8 @@ struct strided_call : call_of<family::strided> {
     const bool hollow = space.count == 0;
     device_facts device{};
     if (result.ok()) {
-      result = detail::open_for_box<Operands, Operands::reduces>(executor, device, space, facts.data());
+      result =
+          detail::open_for_box<Operands, Operands::reduces>(executor, device, space, facts.data());
     }
     if (!result.ok() || (hollow && !Operands::reduces)) {
       return result;

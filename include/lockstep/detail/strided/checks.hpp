@@ -123,7 +123,8 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
       if (status checked = check_target_shape(shape, operands, k, inputs); !checked.ok()) {
         return checked;
       }
-    } else if (operand.shape != nullptr && k >= inputs && !condenses(operand) && !operand.shape->has_extents_of(shape)) {
+    } else if (operand.shape != nullptr && k >= inputs && !condenses(operand) &&
+               !operand.shape->has_extents_of(shape)) {
       return refusal(name_of(k, inputs),
                      " differs in shape from the outputs before it: ", name_of(*operand.shape),
                      ", not ", name_of(shape));
@@ -256,8 +257,8 @@ status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
     }
     leader = is_view_target(operands[k]) ? k : leader;
   }
-  const status checked = detail::lay_over(space, leader < 0 ? layout{} : *operands[leader].shape,
-                                          operands, inputs);
+  const status checked =
+      detail::lay_over(space, leader < 0 ? layout{} : *operands[leader].shape, operands, inputs);
   if (checked.ok()) {
     space.simplify(larger(leader, 0));
   }

@@ -165,7 +165,8 @@ struct layout {
     layout target = *this;
     int open = -1; // the first axis that is given as -1
     for (int axis = 0; axis < axes && open < 0; ++axis) {
-      open = any_number(extent(axis)).value == -1 && !any_number(extent(axis)).too_large ? axis : -1;
+      open =
+          any_number(extent(axis)).value == -1 && !any_number(extent(axis)).too_large ? axis : -1;
     }
     target.set_shape(axes, [&](int axis) { return axis == open ? any_number(1) : extent(axis); });
     if (!require(target.fault == nullptr, target.fault)) {

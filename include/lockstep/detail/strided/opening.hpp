@@ -23,9 +23,11 @@ status open_for_box(Executor& executor, device_facts& device, box<Operands::tota
       return result;
     }
   }
-  if (UsesScratch && result.ok()) {
-    result = detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K,
-                                   [&](int k) { return detail::span_in(space, operands, k); });
+  if constexpr (UsesScratch) {
+    const auto span = [&](int k) { return detail::span_in(space, operands, k); };
+    if (result.ok()) {
+      result = detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K, span);
+    }
   }
   if (result.ok()) {
     result = executor.open(device);

@@ -1,39 +1,10 @@
 // A libFuzzer target. Arbitrary counts, addresses, extents and strides must give a refusal, or a
 // plan whose accesses stay inside the operands. Nothing is dereferenced, so sizes may be
 // astronomical.
-#include <lockstep/lockstep.cuh>
-
-#include <fuzzer/FuzzedDataProvider.h>
-
-#include <cstdio>
-#include <cstdlib>
+#include "rows.hpp"
 
 namespace {
-using namespace lockstep::detail;
-using lockstep::status;
-using wide = __int128_t;
-using bytes = FuzzedDataProvider;
-
-constexpr device_facts device{0, 132, 50 << 20};
-
-void require(bool holds, int line = __builtin_LINE()) {
-  if (!holds) {
-    std::fprintf(stderr, "the property on line %d does not hold\n", line);
-    std::abort();
-  }
-}
-
-/// A number of any magnitude, often a small one.
-int64_t number(bytes& data) {
-  return data.ConsumeIntegral<int64_t>() >>
-         (data.ConsumeBool() ? data.ConsumeIntegralInRange(0, 63) : 56);
-}
-
-template <class T>
-T* pointer(bytes& data) {
-  return reinterpret_cast<T*>(data.ConsumeIntegral<uint64_t>() >>
-                              data.ConsumeIntegralInRange(0, 63));
-}
+using namespace fuzz;
 
 /// Stands where a launcher would, and shows `inspect` the first, the last and some other tile.
 template <class Inspect>
@@ -65,13 +36,6 @@ template <class Inspect>
 inspector<Inspect> inspecting(bytes& data, Inspect inspect, lockstep::tuned choices = {}) {
   return {choices, &data, inspect};
 }
-
-struct copy {
-  template <class T>
-  T operator()(T x) const {
-    return x;
-  }
-};
 
 /// A run of items, with what its route reads around it, lies in `count` items of sound memory.
 template <class Policy, int V, class In, class Out>
@@ -127,36 +91,6 @@ void fuzz_batch(bytes& data) {
   };
   static_cast<void>(lockstep::transform_batched(from, to, sizes, data.ConsumeIntegralInRange(-1, 6),
                                                 copy{}, inspecting(data, inspect)));
-}
-
-template <class T>
-lockstep::view<T> any_view(bytes& data, int rank, const int64_t* extents, uint64_t cleared,
-                           uint64_t set) {
-  int64_t strides[max_rank + 1];
-  for (int axis = 0; axis < rank; ++axis) {
-    strides[axis] = data.ConsumeBool()
-                        ? number(data)
-                        : data.PickValueInArray<int64_t>({0, 1, -1, extents[0], extents[rank - 1]});
-  }
-  const uint64_t address = (address_of(pointer<T>(data)) & ~cleared) | set;
-  const lockstep::view<T> whole(reinterpret_cast<T*>(address), rank, extents,
-                                data.ConsumeBool() ? strides : nullptr);
-  return data.ConsumeIntegralInRange(0, 7) == 1
-             ? whole.slice(data.ConsumeIntegralInRange(-1, 3), number(data), number(data),
-                           number(data))
-             : whole;
-}
-
-template <class T>
-void require_inside(const lockstep::view<T>& tensor, const void* origin, wide offset) {
-  wide low = address_of(tensor.data());
-  wide high = low;
-  for (int axis = 0; axis < tensor.rank(); ++axis) {
-    (tensor.stride(axis) < 0 ? low : high) +=
-        wide{tensor.stride(axis)} * (tensor.extent(axis) - 1) * size_of<T>;
-  }
-  const wide address = wide{address_of(origin)} + offset * size_of<T>;
-  require(low > 0 && low <= address && address <= high && high >> 64 == 0);
 }
 
 /// Overlap is decided exactly for these, in a time that is short only beside the work they stand
@@ -258,7 +192,7 @@ struct fold_inspector {
   void inspect(const typename Policy::tile_type& tile, const void* from, const void* to) const {
     const fold_cells& cells = tile.folds.cells;
     const int last = tile.part.totals - 1;
-    const auto [unit, within] = detail::split(cells.unit_totals, last);
+    const auto [unit, within] = split(cells.unit_totals, last);
     require(last >= 0 && (tile.part.tiles == 1 || last < fold_threads >> cells.sharers_log2));
     require(unit * cells.unit_step + within + (cells.inner - 1) * cells.inner_step +
                 (cells.outer - 1) * cells.outer_step <
@@ -306,6 +240,7 @@ void fuzz_folds(bytes& data) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input,
                                       std::size_t size) { // NOLINT(readability-identifier-naming)
   bytes data(input, size);
-  data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds})(data);
+  data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds, fuzz_rows})(
+      data);
   return 0;
 }

@@ -1,0 +1,105 @@
+// The loss of a language model and its gradient, in one pass over the logits. The gradient takes
+// their place, so no second matrix of that size is needed.
+#include "support.cuh"
+
+#include <lockstep/transform_rows.cuh>
+
+#include <algorithm>
+
+namespace {
+
+using cuda::std::tuple;
+using example::array;
+using lockstep::view;
+using std::int64_t;
+
+constexpr std::size_t tokens = 24;
+constexpr std::size_t words = 50257;
+constexpr int ignored = -100; // the label of a token that does not count
+
+struct logit_itself {
+  __host__ __device__ float operator()(float logit, int /*label*/, int64_t /*word*/) const {
+    return logit;
+  }
+};
+
+/// Two sums in one summary: of all exponentials, and of the one logit that is labelled.
+struct sums {
+  float powers;
+  float labelled;
+
+  __host__ __device__ sums operator+(const sums& other) const {
+    return {powers + other.powers, labelled + other.labelled};
+  }
+};
+
+struct terms {
+  __host__ __device__ sums operator()(float logit, int label, int64_t word, float top) const {
+    return {expf(logit - top), word == label ? logit - top : 0};
+  }
+};
+
+struct outcome {
+  float inverse;
+  float loss;
+};
+
+struct outcome_of {
+  __host__ __device__ outcome operator()(const sums& row) const {
+    return {1 / row.powers, logf(row.powers) - row.labelled};
+  }
+};
+
+struct gradient_and_loss {
+  __host__ __device__ tuple<float, float> operator()(float logit, int label, int64_t word,
+                                                     float top, outcome row) const {
+    if (label == ignored) {
+      return {0, 0};
+    }
+    return {expf(logit - top) * row.inverse - (word == label ? 1.0F : 0.0F), row.loss};
+  }
+};
+
+template <class Where>
+bool differentiate(Where where) {
+  const std::vector<float> values = example::scattered<float>(tokens * words, 80, 100);
+  std::vector<int> answers = example::scattered<int>(tokens, 0, words);
+  answers[5] = ignored;
+  const array<float> memory(values);
+  const array<int> labels(answers);
+  const array<float> losses(tokens);
+
+  const view logits(memory.data(), {tokens, words});
+  example::check(lockstep::transform_rows(
+      tuple{logits, view(labels.data(), {tokens, 1}), lockstep::coordinate{-1}},
+      tuple{logits, lockstep::per_row{view(losses.data(), {tokens})}},
+      tuple{lockstep::row_max{logit_itself{}}, lockstep::row_sum{terms{}}.then(outcome_of{})},
+      gradient_and_loss{}, where));
+
+  const std::vector<float> gradients = memory.to_host();
+  const std::vector<float> found = losses.to_host();
+  bool right = true;
+  for (std::size_t token = 0; token < tokens; ++token) {
+    const float* const row = values.data() + token * words;
+    const int label = answers[token];
+    double total = 0;
+    std::for_each(row, row + words, [&](double logit) { total += std::exp(logit); });
+    const double loss = label == ignored ? 0 : std::log(total) - row[label];
+    right = right && std::fabs(found[token] - loss) <= 1e-5 * loss;
+    for (std::size_t word = 0; word < words; ++word) {
+      const double share = std::exp(double{row[word]}) / total;
+      const double gradient =
+          label == ignored ? 0 : share - (static_cast<int>(word) == label ? 1 : 0);
+      right = right &&
+              std::fabs(gradients[token * words + word] - gradient) <= 1e-5 * std::fabs(gradient);
+    }
+  }
+  std::printf("%zu tokens, %zu words; the first loss is %g\n", tokens, words, found[0]);
+  return right;
+}
+
+} // namespace
+
+int main() {
+  return example::run([](auto where) { return differentiate(where); });
+}

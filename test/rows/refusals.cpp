@@ -1,0 +1,79 @@
+// What a call over rows refuses, and what it needs of the device. The checks are the same anywhere.
+#include "trial.hpp"
+
+namespace test::rows_refusals {
+using lockstep::per_row;
+using lockstep::row_sum;
+using lockstep::view;
+using lockstep::detail::route;
+
+template <class Output>
+lockstep::status add_sums(const view<int>& in, const Output& out, const emulator& where = {}) {
+  return lockstep::transform_rows(in, out, row_sum{identity{}}, sum{}, where);
+}
+
+TEST_CASE("bad rows are refused, and nothing is written", "[rows]") {
+  std::vector<int> x = iota(24);
+  std::vector<int> y = iota(24);
+  const view<int> all(x.data(), {2, 3, 4});
+  const auto each = [&](const shape& extents) {
+    return per_row{random_layout(extents).over(y.data())};
+  };
+
+  require_refusal(add_sums({x.data(), {}}, view(y.data(), {})),
+                  "the call's shape has rank 0, and so no rows");
+  require_refusal(
+      add_sums(all, each({6})),
+      "output 0 must have the call's shape, with a last axis of 1 or none: [6] for [2, 3, 4]");
+  require_refusal(add_sums(all, each({2, 3, 4})),
+                  "output 0 must have the call's shape, with a last axis of 1 or none: [2, 3, 4] "
+                  "for [2, 3, 4]");
+  require_refusal(
+      add_sums(all, each({1, 3})),
+      "output 0 must have the call's shape, with a last axis of 1 or none: [1, 3] for [2, 3, 4]");
+  require_refusal(add_sums(all.slice(2, 0, 0), each({2, 3})),
+                  "output 0 is per_row, but the rows have no items");
+  require_refusal(add_sums(all, per_row{view(y.data(), {2, 3}, {1, 0})}),
+                  "output 0 has several items on one element");
+  require_refusal(add_sums(all, per_row{all.slice(2, 0, 1)}), "output 0 overlaps input 0");
+  require_refusal(add_sums(all, view(x.data() + 1, {2, 3, 4})), "output 0 partly overlaps input 0");
+  require_ok(add_sums(all.slice(2, 0, 0), view(y.data(), {2, 3, 0})));
+  REQUIRE(x == iota(24));
+  REQUIRE(y == iota(24));
+}
+
+TEST_CASE("rows that fit on chip take one launch and no scratch", "[rows]") {
+  std::vector<int> x(100'000, 1);
+  const auto routes_of = [&](int rows, int length, int cluster_blocks, int allocations) {
+    std::vector<route> routes;
+    int allocated = 0;
+    emulator where{{}, 2, &routes};
+    where.allocations = &allocated;
+    where.cluster_blocks = cluster_blocks;
+    const view<int> all(x.data(), {rows, length});
+    require_ok(add_sums(all, all, where));
+    REQUIRE(allocated == allocations);
+    return routes;
+  };
+  REQUIRE(routes_of(100, 64, 1, 0) == std::vector{route::regular_rows});
+  REQUIRE(routes_of(100, 7, 1, 0) == std::vector{route::held_rows});
+  REQUIRE(routes_of(2, 20'000, 3, 0) == std::vector{route::regular_rows});
+  REQUIRE(routes_of(2, 20'000, 1, 1) == std::vector{route::reread_rows, route::reread_rows});
+}
+
+TEST_CASE("a long row without scratch is refused before it is written", "[rows]") {
+  std::vector<int> x(100'000, 1);
+  const view<int> row(x.data(), {x.size()});
+  int allocations = -1;
+  emulator where{};
+  where.allocations = &allocations;
+  REQUIRE(static_cast<cudaError_t>(add_sums(row, row, where)) == cudaErrorMemoryAllocation);
+  REQUIRE(x == std::vector<int>(x.size(), 1));
+
+  where.has_scratch = true; // an empty workspace
+  require_ok(add_sums(row, row, where));
+  REQUIRE(allocations == 0);
+  REQUIRE(x == std::vector<int>(x.size(), 100'001));
+}
+
+} // namespace test::rows_refusals
