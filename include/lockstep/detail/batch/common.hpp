@@ -35,11 +35,14 @@ public:
     }
     layout numbers;
     numbers.set_shape(1, [members](int /*axis*/) { return larger<int64_t>(members, 1); });
-    const status checked = detail::lay_over(space_, numbers, facts_, inputs, 0);
-    for (int k = 0; k < K && checked.ok(); ++k) {
+    if (status checked = detail::lay_over(space_, numbers, facts_, inputs); !checked.ok()) {
+      return checked;
+    }
+    space_.simplify(0);
+    for (int k = 0; k < K; ++k) {
       spans_[k] = detail::span_in(space_, facts_, k);
     }
-    return checked;
+    return {};
   }
 
   /// For members that have passed their own checks.

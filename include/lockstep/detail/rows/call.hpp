@@ -8,7 +8,7 @@
 #include "checks.hpp"
 #include "host.hpp"
 #include "plan.hpp"
-#include "schedule.hpp"
+#include "policy.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

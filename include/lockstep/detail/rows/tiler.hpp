@@ -1,0 +1,205 @@
+// Cuts a box of rows into tiles, and shapes the teams that work them.
+#ifndef LOCKSTEP_DETAIL_ROWS_TILER_HPP
+#define LOCKSTEP_DETAIL_ROWS_TILER_HPP
+
+#include "../strided/stages.hpp"
+#include "layout.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// What the types of a call say.
+struct row_types {
+  int inputs;
+  int packet_items;
+  int summaries;
+  int summary_bytes; // of a total: for any summary, and for all reductions of each scope
+  int whole_bytes;
+  int each_bytes;
+  bool compact;
+};
+
+/// How a tile is to be cut.
+struct row_cut {
+  int64_t pieces;
+  int most_threads;
+  bool held;
+  bool tight = false; // it is as large as any, so it has one row for each team, and more threads
+};
+
+template <int K>
+struct row_tiler {
+  box<K> space;
+  row_types types;
+  tuning measured;
+  row_layout<K> arrays;
+  unsigned kept;       // the axes along which view targets have totals
+  int across_size = 0; // of an element, if neighbouring threads take neighbouring rows
+  int item_bytes = 1;  // that set a thread's share of items
+  int member_bytes = 1;
+
+  // The last cut.
+  grid dims{};
+  row_map<K> map{};
+  int rounds = 1; // rows for each team
+  int64_t pieces = 1;
+  int64_t tiles = 1;
+
+  row_tiler(const box<K>& rows, const strided_facts* operands, const row_types& known,
+            const device_facts& device)
+      : space(rows), types(known), measured(tuning_for(device)),
+        arrays{space, operands, types.inputs, types.packet_items, 1, measured},
+        kept(detail::kept_axes(rows, operands)) {
+    if (space.rank == 1) {
+      space.extents[space.rank++] = 1;
+      for (int64_t* own : space.strides) {
+        own[1] = 0;
+      }
+    }
+    choose_axis(operands);
+    map.length = space.extents[0];
+    map.rows = space.extents[arrays.y];
+    map.min_bulk_bytes = measured.min_bulk_bytes;
+    map.bands.keeps_columns = (kept & 1) != 0;
+    map.bands.keeps_rows = (kept >> arrays.y & 1) != 0;
+    int sides[2] = {};
+    for (int k = 0; k < K; ++k) {
+      map.steps[k] = space.strides[k][0];
+      map.row_steps[k] = space.strides[k][arrays.y];
+      sides[k < types.inputs ? 0 : 1] += arrays.streams(k) ? operands[k].size : 0;
+    }
+    item_bytes = larger(larger(sides[0], sides[1]), 1);
+    const int64_t busy = int64_t{device.multiprocessors} * measured.busy_row_threads;
+    const int64_t even = smaller(space.count, longest_span >> 16) * item_bytes / busy;
+    member_bytes = static_cast<int>(
+        smaller<int64_t>(larger<int64_t>(even, measured.min_member_bytes), measured.member_bytes));
+  }
+
+  row_tiler(const row_tiler&) = delete;
+  row_tiler& operator=(const row_tiler&) = delete;
+
+  /// Cuts rows into about as many pieces as are wanted, and shapes the teams and the tile for
+  /// those. Returns where the block's own part of shared memory ends.
+  int64_t cut(const row_cut& wanted) {
+    const int64_t even = smaller(divide_up(map.length, wanted.pieces), longest_span);
+    map.piece_items =
+        smaller(round_up<int64_t>(even, even >= 1024 ? 128 : types.packet_items), map.length);
+    pieces = divide_up(map.length, map.piece_items);
+    const int64_t items = smaller<int64_t>(map.piece_items, 1 << 24);
+    const int low = across_size > 0 ? smaller(ceil_log2(map.rows), 5) : 0;
+    arrays.shear(map, low == 0 && !map.bands.keeps_columns);
+
+    const int high =
+        smaller(low + members_for(items, low, wanted.tight), ceil_log2(wanted.most_threads));
+    const int useful = 1 << smaller(high - low + ceil_log2(map.rows), 10);
+    const int usual = low > 0 || arrays.shared_item_bytes() > 0 ? measured.sharing_row_threads
+                                                                : measured.min_row_threads;
+    dims.threads =
+        larger(smaller(smaller(usual, wanted.most_threads), useful), 1 << larger(high, 5));
+    dims.cluster = wanted.held ? static_cast<int>(smaller<int64_t>(pieces, max_cluster_blocks)) : 1;
+    map.team = {low, high, dims.threads, dims.cluster,
+                larger(types.summary_bytes, types.each_bytes)};
+    rounds = wanted.tight || map.bands.keeps_rows ? 1 : rounds_for(items, wanted.held);
+    map.tile_rows =
+        static_cast<int>(smaller<int64_t>(int64_t{map.team.per_block} * rounds, map.rows));
+    tiles = count_tiles(~0U);
+
+    row_bands& bands = map.bands;
+    bands.cells =
+        round_up(map.team.shared_bytes() + max_block_threads / 32 * types.whole_bytes, 128);
+    bands.width =
+        bands.keeps_columns ? static_cast<int>(round_up<int64_t>(items, types.packet_items)) : 1;
+    const int64_t cells = int64_t{bands.levels} * map.team.per_block * bands.width;
+    return bands.cells + round_up<int64_t>(cells * types.each_bytes, 128);
+  }
+
+  [[nodiscard]] int64_t count_tiles(unsigned axes) const {
+    int64_t count = 1;
+    for (int axis = 1; axis < space.rank; ++axis) {
+      count *= (axes >> axis & 1) != 0 ? steps_along(axis) : 1;
+    }
+    return count;
+  }
+
+  /// Numbers the tiles of the last cut. The axes of a band come first.
+  void fill_table() {
+    int rank = 0;
+    for (const unsigned axes : {~kept, kept}) {
+      for (int axis = 1; axis < space.rank; ++axis) {
+        if ((axes >> axis & 1) != 0 && steps_along(axis) > 1) {
+          const int64_t unit = axis == arrays.y ? map.tile_rows : 1;
+          auto& entry = map.tiles.axes[rank++];
+          entry.extent = divider_for(steps_along(axis));
+          for (int k = 0; k < K; ++k) {
+            entry.step.of[k] = static_cast<uint64_t>(space.strides[k][axis] * unit);
+          }
+          entry.step.of[K] = static_cast<uint64_t>(axis == arrays.y ? unit : 0);
+          entry.step.of[K + 1] = static_cast<uint64_t>(arrays.lead_stride(axis) * unit);
+        }
+      }
+    }
+    map.in_line = rank <= 1;
+    map.tiles.rank = larger(rank, 3);
+    map.pieces = divider_for(pieces);
+  }
+
+  static fast_divide_by_constant<uint32_t> divider_for(int64_t n) {
+    return fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(n)};
+  }
+
+private:
+  /// A tile's rows lie along the axis that is contiguous in an operand whose row is not, or else
+  /// along the fastest that has enough of them.
+  void choose_axis(const strided_facts* operands) {
+    const auto is_ample = [&](int axis) {
+      return space.extents[axis] * space.extents[0] >= measured.min_row_tile_items;
+    };
+    int& y = arrays.y;
+    for (int axis = 2; axis < space.rank && !is_ample(y); ++axis) {
+      y = space.extents[axis] > space.extents[y] ? axis : y;
+    }
+    for (int k = K - 1; k >= 0; --k) {
+      for (int axis = 1; axis < space.rank; ++axis) {
+        if (operands[k].carried && absolute(space.strides[k][0]) > 1 &&
+            absolute(space.strides[k][axis]) == 1 && (axis == y || is_ample(axis))) {
+          y = axis;
+          across_size = operands[k].size;
+        }
+      }
+    }
+  }
+
+  /// Log2 of the threads that a piece of `items` should have, beside `1 << low` other teams.
+  [[nodiscard]] int members_for(int64_t items, int low, bool tight) const {
+    const int cell_bytes = map.bands.keeps_columns ? types.each_bytes / 2 : 0;
+    const int64_t bytes = items * (item_bytes + cell_bytes) * (tight ? 2 : 1);
+    const int by_bytes = ceil_log2(divide_up<int64_t>(bytes, member_bytes));
+    // Rows that lie about a multiple of 64 bytes apart meet in the same banks.
+    const int64_t pitch = larger<int64_t>((items + types.packet_items / 2) / types.packet_items, 1);
+    const int by_banks = low > 0 ? 0 : smaller(ceil_log2(pitch & -pitch) - (map.ragged ? 2 : 1), 2);
+    return smaller(larger(by_bytes, by_banks),
+                   ceil_log2(divide_up<int64_t>(items, types.packet_items)));
+  }
+
+  /// How many rows each team should work in a tile.
+  [[nodiscard]] int rounds_for(int64_t items, bool held) const {
+    const bool is_light =
+        map.ragged ? map.shear_mask == 0 : types.summaries < 2 && types.each_bytes == 0;
+    const int64_t own =
+        smaller(member_bytes, is_light ? measured.light_thread_bytes : measured.row_thread_bytes);
+    const auto by_bytes =
+        static_cast<int>((2 * own * map.team.size / (items * item_bytes) + 1) / 2);
+    const int by_runs =
+        across_size > 0 && held ? measured.across_bytes / across_size / map.team.per_block : 0;
+    return larger(larger(by_bytes, by_runs), 1);
+  }
+
+  [[nodiscard]] int64_t steps_along(int axis) const {
+    return divide_up<int64_t>(space.extents[axis], axis == arrays.y ? map.tile_rows : 1);
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_ROWS_TILER_HPP
