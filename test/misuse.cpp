@@ -79,7 +79,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform(tuple{b, 5}, a, 9, add{}, WHERE);
 #elif MISUSE == 7  // an output must be a random-access iterator
   return lockstep::transform(tuple{a, b}, std::vector<int>(9), 9, add{}, WHERE);
-#elif MISUSE == 8  // `where` must be a stream
+#elif MISUSE == 8  // 'where' must be a stream
   return lockstep::transform(tuple{a, b}, a, 9, add{}, "GPU");
 #elif MISUSE == 9  // must be an integer
   return lockstep::transform(tuple{a, b}, a, 9.5, add{}, WHERE);
@@ -149,11 +149,11 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform(tuple{b, lockstep::sum_to{a}}, a, 9, add{}, WHERE);
 #elif MISUSE == 40 // a result of the op cannot be assigned to its output
   return lockstep::fill(lockstep::sum_to{a}, 9, b, WHERE);
-#elif MISUSE == 41 // a reduction takes only one `then`
+#elif MISUSE == 41 // a reduction takes only one 'then'
   return lockstep::fill(lockstep::sum_to{a}.then(add{}).then(std::negate<>{}), 9, *b, WHERE);
-#elif MISUSE == 42 // `combine` must take two totals
+#elif MISUSE == 42 // 'combine' must take two totals
   return lockstep::fill(lockstep::reduce_to{a, increments{}, 0}, 9, *b, WHERE);
-#elif MISUSE == 43 // `then` must take a total
+#elif MISUSE == 43 // 'then' must take a total
   return lockstep::fill(lockstep::sum_to{a}.then(add{}), 9, *b, WHERE);
 #elif MISUSE == 44 // floating-point results would be combined as integers
   return lockstep::fill(lockstep::sum_to{a}.then(std::negate<>{}), *b, 0.5, WHERE);
@@ -165,7 +165,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_batched(tuple{list, list}, lockstep::sum_to{&a}, b, 1, add{}, WHERE);
 #elif MISUSE == 48 // sum_to needs a target whose elements have a +
   return lockstep::fill(lockstep::sum_to{new add}, *a + *b, add{}, WHERE);
-#elif MISUSE == 49 // `summaries` must be a row_sum
+#elif MISUSE == 49 // 'summaries' must be a row_sum
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}), add{}, add{},
                                   WHERE);
 #elif MISUSE == 50 // a summary's function must take one argument for each input
@@ -178,12 +178,19 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
                                   lockstep::row_reduce{std::negate<float>{}, add{}, 0}, add{},
                                   WHERE);
-#elif MISUSE == 53 // `then` must take the row's total
+#elif MISUSE == 53 // 'then' must take the row's total
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
                                   lockstep::row_max{std::negate<>{}}.then(add{}), add{}, WHERE);
 #elif MISUSE == 54 // per_row
   return lockstep::transform_strided(
       lockstep::view(b, {9}), lockstep::per_row{lockstep::view(a, {1})}, std::negate<>{}, WHERE);
+#elif MISUSE == 55 // wide terms would be combined as int
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
+                                  lockstep::row_reduce{std::negate<long>{}, add{}, 0}, add{},
+                                  WHERE);
+#elif MISUSE == 56 // per_row
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::per_row{lockstep::sum_to{a}},
+                                  lockstep::row_sum{std::negate<>{}}, add{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

@@ -24,7 +24,7 @@ struct reduction {
   /// Stores `g(total)` in place of the total.
   template <class G>
   [[nodiscard]] reduction<Target, Combine, Identity, G, Accumulates> then(G g) const {
-    static_assert(stl::is_same_v<Then, unchanged>, "lockstep: a reduction takes only one `then`");
+    static_assert(stl::is_same_v<Then, unchanged>, "lockstep: a reduction takes only one 'then'");
     return {target, combine, identity, g};
   }
 

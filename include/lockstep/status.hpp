@@ -92,7 +92,8 @@ public:
     write("[");
     for (int axis = 0; axis < shape.rank; ++axis) {
       write(axis > 0 ? ", " : "");
-      write(shape.extents[axis]);
+      write(shape.extents[axis] < 0 ? "-" : "");
+      write(shape.extents[axis] < 0 ? -shape.extents[axis] : shape.extents[axis]);
     }
     write("]");
   }

@@ -22,7 +22,7 @@ struct summary {
   /// The result is `g(total)` in place of the total.
   template <class G>
   [[nodiscard]] summary<F, Combine, Identity, G> then(G g) const {
-    static_assert(stl::is_same_v<Then, unchanged>, "lockstep: a summary takes only one `then`");
+    static_assert(stl::is_same_v<Then, unchanged>, "lockstep: a summary takes only one 'then'");
     return {term, combine, identity, g};
   }
 

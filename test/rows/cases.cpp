@@ -7,6 +7,17 @@ using lockstep::row_reduce;
 using lockstep::row_sum;
 using lockstep::view;
 
+/// Counts as a call of the op if it gets the total of a row that is not there.
+struct checked {
+  unsigned long long* calls;
+  ANYWHERE int operator()(int total) const {
+    if (total == 0) {
+      add_atomically(calls, 1);
+    }
+    return total;
+  }
+};
+
 struct with_total {
   unsigned long long* calls;
   ANYWHERE tuple<int, int, int> operator()(int x, int total) const {
@@ -27,7 +38,8 @@ BACKEND_TEST("the op is called once for each item, also of rows of 1 and of no r
     const view all(x.data(), {rows, length});
     require_ok(lockstep::transform_rows(
         all, tuple{all, per_row{view(totals.data(), {rows})}, lockstep::sum_to{whole.data()}},
-        row_sum{identity{}}, with_total{calls.data()}, TestType::where()));
+        row_sum{identity{}}.then(checked{calls.data()}), with_total{calls.data()},
+        TestType::where()));
     require_holds(x, std::vector<int>(static_cast<size_t>(count), 20));
     require_holds(totals, std::vector<int>(static_cast<size_t>(rows), 5 * length));
     require_holds(whole, {static_cast<int>(static_cast<u32>(5 * count * length))});

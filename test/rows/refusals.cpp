@@ -22,21 +22,21 @@ TEST_CASE("bad rows are refused, and nothing is written", "[rows]") {
 
   require_refusal(add_sums({x.data(), {}}, view(y.data(), {})),
                   "the call's shape has rank 0, and so no rows");
-  require_refusal(
-      add_sums(all, each({6})),
-      "output 0 must have the call's shape, with a last axis of 1 or none: [6] for [2, 3, 4]");
+  require_refusal(add_sums(all, each({6})),
+                  "output 0 is per_row, so its shape must be [2, 3] or [2, 3, 1], not [6]");
   require_refusal(add_sums(all, each({2, 3, 4})),
-                  "output 0 must have the call's shape, with a last axis of 1 or none: [2, 3, 4] "
-                  "for [2, 3, 4]");
-  require_refusal(
-      add_sums(all, each({1, 3})),
-      "output 0 must have the call's shape, with a last axis of 1 or none: [1, 3] for [2, 3, 4]");
+                  "output 0 is per_row, so its shape must be [2, 3] or [2, 3, 1], not [2, 3, 4]");
+  require_refusal(add_sums(all, each({1, 3})),
+                  "output 0 is per_row, so its shape must be [2, 3] or [2, 3, 1], not [1, 3]");
   require_refusal(add_sums(all.slice(2, 0, 0), each({2, 3})),
                   "output 0 is per_row, but the rows have no items");
   require_refusal(add_sums(all, per_row{view(y.data(), {2, 3}, {1, 0})}),
                   "output 0 has several items on one element");
   require_refusal(add_sums(all, per_row{all.slice(2, 0, 1)}), "output 0 overlaps input 0");
   require_refusal(add_sums(all, view(x.data() + 1, {2, 3, 4})), "output 0 partly overlaps input 0");
+  require_refusal(add_sums(all, view(y.data(), {2, 3, 1})),
+                  "input 0 does not broadcast to the outputs' shape: [2, 3, 4] to [2, 3, 1]; an "
+                  "output with one element for each row needs per_row");
   require_ok(add_sums(all.slice(2, 0, 0), view(y.data(), {2, 3, 0})));
   REQUIRE(x == iota(24));
   REQUIRE(y == iota(24));
@@ -74,6 +74,16 @@ TEST_CASE("a long row without scratch is refused before it is written", "[rows]"
   require_ok(add_sums(row, row, where));
   REQUIRE(allocations == 0);
   REQUIRE(x == std::vector<int>(x.size(), 100'001));
+}
+
+TEST_CASE("the CPU reports that it has no room for the results of rows", "[rows]") {
+  int item = 1;
+  int total = 7;
+  const lockstep::status result = lockstep::transform_rows(
+      view(&item, {}).broadcast_to({int64_t{1} << 60, 2}), lockstep::sum_to{&total},
+      row_sum{identity{}}, sum{}, lockstep::host);
+  REQUIRE(static_cast<cudaError_t>(result) == cudaErrorMemoryAllocation);
+  REQUIRE(total == 7);
 }
 
 } // namespace test::rows_refusals

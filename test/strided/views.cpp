@@ -118,11 +118,13 @@ TEST_CASE("a reshape that cannot be is reported by the call", "[strided]") {
   require_refusal(copy(all.reshape({5, 5})),
                   "input 0 was reshaped to another number of elements: [4, 6] to [5, 5]");
   require_refusal(copy(all.reshape({5, -1})),
-                  "input 0 was reshaped to another number of elements: [4, 6] to [5, 4]");
-  require_refusal(copy(all.reshape({-1, -1})), "input 0 has a negative extent");
+                  "input 0 was reshaped to another number of elements: [4, 6] to [5, -1]");
+  require_refusal(copy(all.reshape({-1, -1})),
+                  "input 0 was reshaped with more than one extent of -1");
   require_refusal(copy(all.slice(1, 0, 3).reshape({12})),
                   "input 0 was reshaped across a gap in its strides: [4, 3] to [12]");
-  require_ok(copy(all.slice(0, 0, 0).reshape({-1, 2, 3})));
+  REQUIRE(all.slice(0, 0, 0).reshape({-1, 2, 3}).extent(0) == 0);
+  REQUIRE(all.slice(0, 0, 0).reshape({0, -1, 2}).extent(1) == 3);
 }
 
 } // namespace test::strided_views

@@ -22,6 +22,11 @@
 #  define LOCKSTEP_OWN_SHARED "shared::cluster"
 #endif
 
+// Waits for the phase %1 of the barrier %0.
+#define LOCKSTEP_AWAIT(order)                                                                      \
+  "{ .reg .pred open; again: mbarrier.try_wait.parity" order ".shared::cta.b64 open, [%0], %1;"    \
+  "@!open bra again; }"
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -160,7 +165,8 @@ struct gpu_group {
       LOCKSTEP_FROM_SM90(
           "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" : : "r"(mailbox()), "r"(bytes));
     }
-    await(mailbox(), (deliveries >> 1) & 1);
+    LOCKSTEP_FROM_SM90(LOCKSTEP_AWAIT(".acquire.cluster") : : "r"(mailbox()),
+                       "r"((deliveries >> 1) & 1));
     deliveries = (deliveries + 1) & 3;
   }
 
@@ -195,7 +201,7 @@ struct gpu_group {
       if (thread == 0) {
         LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(barrier));
       }
-      await(barrier, phase);
+      LOCKSTEP_FROM_SM90(LOCKSTEP_AWAIT("") : : "r"(barrier), "r"(phase));
       phase ^= 1;
     }
   }
@@ -213,12 +219,6 @@ struct gpu_group {
 private:
   /// Two barriers take turns, since a block may be one delivery ahead of another.
   LOCKSTEP_DEVICE uint32_t mailbox() const { return barrier + (deliveries % 2 == 0 ? 8 : 16); }
-
-  static LOCKSTEP_DEVICE void await([[maybe_unused]] uint32_t gate, [[maybe_unused]] int parity) {
-    LOCKSTEP_FROM_SM90("{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, "
-                       "[%0], %1; @!open bra again; }" : : "r"(gate),
-                       "r"(parity));
-  }
 
   template <class T, class Shuffle>
   static LOCKSTEP_DEVICE T by_words(T value, const Shuffle& shuffle) {
@@ -322,6 +322,7 @@ LOCKSTEP_EITHER_SIDE T extreme(T a, T b) {
 } // namespace detail
 LOCKSTEP_END
 
+#undef LOCKSTEP_AWAIT
 #undef LOCKSTEP_FROM_SM90
 #undef LOCKSTEP_OWN_SHARED
 

@@ -70,7 +70,7 @@ LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where) {
 #endif
   } else {
     constexpr bool stream = names_stream<Where> || is_dressed_stream<plain<Where>>;
-    static_assert(stream, "lockstep: `where` must be a stream or lockstep::host");
+    static_assert(stream, "lockstep: 'where' must be a stream or lockstep::host");
     static_assert(!stream, "lockstep: running on a stream needs a CUDA compiler; this one can only "
                            "use lockstep::host");
     return rejected{};

@@ -73,9 +73,14 @@ struct shaped_per_row_operand {
   per_row_operand<T> placed(placement place) const { return {tensor.data(), place.origin}; }
 };
 
+template <class View>
+using tensor_in =
+    decltype(stl::declval<operand_for<View, use<family::strided, true, false, false>>>().tensor,
+             stl::declval<plain_tensor<View>>());
+
 template <class View, class Use>
 struct kind_of<per_row<View>, Use,
-               stl::enable_if_t<Use::in_rows && Use::output && compiles<plain_tensor, View>>> {
+               stl::enable_if_t<Use::in_rows && Use::output && compiles<tensor_in, View>>> {
   static auto adopt([[maybe_unused]] const per_row<View>& given) {
     using T = stl::remove_pointer_t<plain_tensor<View>>;
     static_assert(!stl::is_const_v<T>, "lockstep: the view of a per_row output is const");

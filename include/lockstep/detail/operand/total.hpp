@@ -109,7 +109,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_sound() {
     constexpr bool travels = copies_as_bits<Total>;
     constexpr bool reads_back = !Accumulates || converts<Total, T>;
     static_assert(travels, "lockstep: a total must be trivially copyable");
-    static_assert(reads_back, "lockstep: `accumulate` needs a target that converts to the total");
+    static_assert(reads_back, "lockstep: 'accumulate' needs a target that converts to the total");
     return travels && reads_back;
   }
 }

@@ -15,7 +15,7 @@ constexpr bool rules_suit_stream(type_list<Rules...>) {
   constexpr bool objects =
       ((stl::is_class_v<decltype(Rules::combine)> && stl::is_class_v<decltype(Rules::then)>) &&
        ...);
-  static_assert(objects, "lockstep: on a stream, `combine` and `then` must be functors or lambdas");
+  static_assert(objects, "lockstep: on a stream, 'combine' and 'then' must be functors or lambdas");
   return objects && (suits_stream<Rules>::value && ...);
 }
 

@@ -135,7 +135,7 @@ struct reduction_rule {
   LOCKSTEP_EITHER_SIDE Total operator()(const Total& a, const Total& b) const {
     constexpr bool fits = compiles<yields, Total, Combine, const Total&, const Total&>;
     static_assert(fits,
-                  "lockstep: `combine` must take two totals, and return what converts to one");
+                  "lockstep: 'combine' must take two totals, and return what converts to one");
     if constexpr (fits) {
       return detail::convert<Total>(const_cast<Combine&>(combine)(a, b));
     } else {
@@ -159,10 +159,10 @@ struct reduction_rule {
   LOCKSTEP_EITHER_SIDE void store(const Total& sum, T& target) const {
     constexpr bool fits = compiles<yields, T, Then, const Total&>;
     constexpr bool has_then = !stl::is_same_v<Then, unchanged>;
-    static_assert(fits || !has_then, "lockstep: `then` must take a total, and return what converts "
+    static_assert(fits || !has_then, "lockstep: 'then' must take a total, and return what converts "
                                      "to the element type of the target");
     static_assert(fits || has_then, "lockstep: the total does not convert to the element type of "
-                                    "its target; add a `then` that does that");
+                                    "its target; add a 'then' that does that");
     if constexpr (fits) {
       target = detail::convert<T>(const_cast<Then&>(then)(sum));
     }

@@ -108,7 +108,8 @@ private:
       return result;
     }
     if constexpr (is_host<Executor>) {
-      host_rows<Operands, Program>(call.space, call.facts.data(), operands, program).run(hollow);
+      result = host_rows<Operands, Program>(call.space, call.facts.data(), operands, program)
+                   .run(hollow);
     } else {
       const auto placed = detail::placed_at(operands, call.space.origins);
       using Placed = plain<decltype(placed)>;

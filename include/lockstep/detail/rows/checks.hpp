@@ -16,9 +16,9 @@ inline status fit_per_row(layout& own, const layout& shape, int slot, int inputs
     own.extents[own.rank++] = 1;
   }
   if (!own.has_extents_of(expected)) {
-    return refusal(name_of(slot, inputs),
-                   " must have the call's shape, with a last axis of 1 or none: ", name_of(given),
-                   " for ", name_of(shape));
+    return refusal(name_of(slot, inputs), " is per_row, so its shape must be ",
+                   shape_name{expected.extents, shape.rank - 1}, " or ", name_of(expected),
+                   ", not ", name_of(given));
   }
   return shape.is_empty() && !own.is_empty()
              ? refusal(name_of(slot, inputs), " is per_row, but the rows have no items")
@@ -36,6 +36,9 @@ struct row_box {
   status check(int inputs) {
     layout shape;
     status checked = find_shape(shape, facts.data(), inputs, K);
+    if (!checked.ok() && lacks_per_row(shape, inputs)) {
+      return refusal(checked.message(), "; an output with one element for each row needs per_row");
+    }
     if (checked.ok() && shape.rank == 0) {
       return refusal("the call's shape has rank 0, and so no rows");
     }
@@ -56,6 +59,22 @@ struct row_box {
   }
 
 private:
+  /// Whether an ordinary output has one element for each row of an input.
+  [[nodiscard]] bool lacks_per_row(const layout& shape, int inputs) const {
+    for (int k = inputs; k < K && shape.rank > 0; ++k) {
+      const layout* const own = condenses(facts.data()[k]) ? nullptr : facts.data()[k].shape;
+      for (int n = 0; n < inputs && own != nullptr; ++n) {
+        const layout* const whole = facts.data()[n].shape;
+        const int64_t length =
+            whole != nullptr && whole->rank > 0 ? whole->extents[whole->rank - 1] : 0;
+        if (length > 1 && own->count() == whole->count() / length) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   void arrange(int64_t length, int leader) {
     box<K> rows{};
     rows.append(space, length > 1 ? ~1U : ~0U);

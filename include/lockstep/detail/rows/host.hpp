@@ -7,7 +7,8 @@
 #include "../strided/stages.hpp"
 #include "program.hpp"
 
-#include <vector>
+#include <memory>
+#include <new>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -49,16 +50,19 @@ public:
     }
   }
 
-  void run([[maybe_unused]] bool hollow) const {
+  status run([[maybe_unused]] bool hollow) const {
     if constexpr (suits_host<Program>::value) {
       using results = results_for<Program, items>;
       if constexpr (stl::is_same_v<results, rejected>) {
-        return;
+        return {};
       } else if constexpr (Operands::reduces) {
-        reduce(results{}, hollow);
+        return reduce(results{}, hollow);
       } else {
         map();
+        return {};
       }
+    } else {
+      return {};
     }
   }
 
@@ -129,13 +133,20 @@ private:
 
   /// Totals take their items in another order than row by row, so all results are stored first.
   template <class... Results>
-  void reduce(type_list<Results...> /*results*/, bool hollow) const {
+  status reduce(type_list<Results...> /*results*/, bool hollow) const {
     using record = list_of<0, Results...>;
     struct alignas(record) room {
       char bytes[sizeof(record)];
     };
-    std::vector<room> memory(hollow ? 0 : static_cast<size_t>(space_.count / space_.extents[0]));
-    auto* const records = reinterpret_cast<record*>(memory.data());
+    const int64_t rows = hollow ? 0 : space_.count / space_.extents[0];
+    const std::unique_ptr<room[]> memory(rows < longest_span / size_of<room>
+                                             ? new (std::nothrow) room[static_cast<size_t>(rows)]
+                                             : nullptr);
+    if (memory == nullptr) {
+      return detail::failure(cudaErrorMemoryAllocation, "no memory for the results of ", rows,
+                             " rows");
+    }
+    auto* const records = reinterpret_cast<record*>(memory.get());
     if (!hollow) {
       for_each_row(
           [records](int64_t number, const row_type& /*row*/, Op& /*op*/, const auto&... results) {
@@ -157,6 +168,7 @@ private:
     detail::reduce_box_on_host(wider, kept_, hollow,
                                with_inputs(operands_, stored_result<record, S>{records}...),
                                program_.op);
+    return {};
   }
 
   box<K> space_;

@@ -8,6 +8,9 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// The least that device memory moves.
+inline constexpr int sector_bytes = 32;
+
 /// Axis 0 of the box is the row, and a tile's rows lie along axis `y`.
 template <int K>
 struct row_layout {
@@ -142,12 +145,12 @@ private:
 
   /// Stores that fill part of a sector are slow.
   [[nodiscard]] bool stores_directly(const row_map<K>& map, int k) const {
-    constexpr int sector = 32;
     const int bytes = packet_items * operands[k].size;
-    const int least = lead < 0 && is_aligned(k, sector) ? sector : measured.direct_store_bytes;
+    const int shortest =
+        lead < 0 && is_aligned(k, sector_bytes) ? sector_bytes : measured.direct_store_bytes;
     return map.team.low == 0 && space.strides[k][0] == 1 && is_wide(k) &&
            (packet_items > 1 ? bytes <= 16 : bytes == operands[k].alignment) &&
-           bytes * map.team.size >= least;
+           bytes * map.team.size >= shortest;
   }
 
   /// Whether an output can take an input's place, item by item. No thread may then read around its

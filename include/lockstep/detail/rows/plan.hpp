@@ -3,6 +3,7 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_PLAN_HPP
 #define LOCKSTEP_DETAIL_ROWS_PLAN_HPP
 
+#include "../reduce/scratch.hpp"
 #include "tiler.hpp"
 #include "totals.hpp"
 
@@ -160,8 +161,11 @@ private:
         smaller(most_blocks(), tiler_.tiles * tiler_.pieces) * types_.whole_bytes, 16);
     const int64_t wanted = divide_up(int64_t{device_.multiprocessors} * measured_.reread_blocks,
                                      band_count * tiler_.pieces);
-    const int64_t affordable =
-        (room_ - relayed_bytes - whole_bytes) / larger<int64_t>(split_bytes, 1);
+    // Rows that were cut for their cells may relay more than there is room for. Then the call
+    // allocates anyway.
+    const int64_t spare =
+        relayed_bytes > room_ / 2 ? full_scratch : room_ - relayed_bytes - whole_bytes;
+    const int64_t affordable = spare / larger<int64_t>(split_bytes, 1);
     const int64_t blocks = whole_waves(smaller(wanted, affordable) * band_count * tiler_.pieces);
     const int64_t split_tiles =
         divide_up(band_tiles, larger<int64_t>(blocks / (band_count * tiler_.pieces), 1));

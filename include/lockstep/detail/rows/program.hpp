@@ -42,7 +42,7 @@ template <class Op, class... Given, size_t... At>
 auto program_of([[maybe_unused]] const Op& op, [[maybe_unused]] const stl::tuple<Given...>& given,
                 stl::index_sequence<At...>) {
   constexpr bool known = (compiles<summary_in, Given> && ...);
-  static_assert(known, "lockstep: `summaries` must be a row_sum, row_max, row_min or row_reduce, "
+  static_assert(known, "lockstep: 'summaries' must be a row_sum, row_max, row_min or row_reduce, "
                        "or a cuda::std::tuple of them");
   if constexpr (known) {
     return row_program<Op, summary_in<Given>...>{{{stl::get<At>(given)}...}, op};
@@ -76,10 +76,10 @@ LOCKSTEP_HOST_DEVICE constexpr bool check_total() {
     return false;
   } else if constexpr (compiles<call_result, Then, const Total&>) {
     constexpr bool returns = copies_as_bits<plain<call_result<Then, const Total&>>>;
-    static_assert(returns, "lockstep: `then` must return a result that is trivially copyable");
+    static_assert(returns, "lockstep: 'then' must return a result that is trivially copyable");
     return returns;
   } else {
-    static_assert(sizeof(Total) == 0, "lockstep: `then` must take the row's total, and no more");
+    static_assert(sizeof(Total) == 0, "lockstep: 'then' must take the row's total, and no more");
     return false;
   }
 }
@@ -106,6 +106,11 @@ LOCKSTEP_HOST_DEVICE auto rule_of([[maybe_unused]] const summary<F, Combine, Ide
       return rejected{};
     } else if constexpr (!converts<total, term>) {
       static_assert(sizeof(F) == 0, "lockstep: a term must convert to the type of the identity");
+      return rejected{};
+    } else if constexpr (stl::is_same_v<total, int> && stl::is_integral_v<term> &&
+                         sizeof(term) > sizeof(int)) {
+      static_assert(sizeof(F) == 0, "lockstep: wide terms would be combined as int; give "
+                                    "row_reduce an identity of their type");
       return rejected{};
     } else if constexpr (is_implied) {
       return rule{Combine::template identity<total>(), given.combine, given.finish};

@@ -148,8 +148,15 @@ private:
         sum = team.join_blocks(group, join, sum, piece);
       }
       if (!relays || map.pass > int{At}) {
-        pass<At + 1>(group, program, team, totals, row, results...,
-                     static_cast<result_of_rule<decltype(rule)>>(rule.then(sum)));
+        // A team beyond the tile's rows has the identity, which `then` need not accept.
+        using result = result_of_rule<decltype(rule)>;
+        uninitialized<result> made;
+        ::memset(static_cast<void*>(&made), 0, sizeof made);
+        if (row < tile.rows) {
+          const result own_result = rule.then(sum);
+          ::memcpy(static_cast<void*>(&made), &own_result, sizeof made);
+        }
+        pass<At + 1>(group, program, team, totals, row, results..., made.value);
       } else if (team.member == 0 && row < tile.rows) {
         relayed()[piece] = sum;
       }
@@ -197,44 +204,39 @@ struct row_schedule {
     if constexpr (passes::is_valid()) {
       row_team team(group, map.team);
       row_totals<Operands, Policy::packet_items> totals(operands, map);
-      const bool maps = Policy::holds || map.pass == Program::count;
-      // What precedes the wait is free.
       constexpr bool joins_first = Operands::reduces || Operands::binding_reads();
-      const auto work_tile = [&](const row_job& job, int number) {
-        const tile_type tile = map.template tile<typename tile_type::index>(number, job.piece);
-        passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, number,
-                   job.piece};
-        all.fetch(group);
-        if constexpr (!joins_first) {
-          detail::join_stream(group, map, operands);
-        }
-        all.run(group, program, team, totals);
-        if (maps) {
-          totals.after_tile(group, tile, job, number + 1 - job.first);
-        }
-      };
-
       if constexpr (joins_first) {
         detail::join_stream(group, map, operands);
       }
-      if constexpr (Operands::reduces) {
+      const bool maps = Policy::holds || map.pass == Program::count;
+      // Without reductions, a block has one job of one tile.
+      int number = group.block;
+      LOCKSTEP_NO_UNROLL
+      do {
+        const row_job job = map.template job<Operands::reduces_each>(number);
+        totals.begin_job(group);
+        int at = job.first;
         LOCKSTEP_NO_UNROLL
-        for (int number = group.block; number < map.jobs;
-             number += smaller(map.plan.blocks, map.jobs - number)) {
-          const row_job job = map.template job<Operands::reduces_each>(number);
-          totals.begin_job(group);
-          LOCKSTEP_NO_UNROLL
-          for (int tile = job.first; tile < job.end; ++tile) {
-            work_tile(job, tile);
+        do {
+          const tile_type tile = map.template tile<typename tile_type::index>(at, job.piece);
+          passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, at,
+                     job.piece};
+          all.fetch(group);
+          if constexpr (!joins_first) {
+            detail::join_stream(group, map, operands);
+          }
+          all.run(group, program, team, totals);
+          if (maps) {
+            totals.after_tile(group, tile, job, at + 1 - job.first);
+          }
+          if constexpr (Operands::reduces) {
             group.sync(); // this tile is done with shared memory
           }
-        }
-        if (maps) {
-          totals.end_block(group);
-        }
-      } else {
-        const row_job job = map.template job<false>(group.block);
-        work_tile(job, job.first);
+        } while (Operands::reduces_each && ++at < job.end);
+        number += smaller(map.plan.blocks, map.jobs - number);
+      } while (Operands::reduces && number < map.jobs);
+      if (maps) {
+        totals.end_block(group);
       }
     }
   }

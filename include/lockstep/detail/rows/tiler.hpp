@@ -86,7 +86,7 @@ struct row_tiler {
         smaller(round_up<int64_t>(even, even >= 1024 ? 128 : types.packet_items), map.length);
     pieces = divide_up(map.length, map.piece_items);
     const int64_t items = smaller<int64_t>(map.piece_items, 1 << 24);
-    const int low = across_size > 0 ? smaller(ceil_log2(map.rows), 5) : 0;
+    const int low = neighbours();
     arrays.shear(map, low == 0 && !map.bands.keeps_columns);
 
     const int high =
@@ -167,6 +167,19 @@ private:
         }
       }
     }
+  }
+
+  /// Log2 of the neighbouring threads that take neighbouring rows. Each has its own cells, so with
+  /// many of those they are only enough to fill a sector.
+  [[nodiscard]] int neighbours() const {
+    if (across_size == 0) {
+      return 0;
+    }
+    const int64_t cells =
+        map.bands.keeps_columns ? smaller<int64_t>(map.length, 1 << 20) * types.each_bytes : 1;
+    const int64_t afforded =
+        larger<int64_t>(fold_cell_bytes / cells, divide_up(sector_bytes, across_size));
+    return smaller(ceil_log2(smaller(map.rows, afforded)), 5);
   }
 
   /// Log2 of the threads that a piece of `items` should have, beside `1 << low` other teams.

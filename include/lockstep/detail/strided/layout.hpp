@@ -163,28 +163,36 @@ struct layout {
   template <class Extent>
   void reshape(int64_t axes, const Extent& extent) {
     layout target = *this;
-    int open = -1; // the first axis that is given as -1
-    for (int axis = 0; axis < axes && open < 0; ++axis) {
-      open =
-          any_number(extent(axis)).value == -1 && !any_number(extent(axis)).too_large ? axis : -1;
+    int open = -1; // the axis that is given as -1
+    for (int axis = 0; axis < smaller<int64_t>(axes, max_rank); ++axis) {
+      if (const any_number given = extent(axis); given.value == -1 && !given.too_large) {
+        require(stl::exchange(open, axis) < 0, " was reshaped with more than one extent of -1");
+      }
     }
     target.set_shape(axes, [&](int axis) { return axis == open ? any_number(1) : extent(axis); });
     if (!require(target.fault == nullptr, target.fault)) {
       return;
     }
-    if (open >= 0 && !target.is_empty()) {
-      target.extents[open] = count() / target.count();
+    if (open >= 0) {
+      // Beside an extent of 0 any would do. This is the one that it would be with a 1 there.
+      target.extents[open] =
+          target.is_empty() ? count(1) / target.count(1) : count() / target.count();
     }
     if (require(target.count() == count(), " was reshaped to another number of elements")) {
       require(is_empty() || lend_strides(target), " was reshaped across a gap in its strides");
+    } else if (open >= 0) {
+      target.extents[open] = -1;
     }
     become(target);
   }
 
-  [[nodiscard]] int64_t count() const {
-    int64_t items = is_empty() ? 0 : 1;
+  /// The elements, at most 2^63 - 1, if each extent of 0 were `for_zero`.
+  [[nodiscard]] int64_t count(int64_t for_zero = 0) const {
+    int64_t items = 1;
     for (int axis = 0; axis < rank; ++axis) {
-      items *= extents[axis];
+      if (!multiply_exactly(items, larger(extents[axis], for_zero), items)) {
+        items = largest_count;
+      }
     }
     return items;
   }
