@@ -25,7 +25,7 @@ struct emulated_block {
   };
   std::vector<load> loads;         // started, and not yet waited for
   std::vector<const void*> offers; // what each thread has brought to `reduce`
-  std::size_t posted = 0;
+  int posted = 0;
   const char* fault = nullptr;
 };
 
@@ -74,12 +74,12 @@ struct emulated_group {
     std::memcpy(reinterpret_cast<char*>(place) +
                     std::ptrdiff_t{rank - block % cluster} * shared_bytes,
                 &value, sizeof value);
-    state.posted += sizeof value;
+    state.posted += int{sizeof value};
   }
 
   void await_posts(int bytes) {
     sync();
-    require(state.posted == static_cast<std::size_t>(bytes * cluster), "other posts than awaited");
+    require(state.posted == bytes * cluster, "other posts than awaited");
     sync();
     state.posted = thread == 0 && block % cluster == 0 ? 0 : state.posted;
     sync();

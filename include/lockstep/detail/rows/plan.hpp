@@ -60,7 +60,9 @@ private:
     bool held = false;
     for (int64_t pieces = larger<int64_t>(smaller(smaller(spare, busy), most), 1);
          pieces <= most && !held; ++pieces) {
-      held = hold_in(pieces, false);
+      // Cutting a warp's row would only put more rows in the tile.
+      held = hold_in(pieces, false) ||
+             (map.team.high <= 5 && map.team.low == 0 && hold_in(pieces, true));
     }
     for (int64_t pieces = most; pieces > 0 && !held; --pieces) {
       held = hold_in(pieces, true);
