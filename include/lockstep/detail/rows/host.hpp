@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_HOST_HPP
 #define LOCKSTEP_DETAIL_ROWS_HOST_HPP
 
+#include "../../status.hpp"
 #include "../operand/scalar.hpp"
 #include "../strided/host.hpp"
 #include "../strided/stages.hpp"
