@@ -34,7 +34,10 @@ class Toolchain:
 
     def architectures(self) -> list[int]:
         listed = re.findall(r"\d+", run(self.toolkit / "bin/nvcc", "--list-gpu-code"))
-        return sorted(number for number in map(int, listed) if number >= 75)
+        numbers = sorted(number for number in map(int, listed) if number >= 75)
+        if os.environ.get("ONE_PER_GENERATION"):
+            return [number for number in numbers if number == 75 or number % 10 == 0]
+        return numbers
 
     def faults_in(self, source: str, architecture: int) -> Faults:
         target = f"sm_{architecture}"

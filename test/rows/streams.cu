@@ -21,7 +21,8 @@ lockstep::status add_up(const ints& x, const ints& y, int rows, int length, shor
 
 TEST_CASE("rows wait for the kernel before them on every route, and may be captured", "[rows]") {
   const stream own;
-  for (const auto& shape : {std::pair{50, 7}, {3, 4096}, {2, 100'000}, {1, 600'000}}) {
+  for (const auto& shape :
+       {std::pair{50, 7}, std::pair{3, 4096}, std::pair{2, 100'000}, std::pair{1, 600'000}}) {
     const int rows = shape.first;
     const int length = shape.second;
     const auto count = static_cast<size_t>(rows) * static_cast<size_t>(length);
