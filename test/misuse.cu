@@ -48,6 +48,7 @@ cudaError_t misuse(float* x) {
   [[maybe_unused]] const auto on_device = [] __device__(float v) { return v; };
   [[maybe_unused]] const auto on_host = [](float v) { return v; };
   [[maybe_unused]] const auto on_both = [] __host__ __device__(float v) { return v; };
+  [[maybe_unused]] const auto any_sum = [] __host__ __device__(float a, float b) { return a + b; };
   [[maybe_unused]] const lockstep::view all(x, {9});
   [[maybe_unused]] const int nine = 9;
 #if MISUSE == 1 // a __device__ lambda cannot run on lockstep::host
@@ -87,13 +88,12 @@ cudaError_t misuse(float* x) {
 #elif MISUSE == 18 // must be functors or lambdas
   return lockstep::fill(lockstep::reduce_to{x, fmaxf, 0.0F}, 9, 1);
 #elif MISUSE == 19 // a lambda that runs on a stream must be marked __device__
-  return lockstep::transform_rows(all, all, lockstep::row_sum{on_host}, cuda::std::plus<>{});
+  return lockstep::transform_rows(all, all, lockstep::row_sum{on_host}, any_sum);
 #elif MISUSE == 20 // first: a __device__ lambda cannot run on lockstep::host
-  return lockstep::transform_rows(all, all, lockstep::row_sum{on_device}, cuda::std::plus<>{},
-                                  host);
+  return lockstep::transform_rows(all, all, lockstep::row_sum{on_device}, any_sum, host);
 #elif MISUSE == 21 // first: calling a __device__ function
-  return lockstep::transform_rows(all, all, lockstep::row_sum{on_both}.then(device_only{}),
-                                  cuda::std::plus<>{}, host);
+  return lockstep::transform_rows(all, all, lockstep::row_sum{on_both}.then(device_only{}), any_sum,
+                                  host);
 #else
   return lockstep::transform(x, x, 9, on_both, host).ok()
              ? from_a_template(x, on_host)

@@ -18,6 +18,7 @@ public:
 
   /// Returns how many calls gave wrong results.
   int run(int calls) {
+    take_scratch();
     int wrong = 0;
     for (int call = 0; call < calls; ++call) {
       (this->*dice_.pick({&worker::flat, &worker::strided, &worker::batched, &worker::reduction,
@@ -50,6 +51,18 @@ private:
     } else {
       check(call());
     }
+  }
+
+  /// Few of the random calls are large enough to make the pool and the graphs reserve their memory.
+  void take_scratch() {
+    const auto call = [&] {
+      const auto many = lockstep::view(b_.memory.data(), {capacity}).broadcast_to({200, capacity});
+      auto* const ignored = reinterpret_cast<u32*>(scratch_.data());
+      check(lockstep::transform_strided(many, lockstep::sum_to{ignored},
+                                        lockstep::compact{identity{}}, stream_));
+    };
+    call();
+    graph(stream_, call, cudaStreamCaptureModeThreadLocal).replay();
   }
 
   /// `a` is updated in place, and `c` is written.

@@ -26,6 +26,7 @@ std::vector<float> softmax_in_place(const std::vector<float>& values, int length
 }
 
 BACKEND_TEST("a softmax of mostly masked values is exact, on chip and off", "[rows]") {
+  TestType::require();
   for (const int length : {2, 197, 32768, on_gpu ? 3'000'001 : 50'001}) {
     const auto row = [length](float masked, float open) {
       return tabulate<float>(length, [=](int i) { return i < length - 2 ? masked : open; });

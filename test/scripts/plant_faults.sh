@@ -49,7 +49,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "barrier phase kept" reduce/flat.cpp device/ptx.hpp 'phase ^= 1;' '' &
   plant "NaN ignored" reduce/extremes.cpp device/ptx.hpp 'max.NaN.f32' 'max.f32' &
   plant "carry forgotten" huge.cu strided/stages.hpp 'each.opens && !within' 'each.opens' &
-  plant "warps' totals read early" rows/layouts.cpp rows/team.hpp 'group.sync_threads();' '' &
+  plant "warp totals read early" rows/layouts.cpp rows/team.hpp 'group.sync_threads();' '' &
   plant "last piece dropped" rows/layouts.cpp rows/team.hpp 'from < shape_.blocks' 'from + 1 < shape_.blocks' &
   plant "rows fetched early" rows/streams.cu rows/mover.hpp 'stl::is_const_v<T>) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
