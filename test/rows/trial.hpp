@@ -33,7 +33,7 @@ struct plan_reader {
 #ifdef __CUDACC__
     lockstep::detail::stream_launcher launcher(lockstep::tuned{});
     require_ok(launcher.open(facts));
-    return launcher.open_shared<>(facts);
+    return launcher.open_shared<int, int>(facts);
 #else
     return emulator{}.open_shared(facts);
 #endif

@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound
 }
 
 /// Never launched. Its attributes tell which of a file's architectures a GPU would run.
-template <class... Names>
+template <class Operands, class Op>
 __global__ void probe_kernel() {}
 
 } // namespace LOCKSTEP_PER_TARGET

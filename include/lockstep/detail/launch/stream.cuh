@@ -106,17 +106,21 @@ public:
   }
 
   /// Adds what a plan of shared memory needs to know, for the kernels of one call.
-  template <class... Names>
-  status open_shared(device_facts& facts) const {
-    static per_device_cache<> clusters;
-    const cudaError_t code = clusters.get(device_, facts.cluster_blocks, [](int& fresh) {
-      cudaFuncAttributes probe{};
-      const cudaError_t result =
-          cudaFuncGetAttributes(&probe, reinterpret_cast<const void*>(probe_kernel<Names...>));
-      fresh = has_sm_90_code(probe) ? max_cluster_blocks : 1;
-      return result;
-    });
-    return runtime_status(code != cudaSuccess ? code : get_shared_limit(facts.shared_bytes));
+  template <class Operands, class Op>
+  status open_shared([[maybe_unused]] device_facts& facts) const {
+    if constexpr (suits_stream<Op>::value) {
+      static per_device_cache<> clusters;
+      const cudaError_t code = clusters.get(device_, facts.cluster_blocks, [](int& fresh) {
+        cudaFuncAttributes probe{};
+        const cudaError_t result = cudaFuncGetAttributes(
+            &probe, reinterpret_cast<const void*>(probe_kernel<Operands, Op>));
+        fresh = has_sm_90_code(probe) ? max_cluster_blocks : 1;
+        return result;
+      });
+      return runtime_status(code != cudaSuccess ? code : get_shared_limit(facts.shared_bytes));
+    } else {
+      return {};
+    }
   }
 
   LOCKSTEP_ANY_CALLEE

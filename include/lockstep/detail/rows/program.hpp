@@ -164,7 +164,8 @@ auto try_program(Program& program, const Arguments&... arguments) {
     auto rule = detail::rule_of(step, type_list<const Arguments&...>{});
     if constexpr (!stl::is_same_v<decltype(rule), rejected>) {
       detail::try_rule(rule);
-      detail::try_program<Program, At + 1>(program, arguments..., rule.then(rule.identity));
+      return decltype(detail::try_program<Program, At + 1>(
+          program, arguments..., stl::declval<result_of_rule<decltype(rule)>>()))();
     }
   } else {
     detail::try_on_host(program.op, arguments...);
