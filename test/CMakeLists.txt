@@ -8,7 +8,7 @@ set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
     flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp batched/members.cpp batched/refusals.cpp
     reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp
-    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp divider/exact.cpp new_kind.cpp)
+    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp indexed/layouts.cpp indexed/cases.cpp divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
@@ -49,7 +49,7 @@ function(lockstep_expect_error name message)
 endfunction()
 
 lockstep_add_cpu_tests(cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp
-                       reduce/refusals.cpp reduce/stages.cpp rows/refusals.cpp)
+                       reduce/refusals.cpp reduce/stages.cpp rows/refusals.cpp indexed/refusals.cpp)
 set_target_properties(cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4) # they share many templates
 lockstep_add_cpu_tests(cpu_limbs_cxx20 divider/exact.cpp)
 target_compile_definitions(cpu_limbs_cxx20 PRIVATE LOCKSTEP_DISABLE_INT128)
@@ -60,7 +60,7 @@ if(OpenMP_CXX_FOUND)
 endif()
 
 lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu
-                       reduce/streams.cu rows/streams.cu divider/exhaustive.cu facade.cu huge.cu)
+                       reduce/streams.cu rows/streams.cu indexed/streams.cu divider/exhaustive.cu facade.cu huge.cu)
 # On its own: it measures the whole device's memory.
 lockstep_add_gpu_tests(gpu_soak soak.cu)
 file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)

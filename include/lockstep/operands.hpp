@@ -20,6 +20,14 @@ struct not_a_pointer {
 template <class T>
 using if_not_pointer = stl::enable_if_t<!stl::is_pointer_v<T>, int>;
 
+struct random_operand;
+
+template <int Bits, class Word>
+struct packed_items {
+  Word* words;
+  int64_t first;
+};
+
 } // namespace detail
 
 /// Input: `start + i` as `int64_t`. In a strided call i is the row-major position in the outputs'
@@ -54,6 +62,61 @@ struct per_row {
 };
 template <class View>
 per_row(View) -> per_row<View>;
+
+/// Output of a strided call or one over rows: adds each result to its element atomically, in no
+/// fixed order. `target` is a view, which may repeat elements, or a taken view.
+template <class View>
+struct atomic_add {
+  View target;
+};
+template <class View>
+atomic_add(View) -> atomic_add<View>;
+
+/// Input or output: items of 1, 2 or 4 bits in bytes or unsigned words, least significant first,
+/// from item `first` on. The op gets a `uint8_t`, and a result's low bits are stored. All other
+/// bits keep their values. In a call with a shape, the items are the row-major positions.
+template <int Bits, class Word, class Integer = int>
+LOCKSTEP_HOST_DEVICE detail::packed_items<Bits, Word> packed(Word* pointer, Integer first = 0) {
+  return {pointer, detail::to_count(first)};
+}
+
+/// Input: a `uint32_t` of random bits for each item. Item i gets word `i % 4` of Philox4x32-10,
+/// with `seed` as the key, and `i / 4` and `sequence` as the low and high half of the counter. In a
+/// call with a shape, i is the row-major position.
+class random_bits {
+public:
+  template <class Seed, class Sequence>
+  LOCKSTEP_HOST_DEVICE random_bits(Seed seed, Sequence sequence)
+      : seed_(as_bits(seed)), sequence_(as_bits(sequence)) {}
+
+  /// With a sequence number that is read when the call runs.
+  template <class Seed, class Sequence>
+  LOCKSTEP_HOST_DEVICE random_bits(Seed seed, Sequence* sequence)
+      : seed_(as_bits(seed)), stored_(sequence), is_stored_(true) {
+    static_assert(::cuda::std::is_integral_v<Sequence> && sizeof(Sequence) == 8,
+                  "lockstep: a sequence number in memory must be an integer of 64 bits");
+  }
+
+private:
+  friend struct detail::random_operand;
+
+  template <class Integer>
+  static LOCKSTEP_HOST_DEVICE ::cuda::std::uint64_t as_bits(Integer n) {
+    constexpr bool suits = ::cuda::std::is_integral_v<Integer> && sizeof(Integer) <= 8;
+    static_assert(suits,
+                  "lockstep: a seed or sequence number must be an integer of at most 64 bits");
+    if constexpr (suits) {
+      return static_cast<::cuda::std::uint64_t>(n);
+    } else {
+      return 0;
+    }
+  }
+
+  ::cuda::std::uint64_t seed_;
+  ::cuda::std::uint64_t sequence_ = 0;
+  const void* stored_ = nullptr;
+  bool is_stored_ = false;
+};
 
 /// Input of a batch: `values[k]` for every item of array k. `values` is host memory.
 template <class T>

@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_VIEW_HPP
 #  define LOCKSTEP_VIEW_HPP
 
-#  include "detail/strided/layout.hpp"
+#  include "detail/strided/taking.hpp"
 
 #  include <initializer_list>
 
@@ -86,10 +86,10 @@ public:
     view result = *this;
     const auto offset = result.layout_.slice(index_of(axis), start.value, stop.value, step.value);
     if (data_ != nullptr && !result.layout_.is_empty()) {
-      detail::footprint whole{detail::address_of(data_), detail::size_of<T>, layout_.strides};
+      detail::footprint whole{detail::address_of(data_), detail::size_of<T>, rank(),
+                              layout_.extents, layout_.strides};
       if (result.layout_.fault == nullptr &&
-          result.layout_.require(whole.measure(rank(), layout_.extents),
-                                 " does not fit in the address space")) {
+          result.layout_.require(whole.measure(), " does not fit in the address space")) {
         result.advance(offset);
       }
     }
@@ -109,6 +109,22 @@ public:
     view result = *this;
     result.layout_.reshape(length(extents), reader(extents));
     return result;
+  }
+
+  /// An operand with `count` elements along `axis`, of which number j is this view's `indices[j]`.
+  /// An index outside the axis reads as `T{}`, and writes nothing. The indices are read where the
+  /// call runs. The result has no members: slice, permute and reshape first.
+  template <class Index>
+  [[nodiscard]] detail::taken_view<T, Index> take(number axis, const Index* indices,
+                                                  number count) const {
+    return take({axis.value}, indices, count);
+  }
+
+  /// As above, with indices that run row-major over two axes. The second of those disappears.
+  template <class Index>
+  [[nodiscard]] detail::taken_view<T, Index> take(integers axes, const Index* indices,
+                                                  number count) const {
+    return {data_, indices, detail::taking(layout_, length(axes), reader(axes), count)};
   }
 
 private:

@@ -7,7 +7,7 @@ function(lockstep_add_benchmark source)
 endfunction()
 
 foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu predicates.cu reductions.cu strided_reductions.cu
-                        rows.cu)
+                        rows.cu indexed.cu)
   lockstep_add_benchmark(${source})
 endforeach()
 

@@ -136,7 +136,7 @@ void sweep_counts(report& out, arena& memory, const Row& row) {
 
 void measure_host_time(report& out, arena& memory) {
   memory.reset();
-  const workload<triad, types<float, float>, types<float>> w(memory, 1024, false);
+  const flat_workload<triad, types<float, float>, types<float>> w(memory, 1024, false);
   const std::vector<double> seconds =
       host_seconds_of({with_lockstep(w), with_cub(w), with_thrust(w)});
   out.section("host time, us", {"lockstep", "CUB", "Thrust"});
@@ -149,7 +149,7 @@ void measure_chains(report& out, arena& memory) {
   out.section("chain of copies, GB/s", {"forward", "alternating", "gain"});
   for (const std::int64_t mebibytes : {8, 16, 32, 64, 128}) {
     memory.reset();
-    const workload<identity, types<float>, types<float>> w(memory, mebibytes << 18, false);
+    const flat_workload<identity, types<float>, types<float>> w(memory, mebibytes << 18, false);
     auto* const x = const_cast<float*>(cuda::std::get<0>(w.inputs));
     const auto chain = [&](bool backward) {
       const work there_and_back = [&] {

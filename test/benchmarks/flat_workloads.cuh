@@ -120,10 +120,10 @@ struct types {};
 
 /// The operands of one row: random inputs, then outputs. `lockstep::position` stands for a counter.
 template <class Op, class Inputs, class Outputs>
-struct workload;
+struct flat_workload;
 
 template <class Op, class... Inputs, class... Outputs>
-struct workload<Op, types<Inputs...>, types<Outputs...>> {
+struct flat_workload<Op, types<Inputs...>, types<Outputs...>> {
   template <class T>
   using operand = std::conditional_t<std::is_same_v<T, lockstep::position>, T, const T*>;
   static constexpr std::int64_t item_bytes =
@@ -136,7 +136,7 @@ struct workload<Op, types<Inputs...>, types<Outputs...>> {
   Op op{};
 
   /// Misaligned operands start 1, 2, 3 and 5 elements into their allocations.
-  workload(arena& memory, std::int64_t items, bool misaligned)
+  flat_workload(arena& memory, std::int64_t items, bool misaligned)
       : count(items), inputs{place<Inputs>(memory, misaligned)...},
         outputs{place<Outputs>(memory, misaligned)...} {}
 
@@ -187,7 +187,7 @@ private:
 
 template <class Op, class Inputs, class Outputs>
 struct row {
-  using type = workload<Op, Inputs, Outputs>;
+  using type = flat_workload<Op, Inputs, Outputs>;
   const char* name;
   std::int64_t mebi_items;
   bool misaligned = false;

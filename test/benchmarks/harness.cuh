@@ -117,6 +117,26 @@ void poison(T* data, std::int64_t count) {
   check(cudaMemsetAsync(data, 0xA5, static_cast<std::size_t>(count) * sizeof(T), stream()));
 }
 
+struct workload {
+  std::int64_t bytes; // read and written
+  work call;
+  work verify;
+};
+
+template <class T>
+T* random_array(arena& memory, std::int64_t count) {
+  auto* data = memory.take<T>(count);
+  randomize(data, count);
+  return data;
+}
+
+template <class T>
+T* poisoned_array(arena& memory, std::int64_t count) {
+  auto* data = memory.take<T>(count);
+  poison(data, count);
+  return data;
+}
+
 template <class T>
 __device__ bool same_bytes(const T& a, const T& b) {
   bool same = true;

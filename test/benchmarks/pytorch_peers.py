@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+from pytorch_indexed import compare_indexed
 from pytorch_rows import compare_rows
 from pytorch_support import Figures, TensorOp, Tensors, bf16, f32, meets, seconds
 
@@ -205,6 +206,7 @@ def main() -> int:
         "reductions": compare_norms,
         "strided_reductions": compare_reductions,
         "rows": compare_rows,
+        "indexed": compare_indexed,
     }
     with tempfile.TemporaryDirectory() as scratch:
         results = Path(sys.argv[2] if len(sys.argv) == 3 else scratch)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-from pytorch_support import Figures, Tensors, bf16, f32, meets, seconds
+from pytorch_support import Figures, Tensors, bf16, f32, meets, replayed_microseconds, seconds
 from torch.nn import functional
 
 RowOp = Callable[..., Tensors]
@@ -58,24 +58,6 @@ def peers_of(name: str) -> tuple[list[Callable[[], Tensors]], int]:
         tolerance = 0.13 if found.itemsize == 1 else 0.03
         torch.testing.assert_close(found.float(), expected.float(), rtol=tolerance, atol=0.02)
     return [partial(f, *inputs) for f in (op, compiled)], sum(t.nbytes for t in (*inputs, *results))
-
-
-def replayed_microseconds(work: Callable[[], object], calls: int = 100) -> float:
-    """As rows.cu does it: a graph of many calls, queued behind another run of itself."""
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for _ in range(calls):
-            work()
-    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    times = []
-    for _ in range(9):
-        graph.replay()
-        start.record()
-        graph.replay()
-        stop.record()
-        stop.synchronize()
-        times.append(float(start.elapsed_time(stop)) * 1e3 / calls)
-    return statistics.median(times)
 
 
 def compare_rows(ours: Figures) -> bool:

@@ -1,5 +1,6 @@
 """Timing, bars and random tensors for the comparisons with PyTorch."""
 
+import statistics
 from collections.abc import Callable
 
 import torch
@@ -12,6 +13,24 @@ TensorOp = Callable[..., torch.Tensor]
 
 def seconds(work: Callable[[], object]) -> float:
     return float(do_bench(work, return_mode="median")) * 1e-3
+
+
+def replayed_microseconds(work: Callable[[], object], calls: int = 100) -> float:
+    """As the CUDA programs do it: a graph of many calls, queued behind another run of itself."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(calls):
+            work()
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    times = []
+    for _ in range(9):
+        graph.replay()
+        start.record()
+        graph.replay()
+        stop.record()
+        stop.synchronize()
+        times.append(float(start.elapsed_time(stop)) * 1e3 / calls)
+    return statistics.median(times)
 
 
 def meets(name: str, value: float, bar: float) -> bool:

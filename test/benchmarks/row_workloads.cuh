@@ -34,26 +34,6 @@ struct shape {
   }
 };
 
-struct workload {
-  int64_t bytes; // read and written
-  work call;
-  work verify;
-};
-
-template <class T>
-T* random_array(arena& memory, int64_t count) {
-  auto* data = memory.take<T>(count);
-  randomize(data, count);
-  return data;
-}
-
-template <class T>
-T* poisoned_array(arena& memory, int64_t count) {
-  auto* data = memory.take<T>(count);
-  poison(data, count);
-  return data;
-}
-
 template <class T>
 __device__ double exact(T x) {
   return static_cast<float>(x);

@@ -7,7 +7,7 @@ cd "${1:-build/test/test}"
 # from the device, which the sanitizer does not support.
 tests='~[provokes errors]~[exhaustive]~[huge]~[nested launch]'
 for tool in memcheck racecheck initcheck synccheck; do
-  for part in '[flat],[tuple]' '[streams],[facade],[divider]' '[strided]' '[batched]' '[reduce]' '[rows]'; do
+  for part in '[flat],[tuple]' '[streams],[facade],[divider]' '[strided]' '[batched]' '[reduce]' '[rows]' '[indexed]'; do
     echo "$tool gpu ${part//,/$tests,}$tests"
   done
 done |

@@ -85,7 +85,13 @@ struct random_layout {
 
   template <class T>
   lockstep::view<T> over(T* memory) const {
-    return {memory + origin, static_cast<int64_t>(extents.size()), extents.data(), strides.data()};
+    return over(memory, extents);
+  }
+
+  /// With the extents of a shape that this one broadcasts to.
+  template <class T>
+  lockstep::view<T> over(T* memory, const shape& target) const {
+    return {memory + origin, static_cast<int64_t>(target.size()), target.data(), strides.data()};
   }
 
   /// For the item at `position` in a shape that this one broadcasts to.

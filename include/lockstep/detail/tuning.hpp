@@ -127,6 +127,8 @@ struct tuning {
   int linear_packets = 2;
   /// Gathering keeps a thread from memory for longer, so more has to be on its way.
   int gathering_packets = 3;
+  /// Packets of one word.
+  int scattering_packets = 8;
   /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
   /// nothing is staged.
   int patch_items = 16 * 1024;

@@ -9,7 +9,25 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// From an operand's first byte to one past its last.
+struct byte_span {
+  uint64_t low = 0;
+  uint64_t high = 0;
+
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE bool meets(const byte_span& other) const {
+    return larger(low, other.low) < smaller(high, other.high);
+  }
+};
+
+/// One past the last bit of a packed operand, from its address.
+LOCKSTEP_HOST_DEVICE int64_t end_bit(const operand_facts& operand, int64_t count) {
+  return operand.start + count * operand.bits;
+}
+
 LOCKSTEP_HOST_DEVICE uint64_t bytes_of(const operand_facts& operand, int64_t count) {
+  if (operand.picks == reach::bits) {
+    return static_cast<uint64_t>(end_bit(operand, count) + 7) / 8;
+  }
   return static_cast<uint64_t>(operand.picks == reach::elements ? count : 1) *
          static_cast<uint64_t>(operand.size);
 }
@@ -28,23 +46,51 @@ LOCKSTEP_HOST_DEVICE const char* fault_of(const operand_facts& operand, int64_t 
   if ((operand.address & static_cast<uint64_t>(operand.alignment - 1)) != 0) {
     return " is not aligned for its element type";
   }
+  if (operand.picks == reach::bits && operand.start < 0) {
+    return " has a first item that is negative, or beyond the address space";
+  }
   // No element has 2^31 bytes, so only a large count needs the division.
-  const bool huge = operand.picks == reach::elements && count > longest_span >> 31 &&
-                    count > longest_span / operand.size;
+  const bool huge = (operand.picks == reach::elements || operand.picks == reach::bits) &&
+                    count > longest_span >> 31 && count > longest_span / operand.size;
   return huge || bytes_of(operand, count) > ~operand.address ? " does not fit in the address space"
                                                              : nullptr;
 }
 
-LOCKSTEP_HOST_DEVICE bool share_bytes(const operand_facts& a, const operand_facts& b,
-                                      int64_t count) {
-  return is_memory(a) && is_memory(b) && a.address < b.address + bytes_of(b, count) &&
-         b.address < a.address + bytes_of(a, count);
+LOCKSTEP_HOST_DEVICE byte_span span_of(const operand_facts& operand, int64_t count) {
+  return is_memory(operand) ? byte_span{operand.address, operand.address + bytes_of(operand, count)}
+                            : byte_span{};
+}
+
+/// For runs of `count` items. Two packed ones may have a byte in common, and yet no bit.
+LOCKSTEP_HOST_DEVICE bool share_memory(const operand_facts& a, const operand_facts& b,
+                                       int64_t count) {
+  const bool meet = span_of(a, count).meets(span_of(b, count));
+  if (meet && a.picks == reach::bits && b.picks == reach::bits) {
+    const int64_t apart = 8 * static_cast<int64_t>(b.address - a.address);
+    return a.start < apart + end_bit(b, count) && apart + b.start < end_bit(a, count);
+  }
+  return meet;
+}
+
+/// Whether item 0 is the same bits in both.
+LOCKSTEP_HOST_DEVICE bool start_alike(const operand_facts& a, const operand_facts& b) {
+  return a.address == b.address && a.size == b.size && a.bits == b.bits &&
+         (a.bits == 0 || a.start == b.start);
+}
+
+/// Whether several items may write one element, so that no other operand can be the same array.
+LOCKSTEP_HOST_DEVICE bool stands_apart(const operand_facts& operand) {
+  return condenses(operand);
+}
+
+inline bool stands_apart(const strided_facts& operand) {
+  return condenses(operand) || operand.picks == reach::taken || operand.adds;
 }
 
 enum class verdict : unsigned char { no, yes, undecided };
 
-/// The aliasing rule: an output may be exactly an input, and shares no byte with any other operand.
-/// One that condenses shares none at all. `shapes` knows how the operands lie: what is wrong
+/// The aliasing rule: an output may be exactly an input, and shares no bit with any other operand.
+/// One that stands apart shares none at all. `shapes` knows how the operands lie: what is wrong
 /// with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
@@ -61,7 +107,7 @@ LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, in
         return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
                        ": the strides are too irregular to rule that out");
       }
-      if (found == verdict::yes && (condenses(operands[k]) || condenses(operands[other]))) {
+      if (found == verdict::yes && (stands_apart(operands[k]) || stands_apart(operands[other]))) {
         return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs));
       }
       if (found == verdict::yes && (!same || other >= inputs)) {
@@ -81,11 +127,11 @@ struct run_shapes {
   LOCKSTEP_HOST_DEVICE const char* fault(int k) const { return fault_of(operands[k], count); }
 
   LOCKSTEP_HOST_DEVICE verdict overlap(int a, int b) const {
-    return share_bytes(operands[a], operands[b], count) ? verdict::yes : verdict::no;
+    return share_memory(operands[a], operands[b], count) ? verdict::yes : verdict::no;
   }
 
   LOCKSTEP_HOST_DEVICE bool same(int a, int b) const {
-    return operands[a].address == operands[b].address && operands[a].size == operands[b].size &&
+    return start_alike(operands[a], operands[b]) &&
            bytes_of(operands[a], count) == bytes_of(operands[b], count);
   }
 };
@@ -106,7 +152,7 @@ LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const opera
     return refusal("the count", fault);
   }
   for (int k = inputs; k < total; ++k) {
-    if (share_bytes(operands[k], stored, maximum)) {
+    if (share_memory(operands[k], stored, maximum)) {
       return refusal(name_of(k, inputs), " overlaps the count");
     }
   }
@@ -119,21 +165,6 @@ void keep_targets(Facts* operands, int total) {
   for (int k = 0; k < total; ++k) {
     operands[k] = operands[k].picks == reach::total ? operands[k] : Facts{};
   }
-}
-
-/// From an operand's first byte to one past its last.
-struct byte_span {
-  uint64_t low = 0;
-  uint64_t high = 0;
-
-  [[nodiscard]] bool meets(const byte_span& other) const {
-    return larger(low, other.low) < smaller(high, other.high);
-  }
-};
-
-inline byte_span span_of(const operand_facts& operand, int64_t count) {
-  return is_memory(operand) ? byte_span{operand.address, operand.address + bytes_of(operand, count)}
-                            : byte_span{};
 }
 
 /// The part of an executor's workspace that a call may write.

@@ -28,6 +28,14 @@ inline constexpr bool is_per_row = false;
 template <class View>
 inline constexpr bool is_per_row<per_row<View>> = true;
 
+template <class Given>
+inline constexpr bool is_atomic_add = false;
+template <class View>
+inline constexpr bool is_atomic_add<atomic_add<View>> = true;
+
+template <class Given>
+using indices_in = typename Given::index_type_of_take;
+
 /// Whether the call takes this argument. If not, one static_assert says why.
 template <class Given, class Use>
 LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
@@ -41,6 +49,15 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
     static_assert(sizeof(Given) == 0,
                   "lockstep: per_row takes a view, and is an output of transform_rows");
     return false;
+  } else if constexpr (is_atomic_add<Given>) {
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: atomic_add takes a view or a taken view, and is an "
+                  "output of transform_strided or transform_rows");
+    return false;
+  } else if constexpr (compiles<indices_in, Given>) {
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: a taken view is an operand of transform_strided or transform_rows");
+    return false;
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");
     static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer or a "
@@ -49,15 +66,17 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
   } else {
     constexpr family call = Use::call;
     static_assert(call != family::flat || Use::output,
-                  "lockstep: an input must be a random-access iterator, position or scalar");
-    static_assert(call != family::flat || !Use::output,
-                  "lockstep: an output must be a random-access iterator, a reduction or discard");
+                  "lockstep: an input must be a random-access iterator, position, scalar, packed "
+                  "or random_bits");
+    static_assert(
+        call != family::flat || !Use::output,
+        "lockstep: an output must be a random-access iterator, a reduction, packed or discard");
     static_assert(call != family::strided || Use::output,
                   "lockstep: a strided input must be a view, a strided mdspan, position, "
-                  "coordinate or scalar");
-    static_assert(
-        call != family::strided || !Use::output,
-        "lockstep: a strided output must be a view, a strided mdspan, a reduction or discard");
+                  "coordinate, scalar, packed or random_bits");
+    static_assert(call != family::strided || !Use::output,
+                  "lockstep: a strided output must be a view, a strided mdspan, a reduction, "
+                  "atomic_add, packed or discard");
     static_assert(call != family::batched || Use::output,
                   "lockstep: a batch input must be a host array of pointers, per_array, a view, "
                   "position or scalar");
@@ -114,10 +133,9 @@ LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
         detail::unzip(outputs, indices_of<Outputs>()),
         unzipped<Op, stl::bool_constant<Call::keeps_addresses>, Inputs, Outputs>{op});
   } else {
-    [[maybe_unused]] const auto operands =
-        detail::adopt_all<Call, is_guarded<Op>, is_host<Executor>>(
-            inputs, outputs, indices_of<Inputs>(), indices_of<Outputs>());
-    if constexpr (stl::is_same_v<decltype(operands), const rejected> ||
+    [[maybe_unused]] auto operands = detail::adopt_all<Call, is_guarded<Op>, is_host<Executor>>(
+        inputs, outputs, indices_of<Inputs>(), indices_of<Outputs>());
+    if constexpr (stl::is_same_v<decltype(operands), rejected> ||
                   stl::is_same_v<Executor, rejected>) {
       return {};
     } else {

@@ -13,6 +13,7 @@ enum class route : unsigned char {
   shifted,       // as direct, but each input packet is cut out of two aligned ones
   staged,        // runs, through shared memory
   linear,        // consecutive items of tensors
+  scatters,      // the same in packets of a word, for indexed or atomic outputs with odd rows
   patches,       // rectangles of tensors
   compact,       // runs or consecutive items, with the op compiled once
   regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views

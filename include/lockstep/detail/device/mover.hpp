@@ -2,7 +2,7 @@
 //
 // A mover lives for one tile. `mover` has the steps that may be left out.
 //
-//   prefetch(group)            inputs: ask for the tile to be brought into L2
+//   prefetch(group)            ask for what it will read to be brought into L2
 //   fetch(group)               inputs: start to copy the tile into shared memory
 //   load<V>(held, spot)        inputs: start the loads for V items, without waiting for them
 //   finish<V>(held, spot)      inputs: do what has to wait for those loads
@@ -78,42 +78,89 @@ struct packing_mover : mover {
   }
 };
 
+/// One column of a tile's offsets, counted from the tile's base.
+template <int At, class Tile>
+struct offset_column {
+  /// Those of 32 bits may come as unsigned, and are signed.
+  using offset = stl::make_signed_t<decltype(stl::declval<const Tile&>().offset_of(
+      At, stl::declval<const Tile&>().packet(0), 0))>;
+
+  Tile tile;
+
+  /// For an item that is worked, or the first of a packet that is a run or constant.
+  template <class Spot>
+  LOCKSTEP_DEVICE offset of(const Spot& spot, int j = 0) const {
+    return static_cast<offset>(tile.offset_of(At, spot, j));
+  }
+
+  /// Calls `visit(j, offset)` for V items.
+  template <int V, class Spot, class Visit>
+  LOCKSTEP_DEVICE void walk(const Spot& spot, const Visit& visit) const {
+    tile.template walk<V>(At, spot, [&](int j, auto at) { visit(j, static_cast<offset>(at)); });
+  }
+
+  /// Whether the offsets of V items are known to count up, and whether they are known to be equal.
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE bool is_run(const Spot& spot) const {
+    return V == 1 || tile.is_contiguous(At, spot);
+  }
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE bool is_constant(const Spot& spot) const {
+    return V == 1 || tile.is_constant(At, spot);
+  }
+};
+
+template <class Tile>
+using samples_spots = decltype(stl::declval<const Tile&>().sample(0));
+
+/// Shares among the threads one spot in every `line` items, in tiles where prefetching pays.
+template <class Tile, class Group, class Visit>
+LOCKSTEP_DEVICE void for_each_sample([[maybe_unused]] const Tile& tile, [[maybe_unused]] int line,
+                                     [[maybe_unused]] const Group& group,
+                                     [[maybe_unused]] const Visit& visit) {
+  if constexpr (compiles<samples_spots, Tile>) {
+    LOCKSTEP_NO_UNROLL
+    for (int item = group.thread * line; item < tile.sampled_items();
+         item += group.threads * line) {
+      visit(tile.sample(item));
+    }
+  }
+}
+
 template <class It, class Argument, int Slot, class Tile>
 struct subscript_mover : mover {
   /// A const value reaches the op as an element would.
   using argument = stl::conditional_t<stl::is_const_v<Argument>, Argument&, Argument>;
   using index = typename index_for<It>::type;
   It iterator;
-  Tile tile;
+  offset_column<Slot, Tile> column;
 
-  /// From the tile's base. Those of 32 bits may come as unsigned, and are signed.
-  using offset = stl::make_signed_t<decltype(tile.offset_of(Slot, tile.packet(0), 0))>;
   template <int V>
-  using held = packet<offset, V>;
+  using held = packet<typename offset_column<Slot, Tile>::offset, V>;
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
-    tile.template walk<V>(Slot, spot,
-                          [&](int j, auto at) { items.put(j, static_cast<offset>(at)); });
+    column.template walk<V>(spot, [&](int j, auto at) { items.put(j, at); });
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE stl::remove_const_t<Argument> get(const held<V>& items, const Spot& /*spot*/,
                                                     int j) {
-    return detail::see_through(iterator[static_cast<index>(tile.base() + items.get(j))]);
+    return detail::see_through(iterator[static_cast<index>(column.tile.base() + items.get(j))]);
   }
 
   template <class Spot>
   LOCKSTEP_DEVICE target_for<It> element(const Spot& spot, int j) {
-    return iterator[static_cast<index>(tile.base() +
-                                       static_cast<offset>(tile.offset_of(Slot, spot, j)))];
+    return iterator[static_cast<index>(column.tile.base() + column.of(spot, j))];
   }
 };
 
 /// Where an operand is bound. Its `bind` builds a mover of its own, or takes one of these two.
-template <class Policy, int Slot, class Tile>
+template <class Policy, int Slot, class Tile, int IndexColumn = Slot>
 struct binding_site {
   static constexpr int packet_items = Policy::packet_items;
+  using column = offset_column<Slot, Tile>;
+  using index_column = offset_column<IndexColumn, Tile>;
   // By value, here and in movers. For sm_100 and later, nvcc 12.9 and 13.0 can take every pointer
   // of a struct for a local one if the struct also refers to a local variable.
   Tile tile;
@@ -128,7 +175,7 @@ struct binding_site {
   /// For `it[offset]`, at the moment of use.
   template <class Argument, class It>
   LOCKSTEP_DEVICE subscript_mover<It, Argument, Slot, Tile> subscript(const It& it) const {
-    return {{}, it, tile};
+    return {{}, it, {tile}};
   }
 };
 

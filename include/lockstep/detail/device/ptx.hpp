@@ -269,6 +269,51 @@ LOCKSTEP_DEVICE void bulk_prefetch([[maybe_unused]] const void* global,
 #endif
 }
 
+enum class real : unsigned char { f32, f16, bf16 };
+
+/// Adds 1, 2 or 4 words of numbers atomically, at an address that is aligned to their size. False,
+/// and does nothing, where the GPU can only add them one by one.
+template <real Kind, int Words>
+LOCKSTEP_DEVICE bool add_at_once([[maybe_unused]] void* global,
+                                 [[maybe_unused]] const uint32_t* w) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  const size_t to = __cvta_generic_to_global(global);
+#  define LOCKSTEP_ADD(rounding, type)                                                             \
+    if constexpr (Words == 4) {                                                                    \
+      LOCKSTEP_FROM_SM90("red.global.add" rounding ".v4" type                                      \
+                         " [%0], {%1, %2, %3, %4};" : : "l"(to),                                   \
+                         "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]));                              \
+    } else if constexpr (Words == 2) {                                                             \
+      LOCKSTEP_FROM_SM90("red.global.add" rounding ".v2" type " [%0], {%1, %2};" : : "l"(to),      \
+                         "r"(w[0]), "r"(w[1]));                                                    \
+    } else {                                                                                       \
+      LOCKSTEP_FROM_SM90("red.global.add" rounding type " [%0], %1;" : : "l"(to), "r"(w[0]));      \
+    }
+  if constexpr (Kind == real::f32) {
+    LOCKSTEP_ADD("", ".f32")
+  } else if constexpr (Kind == real::f16) {
+    LOCKSTEP_ADD(".noftz", ".f16x2")
+  } else {
+    LOCKSTEP_ADD(".noftz", ".bf16x2")
+  }
+#  undef LOCKSTEP_ADD
+  return true;
+#elif defined(__CUDA_ARCH__)
+  if constexpr (Kind == real::f16) {
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < Words; ++k) {
+      asm volatile("red.global.add.noftz.f16x2 [%0], %1;"
+                   :
+                   : "l"(__cvta_generic_to_global(global) + 4 * k), "r"(w[k])
+                   : "memory");
+    }
+  }
+  return Kind == real::f16;
+#else
+  return false;
+#endif
+}
+
 /// The 32 bits that start `bytes` (0 to 4) into the pair low, high.
 LOCKSTEP_DEVICE uint32_t funnel(uint32_t low, uint32_t high, int bytes) {
 #ifdef __CUDA_ARCH__

@@ -52,6 +52,7 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <class Group>
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) {
     (detail::at<N>(movers).prefetch(group), ...);
+    (detail::at<inputs + M>(movers).prefetch(group), ...);
   }
 
   template <class Group>
@@ -140,6 +141,9 @@ private:
   }
 };
 
+template <class Operands, class Policy, int Slot, class Tile>
+using site_in = binding_site<Policy, Slot, Tile, Operands::index_column(Slot)>;
+
 /// Binds every operand to its mover for `tile`.
 template <class Policy, class Tile, int Inputs, size_t... Slot, class... Operands>
 LOCKSTEP_DEVICE auto
@@ -147,10 +151,11 @@ bind_movers(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...
             const Tile& tile,
             // NOLINTNEXTLINE(readability-non-const-parameter)
             [[maybe_unused]] char* shared) {
+  using list [[maybe_unused]] = plain<decltype(operands)>;
   using movers = list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
-                                     stl::declval<binding_site<Policy, Slot, Tile>>()))...>;
+                                     stl::declval<site_in<list, Policy, Slot, Tile>>()))...>;
   return movers{
-      {detail::at<Slot>(operands).bind(binding_site<Policy, Slot, Tile>{tile, shared})}...};
+      {detail::at<Slot>(operands).bind(site_in<list, Policy, Slot, Tile>{tile, shared})}...};
 }
 
 template <class Policy, class Op, class Tile, class Operands>

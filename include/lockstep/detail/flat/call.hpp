@@ -7,7 +7,9 @@
 #include "../launch/host.hpp"
 #include "../operand/discard.hpp"
 #include "../operand/iterator.hpp"
+#include "../operand/packed.hpp"
 #include "../operand/position.hpp"
+#include "../operand/random.hpp"
 #include "../operand/scalar.hpp"
 #include "../reduce/host.hpp"
 #include "../reduce/launcher.hpp"
@@ -75,7 +77,7 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
 
   LOCKSTEP_ANY_CALLEE
   template <bool Compact, class Executor, class Operands, class Op>
-  LOCKSTEP_LAUNCHING status run(Executor& executor, const Operands& operands, const Op& op) const {
+  LOCKSTEP_LAUNCHING status run(Executor& executor, Operands& operands, const Op& op) const {
     const auto facts = operands.template describe<operand_facts>();
     status checked = check_flat(facts.data(), Operands::inputs, Operands::total, count.maximum);
     if constexpr (flat_map<Count>::reads_memory) {
@@ -92,6 +94,7 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
     if (!checked.ok() || (count.maximum == 0 && !Operands::reduces)) {
       return checked;
     }
+    operands.set_count(count.maximum);
     device_facts device{};
     if (status opened = executor.open(device); !opened.ok()) {
       return opened;

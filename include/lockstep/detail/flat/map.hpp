@@ -42,6 +42,8 @@ struct run_tile {
   LOCKSTEP_DEVICE run_spot packet(int k) const { return {k * V}; }
   LOCKSTEP_DEVICE run_spot single(int k) const { return {packets * V + k}; }
 
+  static LOCKSTEP_DEVICE bool is_contiguous(int /*slot*/, run_spot /*spot*/) { return true; }
+
   LOCKSTEP_DEVICE int64_t base() const { return first; }
   LOCKSTEP_DEVICE int offset_of(int /*slot*/, run_spot spot, int j) const { return spot.item + j; }
 

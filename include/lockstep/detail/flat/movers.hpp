@@ -31,7 +31,7 @@ struct direct_mover : packing_mover<T> {
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& group) const {
-    if (prefetched_bytes > 0 && group.thread == 0) {
+    if (stl::is_const_v<T> && prefetched_bytes > 0 && group.thread == 0) {
       ptx::bulk_prefetch(data, prefetched_bytes);
     }
   }

@@ -75,7 +75,11 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
   for (int k = 0; k < Operands::total; ++k) {
     sizes[k] = Operands::carried_bytes(k);
   }
-  return describe_types(sizes, Operands::inputs, Operands::total, Operands::itemwise());
+  flat_types types = describe_types(sizes, Operands::inputs, Operands::total, Operands::itemwise());
+  if (types.input_bytes + types.output_bytes == 0) {
+    types.packet_items = Operands::sizeless_packet_items();
+  }
+  return types;
 }
 
 LOCKSTEP_HOST_DEVICE constexpr int packet_items_of(const flat_types& types, route path) {

@@ -15,7 +15,10 @@ enum class reach : unsigned char {
   total,       // an element that the results of many items are combined into
   per_row,     // an element that the first item of a row is stored in
   positions,   // a number, counted from `start`. The offset is the item's row-major position.
-  coordinates  // a number. The offset is the item's coordinate along `axis`.
+  coordinates, // a number. The offset is the item's coordinate along `axis`.
+  bits,        // some `bits`, from bit `start` at `address` on. The offset is as for positions.
+  taken,       // an element of a source view, together with an index
+  indices      // that index. These facts follow those of the last output.
 };
 
 struct operand_facts {
@@ -25,6 +28,7 @@ struct operand_facts {
   int alignment = 1;
   int64_t start = 0;
   int axis = 0;
+  int bits = 0;
   bool carried = false; // whether the elements travel as bytes
 };
 
@@ -33,6 +37,11 @@ struct layout;
 /// The facts of a tensor. Any other operand of a strided call has no shape.
 struct strided_facts : operand_facts {
   const layout* shape = nullptr;
+  const layout* source = nullptr; // of a taken view, whose own stride along the taken axis is 0
+  int64_t index_step = 0;         // about how far apart its indices lead
+  int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
+  int owner = 0;                  // the slot that indices belong to
+  bool adds = false;              // whether results are added atomically
 };
 
 /// The facts of a tensor that does not give a call its shape.
@@ -55,9 +64,17 @@ LOCKSTEP_HOST_DEVICE bool condenses(const operand_facts& operand) {
   return operand.picks == reach::total || operand.picks == reach::per_row;
 }
 
+/// Positions may have one element besides, which they depend on.
 LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
-  return operand.picks == reach::elements || operand.picks == reach::one_element ||
-         condenses(operand);
+  return operand.size > 0 && operand.picks != reach::none;
+}
+
+/// How many of `count` facts are those of inputs and outputs.
+inline int slots_among(const strided_facts* operands, int count) {
+  while (operands[count - 1].picks == reach::indices) {
+    --count;
+  }
+  return count;
 }
 
 inline bool is_view_target(const strided_facts& operand) {

@@ -1,5 +1,5 @@
-// What a call asks of an operand. Each kind answers in its own file. Nothing has a default, but
-// that only reductions have a scope.
+// What a call asks of an operand. Each kind answers in its own file. No member has a default. The
+// traits below do: they are for what few kinds have.
 //
 // A call gives each item an offset in each operand. The kind says what that offset means.
 //
@@ -7,6 +7,7 @@
 //   argument                            inputs: the type that the op gets
 //   facts()                             for the checks and the plan: see facts.hpp
 //   placed(placement)                   strided and batched calls: the operand of one launch
+//   set_count(items)                    if it has this: how many items the whole call has
 //
 // What `adopt` returns to a flat call, or `placed` to the others, is passed to the kernel. It has:
 //
@@ -50,6 +51,19 @@ enum class scope : unsigned char { none, whole, each };
 template <class Operand>
 inline constexpr scope scope_of = scope::none;
 
+/// Whether each item has a second offset in this operand, which picks its index. Such a kind has
+/// `index_facts()`.
+template <class Operand>
+inline constexpr bool is_indexed = false;
+
+/// The element size of a tensor that has a mover of its own. Packets are as wide as it allows.
+template <class Operand>
+inline constexpr int addressed_bytes = 0;
+
+/// Items that share one access or one computation. They make a packet if no element size does.
+template <class Operand>
+inline constexpr int sharing_items = 1;
+
 /// Where something lies in the record of a batch's member.
 struct record_field {
   int offset; // in bytes
@@ -67,6 +81,7 @@ struct placement {
   int64_t origin = 0;   // the offset that becomes 0
   record_field field{}; // where the entries of the operand's list went
   int64_t member = 0;   // the member of a batch that becomes 0
+  int64_t index = 0;    // the second offset that becomes 0
 };
 
 struct host_site {
@@ -94,14 +109,20 @@ LOCKSTEP_EITHER_SIDE const T& at(const cell<At, T>& found) {
 template <size_t At, class List>
 using type_at = plain<decltype(detail::at<At>(stl::declval<List&>()))>;
 
+template <class Operand>
+using takes_count = decltype(stl::declval<Operand&>().set_count(0));
+
 template <int Inputs, class Slots, class... Operands>
 struct operand_list;
 
-/// The operands of a call, or their movers. Slots count the inputs first, then the outputs.
+/// The operands of a call, or their movers. Slots count the inputs first, then the outputs. Each
+/// has a column of offsets, and the columns of any indices follow those.
 template <int Inputs, size_t... Slot, class... Operands>
 struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Slot, Operands>... {
   static constexpr int inputs = Inputs;
   static constexpr int total = sizeof...(Slot);
+  static constexpr int columns = (total + ... + int{is_indexed<Operands>});
+  static constexpr bool addresses = ((addressed_bytes<Operands> > 0) || ...);
   static constexpr bool reduces = ((scope_of<Operands> != scope::none) || ...);
   static constexpr bool reduces_each = ((scope_of<Operands> == scope::each) || ...);
   using input_indices = stl::make_index_sequence<size_t{Inputs}>;
@@ -117,8 +138,26 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
 
   LOCKSTEP_ANY_CALLEE
   template <class Facts>
-  LOCKSTEP_HOST_DEVICE stl::array<Facts, sizeof...(Slot)> describe() const {
-    return {Facts{detail::at<Slot>(*this).facts()}...};
+  LOCKSTEP_HOST_DEVICE stl::array<Facts, size_t{columns}> describe() const {
+    stl::array<Facts, size_t{columns}> all{Facts{detail::at<Slot>(*this).facts()}...};
+    if constexpr (columns > total) {
+      (describe_indices(all.data(), detail::at<Slot>(*this), int{Slot}), ...);
+    }
+    return all;
+  }
+
+  LOCKSTEP_HOST_DEVICE void set_count([[maybe_unused]] int64_t items) {
+    (tell_count(detail::at<Slot>(*this), items), ...);
+  }
+
+  /// The column of an operand's second offsets, or its own if it has none.
+  static LOCKSTEP_HOST_DEVICE constexpr int index_column(int slot) {
+    const bool indexed[] = {is_indexed<Operands>..., false};
+    int column = total;
+    for (int k = 0; k < slot; ++k) {
+      column += indexed[k] ? 1 : 0;
+    }
+    return indexed[slot] ? column : slot;
   }
 
   template <class Facts>
@@ -131,11 +170,42 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
     return sizes[slot];
   }
 
+  /// The size of an element that moves in packets, by any mover.
+  static LOCKSTEP_HOST_DEVICE constexpr int element_bytes(int slot) {
+    const int sizes[] = {(Operands::carried_bytes + addressed_bytes<Operands>)..., 0};
+    return sizes[slot];
+  }
+
+  /// The items in a packet, if no operand has an element size.
+  static LOCKSTEP_HOST_DEVICE constexpr int sizeless_packet_items() {
+    int most = 1;
+    ((most = larger(most, sharing_items<Operands>)), ...);
+    return itemwise() ? 1 : most;
+  }
+
   static LOCKSTEP_HOST_DEVICE constexpr bool itemwise() { return (Operands::itemwise || ...); }
 
   /// An iterator's own copy constructor may read memory too.
   static LOCKSTEP_HOST_DEVICE constexpr bool binding_reads() {
     return ((Operands::binding_reads || !stl::is_trivially_copyable_v<Operands>) || ...);
+  }
+
+private:
+  template <class Operand>
+  static void describe_indices([[maybe_unused]] strided_facts* all,
+                               [[maybe_unused]] const Operand& operand, [[maybe_unused]] int slot) {
+    if constexpr (is_indexed<Operand>) {
+      all[index_column(slot)] = operand.index_facts();
+      all[index_column(slot)].owner = slot;
+    }
+  }
+
+  template <class Operand>
+  static LOCKSTEP_HOST_DEVICE void tell_count([[maybe_unused]] Operand& operand,
+                                              [[maybe_unused]] int64_t items) {
+    if constexpr (compiles<takes_count, Operand>) {
+      operand.set_count(items);
+    }
   }
 };
 
@@ -145,8 +215,9 @@ using list_of = operand_list<Inputs, stl::index_sequence_for<Operands...>, Opera
 /// The operands with `origins` as their offsets 0.
 template <class Operands>
 auto placed_at(const Operands& operands, const int64_t* origins) {
-  return operands.map(
-      [origins](const auto& operand, int slot) { return operand.placed({origins[slot]}); });
+  return operands.map([origins](const auto& operand, int slot) {
+    return operand.placed({origins[slot], {}, 0, origins[Operands::index_column(slot)]});
+  });
 }
 
 } // namespace detail

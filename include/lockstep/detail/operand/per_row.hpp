@@ -49,7 +49,7 @@ struct per_row_operand {
 
   template <class Policy, int Slot, class Tile>
   LOCKSTEP_DEVICE per_row_mover<T, Slot, Tile>
-  bind(const binding_site<Policy, Slot, Tile>& site) const {
+  bind(const binding_site<Policy, Slot, Tile, Slot>& site) const {
     return {{}, data + origin, site.tile};
   }
 

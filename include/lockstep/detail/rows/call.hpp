@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_ROWS_CALL_HPP
 
 #include "../flat/call.hpp"
+#include "../operand/atomic.hpp"
 #include "../operand/per_row.hpp"
 #include "../strided/opening.hpp"
 #include "checks.hpp"
@@ -29,7 +30,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// For a call that has passed its checks, on a launcher that is open. A hollow box has the totals
 /// of a call without items, and may be empty itself.
 template <bool Compact, class Launcher, class Operands, class Program>
-status launch_rows(Launcher& launcher, device_facts device, const row_box<Operands::total>& call,
+status launch_rows(Launcher& launcher, device_facts device, const row_box<Operands::columns>& call,
                    bool hollow, const Operands& operands, const Program& program) {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
@@ -47,8 +48,8 @@ status launch_rows(Launcher& launcher, device_facts device, const row_box<Operan
       Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
       Wholes::total_bytes, Eaches::total_bytes, Compact};
   scratch_space<Launcher> scratch(launcher);
-  row_planner<Operands::total> planner(call.space, call.facts.data(), types, scratch.room(),
-                                       device);
+  row_planner<Operands::columns> planner(call.space, call.facts.data(), types, scratch.room(),
+                                         device);
   // Identities take at most one block for four totals.
   if (!planner.fits() || (hollow && call.space.count / 4 > max_blocks)) {
     return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
@@ -79,7 +80,7 @@ struct rows_call : call_of<family::rows> {
   Summaries summaries;
 
   template <bool Compact, class Executor, class Operands, class Op>
-  status run([[maybe_unused]] Executor& executor, [[maybe_unused]] const Operands& operands,
+  status run([[maybe_unused]] Executor& executor, [[maybe_unused]] Operands& operands,
              const Op& op) const {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
@@ -94,9 +95,8 @@ struct rows_call : call_of<family::rows> {
 
 private:
   template <bool Compact, class Executor, class Operands, class Program>
-  static status check_and_run(Executor& executor, const Operands& operands,
-                              const Program& program) {
-    row_box<Operands::total> call{operands.template describe<strided_facts>()};
+  static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
+    row_box<Operands::columns> call{operands.template describe<strided_facts>()};
     status result = call.check(Operands::inputs);
     const bool hollow = call.space.count == 0;
     device_facts device{};
@@ -107,6 +107,7 @@ private:
     if (!result.ok() || (hollow && !Operands::reduces)) {
       return result;
     }
+    operands.set_count(hollow ? 0 : call.space.count);
     if constexpr (is_host<Executor>) {
       result = host_rows<Operands, Program>(call.space, call.facts.data(), operands, program)
                    .run(hollow);

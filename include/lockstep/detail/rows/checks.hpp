@@ -35,8 +35,9 @@ struct row_box {
   /// Leaves a box whose other axes are simplified, or one whose count is 0.
   status check(int inputs) {
     layout shape;
-    status checked = find_shape(shape, facts.data(), inputs, K);
-    if (!checked.ok() && lacks_per_row(shape, inputs)) {
+    const int total = slots_among(facts.data(), K);
+    status checked = find_shape(shape, facts.data(), inputs, total);
+    if (!checked.ok() && lacks_per_row(shape, inputs, total)) {
       return refusal(checked.message(), "; an output with one element for each row needs per_row");
     }
     if (checked.ok() && shape.rank == 0) {
@@ -52,7 +53,7 @@ struct row_box {
     if (checked.ok() && !shape.is_empty()) {
       checked = detail::lay_over(space, shape, facts.data(), inputs);
       if (checked.ok()) {
-        arrange(shape.extents[shape.rank - 1], leading_view(facts.data(), inputs, K));
+        arrange(shape.extents[shape.rank - 1], leading_view(facts.data(), inputs, total));
       }
     }
     return checked;
@@ -60,8 +61,8 @@ struct row_box {
 
 private:
   /// Whether an ordinary output has one element for each row of an input.
-  [[nodiscard]] bool lacks_per_row(const layout& shape, int inputs) const {
-    for (int k = inputs; k < K && shape.rank > 0; ++k) {
+  [[nodiscard]] bool lacks_per_row(const layout& shape, int inputs, int total) const {
+    for (int k = inputs; k < total && shape.rank > 0; ++k) {
       const layout* const own = condenses(facts.data()[k]) ? nullptr : facts.data()[k].shape;
       for (int n = 0; n < inputs && own != nullptr; ++n) {
         const layout* const whole = facts.data()[n].shape;
@@ -78,7 +79,7 @@ private:
   void arrange(int64_t length, int leader) {
     box<K> rows{};
     rows.append(space, length > 1 ? ~1U : ~0U);
-    rows.simplify(leader);
+    rows.simplify(leader, facts.data()[leader].index_step);
     space.rank = 1;
     space.count = space.extents[0] = length;
     for (int k = 0; k < K; ++k) {

@@ -84,6 +84,9 @@ struct row_tile {
   }
   LOCKSTEP_DEVICE bool starts_row(const spot& at) const { return first_piece && at.x == 0; }
 
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot& /*at*/) const { return map.steps[k] == 1; }
+  LOCKSTEP_DEVICE bool is_constant(int k, const spot& /*at*/) const { return map.steps[k] == 0; }
+
   static LOCKSTEP_DEVICE int64_t base() { return 0; }
   LOCKSTEP_DEVICE int64_t offset_of(int k, const spot& at, int j) const {
     return row_offset(k, at) + (at.x + j) * map.steps[k];

@@ -15,7 +15,7 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packet_items() {
   int widest = 0;
   bool even = !Operands::itemwise();
   for (int k = 0; k < Operands::total; ++k) {
-    const int size = Operands::carried_bytes(k);
+    const int size = Operands::element_bytes(k);
     narrowest =
         size > 0 && (k < Operands::inputs || widest == 0) ? smaller(narrowest, size) : narrowest;
     widest = larger(widest, size);
@@ -23,7 +23,8 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packet_items() {
   }
   // View targets have a lane for each item.
   const int lanes = 1 << floor_log2(larger(128 / larger(eaches_of<Operands>::total_bytes, 1), 1));
-  return widest == 0 || !even
+  return widest == 0 ? smaller(Operands::sizeless_packet_items(), lanes)
+         : !even
              ? 1
              : smaller(smaller(16 / narrowest, 64 / widest), smaller(lanes, widest > 1 ? 8 : 16));
 }
@@ -45,7 +46,7 @@ struct row_policy {
   static constexpr bool uses_bulk_copy = holds;
   static constexpr int shared_bytes = planned_shared;
 
-  using tile_type = row_tile<Operands::total, stl::conditional_t<holds, int, int64_t>>;
+  using tile_type = row_tile<Operands::columns, stl::conditional_t<holds, int, int64_t>>;
 
   template <int Slot, class T>
   static LOCKSTEP_DEVICE row_mover<T, Slot, tile_type, Path> carry(T* data, const tile_type& tile,

@@ -35,7 +35,6 @@ struct row_passes;
 /// The passes over one tile.
 template <class Policy, class Program, class Movers, size_t... N, size_t... M>
 struct row_passes<Policy, Program, Movers, stl::index_sequence<N...>, stl::index_sequence<M...>> {
-  static constexpr int K = Movers::total;
   static constexpr int V = Policy::packet_items;
   static constexpr int depth =
       row_packets_in_flight(Policy::path == route::reread_rows, Policy::regular,
@@ -129,7 +128,7 @@ private:
           step, type_list<typename type_at<N, Movers>::argument..., const Results&...>{});
       using total = typename decltype(rule)::total;
       const lone_reduction<decltype(rule)> join{rule};
-      const row_map<K>& map = tile.map;
+      const auto& map = tile.map;
       const int pieces = map.count_of(map.pieces);
       const bool relays = !Policy::holds && map.relays;
       const auto relayed = [&] {

@@ -66,7 +66,8 @@ struct row_tiler {
     for (int k = 0; k < K; ++k) {
       map.steps[k] = space.strides[k][0];
       map.row_steps[k] = space.strides[k][arrays.y];
-      sides[k < types.inputs ? 0 : 1] += arrays.streams(k) ? operands[k].size : 0;
+      sides[k < types.inputs ? 0 : 1] +=
+          arrays.streams(k) || operands[k].picks == reach::taken ? operands[k].size : 0;
     }
     item_bytes = larger(larger(sides[0], sides[1]), 1);
     const int64_t busy = int64_t{device.multiprocessors} * measured.busy_row_threads;

@@ -14,7 +14,7 @@ inline constexpr int level_terms = 256;
 
 template <class Operands, int V>
 class row_totals {
-  static constexpr int K = Operands::total;
+  static constexpr int K = Operands::columns;
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
   using total = typename Eaches::total;
@@ -23,7 +23,7 @@ class row_totals {
   };
   /// The op's pass has the summaries' results among its inputs.
   template <class Movers>
-  static constexpr size_t extra = Movers::total - K;
+  static constexpr size_t extra = Movers::total - Operands::total;
 
 public:
   LOCKSTEP_DEVICE row_totals(const Operands& operands, const row_map<K>& map)

@@ -28,10 +28,12 @@ struct box {
     }
   }
 
-  /// Walks operand `leader` forward and in memory order, then merges axes.
-  void simplify(int leader) {
+  /// Walks operand `leader` forward and in memory order, then merges axes. If it has indices, its
+  /// stride of 0 stands for `index_step`.
+  void simplify(int leader, int64_t index_step = 0) {
+    const int64_t still = index_step > 0 ? index_step : largest_count;
     const auto key = [&](int axis) {
-      return strides[leader][axis] == 0 ? largest_count : strides[leader][axis];
+      return strides[leader][axis] == 0 ? still : strides[leader][axis];
     };
     for (int axis = 0; axis < rank; ++axis) {
       if (strides[leader][axis] < 0) {

@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_STRIDED_CALL_HPP
 
 #include "../flat/call.hpp"
-#include "../operand/shaped_total.hpp"
+#include "../operand/atomic.hpp"
 #include "fold_plan.hpp"
 #include "fold_policy.hpp"
 #include "host.hpp"
@@ -17,7 +17,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// A call that has passed its checks, on an executor that is open.
 template <bool Compact, class Operands, class Op>
 struct strided_job {
-  static constexpr int K = Operands::total;
+  static constexpr int K = Operands::columns;
   const Operands& operands;
   const strided_facts* facts;
   const device_facts& device;
@@ -25,7 +25,7 @@ struct strided_job {
 
   template <class Executor>
   status map([[maybe_unused]] Executor& executor, const box<K>& space) const {
-    if constexpr (!Compact || is_host<Executor>) {
+    if constexpr ((!Compact || is_host<Executor>) && !Operands::addresses) {
       if (detail::is_flat(space, facts)) {
         return detail::run_flat<false>(executor, device, tuned{},
                                        detail::placed_at(operands, space.origins),
@@ -53,7 +53,7 @@ struct strided_job {
       return {};
     } else {
       const auto placed = detail::placed_at(operands, space.origins);
-      if constexpr (!Compact && !Operands::reduces_each) {
+      if constexpr (!Compact && !Operands::reduces_each && !Operands::addresses) {
         if (!hollow && detail::is_flat(space, facts)) {
           return detail::reduce_flat<false>(executor, device, tuned{}, placed,
                                             fixed_count{space.count}, op);
@@ -91,20 +91,24 @@ private:
           launcher, planner.plan, placed, op);
     } else {
       using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
-      const strided_planner<K> planner(part, facts, Operands::inputs, usual::packet_items, device,
-                                       Compact);
-      return detail::launch_route<Compact, strided_policy, route::patches, route::linear>(
-          launcher, planner, placed, op);
+      strided_planner<K> planner(part, facts, Operands::inputs, usual::packet_items, device,
+                                 Compact);
+      using narrow = strided_policy<route::scatters, decltype(placed)>;
+      if constexpr (!Compact && narrow::possible) {
+        planner.consider_scattering(narrow::packet_items);
+      }
+      return detail::launch_route<Compact, strided_policy, route::scatters, route::patches,
+                                  route::linear>(launcher, planner, placed, op);
     }
   }
 };
 
 struct strided_call : call_of<family::strided> {
   template <bool Compact, class Executor, class Operands, class Op>
-  static status run(Executor& executor, const Operands& operands, const Op& op) {
+  static status run(Executor& executor, Operands& operands, const Op& op) {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
-    constexpr int K = Operands::total;
+    constexpr int K = Operands::columns;
     auto facts = operands.template describe<strided_facts>();
     box<K> space;
     status result = detail::make_box(space, facts.data(), Operands::inputs);
@@ -117,6 +121,7 @@ struct strided_call : call_of<family::strided> {
     if (!result.ok() || (hollow && !Operands::reduces)) {
       return result;
     }
+    operands.set_count(hollow ? 0 : space.count);
     const strided_job<Compact, Operands, Op> job{operands, facts.data(), device, op};
     if constexpr (Operands::reduces) {
       return job.reduce(executor, space, hollow);

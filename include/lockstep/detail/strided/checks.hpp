@@ -2,11 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_CHECKS_HPP
 #define LOCKSTEP_DETAIL_STRIDED_CHECKS_HPP
 
-#include "../call/checks.hpp"
-#include "box.hpp"
-#include "overlap.hpp"
-
-#include <cstring>
+#include "box_bytes.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -24,7 +20,8 @@ inline int leading_view(const strided_facts* operands, int inputs, int total) {
     const layout* shape = operands[k].shape;
     double elements = shape != nullptr ? 1 : -1;
     for (int axis = 0; shape != nullptr && axis < shape->rank; ++axis) {
-      elements *= shape->strides[axis] != 0 ? static_cast<double>(shape->extents[axis]) : 1;
+      const bool varies = shape->strides[axis] != 0 || operands[k].picks == reach::taken;
+      elements *= varies ? static_cast<double>(shape->extents[axis]) : 1;
     }
     leader = elements > most ? k : leader;
     most = larger(most, elements);
@@ -145,71 +142,23 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
       space.strides[k][space.rank] =
           operand.shape != nullptr              ? operand.shape->broadcast_stride(axis, shape.rank)
           : operand.picks == reach::coordinates ? int64_t{axis_in(shape.rank, operand.axis) == axis}
-          : operand.picks == reach::positions   ? space.count
-                                                : 0;
+          : operand.picks == reach::positions || operand.picks == reach::bits ? space.count
+                                                                              : 0;
     }
     space.extents[space.rank++] = shape.extents[axis];
     space.count *= shape.extents[axis];
   }
 }
 
-/// Whether two elements of an output that condenses are the same.
-inline verdict totals_repeat(const layout* target) {
-  layout varying;
-  for (int axis = 0; target != nullptr && axis < target->rank; ++axis) {
-    if (target->extents[axis] > 1) {
-      varying.strides[varying.rank] = target->strides[axis];
-      varying.extents[varying.rank++] = target->extents[axis];
-    }
-  }
-  return repeats(varying.strides, varying.rank, varying.extents);
-}
-
-/// Operands laid over a box, for check_operands.
-template <int K>
-struct box_shapes {
-  const box<K>& space;
-  const strided_facts* operands;
-  int inputs;
-  footprint bytes[size_t{K}] = {};
-
-  const char* fault(int k) {
-    const strided_facts& operand = operands[k];
-    const char* own = fault_of(operand, is_memory(operand) ? 1 : space.count);
-    if (own != nullptr || !is_memory(operand)) {
-      return own;
-    }
-    bytes[k] = {operand.address, operand.size, space.strides[k]};
-    if (!bytes[k].measure(space.rank, space.extents)) {
-      return " does not fit in the address space";
-    }
-    const verdict found = k < inputs ? verdict::no
-                          : condenses(operand)
-                              ? totals_repeat(operand.shape)
-                              : repeats(space.strides[k], space.rank, space.extents);
-    return found == verdict::no    ? nullptr
-           : found == verdict::yes ? " has several items on one element"
-                                   : " may have several items on one element: the strides are too "
-                                     "irregular to rule that out";
-  }
-
-  [[nodiscard]] verdict overlap(int a, int b) const {
-    return same(a, b) ? verdict::yes : overlaps(bytes[a], bytes[b], space.rank, space.extents);
-  }
-
-  [[nodiscard]] bool same(int a, int b) const {
-    return bytes[a].address == bytes[b].address && bytes[a].size == bytes[b].size &&
-           std::memcmp(space.strides[a], space.strides[b],
-                       sizeof(int64_t) * static_cast<size_t>(space.rank)) == 0;
-  }
-};
-
 /// Lays the operands over a shape that they suit and that is not empty, and checks their bytes.
 template <int K>
 status lay_over(box<K>& space, const layout& shape, const strided_facts* operands, int inputs) {
   space.count = 1;
   fill_box(space, shape, operands);
-  return detail::check_operands(operands, inputs, K, box_shapes<K>{space, operands, inputs});
+  const int total = slots_among(operands, K);
+  box_shapes<K> shapes{space, operands, inputs};
+  const status checked = detail::check_operands(operands, inputs, total, shapes);
+  return checked.ok() ? shapes.check_indices(total) : checked;
 }
 
 /// Finds the call's shape, and checks each view on its own and against that. The first `inputs` of
@@ -234,12 +183,14 @@ inline status find_shape(layout& shape, const strided_facts* operands, int input
 template <int K>
 status make_box(box<K>& space, const strided_facts* operands, int inputs) {
   layout shape;
-  status checked = find_shape(shape, operands, inputs, K);
+  const int total = slots_among(operands, K);
+  status checked = find_shape(shape, operands, inputs, total);
   space.count = 0;
   if (checked.ok() && !shape.is_empty()) {
     checked = detail::lay_over(space, shape, operands, inputs);
     if (checked.ok()) {
-      space.simplify(leading_view(operands, inputs, K));
+      const int leader = leading_view(operands, inputs, total);
+      space.simplify(leader, operands[leader].index_step);
     }
   }
   return checked;
@@ -264,17 +215,6 @@ status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
   }
   space.count = leader < 0 ? 0 : space.count;
   return checked;
-}
-
-/// For operands that have passed their checks.
-template <int K>
-byte_span span_in(const box<K>& space, const strided_facts* operands, int k) {
-  const strided_facts& operand = operands[k];
-  footprint bytes{operand.address + static_cast<uint64_t>(space.origins[k] * operand.size),
-                  operand.size, space.strides[k]};
-  return is_memory(operand) && bytes.measure(space.rank, space.extents)
-             ? byte_span{bytes.low, bytes.high}
-             : byte_span{};
 }
 
 /// Refuses a view that is known to lie elsewhere than in `memory`.

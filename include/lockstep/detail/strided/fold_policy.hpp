@@ -173,7 +173,7 @@ struct fold_policy {
   /// A power of two, for which the lanes of a round fit in the cells.
   static constexpr int packet_items =
       Path == route::compact ? 1
-                             : smaller(larger(detail::strided_packet_items<Operands>(), 1),
+                             : smaller(detail::strided_packet_items<Operands>(),
                                        1 << floor_log2(larger(capacity / fold_threads, 1)));
   static constexpr int loaded_bytes = packet_items * types.input_bytes;
   static constexpr int most_depth = reducing_packets_in_flight(loaded_bytes);
@@ -186,8 +186,8 @@ struct fold_policy {
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = 0;
 
-  using tile_type = stl::conditional_t<regular, regular_fold_tile<Operands::total, packet_items>,
-                                       located_fold_tile<Operands::total, packet_items>>;
+  using tile_type = stl::conditional_t<regular, regular_fold_tile<Operands::columns, packet_items>,
+                                       located_fold_tile<Operands::columns, packet_items>>;
   using collector = fold_collector<eaches_of<Operands>, tile_type, packet_items>;
 
   template <int Slot, class T>

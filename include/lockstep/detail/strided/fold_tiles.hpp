@@ -147,6 +147,12 @@ struct regular_fold_tile : fold_rounds<K, V> {
            this->index_in(this->folds.rounds - 1) + V > count();
   }
 
+  // The items that are not live may lie outside the operand.
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& spot) const {
+    return step(k) == 1 && spot.live == (1U << V) - 1;
+  }
+  LOCKSTEP_DEVICE bool is_constant(int k, const spot_type& /*spot*/) const { return step(k) == 0; }
+
   LOCKSTEP_DEVICE int64_t base() const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
     return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);

@@ -16,6 +16,15 @@ struct stepping {
   target_for<Sequence> operator[](int64_t i) { return sequence[i * step]; }
 };
 
+/// The same for a sequence that takes two offsets.
+template <class Sequence>
+struct stepping_twice {
+  Sequence sequence;
+  int64_t step;
+  int64_t index_step;
+  auto operator[](int64_t i) const { return sequence.at(i * step, i * index_step); }
+};
+
 /// The offsets of one item of a box.
 template <int K>
 struct corner {
@@ -49,7 +58,13 @@ template <int K, class Operands>
 auto row_from(const corner<K>& start, const box<K>& space, const Operands& operands) {
   return detail::sequences_of(detail::placed_at(operands, start.of), {nullptr, 0, start.column})
       .map([&](const auto& sequence, int slot) {
-        return stepping<plain<decltype(sequence)>>{sequence, space.strides[slot][0]};
+        using Sequence = plain<decltype(sequence)>;
+        if constexpr (is_indexed<Sequence>) {
+          return stepping_twice<Sequence>{sequence, space.strides[slot][0],
+                                          space.strides[Operands::index_column(slot)][0]};
+        } else {
+          return stepping<Sequence>{sequence, space.strides[slot][0]};
+        }
       });
 }
 

@@ -50,13 +50,15 @@ struct any_integer : any_number {
 /// The bytes of one operand. `strides` count elements.
 struct footprint {
   uint64_t address;
-  int size;
-  const int64_t* strides;
+  int64_t size; // of an element
+  int rank = 0;
+  const int64_t* extents = nullptr;
+  const int64_t* strides = nullptr;
   uint64_t low = 0;  // its first byte
   uint64_t high = 0; // one past its last
 
   /// Sets `low` and `high` for extents above 0. False if those bytes cannot all exist.
-  bool measure(int rank, const int64_t* extents) {
+  bool measure() {
     uint64_t before = 0;
     auto after = static_cast<uint64_t>(size);
     for (int axis = 0; axis < rank; ++axis) {

@@ -43,6 +43,10 @@ struct linear_tile {
     }
   }
 
+  LOCKSTEP_DEVICE bool is_constant(int k, const linear_spot<K>& spot) const {
+    return step(k) == 0 && spot.left_in_row >= V;
+  }
+
   /// Whether the packet is contiguous, with at least 4 more items of its row on either side. Only
   /// in long rows, where most warps can agree on it.
   LOCKSTEP_DEVICE bool is_amid_run(int k, const linear_spot<K>& spot) const {
@@ -71,6 +75,9 @@ struct linear_tile {
       visit(map.dense[k] ? first + static_cast<uint32_t>(item) : spot_at(item).at.of[k]);
     }
   }
+
+  LOCKSTEP_DEVICE int sampled_items() const { return packets * V; }
+  LOCKSTEP_DEVICE linear_spot<K> sample(int item) const { return spot_at(item); }
 
   LOCKSTEP_DEVICE int64_t base() const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const linear_spot<K>& spot, int j) const {

@@ -22,9 +22,11 @@ struct strided_mover : packing_mover<T> {
   /// A thread has few loads in flight while it locates packets. Prefetching keeps memory busy
   /// anyway.
   template <class Group>
-  LOCKSTEP_DEVICE void prefetch(Group& group) const {
-    tile.for_each_line(Slot, larger(128 / size_of<T>, 1), group.thread, group.threads,
-                       [&](uint32_t offset) { ptx::prefetch(at(offset)); });
+  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
+    if constexpr (stl::is_const_v<T>) {
+      tile.for_each_line(Slot, larger(128 / size_of<T>, 1), group.thread, group.threads,
+                         [&](uint32_t offset) { ptx::prefetch(at(offset)); });
+    }
   }
 
   template <int V, class Spot>

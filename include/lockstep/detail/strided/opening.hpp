@@ -12,9 +12,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// The last checks of a call whose box has been made. An empty box with reductions becomes a
 /// hollow one. Opens the executor, unless nothing is to be done.
 template <class Operands, bool UsesScratch, class Executor>
-status open_for_box(Executor& executor, device_facts& device, box<Operands::total>& space,
+status open_for_box(Executor& executor, device_facts& device, box<Operands::columns>& space,
                     strided_facts* operands) {
-  constexpr int K = Operands::total;
+  constexpr int K = Operands::columns;
   status result;
   if (space.count == 0) {
     if constexpr (Operands::reduces) {
@@ -25,14 +25,21 @@ status open_for_box(Executor& executor, device_facts& device, box<Operands::tota
   }
   if constexpr (UsesScratch) {
     const auto span = [&](int k) { return detail::span_in(space, operands, k); };
+    const byte_span scratch = detail::scratch_span(executor);
     if (result.ok()) {
-      result = detail::check_scratch(detail::scratch_span(executor), Operands::inputs, K, span);
+      result = detail::check_scratch(scratch, Operands::inputs, Operands::total, span);
+    }
+    for (int k = Operands::total; k < K && result.ok(); ++k) {
+      if (scratch.meets(span(k))) {
+        result = refusal("the workspace overlaps ", name_in(operands, k, Operands::inputs));
+      }
     }
   }
   if (result.ok()) {
     result = executor.open(device);
   }
-  return result.ok() ? check_location(operands, Operands::inputs, K, device.ordinal) : result;
+  return result.ok() ? check_location(operands, Operands::inputs, Operands::total, device.ordinal)
+                     : result;
 }
 
 } // namespace LOCKSTEP_PER_BUILD

@@ -12,19 +12,22 @@ inline int64_t most_trials(int rank) {
   return rank <= 2 ? largest_count : 1 << 20;
 }
 
-/// For measured operands over the same extents.
-inline verdict overlaps(const footprint& a, const footprint& b, int rank, const int64_t* extents) {
+/// For operands that have been measured.
+inline verdict overlaps(const footprint& a, const footprint& b) {
   if (a.low >= b.high || b.low >= a.high) {
     return verdict::no;
   }
   // The address of an element of a, less that of an element of b.
   reachable_sums difference;
-  for (int axis = 0; axis < rank; ++axis) {
-    difference.add(a.strides[axis] * a.size, 0, extents[axis] - 1);
-    difference.add(-b.strides[axis] * b.size, 0, extents[axis] - 1);
+  for (int axis = 0; axis < a.rank; ++axis) {
+    difference.add(a.strides[axis] * a.size, 0, a.extents[axis] - 1);
+  }
+  for (int axis = 0; axis < b.rank; ++axis) {
+    difference.add(-b.strides[axis] * b.size, 0, b.extents[axis] - 1);
   }
   const auto apart = static_cast<int64_t>(a.address - b.address);
-  return difference.reaches(1 - a.size - apart, b.size - 1 - apart, most_trials(rank));
+  return difference.reaches(1 - a.size - apart, b.size - 1 - apart,
+                            most_trials(larger(a.rank, b.rank)));
 }
 
 /// Whether two items are the same element. Every extent is above 1.

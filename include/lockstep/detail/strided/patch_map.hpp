@@ -69,6 +69,10 @@ struct patch_tile {
   LOCKSTEP_DEVICE bool is_contiguous(int k, const patch_spot<K>& /*spot*/) const {
     return step(k) == 1;
   }
+  LOCKSTEP_DEVICE bool is_constant(int k, const patch_spot<K>& /*spot*/) const {
+    return step(k) == 0;
+  }
+
   LOCKSTEP_DEVICE bool is_amid_run(int k, const patch_spot<K>& spot) const {
     return step(k) == 1 && spot.x >= 4 && spot.x + V + 4 <= columns_to_end;
   }

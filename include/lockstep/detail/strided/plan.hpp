@@ -46,6 +46,16 @@ public:
     path = compact ? route::compact : suits_patches() ? route::patches : route::linear;
   }
 
+  /// Wide packets whose items are stored one by one make a request to memory for each.
+  void consider_scattering(int narrow_items) {
+    for (int k = inputs_; k < K && path == route::linear; ++k) {
+      if ((operands_[k].picks == reach::taken || operands_[k].adds) && !has_whole_packets(k)) {
+        path = route::scatters;
+        packet_items_ = narrow_items;
+      }
+    }
+  }
+
   template <route Path>
   [[nodiscard]] auto tiles() const {
     tiling<stl::conditional_t<Path == route::patches, patch_map<K>, linear_map<K>>> result{};
@@ -74,9 +84,10 @@ private:
   grid plan(linear_map<K>& map) const {
     const int threads = measured_.linear_threads;
     const int64_t row = space_.extents[0];
-    const int most_packets = path == route::compact ? 1
-                             : gathers_narrow()     ? measured_.gathering_packets
-                                                    : measured_.linear_packets;
+    const int most_packets = path == route::compact    ? 1
+                             : path == route::scatters ? measured_.scattering_packets
+                             : gathers_narrow()        ? measured_.gathering_packets
+                                                       : measured_.linear_packets;
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
@@ -184,17 +195,24 @@ private:
     return space_.is_aligned(k, operands_[k], rank, packet_items_);
   }
 
+  /// Whether each packet of a linear tile is contiguous and aligned in operand k.
+  [[nodiscard]] bool has_whole_packets(int k) const {
+    const strided_facts& operand = operands_[k];
+    if (!is_memory(operand)) {
+      return true;
+    }
+    if (operand.index_alignment * operand.size % access_width(packet_items_ * operand.size) != 0) {
+      return false;
+    }
+    return is_dense(k) ? is_aligned(k, 1)
+                       : space_.strides[k][0] == 1 && space_.extents[0] % packet_items_ == 0 &&
+                             is_aligned(k, space_.rank);
+  }
+
   /// Whether the linear kernel has to assemble some input's packets from narrow elements.
   [[nodiscard]] bool gathers_narrow() const {
     for (int k = 0; k < inputs_; ++k) {
-      if (!operands_[k].carried || operands_[k].size >= 4) {
-        continue;
-      }
-      const bool whole_packets = is_dense(k) ? is_aligned(k, 1)
-                                             : space_.strides[k][0] == 1 &&
-                                                   space_.extents[0] % packet_items_ == 0 &&
-                                                   is_aligned(k, space_.rank);
-      if (!whole_packets) {
+      if (operands_[k].carried && operands_[k].size < 4 && !has_whole_packets(k)) {
         return true;
       }
     }

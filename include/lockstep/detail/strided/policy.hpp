@@ -10,16 +10,37 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Items in one 16-byte access of the widest operand. 1 for odd sizes, and 0 if nothing is carried.
+/// Items in one 16-byte access of the widest operand. 1 for odd sizes.
 template <class Operands>
 LOCKSTEP_HOST_DEVICE constexpr int strided_packet_items() {
   int widest = 0;
   bool even = !Operands::itemwise();
   for (int k = 0; k < Operands::total; ++k) {
-    widest = larger(widest, Operands::carried_bytes(k));
-    even = even && access_width(Operands::carried_bytes(k)) == Operands::carried_bytes(k);
+    widest = larger(widest, Operands::element_bytes(k));
+    even = even && access_width(Operands::element_bytes(k)) == Operands::element_bytes(k);
   }
-  return widest == 0 ? 0 : even ? 16 / widest : 1;
+  return widest == 0 ? Operands::sizeless_packet_items() : even ? 16 / widest : 1;
+}
+
+/// The same in one word of the widest output that has a mover of its own, if there is one.
+template <class Operands>
+LOCKSTEP_HOST_DEVICE constexpr int scattered_packet_items() {
+  int items = detail::strided_packet_items<Operands>();
+  for (int k = Operands::inputs; k < Operands::total; ++k) {
+    if (const int size = Operands::element_bytes(k) - Operands::carried_bytes(k); size > 0) {
+      items = smaller(items, larger(4 / size, 1));
+    }
+  }
+  return items;
+}
+
+template <class Operands>
+LOCKSTEP_HOST_DEVICE constexpr bool carries_any() {
+  bool any = false;
+  for (int k = 0; k < Operands::total; ++k) {
+    any = any || Operands::carried_bytes(k) > 0;
+  }
+  return any;
 }
 
 /// The members mean what run_policy's do.
@@ -28,13 +49,17 @@ struct strided_policy {
   using schedule = one_tile;
   static constexpr route path = Path;
   static constexpr bool patches = Path == route::patches;
-  static constexpr bool possible = !patches || detail::strided_packet_items<Operands>() > 0;
+  static constexpr bool scatters = Path == route::scatters;
+  static constexpr int wide_items = detail::strided_packet_items<Operands>();
 
   static constexpr bool loops = Path != route::compact;
-  static constexpr int packet_items =
-      loops ? larger(detail::strided_packet_items<Operands>(), 1) : 1;
+  static constexpr int packet_items = scatters ? detail::scattered_packet_items<Operands>()
+                                      : loops  ? wide_items
+                                               : 1;
+  static constexpr bool possible =
+      patches ? detail::carries_any<Operands>() : !scatters || packet_items < wide_items;
   static constexpr int depth =
-      loops ? strided_packets_in_flight(packet_items, Operands::total, patches) : 1;
+      loops ? strided_packets_in_flight(scatters ? 1 : packet_items, Operands::total, patches) : 1;
   static constexpr bool has_singles = packet_items > 1;
   static constexpr bool releases_late = false;
   static constexpr residency resident{patches && Operands::reduces ? tuning{}.block_threads
@@ -47,8 +72,8 @@ struct strided_policy {
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
       // With the registers that totals take, too few loads are in flight without a prefetch.
-      return patch_mover<T, Slot, Operands::total, packet_items, Operands::reduces>(data, tile,
-                                                                                    shared);
+      return patch_mover<T, Slot, Operands::columns, packet_items, Operands::reduces>(data, tile,
+                                                                                      shared);
     } else {
       return strided_mover<T, Slot, Tile>{{}, data, tile};
     }

@@ -1,0 +1,97 @@
+// `view.take`: a tensor whose elements are picked by indices along one axis.
+#ifndef LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
+#define LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
+
+#include "operand.hpp"
+#include "taken_mover.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class T, class Index>
+struct taken_operand {
+  static constexpr int carried_bytes = 0;
+  static constexpr bool itemwise = !travels_as_bytes<T>;
+  static constexpr bool binding_reads = stl::is_const_v<T>; // its prefetch does
+
+  indexed_elements<T, Index> elements;
+
+  template <class Site>
+  LOCKSTEP_DEVICE auto bind(const Site& site) const {
+    using finder = element_finder<indexed_elements<T, Index>, Site>;
+    return stl::conditional_t<itemwise, picking_mover<finder>, taken_mover<finder>>{
+        {}, {elements, site}};
+  }
+
+  taken_operand on_host(host_site /*site*/) const { return *this; }
+
+  auto at(int64_t offset, int64_t j) const {
+    T* const own = elements.at(offset, j);
+    if constexpr (stl::is_const_v<T>) {
+      return own != nullptr ? *own : stl::remove_cv_t<T>{};
+    } else {
+      return if_inside<T>{own};
+    }
+  }
+};
+
+template <class T, class Index>
+inline constexpr bool is_indexed<taken_operand<T, Index>> = true;
+template <class T, class Index>
+inline constexpr int addressed_bytes<taken_operand<T, Index>> = size_of<T>;
+
+template <class T, class Index>
+struct shaped_taken_operand {
+  using argument = const T&;
+  T* data;
+  const Index* indices;
+  const taking& picks;
+
+  /// A source without elements is never touched.
+  strided_facts facts() const {
+    return {picks.source.is_empty() ? operand_facts{reach::taken}
+                                    : detail::facts_of_memory(reach::taken, data),
+            &picks.shape, &picks.source, picks.index_step,
+            static_cast<int>((picks.rule.step | picks.rule.jump) & 15)};
+  }
+
+  strided_facts index_facts() const {
+    return {detail::facts_of_memory(reach::indices, indices), &picks.indices};
+  }
+
+  indexed_elements<T, Index> elements(placement place) const {
+    return {data + place.origin, indices + place.index, picks.rule,
+            fast_divide_by_constant<uint64_t>{picks.rule.inner}};
+  }
+
+  taken_operand<T, Index> placed(placement place) const { return {elements(place)}; }
+};
+
+template <class T, class Index>
+inline constexpr bool is_indexed<shaped_taken_operand<T, Index>> = true;
+template <class T, class Index>
+inline constexpr int addressed_bytes<shaped_taken_operand<T, Index>> = size_of<T>;
+
+template <class T, class Index, class Use>
+struct kind_of<taken_view<T, Index>, Use, stl::enable_if_t<Use::call == family::strided>> {
+  static auto adopt([[maybe_unused]] const taken_view<T, Index>& given) {
+    if constexpr (!stl::is_integral_v<Index>) {
+      return rejected{};
+    } else if constexpr (Use::output && stl::is_const_v<T>) {
+      static_assert(sizeof(T) == 0, "lockstep: a taken output is const");
+      return rejected{};
+    } else if constexpr (!Use::output && !stl::is_default_constructible_v<T>) {
+      static_assert(sizeof(T) == 0, "lockstep: a taken input gives T{} for an index outside it, so "
+                                    "its elements need a default constructor");
+      return rejected{};
+    } else {
+      using element = stl::conditional_t<Use::output, T, const T>;
+      return shaped_taken_operand<element, Index>{given.data, given.indices, given.picks};
+    }
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP

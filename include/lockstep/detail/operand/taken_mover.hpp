@@ -1,0 +1,236 @@
+// The movers of tensors whose elements are found through indices, for any tile. A packet that has
+// one index, and is contiguous and aligned there, moves in one access.
+#ifndef LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
+#define LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
+
+#include "../../fast_divide_by_constant.hpp"
+#include "../device/mover.hpp"
+#include "../strided/taking.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// The elements of a taken view.
+template <class T, class Index>
+struct indexed_elements {
+  using element = T;
+  static constexpr bool has_indices = true;
+
+  T* data;
+  const Index* indices;
+  index_rule rule;
+  fast_divide_by_constant<uint64_t> inner;
+
+  /// Sets `offset` to where index j leads. False if that is outside the view.
+  template <class Offset>
+  LOCKSTEP_EITHER_SIDE bool find(Offset j, int64_t& offset) const {
+    const auto index = static_cast<uint64_t>(detail::to_count(indices[j]));
+    uint64_t found = index * static_cast<uint64_t>(rule.step);
+    if (rule.jump != 0) {
+      found += inner.divide(index) * static_cast<uint64_t>(rule.jump);
+    }
+    offset = static_cast<int64_t>(found);
+    return index < rule.limit;
+  }
+
+  /// Null if the index is outside.
+  template <class Offset>
+  LOCKSTEP_EITHER_SIDE T* at(Offset offset, Offset j) const {
+    int64_t further = 0;
+    return find(j, further) ? data + (further + offset) : nullptr;
+  }
+};
+
+/// The same for a view without indices.
+template <class T>
+struct plain_elements {
+  using element = T;
+  static constexpr bool has_indices = false;
+
+  T* data;
+
+  template <class Offset>
+  static LOCKSTEP_EITHER_SIDE bool find(Offset /*j*/, int64_t& offset) {
+    offset = 0;
+    return true;
+  }
+
+  template <class Offset>
+  LOCKSTEP_EITHER_SIDE T* at(Offset offset, Offset /*j*/) const {
+    return data + offset;
+  }
+};
+
+/// Finds the elements of a tile's packets. The tile's base is 0.
+template <class Elements, class Site>
+struct element_finder {
+  using T = typename Elements::element;
+  Elements elements;
+  typename Site::column column;
+  typename Site::index_column index_column;
+
+  LOCKSTEP_DEVICE element_finder(const Elements& all, const Site& site)
+      : elements(all), column{site.tile}, index_column{site.tile} {}
+
+  /// Null if the index is outside.
+  template <class Spot>
+  LOCKSTEP_DEVICE T* element(const Spot& spot, int j = 0) const {
+    return elements.at(column.of(spot, j), index_column.of(spot, j));
+  }
+
+  /// Calls `wide(first)` if V > 1 items are one run that is aligned to `Alignment`, and `whole`
+  /// holds. Else calls `each(j, element, is_inside)` for each of them.
+  template <int V, int Alignment, class Spot, class Wide, class Each>
+  LOCKSTEP_DEVICE void visit(const Spot& spot, bool whole, const Wide& wide,
+                             const Each& each) const {
+    // As integers, since an index may lead anywhere.
+    const auto address = [this](int64_t further, int64_t offset) {
+      return reinterpret_cast<T*>(detail::address_of(elements.data) +
+                                  (static_cast<uint64_t>(further) + static_cast<uint64_t>(offset)) *
+                                      sizeof(T));
+    };
+    int64_t further = 0;
+    if (!Elements::has_indices || index_column.template is_constant<V>(spot)) {
+      const bool inside = elements.find(index_column.of(spot), further);
+      T* const first = address(further, column.of(spot));
+      if (V > 1 && whole && inside && column.template is_run<V>(spot) &&
+          detail::misalignment(first, Alignment) == 0) {
+        wide(first);
+      } else {
+        column.template walk<V>(spot,
+                                [&](int j, auto at) { each(j, address(further, at), inside); });
+      }
+    } else if constexpr (V > 1 && Elements::has_indices) {
+      typename Site::column::offset numbers[size_t{V}];
+      index_column.template walk<V>(spot, [&](int j, auto at) { numbers[j] = at; });
+      column.template walk<V>(spot, [&](int j, auto at) {
+        const bool inside = elements.find(numbers[j], further);
+        each(j, address(further, at), inside);
+      });
+    }
+  }
+
+  /// An output's indices are read only after the op.
+  template <class Group>
+  LOCKSTEP_DEVICE void prefetch_indices([[maybe_unused]] Group& group) const {
+    if constexpr (Elements::has_indices) {
+      detail::for_each_sample(
+          column.tile, larger(128 / size_of<T>, 1), group,
+          [&](const auto& spot) { ptx::prefetch(elements.indices + index_column.of(spot)); });
+    }
+  }
+};
+
+/// What a result is assigned to, if its index is inside. Several may be one element.
+template <class T>
+struct if_inside {
+  T* element;
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Value, stl::enable_if_t<stl::is_assignable_v<T&, Value>, int> = 0>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
+  LOCKSTEP_EITHER_SIDE void operator=(Value&& value) const {
+    if (element != nullptr) {
+      detail::assign(*element, static_cast<Value&&>(value));
+    }
+  }
+};
+
+/// For elements that do not travel as bytes.
+template <class Finder, class T = typename Finder::T>
+struct picking_mover : mover {
+  using argument = const T&;
+  Finder finder;
+
+  template <class Spot>
+  LOCKSTEP_DEVICE stl::remove_cv_t<T> get(nothing /*held*/, const Spot& spot, int j) const {
+    T* const own = finder.element(spot, j);
+    return own != nullptr ? *own : stl::remove_cv_t<T>{};
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE if_inside<T> element(const Spot& spot, int j) const {
+    return {finder.element(spot, j)};
+  }
+};
+
+template <class Finder, class T = typename Finder::T>
+struct taken_mover : packing_mover<T> {
+  using value_type = stl::remove_const_t<T>;
+  Finder finder;
+
+  /// An input asks for the rows of the whole tile, so that a thread waits for memory only twice.
+  template <class Group>
+  LOCKSTEP_DEVICE void prefetch(Group& group) const {
+    if constexpr (stl::is_const_v<T>) {
+#ifndef X_NOPF
+      detail::for_each_sample(finder.column.tile, larger(128 / size_of<T>, 1), group,
+                              [&](const auto& spot) {
+                                if (T* const own = finder.element(spot)) {
+                                  ptx::prefetch(own);
+                                }
+                              });
+#endif
+    } else {
+      finder.prefetch_indices(group);
+    }
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const Spot& spot) const {
+    constexpr int wide = packet<value_type, V>::wide;
+    finder.template visit<V, wide>(
+        spot, true, [&](T* first) { items.template load<wide>(first); },
+        [&](int j, T* own, bool inside) {
+          packet<value_type, 1> one;
+          one.put(0, value_type{});
+          if (inside) {
+            one.load_element(0, own);
+          }
+          items.put(j, one.get(0));
+        });
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, const Spot& spot) const {
+    store_some(items, spot, (1U << V) - 1);
+  }
+
+  static constexpr bool stores_some = true;
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void store_some(const packet<value_type, V>& items, const Spot& spot,
+                                  uint32_t chosen) const {
+    constexpr int wide = packet<value_type, V>::wide;
+    finder.template visit<V, wide>(
+        spot, chosen == (1U << V) - 1, [&](T* first) { items.template store<wide>(first); },
+        [&](int j, T* own, bool inside) {
+          if (inside && (chosen & (1U << j)) != 0) {
+            store_whole(items.get(j), own);
+          }
+        });
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE if_inside<T> element(const Spot& spot, int j) const {
+    return {finder.element(spot, j)};
+  }
+
+private:
+  /// In one access if its address allows, so that results with equal indices do not mix.
+  static LOCKSTEP_DEVICE void store_whole(const value_type& value, T* to) {
+    using single = packet<value_type, 1>;
+    single one;
+    one.put(0, value);
+    if (single::wide > single::narrow && detail::misalignment(to, single::wide) == 0) {
+      one.template store<single::wide>(to);
+    } else {
+      one.template store<single::narrow>(to);
+    }
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
