@@ -115,15 +115,15 @@ public:
   /// An index outside the axis reads as `T{}`, and writes nothing. The indices are read where the
   /// call runs. The result has no members: slice, permute and reshape first.
   template <class Index>
-  [[nodiscard]] detail::taken_view<T, Index> take(number axis, const Index* indices,
-                                                  number count) const {
-    return take({axis.value}, indices, count);
+  [[nodiscard]] detail::taken_view<T, Index, false> take(number axis, const Index* indices,
+                                                         number count) const {
+    return {data_, indices, take({axis.value}, indices, count).picks};
   }
 
   /// As above, with indices that run row-major over two axes. The second of those disappears.
   template <class Index>
-  [[nodiscard]] detail::taken_view<T, Index> take(integers axes, const Index* indices,
-                                                  number count) const {
+  [[nodiscard]] detail::taken_view<T, Index, true> take(integers axes, const Index* indices,
+                                                        number count) const {
     return {data_, indices, detail::taking(layout_, length(axes), reader(axes), count)};
   }
 

@@ -229,7 +229,8 @@ workload dropout(arena& memory, int64_t count) {
           },
           [=] {
             verify("dropout", count, [=] __device__(int64_t i) {
-              const auto block = lockstep::detail::philox(7, static_cast<u64>(i / 4), 11);
+              const auto block = lockstep::detail::philox(lockstep::detail::philox_keys(7),
+                                                          static_cast<u64>(i / 4), 11);
               const auto [value, kept] = drop{}(x[i], block.words[i % 4]);
               return same_bytes(y[i], T(value)) && (item_at<1>(mask, i) != 0) == kept;
             });

@@ -15,22 +15,26 @@ def seconds(work: Callable[[], object]) -> float:
     return float(do_bench(work, return_mode="median")) * 1e-3
 
 
+def queued_seconds(work: Callable[[], object]) -> float:
+    """As the CUDA programs do it: each sample is queued behind an untimed run."""
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    times = []
+    for _ in range(9):
+        work()
+        start.record()
+        work()
+        stop.record()
+        stop.synchronize()
+        times.append(float(start.elapsed_time(stop)) * 1e-3)
+    return statistics.median(times)
+
+
 def replayed_microseconds(work: Callable[[], object], calls: int = 100) -> float:
-    """As the CUDA programs do it: a graph of many calls, queued behind another run of itself."""
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for _ in range(calls):
             work()
-    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    times = []
-    for _ in range(9):
-        graph.replay()
-        start.record()
-        graph.replay()
-        stop.record()
-        stop.synchronize()
-        times.append(float(start.elapsed_time(stop)) * 1e3 / calls)
-    return statistics.median(times)
+    return queued_seconds(graph.replay) * 1e6 / calls
 
 
 def meets(name: str, value: float, bar: float) -> bool:

@@ -73,7 +73,9 @@ struct noise {
 
   [[nodiscard]] lockstep::random_bits operand() const { return {seed, sequence}; }
   [[nodiscard]] u32 get(int64_t i) const {
-    return lockstep::detail::philox(seed, static_cast<u64>(i / 4), sequence).words[i % 4];
+    return lockstep::detail::philox(lockstep::detail::philox_keys(seed), static_cast<u64>(i / 4),
+                                    sequence)
+        .words[i % 4];
   }
 };
 
@@ -114,7 +116,7 @@ struct picks {
 
   template <class T>
   auto over(const lockstep::view<T>& all, const Index* stored) const {
-    return place == other ? all.take(place, stored, indices.size())
+    return place == other ? all.take({place}, stored, indices.size())
                           : all.take({place, other}, stored, indices.size());
   }
 

@@ -66,6 +66,9 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool rereads, bool regu
   return rereads || (regular && totals < 2) ? 2 : 1;
 }
 
+/// The same for packets of a word or an item.
+inline constexpr int narrow_packets_in_flight = 2;
+
 /// Locating packets takes registers too.
 inline constexpr int located_packets_in_flight = 2;
 
@@ -105,6 +108,8 @@ struct tuning {
   int streaming_tile_bytes = 8 * 1024;
   /// Blocks of half the threads are a little faster still, as long as their tile has this much.
   int narrow_tile_bytes = 6 * 1024;
+  /// Packets for each thread of such a block, where bits or random numbers lengthen its set-up.
+  int bitwise_packets = 2;
   /// A staged tile from device memory. One in L2 takes all of staging_bytes.
   int staged_tile_bytes = 18 * 1024;
   /// Input bytes that one block prefetches for its neighbours. Device memory serves long runs best.
@@ -127,8 +132,14 @@ struct tuning {
   int linear_packets = 2;
   /// Gathering keeps a thread from memory for longer, so more has to be on its way.
   int gathering_packets = 3;
-  /// Packets of one word.
-  int scattering_packets = 8;
+  /// Tiles whose packets are a word or an item. Where indices pick less than a line each, memory
+  /// serves small tiles best.
+  int narrow_threads = 256;
+  int narrow_packets = 8;
+  int sparse_packets = 4;
+  /// The least of a long taken row that is worked before the next row.
+  int panel_bytes = 2048;
+  int x_weight = 1;
   /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
   /// nothing is staged.
   int patch_items = 16 * 1024;

@@ -13,7 +13,9 @@ enum class route : unsigned char {
   shifted,       // as direct, but each input packet is cut out of two aligned ones
   staged,        // runs, through shared memory
   linear,        // consecutive items of tensors
-  scatters,      // the same in packets of a word, for indexed or atomic outputs with odd rows
+  regular,       // the same in aligned packets that lie in one row
+  regular_words, // such packets of one word
+  regular_items, // and of one item
   patches,       // rectangles of tensors
   compact,       // runs or consecutive items, with the op compiled once
   regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views
@@ -23,6 +25,10 @@ enum class route : unsigned char {
   reread_rows,   // rows that each pass reads anew
   finishing      // no items: the partial totals of the kernel before
 };
+
+LOCKSTEP_HOST_DEVICE constexpr bool is_regular(route path) {
+  return path == route::regular || path == route::regular_words || path == route::regular_items;
+}
 
 struct grid {
   int64_t blocks;

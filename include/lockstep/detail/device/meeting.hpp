@@ -72,6 +72,21 @@ LOCKSTEP_DEVICE void change_bits(unsigned char* byte, uint32_t bits, uint32_t ma
 #endif
 }
 
+/// `value`, ORed with those of some of `Lanes` neighbouring threads that have the same key.
+template <int Lanes, class Key>
+LOCKSTEP_DEVICE uint32_t or_with_peers([[maybe_unused]] Key key, uint32_t value) {
+#ifdef __CUDA_ARCH__
+  if (__activemask() == ~0U) {
+    LOCKSTEP_UNROLL
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+      const uint32_t theirs = __shfl_xor_sync(~0U, value, distance);
+      value |= __shfl_xor_sync(~0U, key, distance) == key ? theirs : 0;
+    }
+  }
+#endif
+  return value;
+}
+
 /// The threads of a warp that happen to get here together, each with a run of `length` from
 /// `start`. A thread follows the one before it if its run goes on from there. No result may depend
 /// on who is present.

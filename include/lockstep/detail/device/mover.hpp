@@ -78,12 +78,20 @@ struct packing_mover : mover {
   }
 };
 
+template <class Tile>
+using streams_items = decltype(stl::declval<const Tile&>().streamed_items(0));
+template <class Tile>
+using has_regular_packets = typename Tile::is_regular;
+
 /// One column of a tile's offsets, counted from the tile's base.
 template <int At, class Tile>
 struct offset_column {
   /// Those of 32 bits may come as unsigned, and are signed.
   using offset = stl::make_signed_t<decltype(stl::declval<const Tile&>().offset_of(
       At, stl::declval<const Tile&>().packet(0), 0))>;
+
+  /// Whether the plan has seen to it that runs are aligned, and that a packet has one index.
+  static constexpr bool is_regular = compiles<has_regular_packets, Tile>;
 
   Tile tile;
 
@@ -108,24 +116,22 @@ struct offset_column {
   LOCKSTEP_DEVICE bool is_constant(const Spot& spot) const {
     return V == 1 || tile.is_constant(At, spot);
   }
-};
 
-template <class Tile>
-using samples_spots = decltype(stl::declval<const Tile&>().sample(0));
-
-/// Shares among the threads one spot in every `line` items, in tiles where prefetching pays.
-template <class Tile, class Group, class Visit>
-LOCKSTEP_DEVICE void for_each_sample([[maybe_unused]] const Tile& tile, [[maybe_unused]] int line,
+  /// Shares among the threads one spot for each line of memory, where prefetching pays.
+  template <class Group, class Visit>
+  LOCKSTEP_DEVICE void for_each_line([[maybe_unused]] int item_bits,
                                      [[maybe_unused]] const Group& group,
-                                     [[maybe_unused]] const Visit& visit) {
-  if constexpr (compiles<samples_spots, Tile>) {
-    LOCKSTEP_NO_UNROLL
-    for (int item = group.thread * line; item < tile.sampled_items();
-         item += group.threads * line) {
-      visit(tile.sample(item));
+                                     [[maybe_unused]] const Visit& visit) const {
+    if constexpr (compiles<streams_items, Tile>) {
+      const int line = larger(128 * 8 / item_bits, 1);
+      LOCKSTEP_NO_UNROLL
+      for (int item = group.thread * line; item < tile.streamed_items(At);
+           item += group.threads * line) {
+        visit(tile.spot_at(item));
+      }
     }
   }
-}
+};
 
 template <class It, class Argument, int Slot, class Tile>
 struct subscript_mover : mover {

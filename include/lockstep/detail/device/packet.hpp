@@ -124,6 +124,19 @@ struct packet {
     }
   }
 
+  /// As put, in any order, once every element has a value.
+  LOCKSTEP_DEVICE void replace(int j, const T& element) {
+    packet<T, 1> one;
+    one.put(0, element);
+    LOCKSTEP_UNROLL
+    for (int at = 0; at < size_of<T>; at += grain) {
+      const int to = j * size_of<T> + at;
+      constexpr uint32_t bits = ~0U >> (32 - 8 * grain);
+      words[to / 4] = (words[to / 4] & ~(bits << 8 * (to % 4))) |
+                      (one.words[at / 4] >> 8 * (at % 4) & bits) << 8 * (to % 4);
+    }
+  }
+
   /// Reads element j from memory.
   LOCKSTEP_DEVICE void load_element(int j, const void* from) {
     constexpr int width = smaller(narrow, 16);

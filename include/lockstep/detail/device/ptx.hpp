@@ -314,6 +314,20 @@ LOCKSTEP_DEVICE bool add_at_once([[maybe_unused]] void* global,
 #endif
 }
 
+struct halves {
+  uint32_t low;
+  uint32_t high;
+};
+
+/// Given a product of 64 bits, nvcc adds a zero to each high half.
+LOCKSTEP_EITHER_SIDE halves multiply(uint32_t a, uint32_t b) {
+#ifdef __CUDA_ARCH__
+  return {a * b, __umulhi(a, b)};
+#else
+  return {a * b, static_cast<uint32_t>(uint64_t{a} * b >> 32)};
+#endif
+}
+
 /// The 32 bits that start `bytes` (0 to 4) into the pair low, high.
 LOCKSTEP_DEVICE uint32_t funnel(uint32_t low, uint32_t high, int bytes) {
 #ifdef __CUDA_ARCH__

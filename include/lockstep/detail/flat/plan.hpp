@@ -97,6 +97,10 @@ struct block_rules {
                     : filling(granted(measured.min_block_threads), measured.staged_tile_bytes);
   }
 
+  LOCKSTEP_HOST_DEVICE block_size bitwise() const {
+    return {granted(measured.min_block_threads), measured.bitwise_packets * types.packet_items};
+  }
+
   LOCKSTEP_HOST_DEVICE block_size cached() const {
     // Picking single bytes apart makes a kernel bound by its instructions.
     if (types.packet_items == 16 && (path == route::shifted || types.split_loads)) {
@@ -206,7 +210,8 @@ LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_
   const regime limit = regime_of(types, count, device);
   const route path = choose_route(types, operands, inputs, total, limit);
   const block_rules rules{types, path, count, device, choices.block_threads};
-  const block_size full = path == route::staged    ? rules.staged(limit == regime::cache)
+  const block_size full = path == route::staged ? rules.staged(limit == regime::cache)
+                          : types.bitwise && limit != regime::latency ? rules.bitwise()
                           : limit == regime::cache ? rules.cached()
                                                    : rules.streaming(limit == regime::memory);
   const int threads = full.threads;

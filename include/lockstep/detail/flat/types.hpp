@@ -22,6 +22,7 @@ struct flat_types {
   /// 40% in memory.
   bool split_stores = false;
   bool split_loads = false;
+  bool bitwise = false; // whether the items of some operand share words
 };
 
 /// `sizes` holds each operand's `carried_bytes`.
@@ -76,6 +77,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
     sizes[k] = Operands::carried_bytes(k);
   }
   flat_types types = describe_types(sizes, Operands::inputs, Operands::total, Operands::itemwise());
+  types.bitwise = Operands::sizeless_packet_items() > 1;
   if (types.input_bytes + types.output_bytes == 0) {
     types.packet_items = Operands::sizeless_packet_items();
   }

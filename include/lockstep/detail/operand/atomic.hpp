@@ -116,8 +116,8 @@ struct adding_mover : packing_mover<T> {
                                   uint32_t chosen) const {
     finder.template visit<V, packet<T, V>::wide>(
         spot, chosen == (1U << V) - 1, [&](T* first) { add(first, items); },
-        [&](int j, T* own, bool inside) {
-          if (inside && (chosen & (1U << j)) != 0) {
+        [&](int j, T* own) {
+          if ((chosen & (1U << j)) != 0) {
             add_one(own, items.get(j));
           }
         });
@@ -257,11 +257,11 @@ struct kind_of<
   }
 };
 
-template <class T, class Index, class Use>
-struct kind_of<atomic_add<taken_view<T, Index>>, Use,
+template <class T, class Index, bool Paged, class Use>
+struct kind_of<atomic_add<taken_view<T, Index, Paged>>, Use,
                stl::enable_if_t<Use::call == family::strided && Use::output>> {
-  static auto adopt(const atomic_add<taken_view<T, Index>>& given) {
-    return detail::adopt_adding<T, taken_view<T, Index>, Use>(given.target);
+  static auto adopt(const atomic_add<taken_view<T, Index, Paged>>& given) {
+    return detail::adopt_adding<T, taken_view<T, Index, Paged>, Use>(given.target);
   }
 };
 

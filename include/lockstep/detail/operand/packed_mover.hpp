@@ -17,7 +17,7 @@ struct bit_place {
   template <class Offset>
   LOCKSTEP_EITHER_SIDE bit_place after(Offset items) const {
     constexpr int per_byte = 8 / Bits;
-    const Offset item = items + static_cast<int>(static_cast<unsigned>(shift) / Bits);
+    const Offset item = items + (shift & 7) / Bits;
     return {byte + (item >> floor_log2(per_byte)), static_cast<int>(item & (per_byte - 1)) * Bits};
   }
 
@@ -67,13 +67,13 @@ struct bit_reader : mover {
   template <int V>
   struct held : bit_packet<Bits, V> {
     uint32_t last_byte = 0;
+    bool whole = false; // whether it came in one access
   };
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& group) const {
-    detail::for_each_sample(column.tile, 128 * 8 / Bits, group, [&](const auto& spot) {
-      ptx::prefetch(first.after(column.of(spot)).byte);
-    });
+    column.for_each_line(
+        Bits, group, [&](const auto& spot) { ptx::prefetch(first.after(column.of(spot)).byte); });
   }
 
   template <int V, class Spot>
@@ -86,6 +86,7 @@ struct bit_reader : mover {
         items.last_byte = V > 1 ? last_byte<V>(own) : 0;
       } else if (own.is_aligned(bytes)) {
         items.load(own.byte);
+        items.whole = true;
       }
     }
   }
@@ -95,11 +96,14 @@ struct bit_reader : mover {
     using word = typename held<V>::word;
     constexpr int bytes = held<V>::bytes;
     word& bits = items.words[0];
+    if (items.whole) {
+      return;
+    }
     if (!column.template is_run<V>(spot)) {
       column.template walk<V>(spot, [&](int j, auto at) { items.put(j, first.after(at).item()); });
     } else if (const place own = first.after(column.of(spot)); bytes == 1) {
       bits = (bits | items.last_byte << 8) >> own.shift;
-    } else if (!own.is_aligned(bytes)) {
+    } else {
       LOCKSTEP_UNROLL
       for (int b = 0; b < bytes; ++b) {
         bits |= word{own.byte[b]} << (8 * b);
@@ -171,9 +175,25 @@ private:
     } else if (const place own = first.after(column.of(spot));
                length >= 8 && mask == held<V>::all && own.is_aligned(held<V>::bytes)) {
       held<V>{{bits}}.store(own.byte);
-    } else {
+    } else if (!shares_byte<length>(bits, mask, own)) {
       write_run<length>(bits, mask, own);
     }
+  }
+
+  /// The quick way for runs that fill a byte together. False if this one was not written.
+  template <int Length, class Word>
+  static LOCKSTEP_DEVICE bool shares_byte([[maybe_unused]] Word bits, [[maybe_unused]] Word mask,
+                                          [[maybe_unused]] const place& own) {
+    if constexpr (Length < 8) {
+      const auto byte = static_cast<typename Column::offset>(detail::address_of(own.byte));
+      const uint32_t all =
+          detail::or_with_peers<8 / Length>(byte, (bits | mask << 16) << own.shift);
+      if (all >> 16 == 0xFF) {
+        *own.byte = static_cast<unsigned char>(all);
+        return true;
+      }
+    }
+    return false;
   }
 
   /// Writes the bytes that start in this run, and the one before unless another thread does.

@@ -8,17 +8,17 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class T, class Index>
+template <class T, class Index, bool Paged>
 struct taken_operand {
   static constexpr int carried_bytes = 0;
   static constexpr bool itemwise = !travels_as_bytes<T>;
   static constexpr bool binding_reads = stl::is_const_v<T>; // its prefetch does
 
-  indexed_elements<T, Index> elements;
+  indexed_elements<T, Index, Paged> elements;
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
-    using finder = element_finder<indexed_elements<T, Index>, Site>;
+    using finder = element_finder<indexed_elements<T, Index, Paged>, Site>;
     return stl::conditional_t<itemwise, picking_mover<finder>, taken_mover<finder>>{
         {}, {elements, site}};
   }
@@ -35,12 +35,12 @@ struct taken_operand {
   }
 };
 
-template <class T, class Index>
-inline constexpr bool is_indexed<taken_operand<T, Index>> = true;
-template <class T, class Index>
-inline constexpr int addressed_bytes<taken_operand<T, Index>> = size_of<T>;
+template <class T, class Index, bool Paged>
+inline constexpr bool is_indexed<taken_operand<T, Index, Paged>> = true;
+template <class T, class Index, bool Paged>
+inline constexpr int addressed_bytes<taken_operand<T, Index, Paged>> = size_of<T>;
 
-template <class T, class Index>
+template <class T, class Index, bool Paged>
 struct shaped_taken_operand {
   using argument = const T&;
   T* data;
@@ -59,22 +59,22 @@ struct shaped_taken_operand {
     return {detail::facts_of_memory(reach::indices, indices), &picks.indices};
   }
 
-  indexed_elements<T, Index> elements(placement place) const {
+  indexed_elements<T, Index, Paged> elements(placement place) const {
     return {data + place.origin, indices + place.index, picks.rule,
             fast_divide_by_constant<uint64_t>{picks.rule.inner}};
   }
 
-  taken_operand<T, Index> placed(placement place) const { return {elements(place)}; }
+  taken_operand<T, Index, Paged> placed(placement place) const { return {elements(place)}; }
 };
 
-template <class T, class Index>
-inline constexpr bool is_indexed<shaped_taken_operand<T, Index>> = true;
-template <class T, class Index>
-inline constexpr int addressed_bytes<shaped_taken_operand<T, Index>> = size_of<T>;
+template <class T, class Index, bool Paged>
+inline constexpr bool is_indexed<shaped_taken_operand<T, Index, Paged>> = true;
+template <class T, class Index, bool Paged>
+inline constexpr int addressed_bytes<shaped_taken_operand<T, Index, Paged>> = size_of<T>;
 
-template <class T, class Index, class Use>
-struct kind_of<taken_view<T, Index>, Use, stl::enable_if_t<Use::call == family::strided>> {
-  static auto adopt([[maybe_unused]] const taken_view<T, Index>& given) {
+template <class T, class Index, bool Paged, class Use>
+struct kind_of<taken_view<T, Index, Paged>, Use, stl::enable_if_t<Use::call == family::strided>> {
+  static auto adopt([[maybe_unused]] const taken_view<T, Index, Paged>& given) {
     if constexpr (!stl::is_integral_v<Index>) {
       return rejected{};
     } else if constexpr (Use::output && stl::is_const_v<T>) {
@@ -86,7 +86,7 @@ struct kind_of<taken_view<T, Index>, Use, stl::enable_if_t<Use::call == family::
       return rejected{};
     } else {
       using element = stl::conditional_t<Use::output, T, const T>;
-      return shaped_taken_operand<element, Index>{given.data, given.indices, given.picks};
+      return shaped_taken_operand<element, Index, Paged>{given.data, given.indices, given.picks};
     }
   }
 };

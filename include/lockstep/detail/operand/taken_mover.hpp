@@ -11,7 +11,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// The elements of a taken view.
-template <class T, class Index>
+template <class T, class Index, bool Paged>
 struct indexed_elements {
   using element = T;
   static constexpr bool has_indices = true;
@@ -26,7 +26,7 @@ struct indexed_elements {
   LOCKSTEP_EITHER_SIDE bool find(Offset j, int64_t& offset) const {
     const auto index = static_cast<uint64_t>(detail::to_count(indices[j]));
     uint64_t found = index * static_cast<uint64_t>(rule.step);
-    if (rule.jump != 0) {
+    if (Paged && rule.jump != 0) {
       found += inner.divide(index) * static_cast<uint64_t>(rule.jump);
     }
     offset = static_cast<int64_t>(found);
@@ -79,44 +79,41 @@ struct element_finder {
   }
 
   /// Calls `wide(first)` if V > 1 items are one run that is aligned to `Alignment`, and `whole`
-  /// holds. Else calls `each(j, element, is_inside)` for each of them.
+  /// holds. Else calls `each(j, element)`. Items whose index is outside are left out.
   template <int V, int Alignment, class Spot, class Wide, class Each>
   LOCKSTEP_DEVICE void visit(const Spot& spot, bool whole, const Wide& wide,
                              const Each& each) const {
-    // As integers, since an index may lead anywhere.
-    const auto address = [this](int64_t further, int64_t offset) {
-      return reinterpret_cast<T*>(detail::address_of(elements.data) +
-                                  (static_cast<uint64_t>(further) + static_cast<uint64_t>(offset)) *
-                                      sizeof(T));
-    };
+    constexpr bool regular = Site::column::is_regular;
     int64_t further = 0;
-    if (!Elements::has_indices || index_column.template is_constant<V>(spot)) {
-      const bool inside = elements.find(index_column.of(spot), further);
-      T* const first = address(further, column.of(spot));
-      if (V > 1 && whole && inside && column.template is_run<V>(spot) &&
-          detail::misalignment(first, Alignment) == 0) {
-        wide(first);
-      } else {
-        column.template walk<V>(spot,
-                                [&](int j, auto at) { each(j, address(further, at), inside); });
+    if (regular || !Elements::has_indices || index_column.template is_constant<V>(spot)) {
+      if (!elements.find(index_column.of(spot), further)) {
+        return;
       }
-    } else if constexpr (V > 1 && Elements::has_indices) {
+      T* const row = elements.data + further;
+      if (V > 1 && whole && column.template is_run<V>(spot) &&
+          (regular || detail::misalignment(row + column.of(spot), Alignment) == 0)) {
+        wide(row + column.of(spot));
+      } else {
+        column.template walk<V>(spot, [&](int j, auto at) { each(j, row + at); });
+      }
+    } else if constexpr (V > 1 && Elements::has_indices && !regular) {
       typename Site::column::offset numbers[size_t{V}];
       index_column.template walk<V>(spot, [&](int j, auto at) { numbers[j] = at; });
       column.template walk<V>(spot, [&](int j, auto at) {
-        const bool inside = elements.find(numbers[j], further);
-        each(j, address(further, at), inside);
+        if (elements.find(numbers[j], further)) {
+          each(j, elements.data + (further + at));
+        }
       });
     }
   }
 
-  /// An output's indices are read only after the op.
+  /// For an output, whose indices are read only after the op.
   template <class Group>
   LOCKSTEP_DEVICE void prefetch_indices([[maybe_unused]] Group& group) const {
     if constexpr (Elements::has_indices) {
-      detail::for_each_sample(
-          column.tile, larger(128 / size_of<T>, 1), group,
-          [&](const auto& spot) { ptx::prefetch(elements.indices + index_column.of(spot)); });
+      index_column.for_each_line(8 * size_of<T>, group, [&](const auto& spot) {
+        ptx::prefetch(elements.indices + index_column.of(spot));
+      });
     }
   }
 };
@@ -162,32 +159,30 @@ struct taken_mover : packing_mover<T> {
   /// An input asks for the rows of the whole tile, so that a thread waits for memory only twice.
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& group) const {
-    if constexpr (stl::is_const_v<T>) {
-#ifndef X_NOPF
-      detail::for_each_sample(finder.column.tile, larger(128 / size_of<T>, 1), group,
-                              [&](const auto& spot) {
-                                if (T* const own = finder.element(spot)) {
-                                  ptx::prefetch(own);
-                                }
-                              });
-#endif
-    } else {
+    if constexpr (!stl::is_const_v<T>) {
       finder.prefetch_indices(group);
+    } else {
+      finder.column.for_each_line(8 * size_of<T>, group, [&](const auto& spot) {
+        if (T* const own = finder.element(spot)) {
+          ptx::prefetch(own);
+        }
+      });
     }
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const Spot& spot) const {
     constexpr int wide = packet<value_type, V>::wide;
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      items.put(j, value_type{});
+    }
     finder.template visit<V, wide>(
         spot, true, [&](T* first) { items.template load<wide>(first); },
-        [&](int j, T* own, bool inside) {
+        [&](int j, T* own) {
           packet<value_type, 1> one;
-          one.put(0, value_type{});
-          if (inside) {
-            one.load_element(0, own);
-          }
-          items.put(j, one.get(0));
+          one.load_element(0, own);
+          items.replace(j, one.get(0));
         });
   }
 
@@ -204,8 +199,8 @@ struct taken_mover : packing_mover<T> {
     constexpr int wide = packet<value_type, V>::wide;
     finder.template visit<V, wide>(
         spot, chosen == (1U << V) - 1, [&](T* first) { items.template store<wide>(first); },
-        [&](int j, T* own, bool inside) {
-          if (inside && (chosen & (1U << j)) != 0) {
+        [&](int j, T* own) {
+          if ((chosen & (1U << j)) != 0) {
             store_whole(items.get(j), own);
           }
         });

@@ -87,6 +87,14 @@ struct row_tile {
   LOCKSTEP_DEVICE bool is_contiguous(int k, const spot& /*at*/) const { return map.steps[k] == 1; }
   LOCKSTEP_DEVICE bool is_constant(int k, const spot& /*at*/) const { return map.steps[k] == 0; }
 
+  /// For prefetching, where rows are held. Each counts as a power of two of items.
+  LOCKSTEP_DEVICE int streamed_items(int k) const {
+    return map.steps[k] == 1 ? rows << map.piece_log2 : 0;
+  }
+  LOCKSTEP_DEVICE spot spot_at(int item) const {
+    return {item >> map.piece_log2, smaller<Index>(item & ((1 << map.piece_log2) - 1), items - 1)};
+  }
+
   static LOCKSTEP_DEVICE int64_t base() { return 0; }
   LOCKSTEP_DEVICE int64_t offset_of(int k, const spot& at, int j) const {
     return row_offset(k, at) + (at.x + j) * map.steps[k];
@@ -168,6 +176,7 @@ struct row_map {
   int64_t rows; // along the tiles' axis
   int64_t length;
   int64_t piece_items;
+  int piece_log2; // rounded up
   divider pieces;
   int jobs;
   bool relays = false;  // whether the pieces of a row meet in scratch, with a launch for each pass

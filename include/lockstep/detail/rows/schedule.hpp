@@ -74,6 +74,7 @@ struct row_passes<Policy, Program, Movers, stl::index_sequence<N...>, stl::index
   template <class Group>
   LOCKSTEP_DEVICE void fetch([[maybe_unused]] Group& group) {
     if constexpr (Policy::holds) {
+      (detail::at<N>(movers).prefetch(group), ...);
       (detail::at<N>(movers).fetch(group), ...);
       if (tile.map.team.blocks > 1) {
         group.open_cluster();

@@ -67,7 +67,10 @@ struct row_tiler {
       map.steps[k] = space.strides[k][0];
       map.row_steps[k] = space.strides[k][arrays.y];
       sides[k < types.inputs ? 0 : 1] +=
-          arrays.streams(k) || operands[k].picks == reach::taken ? operands[k].size : 0;
+          operands[k].picks == reach::taken
+              ? operands[k].size * (k < types.inputs ? measured.x_weight : 1)
+          : arrays.streams(k) ? operands[k].size
+                              : 0;
     }
     item_bytes = larger(larger(sides[0], sides[1]), 1);
     const int64_t busy = int64_t{device.multiprocessors} * measured.busy_row_threads;
@@ -85,6 +88,7 @@ struct row_tiler {
     const int64_t even = smaller(divide_up(map.length, wanted.pieces), longest_span);
     map.piece_items =
         smaller(round_up<int64_t>(even, even >= 1024 ? 128 : types.packet_items), map.length);
+    map.piece_log2 = ceil_log2(map.piece_items);
     pieces = divide_up(map.length, map.piece_items);
     const int64_t items = smaller<int64_t>(map.piece_items, 1 << 24);
     const int low = neighbours();

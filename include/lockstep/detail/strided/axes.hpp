@@ -58,6 +58,22 @@ struct axis_table {
     return at;
   }
 
+  /// Quicker, given the last axis from 1 on whose extent matters, and its step.
+  LOCKSTEP_DEVICE offsets<K, Offset> locate(uint32_t index, int last,
+                                            const offsets<K, Offset>& step) const {
+    offsets<K, Offset> at{};
+    peel(0, index, at);
+    LOCKSTEP_NO_UNROLL
+    for (int a = 1; a < last; ++a) {
+      peel(a, index, at);
+    }
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      at.of[k] += index * step.of[k];
+    }
+    return at;
+  }
+
 private:
   LOCKSTEP_DEVICE void advance(offsets<K, Offset>& at, int a, uint32_t steps) const {
     LOCKSTEP_UNROLL

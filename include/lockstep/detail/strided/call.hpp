@@ -93,12 +93,13 @@ private:
       using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
       strided_planner<K> planner(part, facts, Operands::inputs, usual::packet_items, device,
                                  Compact);
-      using narrow = strided_policy<route::scatters, decltype(placed)>;
-      if constexpr (!Compact && narrow::possible) {
-        planner.consider_scattering(narrow::packet_items);
+      using regular = strided_policy<route::regular, decltype(placed)>;
+      if constexpr (!Compact && regular::possible) {
+        planner.consider_regular(regular::word_items);
       }
-      return detail::launch_route<Compact, strided_policy, route::scatters, route::patches,
-                                  route::linear>(launcher, planner, placed, op);
+      return detail::launch_route<Compact, strided_policy, route::regular, route::regular_words,
+                                  route::regular_items, route::patches, route::linear>(
+          launcher, planner, placed, op);
     }
   }
 };

@@ -193,7 +193,7 @@ struct fold_policy {
   template <int Slot, class T>
   static LOCKSTEP_DEVICE auto carry(T* data, const tile_type& tile, char* /*shared*/) {
     if constexpr (regular) {
-      return regular_mover<T, Slot, packet_items>{{}, data, tile.step(Slot) == 0};
+      return regular_mover<T, Slot, packet_items, tile_type>{{}, data, tile};
     } else {
       return strided_mover<T, Slot, tile_type>{{}, data, tile};
     }

@@ -5,8 +5,8 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_FOLD_TILES_HPP
 #define LOCKSTEP_DETAIL_STRIDED_FOLD_TILES_HPP
 
-#include "../device/mover.hpp"
 #include "fold_map.hpp"
+#include "regular.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -164,57 +164,6 @@ struct regular_fold_tile : fold_rounds<K, V> {
     for (int j = 0; j < Count; ++j) {
       visit(j, (spot.live & (1U << j)) != 0 ? offset_of(k, spot, j) : 0);
     }
-  }
-};
-
-/// An array of a regular tile. Its packets are aligned, or else it is an input that repeats one
-/// element throughout each.
-template <class T, int Slot, int V>
-struct regular_mover : packing_mover<T> {
-  using packed = packet<stl::remove_const_t<T>, V>;
-  static constexpr int alignment = V == 1 ? packed::narrow : packed::wide;
-  T* data;
-  bool repeats;
-
-  template <int, class Spot>
-  LOCKSTEP_DEVICE void load(packed& items, const Spot& spot) const {
-    // Apart, so that each becomes one instruction under a predicate.
-    if (V > 1 && repeats) {
-      items.load_element(0, at(spot));
-    }
-    if ((V == 1 || (!repeats && spot.items_left >= V))) {
-      items.template load<alignment>(at(spot));
-    }
-    if (V > 1 && !repeats && spot.items_left < V) {
-      items.load_first(at(spot), spot.items_left);
-    }
-  }
-
-  template <int, class Spot>
-  LOCKSTEP_DEVICE void finish(packed& items, const Spot& /*spot*/) const {
-    if (V > 1 && repeats) {
-      const auto value = items.get(0);
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        items.put(j, value);
-      }
-    }
-  }
-
-  static constexpr bool stores_some = true;
-  template <int, class Spot>
-  LOCKSTEP_DEVICE void store_some(const packed& items, const Spot& spot, uint32_t chosen) const {
-    items.template store_chosen<alignment>(at(spot), chosen);
-  }
-
-  template <class Spot>
-  LOCKSTEP_DEVICE T& element(const Spot& spot, int j) const {
-    return at(spot)[j];
-  }
-
-  template <class Spot>
-  LOCKSTEP_DEVICE T* at(const Spot& spot) const {
-    return data + static_cast<int>(spot.at.of[Slot]);
   }
 };
 

@@ -76,8 +76,10 @@ struct linear_tile {
     }
   }
 
-  LOCKSTEP_DEVICE int sampled_items() const { return packets * V; }
-  LOCKSTEP_DEVICE linear_spot<K> sample(int item) const { return spot_at(item); }
+  LOCKSTEP_DEVICE int streamed_items(int k) const { return map.streams[k] ? packets * V : 0; }
+  LOCKSTEP_DEVICE linear_spot<K> spot_at(int item) const {
+    return spot_of(first + static_cast<uint32_t>(item));
+  }
 
   LOCKSTEP_DEVICE int64_t base() const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const linear_spot<K>& spot, int j) const {
@@ -107,10 +109,6 @@ protected:
   LOCKSTEP_DEVICE uint32_t row() const { return map.table.axes[0].extent.divisor(); }
   LOCKSTEP_DEVICE uint32_t step(int k) const { return map.table.axes[0].step.of[k]; }
 
-  LOCKSTEP_DEVICE linear_spot<K> spot_at(int item) const {
-    return spot_of(first + static_cast<uint32_t>(item));
-  }
-
   LOCKSTEP_DEVICE linear_spot<K> spot_of(uint32_t index) const {
     const located<K> place = map.table.locate(index);
     return {place.at, index, row() - place.x,
@@ -131,6 +129,7 @@ struct linear_map {
   int tile_items;
   /// False where planes are so small that a packet could cross two.
   bool has_packets;
+
   /// Whether an operand's offset is the item's index.
   bool dense[size_t{K}];
   /// Whether an operand runs along the rows, and is repeated along no axis.

@@ -4,8 +4,8 @@
 
 #include "../call/route.hpp"
 #include "checks.hpp"
-#include "linear_map.hpp"
 #include "patch_map.hpp"
+#include "regular.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -46,24 +46,48 @@ public:
     path = compact ? route::compact : suits_patches() ? route::patches : route::linear;
   }
 
-  /// Wide packets whose items are stored one by one make a request to memory for each.
-  void consider_scattering(int narrow_items) {
-    for (int k = inputs_; k < K && path == route::linear; ++k) {
-      if ((operands_[k].picks == reach::taken || operands_[k].adds) && !has_whole_packets(k)) {
-        path = route::scatters;
-        packet_items_ = narrow_items;
-      }
+  /// Takes the widest regular packets that there are. Wide ones that are not regular are better
+  /// only if no taken or added tensor would break them up, with a request to memory for each item.
+  void consider_regular(int word_items) {
+    if (path != route::linear) {
+      return;
+    }
+    if (is_regular_in(packet_items_)) {
+      path = route::regular;
+      cut_panels();
+    } else if (breaks_packets()) {
+      const bool words = word_items < packet_items_ && is_regular_in(word_items);
+      path = words ? route::regular_words : route::regular_items;
+      packet_items_ = words ? word_items : 1;
     }
   }
 
   template <route Path>
   [[nodiscard]] auto tiles() const {
-    tiling<stl::conditional_t<Path == route::patches, patch_map<K>, linear_map<K>>> result{};
+    tiling<stl::conditional_t<Path == route::patches, patch_map<K>,
+                              stl::conditional_t<is_regular(Path), regular_map<K>, linear_map<K>>>>
+        result{};
     result.dims = plan(result.map);
     return result;
   }
 
 private:
+  /// Long taken rows are worked in panels, so that a row whose index repeats is more often in L2.
+  void cut_panels() {
+    int64_t panel = space_.extents[0];
+    while (panel * taken_size() >= 2 * measured_.panel_bytes &&
+           panel % (2 * 8 * packet_items_) == 0) {
+      panel /= 2;
+    }
+    if (panel < space_.extents[0] && space_.rank < max_rank) {
+      const int outer = space_.extents[space_.rank - 1] > 1 ? space_.rank++ : space_.rank - 1;
+      space_.extents[outer] = stl::exchange(space_.extents[0], panel) / panel;
+      for (int64_t* own : space_.strides) {
+        own[outer] = own[0] * panel;
+      }
+    }
+  }
+
   /// Whether patches beat linear tiles. If so, their two axes are moved to the front.
   bool suits_patches() {
     const int y = disputed_axis();
@@ -82,33 +106,41 @@ private:
   }
 
   grid plan(linear_map<K>& map) const {
-    const int threads = measured_.linear_threads;
+    const bool narrow = path == route::regular_words || path == route::regular_items;
+    const int threads = narrow ? measured_.narrow_threads : measured_.linear_threads;
     const int64_t row = space_.extents[0];
-    const int most_packets = path == route::compact    ? 1
-                             : path == route::scatters ? measured_.scattering_packets
-                             : gathers_narrow()        ? measured_.gathering_packets
-                                                       : measured_.linear_packets;
+    const int most_packets =
+        path == route::compact ? 1
+        : narrow ? (has_long_rows() ? measured_.narrow_packets : measured_.sparse_packets)
+        : path == route::linear && gathers_narrow() ? measured_.gathering_packets
+                                                    : measured_.linear_packets;
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
     map.tile_items = threads * packet_items_ * larger(packets, 1);
     map.has_packets = row * space_.extents[1] >= packet_items_;
+
     map.row_starts = 0;
     for (int64_t j = 0; j < 32; j += row) {
       map.row_starts |= 1U << j;
     }
     for (int k = 0; k < K; ++k) {
       map.dense[k] = is_dense(k);
-      map.streams[k] = absolute(space_.strides[k][0]) == 1;
-      for (int axis = 1; axis < space_.rank; ++axis) {
-        map.streams[k] =
-            map.streams[k] && (space_.strides[k][axis] != 0 || space_.extents[axis] == 1);
-      }
+      map.streams[k] = streams(k);
       map.row_step.of[k] =
           static_cast<uint32_t>(space_.strides[k][1] - (row - 1) * space_.strides[k][0]);
     }
     fill_table(map.table, 1, 1);
     return {divide_up<int64_t>(space_.count, map.tile_items), threads};
+  }
+
+  grid plan(regular_map<K>& map) const {
+    const grid dims = plan(static_cast<linear_map<K>&>(map));
+    map.last_axis =
+        space_.extents[space_.rank - 1] > 1 ? space_.rank - 1 : larger(space_.rank - 2, 1);
+
+    map.last_step = map.table.axes[map.last_axis].step;
+    return dims;
   }
 
   grid plan(patch_map<K>& map) const {
@@ -195,24 +227,79 @@ private:
     return space_.is_aligned(k, operands_[k], rank, packet_items_);
   }
 
-  /// Whether each packet of a linear tile is contiguous and aligned in operand k.
-  [[nodiscard]] bool has_whole_packets(int k) const {
+  [[nodiscard]] bool is_addressed(int k) const {
+    return operands_[k].picks == reach::taken || operands_[k].adds;
+  }
+
+  /// Whether each packet of a linear tile is contiguous and aligned in tensor k.
+  [[nodiscard]] bool has_whole_packets(int k, int items) const {
     const strided_facts& operand = operands_[k];
-    if (!is_memory(operand)) {
-      return true;
+    const bool dense = is_dense(k);
+    return (dense || (space_.strides[k][0] == 1 && space_.extents[0] % items == 0)) &&
+           space_.is_aligned(k, operand, dense ? 1 : space_.rank, items) &&
+           operand.index_alignment * operand.size % access_width(items * operand.size) == 0;
+  }
+
+  [[nodiscard]] bool is_repeated_input(int k) const {
+    return k < inputs_ && space_.strides[k][0] == 0;
+  }
+
+  [[nodiscard]] bool is_regular_in(int items) const {
+    bool regular = space_.extents[0] % items == 0;
+    for (int k = 0; k < K && items > 1; ++k) {
+      if (operands_[k].picks == reach::indices) {
+        regular = regular && space_.strides[k][0] == 0;
+      } else if (operands_[k].carried || is_addressed(k)) {
+        regular = regular && (is_repeated_input(k) || has_whole_packets(k, items));
+      }
     }
-    if (operand.index_alignment * operand.size % access_width(packet_items_ * operand.size) != 0) {
-      return false;
+    return regular;
+  }
+
+  [[nodiscard]] bool breaks_packets() const {
+    for (int k = 0; k < K; ++k) {
+      if (operands_[k].picks == reach::indices
+              ? space_.strides[k][0] != 0
+              : is_addressed(k) && !is_repeated_input(k) && !has_whole_packets(k, packet_items_)) {
+        return true;
+      }
     }
-    return is_dense(k) ? is_aligned(k, 1)
-                       : space_.strides[k][0] == 1 && space_.extents[0] % packet_items_ == 0 &&
-                             is_aligned(k, space_.rank);
+    return false;
+  }
+
+  /// The widest element of a taken view that runs along the rows, or 0.
+  [[nodiscard]] int taken_size() const {
+    int size = 0;
+    for (int k = 0; k < K; ++k) {
+      if (operands_[k].picks == reach::taken && space_.strides[k][0] == 1) {
+        size = larger(size, operands_[k].size);
+      }
+    }
+    return size;
+  }
+
+  /// Whether each index picks a line of memory or more.
+  [[nodiscard]] bool has_long_rows() const { return space_.extents[0] * taken_size() >= 128; }
+
+  [[nodiscard]] bool streams(int k) const {
+    const strided_facts& operand = operands_[k];
+    if (operand.picks == reach::indices) {
+      return has_long_rows();
+    }
+    bool streams = absolute(space_.strides[k][0]) == 1;
+    if (operand.picks == reach::taken) {
+      return streams && has_long_rows();
+    }
+    for (int axis = 1; axis < space_.rank; ++axis) {
+      streams = streams && (space_.strides[k][axis] != 0 || space_.extents[axis] == 1);
+    }
+    return streams;
   }
 
   /// Whether the linear kernel has to assemble some input's packets from narrow elements.
   [[nodiscard]] bool gathers_narrow() const {
     for (int k = 0; k < inputs_; ++k) {
-      if (operands_[k].carried && operands_[k].size < 4 && !has_whole_packets(k)) {
+      if (operands_[k].carried && operands_[k].size < 4 && !has_whole_packets(k, packet_items_)) {
         return true;
       }
     }

@@ -6,6 +6,7 @@
 #include "../device/schedule.hpp"
 #include "../tuning.hpp"
 #include "patch_mover.hpp"
+#include "regular.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -22,11 +23,11 @@ LOCKSTEP_HOST_DEVICE constexpr int strided_packet_items() {
   return widest == 0 ? Operands::sizeless_packet_items() : even ? 16 / widest : 1;
 }
 
-/// The same in one word of the widest output that has a mover of its own, if there is one.
+/// The same in one word of the widest tensor that has a mover of its own, if there is one.
 template <class Operands>
-LOCKSTEP_HOST_DEVICE constexpr int scattered_packet_items() {
+LOCKSTEP_HOST_DEVICE constexpr int word_packet_items() {
   int items = detail::strided_packet_items<Operands>();
-  for (int k = Operands::inputs; k < Operands::total; ++k) {
+  for (int k = 0; k < Operands::total; ++k) {
     if (const int size = Operands::element_bytes(k) - Operands::carried_bytes(k); size > 0) {
       items = smaller(items, larger(4 / size, 1));
     }
@@ -49,18 +50,26 @@ struct strided_policy {
   using schedule = one_tile;
   static constexpr route path = Path;
   static constexpr bool patches = Path == route::patches;
-  static constexpr bool scatters = Path == route::scatters;
+  static constexpr bool regular = is_regular(Path);
   static constexpr int wide_items = detail::strided_packet_items<Operands>();
+  static constexpr int word_items = detail::word_packet_items<Operands>();
 
   static constexpr bool loops = Path != route::compact;
-  static constexpr int packet_items = scatters ? detail::scattered_packet_items<Operands>()
-                                      : loops  ? wide_items
-                                               : 1;
+  static constexpr int packet_items = Path == route::regular_words             ? word_items
+                                      : Path == route::regular_items || !loops ? 1
+                                                                               : wide_items;
+  /// Tensors alone reach the speed of a copy without the regular routes.
   static constexpr bool possible =
-      patches ? detail::carries_any<Operands>() : !scatters || packet_items < wide_items;
+      patches                  ? detail::carries_any<Operands>()
+      : Path == route::regular ? Operands::addresses || Operands::sizeless_packet_items() > 1
+      : Path == route::regular_words
+          ? word_items < wide_items
+          : Path != route::regular_items || (Operands::addresses && word_items > 1);
   static constexpr int depth =
-      loops ? strided_packets_in_flight(scatters ? 1 : packet_items, Operands::total, patches) : 1;
-  static constexpr bool has_singles = packet_items > 1;
+      !loops || Path == route::regular ? 1
+      : regular                        ? narrow_packets_in_flight
+                : strided_packets_in_flight(packet_items, Operands::total, patches);
+  static constexpr bool has_singles = packet_items > 1 && !regular;
   static constexpr bool releases_late = false;
   static constexpr residency resident{patches && Operands::reduces ? tuning{}.block_threads
                                                                    : max_block_threads};
@@ -74,6 +83,8 @@ struct strided_policy {
       // With the registers that totals take, too few loads are in flight without a prefetch.
       return patch_mover<T, Slot, Operands::columns, packet_items, Operands::reduces>(data, tile,
                                                                                       shared);
+    } else if constexpr (regular) {
+      return regular_mover<T, Slot, packet_items, Tile>{{}, data, tile};
     } else {
       return strided_mover<T, Slot, Tile>{{}, data, tile};
     }

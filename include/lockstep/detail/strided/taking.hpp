@@ -70,7 +70,8 @@ private:
   }
 };
 
-template <class T, class Index>
+/// A paged one may be taken over two axes.
+template <class T, class Index, bool Paged>
 struct taken_view {
   static_assert(stl::is_integral_v<Index>, "lockstep: the indices of 'take' must be integers");
   using index_type_of_take = Index;
