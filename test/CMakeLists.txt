@@ -60,7 +60,7 @@ if(OpenMP_CXX_FOUND)
 endif()
 
 lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu
-                       reduce/streams.cu rows/streams.cu indexed/streams.cu divider/exhaustive.cu facade.cu huge.cu)
+                       reduce/streams.cu rows/streams.cu indexed/streams.cu indexed/curand.cu divider/exhaustive.cu facade.cu huge.cu)
 # On its own: it measures the whole device's memory.
 lockstep_add_gpu_tests(gpu_soak soak.cu)
 file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)

@@ -163,4 +163,30 @@ TEST_CASE("rows of more than 2^32 items in all, short, long and lone", "[huge]")
   }
 }
 
+TEST_CASE("int indices into more than 2^32 elements, and as many bits", "[huge]") {
+  constexpr int rows = (1 << 26) + 9;
+  constexpr int64_t count = 64 * int64_t{rows};
+  const auto memory = allocate<u8>(count + count / 8);
+  u8* const table = memory.get();
+  require_ok(lockstep::transform(lockstep::position{}, table, count, pattern{}));
+  const buffer<on_device, int> indices({rows - 1, 0, 1 << 25, 1 << 26});
+  const buffer<on_device, u8> picked(iota<u8>(4 * 64));
+  require_ok(lockstep::transform_strided(view(table, {rows, 64}).take(0, indices.data(), 4),
+                                         view(picked.data(), {4, 64}),
+                                         lockstep::compact{identity{}}));
+  require_all(4 * 64, [from = indices.data(), to = picked.data()] __device__(int64_t i) {
+    return to[i] == static_cast<u8>(pattern{}(from[i / 64] * int64_t{64} + i % 64));
+  });
+
+  u8* const bits = table + count;
+  require_ok(lockstep::transform_strided(
+      tuple{view(table, {rows, 64}).slice(1, 0, 63), lockstep::random_bits{1, 2}},
+      lockstep::packed<1>(bits, 5), sum{}));
+  require_all(63 * int64_t{rows}, [=] __device__(int64_t i) {
+    using namespace lockstep::detail;
+    const u32 word = philox(philox_keys(1), static_cast<u64>(i / 4), 2).words[i % 4];
+    return ((bits[(i + 5) / 8] >> (i + 5) % 8 ^ (table[i + i / 63] + word)) & 1) == 0;
+  });
+}
+
 } // namespace test::huge

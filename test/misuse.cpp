@@ -125,7 +125,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_strided(mdspan_with<int>{}, tuple{}, add{}, WHERE);
 #elif MISUSE == 29 // the predicate must return something that converts to bool
   return lockstep::transform_if(tuple{a, b}, a, 9, nothing{}, add{}, WHERE);
-#elif MISUSE == 30 // an input must be a random-access iterator, position or scalar
+#elif MISUSE == 30 // an input must be a random-access iterator, position, scalar
   return lockstep::transform(tuple{b, lockstep::coordinate{0}}, a, 9, add{}, WHERE);
 #elif MISUSE == 31 // a batch input must be a host array of pointers
   return lockstep::transform_batched(tuple{list, lockstep::discard{}}, list, b, 9, add{}, WHERE);
@@ -191,6 +191,18 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
 #elif MISUSE == 56 // per_row
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::per_row{lockstep::sum_to{a}},
                                   lockstep::row_sum{std::negate<>{}}, add{}, WHERE);
+#elif MISUSE == 57 // a taken view is an operand of transform_strided or transform_rows
+  return lockstep::fill(lockstep::view(a, {9}).take(0, b, 9), 9, 0, WHERE);
+#elif MISUSE == 58 // atomic_add takes a view or a taken view
+  return lockstep::fill(lockstep::atomic_add{a}, 9, *b, WHERE);
+#elif MISUSE == 59 // atomic_add needs integers of 32 or 64 bits
+  return lockstep::transform_strided(tuple{lockstep::scalar{a}, lockstep::scalar{b}},
+                                     lockstep::atomic_add{lockstep::view(new short, {})}, add{},
+                                     WHERE);
+#elif MISUSE == 60 // packed items have 1, 2 or 4 bits
+  return lockstep::fill(lockstep::packed<3>(new unsigned), *a, *b, WHERE);
+#elif MISUSE == 61 // packed takes a pointer to bytes or to unsigned words
+  return lockstep::fill(lockstep::packed<1>(new bool), *a, *b, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

@@ -4,6 +4,7 @@
 #include "divider/exact.cpp"
 #include "facade.cu"
 #include "flat/layouts.cpp"
+#include "indexed/streams.cu"
 #include "reduce/streams.cu"
 #include "rows/streams.cu"
 #include "strided/cases.cpp"

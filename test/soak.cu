@@ -22,7 +22,7 @@ public:
     int wrong = 0;
     for (int call = 0; call < calls; ++call) {
       (this->*dice_.pick({&worker::flat, &worker::strided, &worker::batched, &worker::reduction,
-                          &worker::rows}))();
+                          &worker::rows, &worker::indexed}))();
       wrong += a_.matches(stream_) && c_.matches(stream_) ? 0 : 1;
     }
     return wrong;
@@ -186,6 +186,37 @@ private:
         u16& own = a_.values[at + a.element(i, extents)];
         cuda::std::tie(own, c_.values[16 + c.element(i, extents)]) = op_(own, total);
       }
+    }
+  }
+
+  /// Gathers rows of `b` beside random bits, adds to rows of `c`, and writes bits into `a`.
+  void indexed() {
+    const int width = dice_.pick({1, 3, 4, 16, 40});
+    const int count = dice_.between(1, 500);
+    const int rows = dice_.between(1, 300);
+    const int first = dice_.between(0, 99);
+    const u8* const indices = b_.memory.data();
+    const lockstep::random_bits noise{first, count};
+    launch([&] {
+      return lockstep::transform_strided(
+          tuple{lockstep::view(b_.memory.data(), {rows, width}).take(0, indices + 1, count), noise},
+          tuple{lockstep::packed<1>(a_.memory.data(), first),
+                lockstep::atomic_add{
+                    lockstep::view(c_.memory.data(), {rows, width}).take(0, indices, count)}},
+          op_, stream_);
+    });
+    auto words = lockstep::detail::random_operand{noise}.on_host({});
+    for (int i = 0; i < count * width; ++i) {
+      const auto at = [&](int skipped) {
+        return static_cast<size_t>(b_.values[static_cast<size_t>(i / width + skipped)] * width +
+                                   i % width);
+      };
+      const auto elements = static_cast<size_t>(rows * width);
+      const auto [bit, term] = op_(at(1) < elements ? b_.values[at(1)] : u8{0}, words[i]);
+      u16& word = a_.values[static_cast<size_t>(first + i) / 16];
+      const int shift = (first + i) % 16;
+      word ^= static_cast<u16>((((word >> shift) ^ bit) & 1) << shift);
+      c_.values[at(0)] += at(0) < elements ? term : 0;
     }
   }
 

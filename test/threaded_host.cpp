@@ -105,4 +105,27 @@ TEST_CASE("threads share short rows or each long one, and change no bit", "[host
   }
 }
 
+TEST_CASE("threads add atomically, and share no byte of a packed output", "[host]") {
+  constexpr int count = 300'001;
+  omp_set_num_threads(3);
+  std::vector<float> sums(3);
+  std::vector<int> threads(count);
+  const std::vector<int> indices = tabulate<int>(count, [](int i) { return i % 3; });
+  require_ok(lockstep::transform_strided(
+      lockstep::position{},
+      tuple{lockstep::atomic_add{lockstep::view(sums.data(), {3}).take(0, indices.data(), count)},
+            lockstep::view(threads.data(), {count})},
+      [](int64_t) { return tuple{1, omp_get_thread_num()}; }, lockstep::host));
+  REQUIRE(sums == std::vector<float>{100'001, 100'000, 100'000});
+  REQUIRE(std::set<int>(threads.begin(), threads.end()).size() == 3);
+
+  std::vector<u8> bytes(count / 8 + 1);
+  int others = -1;
+  require_ok(lockstep::generate(
+      tuple{lockstep::packed<1>(bytes.data(), 7), lockstep::max_to{&others}}, count,
+      [] { return tuple{true, omp_get_thread_num()}; }, lockstep::host));
+  REQUIRE(others == 0);
+  REQUIRE(bytes == tabulate<u8>(count / 8 + 1, [](int k) { return k == 0 ? 0x80 : 0xFF; }));
+}
+
 } // namespace test::threaded_host

@@ -159,4 +159,13 @@ bool rows(const arrays& m) {
                                lockstep::row_sum{op}, lockstep::compact{op}));
 }
 
+bool indexed(const arrays& m) {
+  const view<float> x(m.x, {9, m.n});
+  const tuple inputs{lockstep::packed<4>(m.a), lockstep::random_bits{0, &m.n}};
+  return all_succeed(
+      lockstep::transform(inputs, lockstep::packed<1>(m.b), m.n, lockstep::compact{sum{}}),
+      lockstep::transform_strided(x.take(0, m.indices, 5),
+                                  lockstep::atomic_add{view(m.half, {5, m.n})}, add_one{}));
+}
+
 } // namespace test::codegen

@@ -1,6 +1,7 @@
 // A libFuzzer target. Arbitrary counts, addresses, extents and strides must give a refusal, or a
 // plan whose accesses stay inside the operands. Nothing is dereferenced, so sizes may be
 // astronomical.
+#include "indexed.hpp"
 #include "rows.hpp"
 
 namespace {
@@ -240,7 +241,7 @@ void fuzz_folds(bytes& data) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input,
                                       std::size_t size) { // NOLINT(readability-identifier-naming)
   bytes data(input, size);
-  data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds, fuzz_rows})(
-      data);
+  data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds, fuzz_rows,
+                         fuzz_indexed})(data);
   return 0;
 }

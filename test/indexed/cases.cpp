@@ -31,8 +31,9 @@ BACKEND_TEST("an index outside the axis reads as zero and writes nothing", "[ind
                     return i / width == 0 ? 5 * width + i : i / width == 1 ? 100 + i : i - width;
                   }));
 
-    copy<TestType>(view<int>(nullptr, {0, width}).take(0, indices.data(), 6),
-                   view(rows.data(), {6, width}));
+    const auto empty = view<int>(nullptr, {0, width}).take(0, indices.data(), 6);
+    copy<TestType>(view(rows.data(), {6, width}), empty);
+    copy<TestType>(empty, view(rows.data(), {6, width}));
     require_holds(rows, tabulate<int>(6 * width, [](int) { return 0; }));
   }
 }
@@ -62,6 +63,20 @@ BACKEND_TEST("an element whose index repeats gets one of its results", "[indexed
   int element = 0;
   for (const int found : table.read()) {
     REQUIRE((found >= 0 && found % 24 == element++));
+  }
+}
+
+BACKEND_TEST("long rows are gathered in panels", "[indexed]") {
+  const buffer<TestType, int64_t> indices({2, 0, 2});
+  for (const int outer : {1, 2}) {
+    constexpr int width = 6144;
+    const buffer<TestType, int> table(iota(outer * 3 * width));
+    const buffer<TestType, int> rows(iota(outer * 3 * width));
+    copy<TestType>(view(table.data(), {outer, 3, width}).take(1, indices.data(), 3),
+                   view(rows.data(), {outer, 3, width}));
+    require_holds(rows, tabulate<int>(outer * 3 * width, [](int i) {
+                    return i + (i / width % 3 == 0 ? 2 : i / width % 3 - 2) * width;
+                  }));
   }
 }
 

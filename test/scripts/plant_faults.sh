@@ -41,7 +41,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "end of block skipped" new_kind.cpp device/schedule.hpp 'work.flush(group);' 'if (tile.packets > 0) work.flush(group);' &
   plant "plane boundary ignored" strided/layouts.cpp strided/linear_map.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
-  plant "overlap off by one" flat/refusals.cpp call/checks.hpp 'a.address < b.address' 'a.address <= b.address' &
+  plant "overlap off by one" flat/refusals.cpp call/checks.hpp 'other.low) < smaller' 'other.low) <= smaller' &
   plant "partials read early" reduce/streams.cu reduce/finish.hpp 'detail::join_stream(group, job, operands);' '' &
   plant "last partial dropped" reduce/batched.cpp reduce/finish.hpp 'last - first + 1' 'last - first' &
   plant "cells read early" reduce/strided.cpp strided/fold_policy.hpp 'group.sync();' '' &
@@ -53,6 +53,10 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "last piece dropped" rows/layouts.cpp rows/team.hpp 'from < shape_.blocks' 'from + 1 < shape_.blocks' &
   plant "rows fetched early" rows/streams.cu rows/mover.hpp 'stl::is_const_v<T>) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
+  plant "index bound off by one" indexed/cases.cpp operand/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &
+  plant "indices read early" indexed/streams.cu operand/taken.hpp 'binding_reads = stl' 'binding_reads = false && stl' &
+  plant "foreign bits merged" indexed/layouts.cpp device/meeting.hpp '== key ? theirs : 0' '== key ? theirs : theirs' &
+  plant "positive zero added" indexed/cases.cpp operand/atomic.hpp '<< 16 | 0x8000 ' '<< 16 ' &
   wait
 } | tee "$work/log"
 ! grep -qv '^caught' "$work/log"

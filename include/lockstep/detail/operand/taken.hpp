@@ -49,8 +49,7 @@ struct shaped_taken_operand {
 
   /// A source without elements is never touched.
   strided_facts facts() const {
-    return {picks.source.is_empty() ? operand_facts{reach::taken}
-                                    : detail::facts_of_memory(reach::taken, data),
+    return {detail::facts_of_memory(picks.source.is_empty() ? reach::none : reach::taken, data),
             &picks.shape, &picks.source, picks.index_step,
             static_cast<int>((picks.rule.step | picks.rule.jump) & 15)};
   }

@@ -76,6 +76,7 @@ struct linear_tile {
     }
   }
 
+  /// The same for movers that need a spot.
   LOCKSTEP_DEVICE int streamed_items(int k) const { return map.streams[k] ? packets * V : 0; }
   LOCKSTEP_DEVICE linear_spot<K> spot_at(int item) const {
     return spot_of(first + static_cast<uint32_t>(item));
@@ -132,7 +133,7 @@ struct linear_map {
 
   /// Whether an operand's offset is the item's index.
   bool dense[size_t{K}];
-  /// Whether an operand runs along the rows, and is repeated along no axis.
+  /// Whether an operand is worth prefetching.
   bool streams[size_t{K}];
   /// Bit j is set if j is a multiple of the row's length.
   uint32_t row_starts;

@@ -4,6 +4,7 @@
 
 #include "../call/route.hpp"
 #include "checks.hpp"
+#include "packet_fit.hpp"
 #include "patch_map.hpp"
 #include "regular.hpp"
 
@@ -52,11 +53,11 @@ public:
     if (path != route::linear) {
       return;
     }
-    if (is_regular_in(packet_items_)) {
+    if (fit().is_regular(packet_items_)) {
       path = route::regular;
       cut_panels();
-    } else if (breaks_packets()) {
-      const bool words = word_items < packet_items_ && is_regular_in(word_items);
+    } else if (fit().scatters(packet_items_)) {
+      const bool words = fit().is_regular(word_items);
       path = words ? route::regular_words : route::regular_items;
       packet_items_ = words ? word_items : 1;
     }
@@ -72,11 +73,13 @@ public:
   }
 
 private:
-  /// Long taken rows are worked in panels, so that a row whose index repeats is more often in L2.
+  /// Long rows that are gathered or added to are worked in panels, all rows of one before the next.
+  /// A row whose index repeats is then more often in L2.
   void cut_panels() {
     int64_t panel = space_.extents[0];
-    while (panel * taken_size() >= 2 * measured_.panel_bytes &&
-           panel % (2 * 8 * packet_items_) == 0) {
+    int64_t bytes =
+        fit().taken_row_bytes([this](int k) { return k < inputs_ || operands_[k].adds; });
+    for (; bytes / 2 >= measured_.panel_bytes && panel % (16 * packet_items_) == 0; bytes /= 2) {
       panel /= 2;
     }
     if (panel < space_.extents[0] && space_.rank < max_rank) {
@@ -101,7 +104,7 @@ private:
     }
     // Only patches can bring misaligned output rows into line.
     return sheared_output() >= 0 &&
-           !(is_dense(sheared_output()) && is_aligned(sheared_output(), 1)) &&
+           !(fit().is_dense(sheared_output()) && is_aligned(sheared_output(), 1)) &&
            space_.extents[0] * space_.extents[1] >= measured_.min_patch_items;
   }
 
@@ -111,9 +114,9 @@ private:
     const int64_t row = space_.extents[0];
     const int most_packets =
         path == route::compact ? 1
-        : narrow ? (has_long_rows() ? measured_.narrow_packets : measured_.sparse_packets)
-        : path == route::linear && gathers_narrow() ? measured_.gathering_packets
-                                                    : measured_.linear_packets;
+        : narrow ? (fit().has_long_rows() ? measured_.narrow_packets : measured_.sparse_packets)
+        : path == route::linear && fit().gathers_narrow(packet_items_) ? measured_.gathering_packets
+                                                                       : measured_.linear_packets;
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
@@ -125,8 +128,8 @@ private:
       map.row_starts |= 1U << j;
     }
     for (int k = 0; k < K; ++k) {
-      map.dense[k] = is_dense(k);
-      map.streams[k] = streams(k);
+      map.dense[k] = fit().is_dense(k);
+      map.streams[k] = fit().streams(k);
       map.row_step.of[k] =
           static_cast<uint32_t>(space_.strides[k][1] - (row - 1) * space_.strides[k][0]);
     }
@@ -212,98 +215,10 @@ private:
     return 0;
   }
 
-  [[nodiscard]] bool is_dense(int k) const {
-    int64_t items = 1;
-    for (int axis = 0; axis < space_.rank; ++axis) {
-      if (space_.extents[axis] != 1 && space_.strides[k][axis] != items) {
-        return false;
-      }
-      items *= space_.extents[axis];
-    }
-    return true;
-  }
+  [[nodiscard]] packet_fit<K> fit() const { return {space_, operands_, inputs_}; }
 
   [[nodiscard]] bool is_aligned(int k, int rank) const {
     return space_.is_aligned(k, operands_[k], rank, packet_items_);
-  }
-
-  [[nodiscard]] bool is_addressed(int k) const {
-    return operands_[k].picks == reach::taken || operands_[k].adds;
-  }
-
-  /// Whether each packet of a linear tile is contiguous and aligned in tensor k.
-  [[nodiscard]] bool has_whole_packets(int k, int items) const {
-    const strided_facts& operand = operands_[k];
-    const bool dense = is_dense(k);
-    return (dense || (space_.strides[k][0] == 1 && space_.extents[0] % items == 0)) &&
-           space_.is_aligned(k, operand, dense ? 1 : space_.rank, items) &&
-           operand.index_alignment * operand.size % access_width(items * operand.size) == 0;
-  }
-
-  [[nodiscard]] bool is_repeated_input(int k) const {
-    return k < inputs_ && space_.strides[k][0] == 0;
-  }
-
-  [[nodiscard]] bool is_regular_in(int items) const {
-    bool regular = space_.extents[0] % items == 0;
-    for (int k = 0; k < K && items > 1; ++k) {
-      if (operands_[k].picks == reach::indices) {
-        regular = regular && space_.strides[k][0] == 0;
-      } else if (operands_[k].carried || is_addressed(k)) {
-        regular = regular && (is_repeated_input(k) || has_whole_packets(k, items));
-      }
-    }
-    return regular;
-  }
-
-  [[nodiscard]] bool breaks_packets() const {
-    for (int k = 0; k < K; ++k) {
-      if (operands_[k].picks == reach::indices
-              ? space_.strides[k][0] != 0
-              : is_addressed(k) && !is_repeated_input(k) && !has_whole_packets(k, packet_items_)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /// The widest element of a taken view that runs along the rows, or 0.
-  [[nodiscard]] int taken_size() const {
-    int size = 0;
-    for (int k = 0; k < K; ++k) {
-      if (operands_[k].picks == reach::taken && space_.strides[k][0] == 1) {
-        size = larger(size, operands_[k].size);
-      }
-    }
-    return size;
-  }
-
-  /// Whether each index picks a line of memory or more.
-  [[nodiscard]] bool has_long_rows() const { return space_.extents[0] * taken_size() >= 128; }
-
-  [[nodiscard]] bool streams(int k) const {
-    const strided_facts& operand = operands_[k];
-    if (operand.picks == reach::indices) {
-      return has_long_rows();
-    }
-    bool streams = absolute(space_.strides[k][0]) == 1;
-    if (operand.picks == reach::taken) {
-      return streams && has_long_rows();
-    }
-    for (int axis = 1; axis < space_.rank; ++axis) {
-      streams = streams && (space_.strides[k][axis] != 0 || space_.extents[axis] == 1);
-    }
-    return streams;
-  }
-
-  /// Whether the linear kernel has to assemble some input's packets from narrow elements.
-  [[nodiscard]] bool gathers_narrow() const {
-    for (int k = 0; k < inputs_; ++k) {
-      if (operands_[k].carried && operands_[k].size < 4 && !has_whole_packets(k, packet_items_)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   [[nodiscard]] bool runs_along_y(int k) const {

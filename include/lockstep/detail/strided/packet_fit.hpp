@@ -1,0 +1,108 @@
+// How the packets of a linear tile would lie in each operand of a box.
+#ifndef LOCKSTEP_DETAIL_STRIDED_PACKET_FIT_HPP
+#define LOCKSTEP_DETAIL_STRIDED_PACKET_FIT_HPP
+
+#include "box.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <int K>
+struct packet_fit {
+  const box<K>& space;
+  const strided_facts* operands;
+  int inputs;
+
+  [[nodiscard]] bool is_dense(int k) const {
+    int64_t items = 1;
+    for (int axis = 0; axis < space.rank; ++axis) {
+      if (space.extents[axis] != 1 && space.strides[k][axis] != items) {
+        return false;
+      }
+      items *= space.extents[axis];
+    }
+    return true;
+  }
+
+  /// Whether some input's packets have to be assembled from narrow elements.
+  [[nodiscard]] bool gathers_narrow(int items) const {
+    return any([&](int k, const strided_facts& operand) {
+      return k < inputs && operand.carried && operand.size < 4 && !is_whole(k, items);
+    });
+  }
+
+  /// Whether the packets of some taken or added tensor would move item by item.
+  [[nodiscard]] bool scatters(int items) const {
+    return any([&](int k, const strided_facts& operand) {
+      return operand.picks == reach::indices
+                 ? space.strides[k][0] != 0
+                 : (operand.picks == reach::taken || operand.adds) && !is_one_access(k, items);
+    });
+  }
+
+  /// Whether a regular tile can have such packets.
+  [[nodiscard]] bool is_regular(int items) const {
+    return items == 1 || (space.extents[0] % items == 0 && !scatters(items) &&
+                          !any([&](int k, const strided_facts& operand) {
+                            return operand.carried && !is_one_access(k, items);
+                          }));
+  }
+
+  /// The most bytes in a row of a taken view, among those that `counts`.
+  template <class Counts>
+  [[nodiscard]] int64_t taken_row_bytes(const Counts& counts) const {
+    int size = 0;
+    for (int k = 0; k < K; ++k) {
+      if (operands[k].picks == reach::taken && space.strides[k][0] == 1 && counts(k)) {
+        size = larger(size, operands[k].size);
+      }
+    }
+    return space.extents[0] * size;
+  }
+
+  /// Whether each index picks a line of memory or more.
+  [[nodiscard]] bool has_long_rows() const {
+    return taken_row_bytes([](int /*k*/) { return true; }) >= 128;
+  }
+
+  /// Whether prefetching operand k pays.
+  [[nodiscard]] bool streams(int k) const {
+    bool streams = absolute(space.strides[k][0]) == 1;
+    if (operands[k].picks == reach::taken || operands[k].picks == reach::indices) {
+      return (streams || operands[k].picks == reach::indices) && has_long_rows();
+    }
+    for (int axis = 1; axis < space.rank; ++axis) {
+      streams = streams && (space.strides[k][axis] != 0 || space.extents[axis] == 1);
+    }
+    return streams;
+  }
+
+private:
+  template <class Test>
+  [[nodiscard]] bool any(const Test& test) const {
+    for (int k = 0; k < K; ++k) {
+      if (test(k, operands[k])) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Whether each packet is contiguous and aligned in tensor k.
+  [[nodiscard]] bool is_whole(int k, int items) const {
+    const strided_facts& operand = operands[k];
+    const bool dense = is_dense(k);
+    return (dense || (space.strides[k][0] == 1 && space.extents[0] % items == 0)) &&
+           space.is_aligned(k, operand, dense ? 1 : space.rank, items) &&
+           operand.index_alignment * operand.size % access_width(items * operand.size) == 0;
+  }
+
+  [[nodiscard]] bool is_one_access(int k, int items) const {
+    return (k < inputs && space.strides[k][0] == 0) || is_whole(k, items);
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_PACKET_FIT_HPP

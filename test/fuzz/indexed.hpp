@@ -1,0 +1,104 @@
+// The fuzzer's calls with taken, added, packed and random operands.
+#pragma once
+
+#include "arbitrary.hpp"
+
+namespace fuzz {
+
+/// Stands where a launcher would, and looks at some packets of a call whose operands are a taken
+/// view and random bits, then packed items and an added view.
+struct indexed_inspector {
+  lockstep::tuned choices;
+  bytes* data;
+  lockstep::view<const stl::uint16_t> source;
+  lockstep::view<const int64_t> indices;
+  lockstep::view<float> sums;
+  wide first_bit; // from address 0
+  int launches = 0;
+
+  static status open(device_facts& facts) {
+    facts = device;
+    return {};
+  }
+
+  template <class Policy, class Map, class Operands, class Op>
+  status launch(grid shape, const Map& map, const Operands& operands, const Op& /*op*/) {
+    require(shape.blocks >= 1 && shape.blocks <= max_blocks);
+    for (const int64_t block :
+         {shape.blocks - 1, data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
+      const auto tile = map.template tile<Policy::packet_items>(static_cast<int>(block));
+      for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 2) {
+        inspect<Policy>(tile, tile.packet(k), operands);
+      }
+    }
+    return ++launches < 4 ? status{} : refusal("enough");
+  }
+
+  template <class Policy, class Tile, class Spot, class Operands>
+  void inspect(const Tile& tile, const Spot& spot, const Operands& operands) const {
+    wide items = 1;
+    for (int axis = 0; axis < sums.rank(); ++axis) {
+      items *= sums.extent(axis);
+    }
+    auto table = at<0>(operands).elements;
+    const int64_t* const stored = table.indices;
+    const int64_t index = data->PickValueInArray(
+        {int64_t{0}, static_cast<int64_t>(table.rule.limit - 1), number(*data)});
+    table.indices = &index;
+    int64_t further = 0;
+    const bool inside = table.find(0, further);
+    const auto& bits = at<2>(operands).first;
+    for (const int j : {0, Policy::packet_items - 1}) {
+      const auto offset = [&](int column) {
+        return wide{static_cast<int>(tile.offset_of(column, spot, j))};
+      };
+      if (inside) {
+        require_inside(source, table.data, further + offset(0));
+        require(!Policy::regular || j > 0 || tile.is_constant(0, spot) ||
+                (address_of(table.data) + 2 * (further + offset(0))) % (2 * Policy::packet_items) ==
+                    0);
+      }
+      require_inside(indices, stored, offset(4));
+      require_inside(sums, at<3>(operands).elements.data, offset(3));
+      const wide position = at<1>(operands).origin + offset(1);
+      require(position >= 0 && position < items &&
+              8 * wide{address_of(bits.byte)} + bits.shift + 2 * offset(2) ==
+                  first_bit + 2 * position);
+    }
+  }
+};
+
+struct both {
+  stl::tuple<int, float> operator()(int x, uint32_t /*bits*/) const { return {x, 1.0F}; }
+};
+
+inline void fuzz_indexed(bytes& data) {
+  const int rank = data.ConsumeIntegralInRange(1, 4);
+  int64_t extents[5] = {};
+  int64_t taken[5] = {};
+  for (int axis = 0; axis <= rank; ++axis) {
+    extents[axis] = data.ConsumeIntegralInRange<int64_t>(
+        0, int64_t{2} << data.ConsumeIntegralInRange(0, 56 / rank));
+    taken[axis] = extents[axis];
+  }
+  const int axis = data.ConsumeIntegralInRange(0, rank - 1);
+  taken[axis] = number(data);
+  const bool paged = data.ConsumeBool();
+
+  constexpr uint64_t quarter = uint64_t{1} << 62;
+  const auto source =
+      any_view<const stl::uint16_t>(data, rank + (paged ? 1 : 0), taken, 3 * quarter + 1, 1 << 24);
+  const auto sums = any_view<float>(data, rank, extents, 3 * quarter + 3, 2 * quarter);
+  const lockstep::view indices(pointer<const int64_t>(data), {extents[axis]});
+  auto* const bits = pointer<stl::uint8_t>(data);
+  const int64_t first = number(data);
+  static_cast<void>(lockstep::transform_strided(
+      stl::tuple{paged ? source.take({axis, rank}, indices.data(), extents[axis])
+                       : source.take({axis}, indices.data(), extents[axis]),
+                 lockstep::random_bits{0, 0}},
+      stl::tuple{lockstep::packed<2>(bits, first), lockstep::atomic_add{sums}}, both{},
+      indexed_inspector{
+          {}, &data, source, indices, sums, 8 * wide{address_of(bits)} + 2 * wide{first}}));
+}
+
+} // namespace fuzz
