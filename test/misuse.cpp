@@ -201,8 +201,11 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
                                      WHERE);
 #elif MISUSE == 60 // packed items have 1, 2 or 4 bits
   return lockstep::fill(lockstep::packed<3>(new unsigned), *a, *b, WHERE);
-#elif MISUSE == 61 // packed takes a pointer to bytes or to unsigned words
+#elif MISUSE == 61 // packed takes a raw pointer to bytes or to unsigned words
   return lockstep::fill(lockstep::packed<1>(new bool), *a, *b, WHERE);
+#elif MISUSE == 62 // the indices of 'take' must be a raw pointer to integers
+  return lockstep::transform_strided(lockstep::view(b, {9}).take(0, std::vector<int>(9).begin(), 9),
+                                     lockstep::view(a, {9}), std::negate<>{}, WHERE);
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

@@ -22,9 +22,9 @@ using if_not_pointer = stl::enable_if_t<!stl::is_pointer_v<T>, int>;
 
 struct random_operand;
 
-template <int Bits, class Word>
+template <int Bits, class Pointer>
 struct packed_items {
-  Word* words;
+  Pointer words;
   int64_t first;
 };
 
@@ -68,15 +68,15 @@ per_row(View) -> per_row<View>;
 template <class View>
 struct atomic_add {
   View target;
+  explicit atomic_add(const View& view) : target(view) {}
 };
-template <class View>
-atomic_add(View) -> atomic_add<View>;
 
 /// Input or output: items of 1, 2 or 4 bits in bytes or unsigned words, least significant first,
 /// from item `first` on. The op gets a `uint8_t`, and a result's low bits are stored. All other
 /// bits keep their values. In a call with a shape, the items are the row-major positions.
-template <int Bits, class Word, class Integer = int>
-LOCKSTEP_HOST_DEVICE detail::packed_items<Bits, Word> packed(Word* pointer, Integer first = 0) {
+template <int Bits, class Pointer, class Integer = int>
+LOCKSTEP_HOST_DEVICE detail::packed_items<Bits, Pointer> packed(Pointer pointer,
+                                                                Integer first = 0) {
   return {pointer, detail::to_count(first)};
 }
 
@@ -103,8 +103,8 @@ private:
   template <class Integer>
   static LOCKSTEP_HOST_DEVICE ::cuda::std::uint64_t as_bits(Integer n) {
     constexpr bool suits = ::cuda::std::is_integral_v<Integer> && sizeof(Integer) <= 8;
-    static_assert(suits,
-                  "lockstep: a seed or sequence number must be an integer of at most 64 bits");
+    static_assert(suits, "lockstep: a seed or sequence number must be an integer of at most 64 "
+                         "bits; the sequence number may also be a raw pointer");
     if constexpr (suits) {
       return static_cast<::cuda::std::uint64_t>(n);
     } else {

@@ -114,16 +114,16 @@ public:
   /// An operand with `count` elements along `axis`, of which number j is this view's `indices[j]`.
   /// An index outside the axis reads as `T{}`, and writes nothing. The indices are read where the
   /// call runs. The result has no members: slice, permute and reshape first.
-  template <class Index>
-  [[nodiscard]] detail::taken_view<T, Index, false> take(number axis, const Index* indices,
-                                                         number count) const {
-    return {data_, indices, take({axis.value}, indices, count).picks};
+  template <class Pointer>
+  [[nodiscard]] detail::taken_view<T, detail::pointee<Pointer>, false>
+  take(detail::any_integer axis, Pointer indices, detail::any_integer count) const {
+    return {data_, indices, detail::taking(layout_, 1, [axis](int /*k*/) { return axis; }, count)};
   }
 
   /// As above, with indices that run row-major over two axes. The second of those disappears.
-  template <class Index>
-  [[nodiscard]] detail::taken_view<T, Index, true> take(integers axes, const Index* indices,
-                                                        number count) const {
+  template <class Pointer>
+  [[nodiscard]] detail::taken_view<T, detail::pointee<Pointer>, true>
+  take(integers axes, Pointer indices, detail::any_integer count) const {
     return {data_, indices, detail::taking(layout_, length(axes), reader(axes), count)};
   }
 

@@ -2,6 +2,8 @@
 // anywhere.
 #include "models.hpp"
 
+#include <cuda_fp16.h>
+
 namespace test::indexed_refusals {
 using lockstep::atomic_add;
 using lockstep::packed;
@@ -41,17 +43,18 @@ TEST_CASE("bad takes are refused, and nothing is written", "[indexed]") {
   require_refusal(copy(view(x.data(), {INT64_MAX / 4, 4}).take(0, two, 2), rows),
                   "input 0 does not fit in the address space");
 
-  // The whole source counts, whatever the indices are.
-  require_refusal(copy(table.take(0, two, 2), table.slice(0, 4, 6)), "output 0 overlaps input 0");
-  require_refusal(copy(table.slice(0, 4, 6), table.take(0, two, 2)), "output 0 overlaps input 0");
-  require_refusal(copy(table.take(0, two, 2), table.take(0, two, 2)), "output 0 overlaps input 0");
+  const std::string in_place = "output 0 overlaps input 0: take and atomic_add count their whole "
+                               "view, and never work in place";
+  require_refusal(copy(table.take(0, two, 2), table.slice(0, 4, 6)), in_place);
+  require_refusal(copy(table.slice(0, 4, 6), table.take(0, two, 2)), in_place);
+  require_refusal(copy(table.take(0, two, 2), table.take(0, two, 2)), in_place);
   require_refusal(copy(table.take(0, y.data() + 7, 2), rows),
                   "output 0 overlaps the index array of input 0");
   require_refusal(copy(rows, table.take(0, x.data() + 22, 2)),
                   "output 0 overlaps the index array of output 0");
   require_refusal(copy(rows, view(x.data(), {6, 4}, {1, 1}).take(0, two, 2)),
                   "output 0 has several items on one element");
-  require_refusal(copy(rows, atomic_add{rows}), "output 0 overlaps input 0");
+  require_refusal(copy(rows, atomic_add{rows}), in_place);
 
   require_ok(copy(table.take(0, static_cast<int*>(nullptr), 0), rows.slice(0, 0, 0)));
   REQUIRE(x == iota(24));
@@ -59,6 +62,16 @@ TEST_CASE("bad takes are refused, and nothing is written", "[indexed]") {
 
   require_ok(copy(table.slice(1, 0, 2).take(0, two, 2), table.slice(1, 2, 4).take(0, two, 2)));
   REQUIRE(x == tabulate<int>(24, [](int i) { return i < 8 ? i & ~2 : i; }));
+}
+
+TEST_CASE("an empty call does not look at the strides of an added view", "[indexed]") {
+  __half* const none = nullptr;
+  int total = 7;
+  require_ok(lockstep::transform_strided(
+      lockstep::position{},
+      tuple{atomic_add(view(none, {0, 3}, {1, -INT64_MAX})), lockstep::sum_to{&total}},
+      [](int64_t) { return tuple{1.0F, 1}; }, lockstep::host));
+  REQUIRE(total == 0);
 }
 
 TEST_CASE("bad bits are refused, and nothing is written", "[indexed]") {

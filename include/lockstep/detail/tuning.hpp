@@ -139,7 +139,7 @@ struct tuning {
   int sparse_packets = 4;
   /// The least of a long taken row that is worked before the next row.
   int panel_bytes = 4096;
-  int x_weight = 1;
+
   /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
   /// nothing is staged.
   int patch_items = 16 * 1024;

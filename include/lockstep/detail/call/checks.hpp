@@ -78,20 +78,20 @@ LOCKSTEP_HOST_DEVICE bool start_alike(const operand_facts& a, const operand_fact
          (a.bits == 0 || a.start == b.start);
 }
 
-/// Whether several items may write one element, so that no other operand can be the same array.
-LOCKSTEP_HOST_DEVICE bool stands_apart(const operand_facts& operand) {
-  return condenses(operand);
+/// Whether several items may reach one element in any order.
+LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& /*operand*/) {
+  return false;
 }
 
-inline bool stands_apart(const strided_facts& operand) {
-  return condenses(operand) || operand.picks == reach::taken || operand.adds;
+inline bool is_scattered(const strided_facts& operand) {
+  return operand.picks == reach::taken || operand.adds;
 }
 
 enum class verdict : unsigned char { no, yes, undecided };
 
 /// The aliasing rule: an output may be exactly an input, and shares no bit with any other operand.
-/// One that stands apart shares none at all. `shapes` knows how the operands lie: what is wrong
-/// with one alone, and how two in memory meet.
+/// One that condenses or is scattered shares none at all. `shapes` knows how the operands lie: what
+/// is wrong with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
 LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, int total,
@@ -107,7 +107,11 @@ LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, in
         return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
                        ": the strides are too irregular to rule that out");
       }
-      if (found == verdict::yes && (stands_apart(operands[k]) || stands_apart(operands[other]))) {
+      if (found == verdict::yes && (is_scattered(operands[k]) || is_scattered(operands[other]))) {
+        return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs),
+                       ": take and atomic_add count their whole view, and never work in place");
+      }
+      if (found == verdict::yes && (condenses(operands[k]) || condenses(operands[other]))) {
         return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs));
       }
       if (found == verdict::yes && (!same || other >= inputs)) {

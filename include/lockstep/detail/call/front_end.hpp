@@ -46,8 +46,9 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
                   "lockstep: several inputs or outputs must come as one cuda::std::tuple");
     return false;
   } else if constexpr (is_per_row<Given>) {
-    static_assert(sizeof(Given) == 0,
-                  "lockstep: per_row takes a view, and is an output of transform_rows");
+    static_assert(
+        sizeof(Given) == 0,
+        "lockstep: per_row takes a view without indices, and is an output of transform_rows");
     return false;
   } else if constexpr (is_atomic_add<Given>) {
     static_assert(sizeof(Given) == 0,
@@ -61,7 +62,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");
     static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer or a "
-                                "contiguous iterator, or in a strided or batched call a view");
+                                "contiguous iterator, or in a strided or batched call a view; for "
+                                "a taken view there is atomic_add");
     return false;
   } else {
     constexpr family call = Use::call;

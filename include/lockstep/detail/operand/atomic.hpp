@@ -144,7 +144,8 @@ private:
     }
   }
 
-  /// GPUs add one 16-bit number in a loop, but two at once. Adding -0 changes no number.
+  /// GPUs add two 16-bit numbers at once, but one in a loop that swaps its whole word. Adding -0
+  /// changes no number.
   LOCKSTEP_DEVICE void add_one(T* to, const T& value) const {
     packet<T, 1> one;
     one.put(0, value);
@@ -205,6 +206,7 @@ inline owned_words first_run_of(const layout& view, const operand_facts& operand
 template <class Target, class T>
 struct shaped_adding_operand {
   Target target;
+  owned_words owned{};
 
   strided_facts facts() const {
     strided_facts own = target.facts();
@@ -214,12 +216,13 @@ struct shaped_adding_operand {
   }
   strided_facts index_facts() const { return target.index_facts(); }
 
-  auto placed(placement place) const {
-    owned_words owned{};
-    if constexpr (sizeof(T) == 2) {
-      const strided_facts own = facts();
+  void set_count(int64_t items) {
+    if (const strided_facts own = facts(); sizeof(T) == 2 && items > 0) {
       owned = first_run_of(own.source != nullptr ? *own.source : *own.shape, own);
     }
+  }
+
+  auto placed(placement place) const {
     if constexpr (is_indexed<Target>) {
       return adding_operand<decltype(target.elements(place))>{target.elements(place), owned};
     } else {

@@ -7,7 +7,7 @@
 //   argument                            inputs: the type that the op gets
 //   facts()                             for the checks and the plan: see facts.hpp
 //   placed(placement)                   strided and batched calls: the operand of one launch
-//   set_count(items)                    if it has this: how many items the whole call has
+//   set_count(items)                    if it has this: the items of a call that passed its checks
 //
 // What `adopt` returns to a flat call, or `placed` to the others, is passed to the kernel. It has:
 //
@@ -200,6 +200,7 @@ private:
     }
   }
 
+  LOCKSTEP_ANY_CALLEE
   template <class Operand>
   static LOCKSTEP_HOST_DEVICE void tell_count([[maybe_unused]] Operand& operand,
                                               [[maybe_unused]] int64_t items) {

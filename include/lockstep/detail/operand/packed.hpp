@@ -82,14 +82,17 @@ inline constexpr bool holds_bits =
     stl::is_same_v<Word, char> || stl::is_same_v<Word, signed char> ||
     stl::is_same_v<Word, std::byte> || stl::is_same_v<Word, stl::byte>;
 
-template <int Bits, class Word, class Use>
-struct kind_of<packed_items<Bits, Word>, Use, stl::enable_if_t<Use::call != family::batched>> {
-  static LOCKSTEP_HOST_DEVICE auto adopt([[maybe_unused]] packed_items<Bits, Word> given) {
+template <int Bits, class Pointer, class Use>
+struct kind_of<packed_items<Bits, Pointer>, Use, stl::enable_if_t<Use::call != family::batched>> {
+  using Word = stl::remove_pointer_t<Pointer>;
+  static LOCKSTEP_HOST_DEVICE auto adopt([[maybe_unused]] packed_items<Bits, Pointer> given) {
     if constexpr (Bits != 1 && Bits != 2 && Bits != 4) {
       static_assert(Bits == 1, "lockstep: packed items have 1, 2 or 4 bits");
       return rejected{};
-    } else if constexpr (!holds_bits<stl::remove_const_t<Word>> || stl::is_volatile_v<Word>) {
-      static_assert(Bits == 0, "lockstep: packed takes a pointer to bytes or to unsigned words");
+    } else if constexpr (!stl::is_pointer_v<Pointer> || !holds_bits<stl::remove_const_t<Word>> ||
+                         stl::is_volatile_v<Word>) {
+      static_assert(Bits == 0,
+                    "lockstep: packed takes a raw pointer to bytes or to unsigned words");
       return rejected{};
     } else if constexpr (Use::output && stl::is_const_v<Word>) {
       static_assert(Bits == 0, "lockstep: a packed output is const");

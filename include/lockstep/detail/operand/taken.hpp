@@ -59,8 +59,12 @@ struct shaped_taken_operand {
   }
 
   indexed_elements<T, Index, Paged> elements(placement place) const {
-    return {data + place.origin, indices + place.index, picks.rule,
-            fast_divide_by_constant<uint64_t>{picks.rule.inner}};
+    indexed_elements<T, Index, Paged> own{
+        data + place.origin, indices + place.index, picks.rule, {}};
+    if (picks.rule.jump != 0) {
+      own.inner = fast_divide_by_constant<uint64_t>{picks.rule.inner};
+    }
+    return own;
   }
 
   taken_operand<T, Index, Paged> placed(placement place) const { return {elements(place)}; }

@@ -36,6 +36,7 @@ struct row_tiler {
   unsigned kept;       // the axes along which view targets have totals
   int across_size = 0; // of an element, if neighbouring threads take neighbouring rows
   int item_bytes = 1;  // that set a thread's share of items
+  int gathered_bytes = 0;
   int member_bytes = 1;
 
   // The last cut.
@@ -66,11 +67,9 @@ struct row_tiler {
     for (int k = 0; k < K; ++k) {
       map.steps[k] = space.strides[k][0];
       map.row_steps[k] = space.strides[k][arrays.y];
-      sides[k < types.inputs ? 0 : 1] +=
-          operands[k].picks == reach::taken
-              ? operands[k].size * (k < types.inputs ? measured.x_weight : 1)
-          : arrays.streams(k) ? operands[k].size
-                              : 0;
+      const bool taken = operands[k].picks == reach::taken && map.steps[k] != 0;
+      sides[k < types.inputs ? 0 : 1] += taken || arrays.streams(k) ? operands[k].size : 0;
+      gathered_bytes += taken && k < types.inputs ? operands[k].size : 0;
     }
     item_bytes = larger(larger(sides[0], sides[1]), 1);
     const int64_t busy = int64_t{device.multiprocessors} * measured.busy_row_threads;
@@ -190,7 +189,8 @@ private:
   /// Log2 of the threads that a piece of `items` should have, beside `1 << low` other teams.
   [[nodiscard]] int members_for(int64_t items, int low, bool tight) const {
     const int cell_bytes = map.bands.keeps_columns ? types.each_bytes / 2 : 0;
-    const int64_t bytes = items * (item_bytes + cell_bytes) * (tight ? 2 : 1);
+    // Gathered rows are not staged, and count twice so that they stay in cache between passes.
+    const int64_t bytes = items * (item_bytes + gathered_bytes + cell_bytes) * (tight ? 2 : 1);
     const int by_bytes = ceil_log2(divide_up<int64_t>(bytes, member_bytes));
     // Rows that lie about a multiple of 64 bytes apart meet in the same banks.
     const int64_t pitch = larger<int64_t>((items + types.packet_items / 2) / types.packet_items, 1);

@@ -70,15 +70,30 @@ private:
   }
 };
 
+/// What a raw pointer leads to, or else void.
+template <class Pointer>
+using pointee = stl::conditional_t<stl::is_pointer_v<Pointer>,
+                                   stl::remove_const_t<stl::remove_pointer_t<Pointer>>, void>;
+
 /// A paged one may be taken over two axes.
 template <class T, class Index, bool Paged>
 struct taken_view {
-  static_assert(stl::is_integral_v<Index>, "lockstep: the indices of 'take' must be integers");
+  static_assert(
+      stl::is_integral_v<Index> && !stl::is_same_v<Index, bool>,
+      "lockstep: the indices of 'take' must be a raw pointer to integers, and not to bool");
   using index_type_of_take = Index;
 
   T* data;
-  const Index* indices;
+  const Index* indices = nullptr;
   taking picks;
+
+  template <class Pointer>
+  taken_view(T* source, [[maybe_unused]] Pointer given, const taking& chosen)
+      : data(source), picks(chosen) {
+    if constexpr (stl::is_pointer_v<Pointer>) {
+      indices = given;
+    }
+  }
 };
 
 } // namespace detail
