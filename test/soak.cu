@@ -207,11 +207,11 @@ private:
     });
     auto words = lockstep::detail::random_operand{noise}.on_host({});
     for (int i = 0; i < count * width; ++i) {
-      const auto at = [&](int skipped) {
-        return static_cast<size_t>(b_.values[static_cast<size_t>(i / width + skipped)] * width +
-                                   i % width);
+      const auto at = [&](size_t skipped) {
+        const int element = b_.values[static_cast<size_t>(i / width) + skipped] * width + i % width;
+        return static_cast<size_t>(element);
       };
-      const auto elements = static_cast<size_t>(rows * width);
+      const size_t elements = static_cast<size_t>(rows) * static_cast<size_t>(width);
       const auto [bit, term] = op_(at(1) < elements ? b_.values[at(1)] : u8{0}, words[i]);
       u16& word = a_.values[static_cast<size_t>(first + i) / 16];
       const int shift = (first + i) % 16;

@@ -114,7 +114,8 @@ private:
   uint32_t followers_;
 #else
   LOCKSTEP_DEVICE adjoining_runs(uint64_t /*start*/, int /*length*/) {}
-  static LOCKSTEP_DEVICE uint32_t from_follower(uint32_t /*value*/, unsigned /*distance*/) {
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+  LOCKSTEP_DEVICE uint32_t from_follower(uint32_t /*value*/, unsigned /*distance*/) const {
     return 0;
   }
 #endif

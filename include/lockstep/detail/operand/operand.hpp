@@ -121,7 +121,7 @@ template <int Inputs, size_t... Slot, class... Operands>
 struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Slot, Operands>... {
   static constexpr int inputs = Inputs;
   static constexpr int total = sizeof...(Slot);
-  static constexpr int columns = (total + ... + int{is_indexed<Operands>});
+  static constexpr int column_count = (total + ... + int{is_indexed<Operands>});
   static constexpr bool addresses = ((addressed_bytes<Operands> > 0) || ...);
   static constexpr bool reduces = ((scope_of<Operands> != scope::none) || ...);
   static constexpr bool reduces_each = ((scope_of<Operands> == scope::each) || ...);
@@ -138,9 +138,9 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
 
   LOCKSTEP_ANY_CALLEE
   template <class Facts>
-  LOCKSTEP_HOST_DEVICE stl::array<Facts, size_t{columns}> describe() const {
-    stl::array<Facts, size_t{columns}> all{Facts{detail::at<Slot>(*this).facts()}...};
-    if constexpr (columns > total) {
+  LOCKSTEP_HOST_DEVICE stl::array<Facts, size_t{column_count}> describe() const {
+    stl::array<Facts, size_t{column_count}> all{Facts{detail::at<Slot>(*this).facts()}...};
+    if constexpr (column_count > total) {
       (describe_indices(all.data(), detail::at<Slot>(*this), int{Slot}), ...);
     }
     return all;

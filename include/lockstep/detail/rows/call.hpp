@@ -30,8 +30,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// For a call that has passed its checks, on a launcher that is open. A hollow box has the totals
 /// of a call without items, and may be empty itself.
 template <bool Compact, class Launcher, class Operands, class Program>
-status launch_rows(Launcher& launcher, device_facts device, const row_box<Operands::columns>& call,
-                   bool hollow, const Operands& operands, const Program& program) {
+status launch_rows(Launcher& launcher, device_facts device,
+                   const row_box<Operands::column_count>& call, bool hollow,
+                   const Operands& operands, const Program& program) {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
   if constexpr (Operands::reduces) {
@@ -48,8 +49,8 @@ status launch_rows(Launcher& launcher, device_facts device, const row_box<Operan
       Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
       Wholes::total_bytes, Eaches::total_bytes, Compact};
   scratch_space<Launcher> scratch(launcher);
-  row_planner<Operands::columns> planner(call.space, call.facts.data(), types, scratch.room(),
-                                         device);
+  row_planner<Operands::column_count> planner(call.space, call.facts.data(), types, scratch.room(),
+                                              device);
   // Identities take at most one block for four totals.
   if (!planner.fits() || (hollow && call.space.count / 4 > max_blocks)) {
     return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
@@ -96,7 +97,7 @@ struct rows_call : call_of<family::rows> {
 private:
   template <bool Compact, class Executor, class Operands, class Program>
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
-    row_box<Operands::columns> call{operands.template describe<strided_facts>()};
+    row_box<Operands::column_count> call{operands.template describe<strided_facts>()};
     status result = call.check(Operands::inputs);
     const bool hollow = call.space.count == 0;
     device_facts device{};

@@ -34,7 +34,7 @@ class host_rows;
 template <class Operands, class Program, size_t... N, size_t... M, size_t... S>
 class host_rows<Operands, Program, stl::index_sequence<N...>, stl::index_sequence<M...>,
                 stl::index_sequence<S...>> {
-  static constexpr int K = Operands::columns;
+  static constexpr int K = Operands::column_count;
   static constexpr size_t inputs = sizeof...(N);
   using Op = decltype(Program::op);
   using row_type = decltype(detail::row_from(stl::declval<corner<K>>(), stl::declval<box<K>>(),

@@ -46,7 +46,7 @@ struct row_policy {
   static constexpr bool uses_bulk_copy = holds;
   static constexpr int shared_bytes = planned_shared;
 
-  using tile_type = row_tile<Operands::columns, stl::conditional_t<holds, int, int64_t>>;
+  using tile_type = row_tile<Operands::column_count, stl::conditional_t<holds, int, int64_t>>;
 
   template <int Slot, class T>
   static LOCKSTEP_DEVICE row_mover<T, Slot, tile_type, Path> carry(T* data, const tile_type& tile,

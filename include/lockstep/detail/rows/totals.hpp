@@ -14,7 +14,7 @@ inline constexpr int level_terms = 256;
 
 template <class Operands, int V>
 class row_totals {
-  static constexpr int K = Operands::columns;
+  static constexpr int K = Operands::column_count;
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
   using total = typename Eaches::total;

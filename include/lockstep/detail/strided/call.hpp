@@ -17,7 +17,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// A call that has passed its checks, on an executor that is open.
 template <bool Compact, class Operands, class Op>
 struct strided_job {
-  static constexpr int K = Operands::columns;
+  static constexpr int K = Operands::column_count;
   const Operands& operands;
   const strided_facts* facts;
   const device_facts& device;
@@ -109,7 +109,7 @@ struct strided_call : call_of<family::strided> {
   static status run(Executor& executor, Operands& operands, const Op& op) {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
-    constexpr int K = Operands::columns;
+    constexpr int K = Operands::column_count;
     auto facts = operands.template describe<strided_facts>();
     box<K> space;
     status result = detail::make_box(space, facts.data(), Operands::inputs);

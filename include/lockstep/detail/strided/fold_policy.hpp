@@ -186,8 +186,9 @@ struct fold_policy {
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = 0;
 
-  using tile_type = stl::conditional_t<regular, regular_fold_tile<Operands::columns, packet_items>,
-                                       located_fold_tile<Operands::columns, packet_items>>;
+  using tile_type =
+      stl::conditional_t<regular, regular_fold_tile<Operands::column_count, packet_items>,
+                         located_fold_tile<Operands::column_count, packet_items>>;
   using collector = fold_collector<eaches_of<Operands>, tile_type, packet_items>;
 
   template <int Slot, class T>

@@ -12,9 +12,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// The last checks of a call whose box has been made. An empty box with reductions becomes a
 /// hollow one. Opens the executor, unless nothing is to be done.
 template <class Operands, bool UsesScratch, class Executor>
-status open_for_box(Executor& executor, device_facts& device, box<Operands::columns>& space,
+status open_for_box(Executor& executor, device_facts& device, box<Operands::column_count>& space,
                     strided_facts* operands) {
-  constexpr int K = Operands::columns;
+  constexpr int K = Operands::column_count;
   status result;
   if (space.count == 0) {
     if constexpr (Operands::reduces) {

@@ -81,8 +81,8 @@ struct strided_policy {
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
       // With the registers that totals take, too few loads are in flight without a prefetch.
-      return patch_mover<T, Slot, Operands::columns, packet_items, Operands::reduces>(data, tile,
-                                                                                      shared);
+      return patch_mover<T, Slot, Operands::column_count, packet_items, Operands::reduces>(
+          data, tile, shared);
     } else if constexpr (regular) {
       return regular_mover<T, Slot, packet_items, Tile>{{}, data, tile};
     } else {
