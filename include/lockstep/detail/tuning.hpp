@@ -132,6 +132,10 @@ struct tuning {
   int linear_packets = 2;
   /// Gathering keeps a thread from memory for longer, so more has to be on its way.
   int gathering_packets = 3;
+  /// Regular tiles with bits or random numbers, and no indices, are bound by instructions. Fewer
+  /// threads share their set-up.
+  int regular_bitwise_threads = 64;
+  int regular_bitwise_packets = 4;
   /// Tiles whose packets are a word or an item. Where indices pick less than a line each, memory
   /// serves small tiles best.
   int narrow_threads = 256;
@@ -139,7 +143,6 @@ struct tuning {
   int sparse_packets = 4;
   /// The least of a long taken row that is worked before the next row.
   int panel_bytes = 4096;
-
   /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
   /// nothing is staged.
   int patch_items = 16 * 1024;

@@ -108,21 +108,34 @@ private:
            space_.extents[0] * space_.extents[1] >= measured_.min_patch_items;
   }
 
+  struct block_shape {
+    int threads;
+    int most_packets; // for each
+  };
+
+  /// For a linear or regular tile.
+  [[nodiscard]] block_shape shape_of_block() const {
+    if (path == route::regular_words || path == route::regular_items) {
+      return {measured_.narrow_threads,
+              fit().has_long_rows() ? measured_.narrow_packets : measured_.sparse_packets};
+    }
+    if (path == route::regular && !fit().has_addressed()) {
+      return {measured_.regular_bitwise_threads, measured_.regular_bitwise_packets};
+    }
+    const bool gathers = path == route::linear && fit().gathers_narrow(packet_items_);
+    return {measured_.linear_threads, path == route::compact ? 1
+                                      : gathers              ? measured_.gathering_packets
+                                                             : measured_.linear_packets};
+  }
+
   grid plan(linear_map<K>& map) const {
-    const bool narrow = path == route::regular_words || path == route::regular_items;
-    const int threads = narrow ? measured_.narrow_threads : measured_.linear_threads;
+    const auto [threads, most_packets] = shape_of_block();
     const int64_t row = space_.extents[0];
-    const int most_packets =
-        path == route::compact ? 1
-        : narrow ? (fit().has_long_rows() ? measured_.narrow_packets : measured_.sparse_packets)
-        : path == route::linear && fit().gathers_narrow(packet_items_) ? measured_.gathering_packets
-                                                                       : measured_.linear_packets;
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
     map.tile_items = threads * packet_items_ * larger(packets, 1);
     map.has_packets = row * space_.extents[1] >= packet_items_;
-
     map.row_starts = 0;
     for (int64_t j = 0; j < 32; j += row) {
       map.row_starts |= 1U << j;
@@ -141,7 +154,6 @@ private:
     const grid dims = plan(static_cast<linear_map<K>&>(map));
     map.last_axis =
         space_.extents[space_.rank - 1] > 1 ? space_.rank - 1 : larger(space_.rank - 2, 1);
-
     map.last_step = map.table.axes[map.last_axis].step;
     return dims;
   }
