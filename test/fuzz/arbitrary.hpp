@@ -16,6 +16,14 @@ using bytes = FuzzedDataProvider;
 
 constexpr device_facts device{0, 132, 50 << 20};
 
+/// The base of what stands where a launcher would.
+struct stand_in {
+  static status open(device_facts& facts) {
+    facts = device;
+    return {};
+  }
+};
+
 inline void require(bool holds, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   if (!holds) {
     std::fprintf(stderr, "the property at %s:%d does not hold\n", file, line);

@@ -7,7 +7,7 @@ namespace fuzz {
 
 /// Stands where a launcher would, and looks at some packets of a call whose operands are a taken
 /// view and random bits, then packed items and an added view.
-struct indexed_inspector {
+struct indexed_inspector : stand_in {
   lockstep::tuned choices;
   bytes* data;
   lockstep::view<const stl::uint16_t> source;
@@ -15,11 +15,6 @@ struct indexed_inspector {
   lockstep::view<float> sums;
   wide first_bit; // from address 0
   int launches = 0;
-
-  static status open(device_facts& facts) {
-    facts = device;
-    return {};
-  }
 
   template <class Policy, class Map, class Operands, class Op>
   status launch(grid shape, const Map& map, const Operands& operands, const Op& /*op*/) {
@@ -98,7 +93,7 @@ inline void fuzz_indexed(bytes& data) {
                  lockstep::random_bits{0, 0}},
       stl::tuple{lockstep::packed<2>(bits, first), lockstep::atomic_add{sums}}, both{},
       indexed_inspector{
-          {}, &data, source, indices, sums, 8 * wide{address_of(bits)} + 2 * wide{first}}));
+          {}, {}, &data, source, indices, sums, 8 * wide{address_of(bits)} + 2 * wide{first}}));
 }
 
 } // namespace fuzz

@@ -9,16 +9,11 @@ using namespace fuzz;
 
 /// Stands where a launcher would, and shows `inspect` the first, the last and some other tile.
 template <class Inspect>
-struct inspector {
+struct inspector : stand_in {
   lockstep::tuned choices;
   bytes* data;
   Inspect inspect;
   int launches = 0;
-
-  static status open(device_facts& facts) {
-    facts = device;
-    return {};
-  }
 
   template <class Policy, class Map, class Operands, class Op>
   status launch(grid shape, const Map& map, const Operands& operands, const Op& /*op*/) {
@@ -35,7 +30,7 @@ struct inspector {
 
 template <class Inspect>
 inspector<Inspect> inspecting(bytes& data, Inspect inspect, lockstep::tuned choices = {}) {
-  return {choices, &data, inspect};
+  return {{}, choices, &data, inspect};
 }
 
 /// A run of items, with what its route reads around it, lies in `count` items of sound memory.
@@ -147,7 +142,7 @@ void fuzz_strided(bytes& data) {
 }
 
 /// Stands where a launcher would, and looks at some threads of a strided reduction's first kernel.
-struct fold_inspector {
+struct fold_inspector : stand_in {
   lockstep::tuned choices;
   lockstep::workspace scratch;
   bool has_scratch;
@@ -156,10 +151,6 @@ struct fold_inspector {
   lockstep::view<uint32_t> target;
   int launches = 0;
 
-  static status open(device_facts& facts) {
-    facts = device;
-    return {};
-  }
   static status allocate(void*& /*memory*/, size_t /*bytes*/) {
     return refusal("it has a workspace");
   }
@@ -232,8 +223,9 @@ void fuzz_folds(bytes& data) {
   const lockstep::workspace scratch{
       nullptr, reinterpret_cast<void*>(data.ConsumeIntegralInRange<uint64_t>(1, 16)),
       data.ConsumeIntegral<uint32_t>() >> data.ConsumeIntegralInRange(8, 31)};
-  static_cast<void>(lockstep::transform_strided(
-      in, lockstep::sum_to{target}, copy{}, fold_inspector{{}, scratch, true, &data, in, target}));
+  static_cast<void>(
+      lockstep::transform_strided(in, lockstep::sum_to{target}, copy{},
+                                  fold_inspector{{}, {}, scratch, true, &data, in, target}));
 }
 
 } // namespace

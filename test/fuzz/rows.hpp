@@ -8,7 +8,7 @@
 namespace fuzz {
 
 /// Stands where a launcher would, and looks at some tiles of each launch.
-struct row_inspector {
+struct row_inspector : stand_in {
   lockstep::tuned choices;
   lockstep::workspace scratch;
   bool has_scratch;
@@ -20,10 +20,6 @@ struct row_inspector {
   int shared_bytes = data->PickValueInArray({48 << 10, 64 << 10, max_planned_shared});
   int cluster_blocks = data->PickValueInArray({1, max_cluster_blocks});
 
-  static status open(device_facts& facts) {
-    facts = device;
-    return {};
-  }
   template <class...>
   status open_shared(device_facts& facts) const {
     facts.shared_bytes = shared_bytes;
@@ -101,8 +97,8 @@ inline void fuzz_rows(bytes& data) {
       nullptr, reinterpret_cast<void*>(data.ConsumeIntegralInRange<uint64_t>(1, 16)),
       data.ConsumeIntegral<uint32_t>() >> data.ConsumeIntegralInRange(8, 31)};
   const bool reduces = data.ConsumeBool();
-  const row_inspector where{{}, scratch, true,   &data,
-                            in, out,     target, reduces && target.extent(-1) > 1};
+  const row_inspector where{
+      {}, {}, scratch, true, &data, in, out, target, reduces && target.extent(-1) > 1};
   const lockstep::row_sum summary{copy{}};
   static_cast<void>(reduces
                         ? lockstep::transform_rows(in, stl::tuple{out, lockstep::sum_to{target}},

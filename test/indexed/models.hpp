@@ -201,13 +201,6 @@ struct totals {
   void check() const { sums.check(); }
 };
 
-struct hash {
-  template <class... Arguments>
-  ANYWHERE u32 operator()(const Arguments&... arguments) const {
-    return cuda::std::get<0>(mix<u32>{}(arguments...));
-  }
-};
-
 enum class call : unsigned char { flat, strided, rows };
 
 template <call Call>

@@ -9,13 +9,6 @@ using lockstep::row_max;
 using lockstep::row_sum;
 using lockstep::sum_to;
 
-struct hash {
-  template <class... Arguments>
-  ANYWHERE u32 operator()(const Arguments&... arguments) const {
-    return cuda::std::get<0>(mix<u32>{}(arguments...));
-  }
-};
-
 template <class Backend, class In, class Out>
 struct trial {
   shape extents;

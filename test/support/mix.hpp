@@ -53,6 +53,13 @@ struct mix {
   }
 };
 
+struct hash {
+  template <class... Arguments>
+  ANYWHERE u32 operator()(const Arguments&... arguments) const {
+    return cuda::std::get<0>(mix<u32>{}(arguments...));
+  }
+};
+
 struct twice {
   template <class T>
   ANYWHERE tuple<T, T> operator()(T x) const {
@@ -94,7 +101,7 @@ ANYWHERE inline void add_atomically(unsigned long long* total, unsigned long lon
 struct most {
   template <class... Inputs>
   ANYWHERE bool operator()(const Inputs&... inputs) const {
-    return cuda::std::get<0>(mix<u32>{}(inputs...)) % 10 != 0;
+    return hash{}(inputs...) % 10 != 0;
   }
 };
 
