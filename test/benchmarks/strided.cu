@@ -1,13 +1,13 @@
 // transform_strided beside a device-to-device copy. pytorch_peers.py adds PyTorch to the same rows.
-#include "flat_workloads.cuh"
+// A second argument is the seed of the random layouts.
+#include "random_layouts.hpp"
+#include "strided_trial.cuh"
 
-#include <lockstep/transform_strided.cuh>
+#include <map>
 
 namespace {
 
 using namespace bench;
-using lockstep::view;
-using std::int64_t;
 
 struct normalize {
   __device__ __half operator()(u8 x) const {
@@ -15,80 +15,12 @@ struct normalize {
   }
 };
 
-/// A view as the reference kernel reads it: broadcast to the output, with plain 64-bit division.
-template <class T>
-struct naive {
-  const T* data;
-  int rank;
-  int64_t extents[4] = {};
-  int64_t strides[4] = {};
-  int64_t bytes = sizeof(T);
-
-  template <class Out>
-  naive(const view<T>& tensor, const view<Out>& shape) : data(tensor.data()), rank(shape.rank()) {
-    for (int axis = 0; axis < rank; ++axis) {
-      const int own = axis - (rank - tensor.rank());
-      extents[axis] = shape.extent(axis);
-      strides[axis] = own >= 0 && tensor.extent(own) > 1 ? tensor.stride(own) : 0;
-      bytes *= strides[axis] != 0 ? extents[axis] : 1;
-    }
-  }
-
-  __device__ T operator[](int64_t i) const {
-    int64_t offset = 0;
-    for (int axis = rank - 1; axis >= 0; --axis) {
-      offset += i % extents[axis] * strides[axis];
-      i /= extents[axis];
-    }
-    return data[offset];
-  }
-};
-
-template <class Op, class Out, class... Ins>
-struct reference {
-  naive<Out> out;
-  tuple<naive<Ins>...> inputs;
-
-  __device__ bool operator()(int64_t i) const {
-    return same_bytes(
-        out[i], cuda::std::apply([i](const auto&... input) { return Op{}(input[i]...); }, inputs));
-  }
-};
-
-class suite {
+class suite : strided_trials {
 public:
-  explicit suite(report& out) : out_(out) {}
-
-  /// A new row-major tensor of random elements.
-  template <class T, class... Extents>
-  view<T> tensor(Extents... extents) {
-    const int64_t count = (int64_t{1} * ... * extents);
-    T* data = memory_.take<T>(count);
-    randomize(data, count);
-    return {data, {extents...}};
-  }
-
-  /// Returns our share of the copy's speed, and frees the tensors.
-  template <class Op, class Out, class... Ins>
-  double measure(const std::string& name, Op op, const view<Out>& result,
-                 const view<Ins>&... inputs) {
-    const work ours = [&] {
-      check(lockstep::transform_strided(tuple{inputs...}, result, op, stream()));
-    };
-    const reference<Op, Out, Ins...> expected{{result, result}, {naive<Ins>(inputs, result)...}};
-    ours();
-    verify(name, expected.out.bytes / static_cast<int64_t>(sizeof(Out)), expected);
-
-    const int64_t bytes = expected.out.bytes + (naive<Ins>(inputs, result).bytes + ...);
-    const std::vector<double> seconds = seconds_of({ours, copy_of(memory_, bytes)});
-    const double gigabytes = static_cast<double>(bytes) * 1e-9;
-    out_.row(name, {gigabytes / seconds[0], gigabytes / seconds[1], seconds[1] / seconds[0]});
-    memory_.reset();
-    return seconds[1] / seconds[0];
-  }
+  explicit suite(report& out) : strided_trials(out), out_(out) {}
 
   void named_rows() {
-    out_.section("strided, GB/s", {"lockstep", "copy", "/ copy"});
+    section("strided");
     const auto bias = [&](const char* name, int n, int c, int side) {
       return measure(name, add{}, tensor<bf16>(n, c, side, side), tensor<bf16>(n, c, side, side),
                      tensor<bf16>(c, 1, 1));
@@ -124,9 +56,72 @@ public:
     out_.at_least("image over copy", image, 0.85);
   }
 
+  void awkward_rows() {
+    section("awkward");
+    std::vector<double> shares;
+    awkward_rows<u8>("u8", shares);
+    awkward_rows<bf16>("bf16", shares);
+    awkward_rows<float>("f32", shares);
+    awkward_rows<u64>("u64", shares);
+    out_.at_least("awkward, lowest over copy", lowest(shares), 0.75);
+  }
+
+  void short_axes() {
+    section("short axes");
+    out_.at_least(
+        "short axes, lowest over copy",
+        lowest({copy<u8>({13, 256, 77, 256, 3}, {{1, 13, 2555904, 3328, 851968}}),
+                copy<u8>({1248, 8, 256, 77}, {{2048, 1, 8, 2555904}}),
+                copy<bf16>({11, 12, 50257, 14}, {{1, 552827, 11, 6633924}}),
+                copy<u8>({6374992, 8}, {{1, 6374992}}), copy<bf16>({48701, 77, 7}, {{539, 1, 77}}),
+                copy<u64>({4854, 1000, 3}, {{1, 4854, 4854000}}),
+                copy<float>({246, 12, 1024, 16}, {{192, 1, 47232, 12}}),
+                both<float>({42846, 8, 16, 4}, {}, {}, {{1, 42846, 342768, 5484288}})}), 0.4);
+both<u8>({876, 32, 56, 49}, {}, {}, {{351232, 5488, 98, 1}, 0, int64_t{876} * 351232});
+  }
+
+  void sweep(std::uint64_t seed) {
+    section("sweep");
+    layout_dice dice(seed);
+    std::map<std::string, std::vector<double>> shares;
+    for (int round = 0; round < 150; ++round) {
+      random_case<u8>(dice, round, shares);
+      random_case<bf16>(dice, round, shares);
+      random_case<float>(dice, round, shares);
+      random_case<u64>(dice, round, shares);
+    }
+    out_.section("sweep of seed " + std::to_string(seed) + ", share of copy",
+                 {"cases", "mean", "10th", "lowest"});
+    for (auto& [name, own] : shares) {
+      std::sort(own.begin(), own.end());
+      out_.row(name, {static_cast<double>(own.size()), geometric_mean(own), own[own.size() / 10],
+                      own[0]});
+    }
+    const bool h200 = device_name().find("H200") != std::string::npos;
+    out_.at_least("sweep, geometric mean", geometric_mean(shares["all"]), h200 ? 0.92 : 0.95);
+    out_.at_least("permutations", geometric_mean(shares["permuted"]), h200 ? 0.80 : 0.85);
+    out_.at_least("gapless outputs, lowest", lowest(shares["all with gapless outputs"]), 0.4);
+  }
+
+  void host_time() {
+    const view<float> a = tensor<float>(3, 5, 7, 9);
+    const view<float> b = tensor<float>(5, 1, 9);
+    const view<float> c = tensor<float>(3, 5, 7, 9);
+    const std::vector<double> seconds = host_seconds_of(
+        {[&] { check(lockstep::transform_strided(tuple{a, b}, c, add{}, stream())); },
+         [&] {
+           check(lockstep::transform(tuple{a.data(), a.data()}, c.data(), 3 * 5 * 7 * 9, add{},
+                                     stream()));
+         }});
+    out_.section("host time, us", {"strided", "flat"});
+    out_.row("rank 4", {seconds[0] * 1e6, seconds[1] * 1e6});
+    out_.at_most("planning, as a share of a flat call", seconds[0] / seconds[1] - 1, 0.5);
+  }
+
+private:
   /// Awkward extents, on tensors of about 256 MiB.
   template <class T>
-  void sweep(const std::string& type, std::vector<double>& shares) {
+  void awkward_rows(const std::string& type, std::vector<double>& shares) {
     const int64_t items = (int64_t{1} << 28) / static_cast<int64_t>(sizeof(T));
     for (const int inner : {3, 7, 49, 197, 1000, 50257}) {
       const int64_t n = items / inner;
@@ -153,43 +148,98 @@ public:
                              tensor<T>(items / 1003, 1001)));
   }
 
-  void host_time() {
-    const view<float> a = tensor<float>(3, 5, 7, 9);
-    const view<float> b = tensor<float>(5, 1, 9);
-    const view<float> c = tensor<float>(3, 5, 7, 9);
-    const std::vector<double> seconds = host_seconds_of(
-        {[&] { check(lockstep::transform_strided(tuple{a, b}, c, add{}, stream())); },
-         [&] {
-           check(lockstep::transform(tuple{a.data(), a.data()}, c.data(), 3 * 5 * 7 * 9, add{},
-                                     stream()));
-         }});
-    out_.section("host time, us", {"strided", "flat"});
-    out_.row("rank 4", {seconds[0] * 1e6, seconds[1] * 1e6});
-    out_.at_most("planning, as a share of a flat call", seconds[0] / seconds[1] - 1, 0.5);
+  /// Without strides it is row-major, and without a span it has no gaps.
+  template <class T>
+  view<T> placed(const shape& extents, const placing& place) {
+    return {tensor<T>(place.span > 0 ? place.span : items_in(extents)).data() + place.origin,
+            static_cast<int64_t>(extents.size()), extents.data(),
+            place.strides.empty() ? nullptr : place.strides.data()};
   }
 
-private:
+  template <class T>
+  static std::string name_of(const shape& extents, std::initializer_list<placing> operands) {
+    std::string name = std::to_string(sizeof(T)) + " B [" + text_of(extents) + "]";
+    for (const placing& place : operands) {
+      name += " (" + text_of(place.strides) + ")";
+    }
+    return name;
+  }
+
+  template <class T>
+  double copy(const shape& extents, const placing& x) {
+    return measure(name_of<T>(extents, {x}), identity{}, placed<T>(extents, {}),
+                   placed<T>(extents, x));
+  }
+
+  template <class T>
+  double sum(const shape& extents, const placing& x, const placing& y) {
+    return measure(name_of<T>(extents, {x, y}), add{}, placed<T>(extents, {}),
+                   placed<T>(extents, x), placed<T>(extents, y));
+  }
+
+  template <class T>
+  double both(const shape& extents, const placing& x, const placing& y, const placing& second) {
+    return measure(name_of<T>(extents, {x, y, second}), sum_and_difference{},
+                   tuple{placed<T>(extents, {}), placed<T>(extents, second)}, placed<T>(extents, x),
+                   placed<T>(extents, y));
+  }
+
+  /// The first output is row-major, and has 48 to 192 MiB.
+  template <class T>
+  void random_case(layout_dice& dice, int round,
+                   std::map<std::string, std::vector<double>>& shares) {
+    const shape extents = dice.extents((int64_t{192} << 20) / int64_t{sizeof(T)});
+    const auto any_input = [&] { return dice.place(extents, static_cast<manner>(dice.between(0, 5))); };
+    const auto file = [&](const char* kind, double share, bool gapless = true) {
+      const std::string size = ", " + std::to_string(sizeof(T)) + " B";
+      for (const std::string& name : {std::string("all"), "all" + size, std::string(kind), kind + size}) {
+        shares[name].push_back(share);
+      }
+      if (gapless) {
+        shares["all with gapless outputs"].push_back(share);
+      }
+    };
+    const auto one_input = [&](const char* kind, manner how) {
+      file(kind, copy<T>(extents, dice.place(extents, how)));
+    };
+    switch (round % 10) {
+    case 0:
+    case 1:
+      return file("broadcast", sum<T>(extents, {}, dice.place(extents, manner::broadcast)));
+    case 2:
+      return one_input("cropped", manner::cropped);
+    case 3:
+      return one_input("stepped", manner::stepped);
+    case 4:
+      return one_input("flipped", manner::flipped);
+    case 5: {
+      const placing x = any_input();
+      return file("any two inputs", sum<T>(extents, x, any_input()));
+    }
+    case 6: {
+      const auto how = static_cast<manner>(dice.between(2, 5));
+      const placing y = any_input();
+      return file("two outputs", both<T>(extents, {}, y, dice.place(extents, how)),
+                  how == manner::permuted || how == manner::flipped);
+    }
+    default:
+      return one_input("permuted", manner::permuted);
+    }
+  }
+
   report& out_;
-  arena memory_{std::size_t{4} << 30};
 };
-
-void run_all(report& out) {
-  std::printf("%s\n", device_name().c_str());
-  suite all(out);
-  all.named_rows();
-  all.host_time();
-
-  out.section("sweep, GB/s", {"lockstep", "copy", "/ copy"});
-  std::vector<double> shares;
-  all.sweep<u8>("u8", shares);
-  all.sweep<bf16>("bf16", shares);
-  all.sweep<float>("f32", shares);
-  all.sweep<u64>("u64", shares);
-  out.at_least("sweep, lowest over copy", lowest(shares), 0.75);
-}
 
 } // namespace
 
 int main(int argc, char** argv) {
-  return bench::run(argc, argv, run_all);
+  return bench::run(argc, argv, [&](report& out) {
+    std::printf("%s\n", device_name().c_str());
+    suite all(out);
+    all.named_rows();
+    all.awkward_rows();
+    all.short_axes();
+    all.sweep(argc > 2 ? std::stoull(argv[2]) : 2027);
+    all.host_time();
+  });
 }

@@ -81,7 +81,7 @@ LOCKSTEP_HOST_DEVICE constexpr int resident_folding_blocks(int held_bytes, bool 
 /// Linear tiles prefetch instead, which seldom pays in patches.
 LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands,
                                                              bool patches) {
-  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : 1;
+  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches && operands > 2 ? 2 : 1;
 }
 
 /// Whether the next kernel is released only after a thread's work, given the bytes of all operands
@@ -145,12 +145,22 @@ struct tuning {
   int panel_bytes = 4096;
   /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
   /// nothing is staged.
-  int patch_items = 16 * 1024;
+  int patch_items = 32 * 1024;
   int patch_bytes = 32 * 1024;
   /// Two axes with fewer items than this get linear tiles.
   int min_patch_items = 512;
-  /// Along a fastest axis that is shorter, threads follow the patch's other axis.
-  int min_patch_width = 16;
+  int patch_threads = 256;
+  int linear_run_bytes = 256;
+  int input_run_worth = 16;
+  int even_line_packets = 16;
+  int odd_line_packets = 64;
+  int min_run_items = 8;
+  int lane_items = 8;
+  int min_run_lanes = 8;
+  int lane_chunks = 2;
+  int patch_order = 1;
+  int gather_packet = 99;
+  int gather_rows = 99999999;
 
   /// Larger than a flat tile, to pay for finding the member.
   int batch_tile_bytes = 16 * 1024;

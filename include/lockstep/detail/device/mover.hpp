@@ -4,6 +4,7 @@
 //
 //   prefetch(group)            ask for what it will read to be brought into L2
 //   fetch(group)               inputs: start to copy the tile into shared memory
+//   arrange(group)             prepare shared memory in some other way
 //   load<V>(held, spot)        inputs: start the loads for V items, without waiting for them
 //   finish<V>(held, spot)      inputs: do what has to wait for those loads
 //   get(held, spot, j)         inputs: the op's argument for item j of the V
@@ -12,7 +13,7 @@
 //   store_some<V>(.., chosen)  the same under a predicate, for the items whose bits are set
 //   flush(group, stored)       outputs: the end of the block, and whether `store` was used
 //
-// Every thread of the block takes `fetch` and `flush`, items or none, after it has joined the
+// Every thread of the block takes `fetch`, `arrange` and `flush`, items or none, after it has joined the
 // stream. A barrier lies between them and the other steps, and they may use more.
 #ifndef LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 #define LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
@@ -47,7 +48,11 @@ struct mover {
     return {};
   }
   template <class Group>
-  LOCKSTEP_DEVICE nothing flush(Group& /*group*/, bool /*stored*/) {
+ LOCKSTEP_DEVICE nothing arrange(Group& /*group*/) {
+ return {};
+ }
+ template <class Group>
+ LOCKSTEP_DEVICE nothing flush(Group& /*group*/, bool /*stored*/) {
     return {};
   }
 
@@ -95,6 +100,8 @@ struct offset_column {
 
   Tile tile;
 
+  LOCKSTEP_DEVICE int64_t base() const { return tile.base(At); }
+
   /// For an item that is worked, or the first of a packet that is a run or constant.
   template <class Spot>
   LOCKSTEP_DEVICE offset of(const Spot& spot, int j = 0) const {
@@ -127,7 +134,9 @@ struct offset_column {
       LOCKSTEP_NO_UNROLL
       for (int item = group.thread * line; item < tile.streamed_items(At);
            item += group.threads * line) {
-        visit(tile.spot_at(item));
+        if (const auto spot = tile.spot_at(item); spot.valid) {
+visit(spot);
+}
       }
     }
   }
@@ -152,12 +161,12 @@ struct subscript_mover : mover {
   template <int V, class Spot>
   LOCKSTEP_DEVICE stl::remove_const_t<Argument> get(const held<V>& items, const Spot& /*spot*/,
                                                     int j) {
-    return detail::see_through(iterator[static_cast<index>(column.tile.base() + items.get(j))]);
+    return detail::see_through(iterator[static_cast<index>(column.base() + items.get(j))]);
   }
 
   template <class Spot>
   LOCKSTEP_DEVICE target_for<It> element(const Spot& spot, int j) {
-    return iterator[static_cast<index>(column.tile.base() + column.of(spot, j))];
+    return iterator[static_cast<index>(column.base() + column.of(spot, j))];
   }
 };
 
@@ -171,6 +180,8 @@ struct binding_site {
   // of a struct for a local one if the struct also refers to a local variable.
   Tile tile;
   char* shared;
+
+  LOCKSTEP_DEVICE int64_t base() const { return tile.base(Slot); }
 
   /// For elements that travel as bytes. The route picks how.
   template <class T>

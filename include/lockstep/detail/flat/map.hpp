@@ -44,7 +44,7 @@ struct run_tile {
 
   static LOCKSTEP_DEVICE bool is_contiguous(int /*slot*/, run_spot /*spot*/) { return true; }
 
-  LOCKSTEP_DEVICE int64_t base() const { return first; }
+  LOCKSTEP_DEVICE int64_t base(int /*slot*/) const { return first; }
   LOCKSTEP_DEVICE int offset_of(int /*slot*/, run_spot spot, int j) const { return spot.item + j; }
 
   template <int Count, class Visit>

@@ -54,10 +54,10 @@ struct packed_operand {
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
     if constexpr (stl::is_const_v<Byte>) {
       return bit_reader<Bits, typename Site::column>{
-          {}, first.after(site.tile.base()), {site.tile}};
+          {}, first.after(site.base()), {site.tile}};
     } else {
       return bit_writer<Bits, typename Site::column>{
-          {}, first.after(site.tile.base()), owned, {site.tile}};
+          {}, first.after(site.base()), owned, {site.tile}};
     }
   }
 

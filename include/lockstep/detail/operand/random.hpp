@@ -69,7 +69,7 @@ struct random_operand {
 
   template <class Site>
   LOCKSTEP_DEVICE random_mover<typename Site::column> bind(const Site& site) const {
-    return {{}, {given, origin + site.tile.base(), keys}, {site.tile}};
+    return {{}, {given, origin + site.base(), keys}, {site.tile}};
   }
 
   struct reader;

@@ -61,7 +61,7 @@ struct plain_elements {
   }
 };
 
-/// Finds the elements of a tile's packets. The tile's base is 0.
+/// Finds the elements of a tile's packets.
 template <class Elements, class Site>
 struct element_finder {
   using T = typename Elements::element;
@@ -70,7 +70,12 @@ struct element_finder {
   typename Site::index_column index_column;
 
   LOCKSTEP_DEVICE element_finder(const Elements& all, const Site& site)
-      : elements(all), column{site.tile}, index_column{site.tile} {}
+      : elements(all), column{site.tile}, index_column{site.tile} {
+ elements.data += column.base();
+ if constexpr (Elements::has_indices) {
+ elements.indices += index_column.base();
+ }
+ }
 
   /// Null if the index is outside.
   template <class Spot>

@@ -95,7 +95,7 @@ struct row_tile {
     return {item >> map.piece_log2, smaller<Index>(item & ((1 << map.piece_log2) - 1), items - 1)};
   }
 
-  static LOCKSTEP_DEVICE int64_t base() { return 0; }
+  static LOCKSTEP_DEVICE int64_t base(int /*slot*/) { return 0; }
   LOCKSTEP_DEVICE int64_t offset_of(int k, const spot& at, int j) const {
     return row_offset(k, at) + (at.x + j) * map.steps[k];
   }

@@ -153,7 +153,7 @@ struct regular_fold_tile : fold_rounds<K, V> {
   }
   LOCKSTEP_DEVICE bool is_constant(int k, const spot_type& /*spot*/) const { return step(k) == 0; }
 
-  LOCKSTEP_DEVICE int64_t base() const { return 0; }
+  LOCKSTEP_DEVICE int64_t base(int /*slot*/) const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
     return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
   }

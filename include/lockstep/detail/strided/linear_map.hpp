@@ -82,7 +82,7 @@ struct linear_tile {
     return spot_of(first + static_cast<uint32_t>(item));
   }
 
-  LOCKSTEP_DEVICE int64_t base() const { return 0; }
+  LOCKSTEP_DEVICE int64_t base(int /*slot*/) const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const linear_spot<K>& spot, int j) const {
     return j == 0 ? spot.at.of[k]
                   : map.table.locate(spot.index + static_cast<uint32_t>(j)).at.of[k];

@@ -24,7 +24,30 @@ struct packet_fit {
     return true;
   }
 
-  /// Whether some input's packets have to be assembled from narrow elements.
+  /// The first carried output that runs along axis 0, or -1.
+ [[nodiscard]] int leading_output() const {
+ for (int k = inputs; k < K; ++k) {
+ if (operands[k].carried && space.strides[k][0] == 1) {
+ return k;
+ }
+ }
+ return -1;
+ }
+
+ /// How many consecutive items there are, before a carried operand would rather go along a later
+ /// axis than along the next.
+ [[nodiscard]] int64_t items_in_order(int k) const {
+ int64_t items = 1;
+ for (int axis = 0; axis < space.rank && operands[k].carried; ++axis) {
+ if (space.strides[k][axis] != 0 && space.fastest_axis(k, ~0U << axis) > axis) {
+ return items;
+ }
+ items *= space.extents[axis];
+ }
+ return longest_span / 64;
+ }
+
+ /// Whether some input's packets have to be assembled from narrow elements.
   [[nodiscard]] bool gathers_narrow(int items) const {
     return any([&](int k, const strided_facts& operand) {
       return k < inputs && operand.carried && operand.size < 4 && !is_whole(k, items);
@@ -80,6 +103,15 @@ struct packet_fit {
     return streams;
   }
 
+  /// Whether each packet is contiguous and aligned in tensor k.
+  [[nodiscard]] bool is_whole(int k, int items) const {
+    const strided_facts& operand = operands[k];
+    const bool dense = is_dense(k);
+    return (dense || (space.strides[k][0] == 1 && space.extents[0] % items == 0)) &&
+           space.is_aligned(k, operand, dense ? 1 : space.rank, items) &&
+           operand.index_alignment * operand.size % access_width(items * operand.size) == 0;
+  }
+
 private:
   static bool is_addressed(const strided_facts& operand) {
     return operand.picks == reach::taken || operand.adds;
@@ -93,15 +125,6 @@ private:
       }
     }
     return false;
-  }
-
-  /// Whether each packet is contiguous and aligned in tensor k.
-  [[nodiscard]] bool is_whole(int k, int items) const {
-    const strided_facts& operand = operands[k];
-    const bool dense = is_dense(k);
-    return (dense || (space.strides[k][0] == 1 && space.extents[0] % items == 0)) &&
-           space.is_aligned(k, operand, dense ? 1 : space.rank, items) &&
-           operand.index_alignment * operand.size % access_width(items * operand.size) == 0;
   }
 
   [[nodiscard]] bool is_one_access(int k, int items) const {

@@ -1,128 +1,157 @@
-// The tile map for operands that disagree on the fastest axis. A block owns a rectangle of two
-// axes, x and y. Neighbouring threads take neighbouring x, and operands that run along y go through
-// shared memory.
+// The tile map for layouts that consecutive items do not suit. A block owns a patch: a small box
+// that reaches along enough axes to give every operand long runs.
+//
+// The patch's first axes form lines, along which its packets lie. Its other axes count the lines.
+// Operands that do not follow the lines go through shared memory.
 #ifndef LOCKSTEP_DETAIL_STRIDED_PATCH_MAP_HPP
 #define LOCKSTEP_DETAIL_STRIDED_PATCH_MAP_HPP
 
-#include "axes.hpp"
+#include "small_axes.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// The last patch along an axis may reach beyond it. A fence is a word that tells which lines do:
+/// it has a field for each such axis, which starts so high that adding a coordinate beyond the end
+/// sets its top bit. The fence's own top bits count the items before a line's first packet.
+inline constexpr int head_shift = 28;
+
+/// How an operand's part of a patch lies in shared memory: in runs, as in global memory.
+struct patch_staging {
+  enum column : unsigned char { local, number, global, fence };
+
+  int start = -1; // negative if the operand is not staged
+  /// The bytes from the lowest of the first run to the patch's first item. In global memory too,
+  /// unless the run is copied by items.
+  int corner = 0;
+  int run_bytes = 0;
+  /// The fence's field for the run's last axis, and what the run lacks at the end of that axis.
+  uint32_t cut_field = 0;
+  int cut_bytes = 0;
+  int cut_skips = 0;   // the same, where that axis runs backward
+  int item_step = 0;   // bytes in global memory, if the run is copied by items; else 0
+  bool ragged = false; // whether a run may start or end within 16 bytes
+  /// Patches with an origin between these may read on to such a boundary: the bytes there are the
+  /// operand's, and there is room for them.
+  int64_t roomy_from = 0;
+  int64_t roomy_to = -1;
+  small_divisor lanes; // threads that copy one run
+  /// Neighbouring threads want runs whose numbers are far apart. These lie another 16 bytes apart
+  /// for each 2^skew_log2, so that they meet different banks.
+  int skew_log2 = 31;
+  small_axes<4> runs;
+  small_axes<2> along; // a line's items
+
+  bool is_straight = false; // whether the items of each packet are neighbours
+/// Where a packet's items are not evenly spaced, a table has the offsets of one period.
+  int table = -1;
+  small_divisor period;
+  int period_bytes = 0;
+
+  LOCKSTEP_DEVICE int place_of(uint32_t offset, uint32_t run_number) const {
+    return static_cast<int>(offset + (run_number >> skew_log2) * 16);
+  }
+};
+
+struct patch_line {
+  int items = 0;
+  small_divisor packets; // the most that it has
+  small_divisor singles;
+};
+
 template <int K>
 struct patch_spot {
   bool valid;
-  int x; // within the patch
-  int y;
-  offsets<K> at;
-};
-
-/// Where an operand's patch lies in shared memory: as in global memory, one line along y for each
-/// x. Line x starts `x * pitch + x / V * skew` bytes in. The skew keeps a warp off a single bank.
-struct patch_staging {
-  int start = -1; // negative if the operand is not staged
-  int pitch = 0;  // equal to the pitch in global memory, modulo 16
-  int skew = 0;
-  int lanes_log2 = 0;  // threads that copy one line
-  bool padded = false; // a line has room for whole 16-byte pieces around it
-  bool joined = false; // the lines touch, and are copied as one
+  int x;            // along the line
+  offsets<K> at;    // but for the line's bends
+  offsets<K> local; // of the line, in shared memory
 };
 
 template <int K>
 struct patch_map;
 
-/// Packets run along x. Where the first output's rows are not aligned, the patch is sheared: each
-/// row's packets start up to V - 1 items early, at an aligned element of that output.
+/// A line's packets start where the first output is aligned. The items around them are singles.
 template <int K, int V>
 struct patch_tile {
   const patch_map<K>& map;
-  offsets<K> origin; // of x = y = 0
-  uint32_t phase;    // the sheared output's element at the origin, counted from an aligned one
-  int lead;          // items that belong to the previous patch, unless a row is sheared over them
-  int width;         // those included
-  int rows;
-  int columns_to_end; // from x = 0 to the end of the axis
-  int rows_before;    // above y = 0
-  bool cuts_head;     // whether packets here can be cut by the start of a row
-  bool cuts_end;      // or by its end
+  offsets<K, int64_t> origin;
+  uint32_t lacks; // what the fence's fields have more than in a whole patch
+  uint32_t fence;
+  patch_line line;
   int packets;
   int singles;
 
   LOCKSTEP_DEVICE patch_spot<K> packet(int k) const {
-    const int y = (k * V) >> map.width_log2;
-    const int x = ((k * V) & ((1 << map.width_log2) - 1)) + lead - shear(y);
-    return spot_at(x, y, x >= 0 && x + V <= width);
+    const divmod_result<int> place = line.packets.divmod(k);
+    return spot_in(place.quotient, V, [&](int head) { return head + place.remainder * V; });
   }
 
-  /// Each row has V places for the packet that its start cuts, and V for the one that its end cuts.
   LOCKSTEP_DEVICE patch_spot<K> single(int k) const {
-    const int y = cuts_head && cuts_end ? k / (2 * V) : k / V;
-    const int first = lead - shear(y);
-    const bool is_head = cuts_head && (!cuts_end || (k & V) != 0);
-    const int start = is_head ? first : first + ((columns_to_end - first) & -V);
-    const int x = start + (k & (V - 1));
-    const bool is_cut =
-        is_head ? start < 0 : start >= first && start - first < (1 << map.width_log2);
-    return spot_at(x, y, is_cut && x >= 0 && x < columns_to_end);
+    const divmod_result<int> place = line.singles.divmod(k);
+    return spot_in(place.quotient, 1, [&](int head) {
+      const int packed = smaller((line.items - head) & -V, line.packets.value * V);
+ return place.remainder + (place.remainder < head ? 0 : packed);
+    });
+  }
+
+  LOCKSTEP_DEVICE bool is_inside(uint32_t fence_offset) const {
+    return ((fence + fence_offset) & map.beyond) == 0;
   }
 
   LOCKSTEP_DEVICE bool is_contiguous(int k, const patch_spot<K>& /*spot*/) const {
-    return step(k) == 1;
+    return map.even_step.of[k] == 1;
   }
   LOCKSTEP_DEVICE bool is_constant(int k, const patch_spot<K>& /*spot*/) const {
-    return step(k) == 0;
+    return map.even_step.of[k] == 0;
   }
 
-  LOCKSTEP_DEVICE bool is_amid_run(int k, const patch_spot<K>& spot) const {
-    return step(k) == 1 && spot.x >= 4 && spot.x + V + 4 <= columns_to_end;
-  }
+  LOCKSTEP_DEVICE int streamed_items(int k) const { return map.streams[k] ? packets * V : 0; }
+  LOCKSTEP_DEVICE patch_spot<K> spot_at(int item) const { return packet(item >> ceil_log2(V)); }
 
-  // As in a linear tile, but a packet here never leaves its row.
-  LOCKSTEP_DEVICE bool is_broadcast(int k) const { return step(k) == 0; }
-  LOCKSTEP_DEVICE int items_in_row(const patch_spot<K>& /*spot*/) const { return V; }
-  LOCKSTEP_DEVICE uint32_t next_row(int k, const patch_spot<K>& spot) const {
-    return spot.at.of[k];
-  }
-
-  /// Shares among the threads one offset in every `line` items, if the operand runs along x and
-  /// differs from row to row.
-  template <class Visit>
-  LOCKSTEP_DEVICE void for_each_line(int k, int line, int thread, int threads, Visit visit) const {
-    const int items = step(k) == 1 && map.y_step.of[k] != 0 ? rows << map.width_log2 : 0;
-    LOCKSTEP_NO_UNROLL
-    for (int item = thread * line; item < items; item += threads * line) {
-      if (const int x = (item & ((1 << map.width_log2) - 1)) + lead; x < width) {
-        visit(spot_at(x, item >> map.width_log2, true).at.of[k]);
-      }
-    }
-  }
-
-  LOCKSTEP_DEVICE int64_t base() const { return 0; }
+  LOCKSTEP_DEVICE int64_t base(int k) const { return origin.of[k]; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const {
-    return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
+    uint32_t at[1];
+    find(at, k, spot, j);
+    return at[0];
   }
 
   template <int Count, class Visit>
   LOCKSTEP_DEVICE void walk(int k, const patch_spot<K>& spot, Visit visit) const {
+    uint32_t at[size_t{Count}];
+    find(at, k, spot, 0);
     LOCKSTEP_UNROLL
     for (int j = 0; j < Count; ++j) {
-      visit(j, offset_of(k, spot, j));
+      visit(j, at[j]);
     }
   }
 
 private:
-  LOCKSTEP_DEVICE uint32_t step(int k) const { return map.x_step.of[k]; }
-
-  LOCKSTEP_DEVICE int shear(int y) const {
-    return static_cast<int>((phase + static_cast<uint32_t>(y) * map.shear_step) & map.shear_mask);
+  template <size_t Count>
+  LOCKSTEP_DEVICE void find(uint32_t (&at)[Count], int k, const patch_spot<K>& spot,
+                            int first) const {
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < int{Count}; ++j) {
+      at[j] = spot.at.of[k] + static_cast<uint32_t>(first + j) * map.along.step.of[k];
+    }
+    LOCKSTEP_NO_UNROLL
+    for (int b = 0; b < map.bend_counts[k]; ++b) {
+      const auto& bend = map.along.bends[b];
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < int{Count}; ++j) {
+        at[j] += static_cast<uint32_t>(bend.period.quotient(spot.x + first + j)) * bend.jump.of[k];
+      }
+    }
   }
 
-  LOCKSTEP_DEVICE patch_spot<K> spot_at(int x, int y, bool valid) const {
-    patch_spot<K> spot{valid, x, y, origin};
+  template <class Place>
+  LOCKSTEP_DEVICE patch_spot<K> spot_in(int number, int items, const Place& place) const {
+    const offsets<2 * K + 1> start = map.across.locate(number);
+    const int x = place(static_cast<int>((fence + start.of[2 * K]) >> head_shift) & (V - 1));
+    patch_spot<K> spot{is_inside(start.of[2 * K]) && x + items <= line.items, x, {}, {}};
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
-      spot.at.of[k] +=
-          static_cast<uint32_t>(x) * map.x_step.of[k] + static_cast<uint32_t>(y) * map.y_step.of[k];
+      spot.at.of[k] = start.of[k] + static_cast<uint32_t>(x) * map.along.step.of[k];
+      spot.local.of[k] = start.of[K + k];
     }
     return spot;
   }
@@ -131,56 +160,55 @@ private:
 template <int K>
 struct patch_map {
   static constexpr bool reads_memory = false;
+  static constexpr uint32_t uneven = 0x8000'0000;
 
-  int x_extent;
-  int y_extent;
-  int width_log2;
-  int height;
-  /// The output that patches are sheared for, its step along y, and its first element's place in a
-  /// packet.
-  int shear_slot;
-  uint32_t shear_step;
-  uint32_t shear_phase;
-  uint32_t shear_mask; // V - 1, or 0 for no shear
-  bool stages_inputs;  // then a prefetch of the others would only delay their copies
-  offsets<K> x_step;
-  offsets<K> y_step;
+  struct outer_axis {
+    fast_divide_by_constant<uint32_t> patches;
+    uint32_t head_step; // as the fence has it
+    uint32_t last_lacks;
+    offsets<K, int64_t> step;
+  };
+
+  uint32_t fence;  // of the first patch, if that is whole
+  uint32_t beyond; // the top bit of each field
+  uint32_t line_field;
+  patch_line whole_line;
+  patch_line cut_line;
+  offsets<K> even_step; // along a line, or `uneven`
+  int bend_counts[size_t{K}];
+  bool streams[size_t{K}];
+  int rank;
+  small_axes<K> along;
+  /// A line's offsets, the same in shared memory, and what it adds to the fence.
+  small_axes<2 * K + 1> across;
   patch_staging staging[size_t{K}];
-  /// Axes 0 and 1 count patches along x and y. The rest are the call's other axes.
-  axis_table<K> table;
+  outer_axis axes[max_rank];
 
   template <int V>
   LOCKSTEP_DEVICE patch_tile<K, V> tile(int block) const {
-    const located<K> place = table.locate(static_cast<uint32_t>(block));
-    const int width = 1 << width_log2;
-    const int x = static_cast<int>(place.x) * width;
-    const int y = static_cast<int>(place.y) * height;
-    const int lead = shear_mask != 0 && x > 0 ? V : 0;
-    const int to_end = x_extent - x + lead;
-    const int rows = smaller(y_extent - y, height);
-
-    offsets<K> origin = place.at;
-    uint32_t phase = shear_phase;
-    LOCKSTEP_UNROLL
-    for (int k = 0; k < K; ++k) {
-      origin.of[k] -= static_cast<uint32_t>(lead) * x_step.of[k];
-      phase += origin.of[k] * (k == shear_slot ? 1U : 0U);
+    offsets<K, int64_t> origin{};
+    uint32_t lacks = 0;
+    uint32_t heads = 0;
+    auto index = static_cast<uint32_t>(block);
+    LOCKSTEP_NO_UNROLL
+    for (int a = 0; a < rank; ++a) {
+      const auto [rest, at] = axes[a].patches.divmod(index);
+      index = rest;
+      lacks += at + 1 == axes[a].patches.divisor() ? axes[a].last_lacks : 0;
+      heads += at * axes[a].head_step;
+      LOCKSTEP_UNROLL
+      for (int k = 0; k < K; ++k) {
+        origin.of[k] += at * axes[a].step.of[k];
+      }
     }
-    const bool cuts_head = shear_mask != 0 && x == 0;
-    const bool cuts_end = to_end < lead + width && (shear_mask != 0 || to_end % V != 0);
-    const int singles = rows * ((cuts_head ? V : 0) + (cuts_end ? V : 0));
+    const patch_line line = (lacks & line_field) != 0 ? cut_line : whole_line;
     return {*this,
             origin,
-            phase,
-            lead,
-            smaller(to_end, lead + width),
-            rows,
-            to_end,
-            y,
-            cuts_head,
-            cuts_end,
-            rows * width / V,
-            singles};
+            lacks,
+            fence + lacks + heads,
+            line,
+            across.count * line.packets.value,
+            across.count * line.singles.value};
   }
 };
 

@@ -5,6 +5,7 @@
 #include "../call/route.hpp"
 #include "../device/schedule.hpp"
 #include "../tuning.hpp"
+#include "movers.hpp"
 #include "patch_mover.hpp"
 #include "regular.hpp"
 
@@ -80,8 +81,7 @@ struct strided_policy {
   // NOLINTNEXTLINE(readability-non-const-parameter)
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
-      // With the registers that totals take, too few loads are in flight without a prefetch.
-      return patch_mover<T, Slot, Operands::column_count, packet_items, Operands::reduces>(
+      return patch_mover<T, Slot, Operands::column_count, packet_items>(
           data, tile, shared);
     } else if constexpr (regular) {
       return regular_mover<T, Slot, packet_items, Tile>{{}, data, tile};

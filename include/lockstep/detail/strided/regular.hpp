@@ -43,7 +43,7 @@ struct regular_tile {
     return {map.table.locate(index, map.last_axis, map.last_step)};
   }
 
-  static LOCKSTEP_DEVICE int64_t base() { return 0; }
+  static LOCKSTEP_DEVICE int64_t base(int /*slot*/) { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
     return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
   }
@@ -106,11 +106,7 @@ struct regular_mover : packing_mover<T> {
   template <int, class Spot>
   LOCKSTEP_DEVICE void finish(packed& items, const Spot& /*spot*/) const {
     if (V > 1 && repeats) {
-      const auto value = items.get(0);
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        items.put(j, value);
-      }
+      items.spread_first();
     }
   }
 

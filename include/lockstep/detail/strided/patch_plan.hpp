@@ -1,0 +1,235 @@
+// Fills the tile map of patches.
+#ifndef LOCKSTEP_DETAIL_STRIDED_PATCH_PLAN_HPP
+#define LOCKSTEP_DETAIL_STRIDED_PATCH_PLAN_HPP
+
+#include "../call/route.hpp"
+#include "packet_fit.hpp"
+#include "patch_layout.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <int K>
+class patch_planner {
+public:
+  patch_planner(const packet_fit<K>& fit, int packet_items, const tuning& measured)
+      : fit_(fit), space_(fit.space), operands_(fit.operands), packet_(packet_items),
+         measured_(measured), leader_(fit.leading_output()) {}
+
+  /// There should be `spread` patches. They shrink until shared memory holds their staged operands.
+  /// If even the smallest has no room for all, the rest go unstaged, and every item is a single.
+  grid plan(patch_map<K>& map, int64_t spread) const {
+    int worth[size_t{K}];
+    int widest = 1;
+    int staged = 0;
+    for (int k = 0; k < K; ++k) {
+      const int size = operands_[k].carried ? operands_[k].size : 0;
+      worth[k] = size * (k < fit_.inputs ? measured_.input_run_worth : 16);
+      widest = larger(widest, size);
+      staged += fit_.items_in_order(k) < measured_.patch_items ? size : 0;
+    }
+    int area = smaller(measured_.patch_items,
+                       measured_.patch_bytes / (staged > 0 ? larger(staged, widest) : 2 * widest));
+    while (area > 2 * measured_.min_patch_items && space_.count / area < spread) {
+      area /= 2;
+    }
+    for (;; area -= area / 4) {
+      map = patch_map<K>{};
+      patch_frame<K> frame{space_, {space_, worth, area}, packet_};
+      set_fence(map, frame);
+      form_lines(map, frame);
+      int local_steps[size_t{K}][max_rank] = {};
+      const bool fits = stage_operands(map, frame, local_steps);
+ if (fits || area <= measured_.min_patch_items) {
+ measure_lines(map, frame, fits);
+        count_lines(map, frame, local_steps);
+        return {count_patches(map, frame), measured_.patch_threads};
+      }
+    }
+  }
+
+private:
+  static uint32_t wrap(int64_t offset) { return static_cast<uint32_t>(offset); }
+
+  void set_fence(patch_map<K>& map, patch_frame<K>& frame) const {
+    uint32_t lowest = 1;
+    for (int axis = 0; axis < space_.rank; ++axis) {
+      if (frame.lack(axis) > 0) {
+        const uint32_t top = lowest << ceil_log2(frame.shape.extents[axis]);
+        frame.fence_steps[axis] = lowest;
+        frame.fence_fields[axis] = top - lowest;
+        map.fence += top - wrap(frame.shape.extents[axis]) * lowest;
+        map.beyond |= top;
+        lowest = 2 * top;
+      }
+    }
+  }
+
+  /// Whether a line goes on along this axis. That spares it singles, but bends other operands.
+  [[nodiscard]] bool extends_line(const patch_frame<K>& frame, int axis) const {
+    const int items = frame.line_items;
+    const bool continues = leader_ >= 0 && space_.strides[leader_][axis] == items;
+    return frame.shape.is_whole(axis - 1) && frame.shape.extents[axis] > 1 &&
+           items < packet_ * (!continues             ? 2
+                              : items % packet_ == 0 ? measured_.even_line_packets
+                                                     : measured_.odd_line_packets);
+  }
+
+  void form_lines(patch_map<K>& map, patch_frame<K>& frame) const {
+    int axis = 0;
+    do {
+      offsets<K> steps{};
+      for (int k = 0; k < K; ++k) {
+        steps.of[k] = wrap(space_.strides[k][axis]);
+      }
+      map.along.append(frame.shape.extents[axis], steps);
+      frame.line_items = map.along.count;
+    } while (++axis < space_.rank && extends_line(frame, axis));
+    frame.line_rank = axis;
+
+    for (int k = 0; k < K; ++k) {
+      for (int b = 0; b < map.along.bend_count; ++b) {
+        map.bend_counts[k] = map.along.bends[b].jump.of[k] != 0 ? b + 1 : map.bend_counts[k];
+      }
+      map.even_step.of[k] = map.bend_counts[k] > 0 ? map.uneven : map.along.step.of[k];
+    }
+    if (leader_ >= 0 && map.even_step.of[leader_] == 1) {
+      frame.sheared = !is_aligned(frame, leader_, -1);
+      map.fence += frame.sheared ? wrap(-first_element(leader_)) << head_shift : 0;
+ }
+ }
+
+ void measure_lines(patch_map<K>& map, const patch_frame<K>& frame, bool has_packets) const {
+ const auto line_of = [&](int items) {
+ const int rest = items % packet_;
+ const int singles = !has_packets ? items : frame.sheared && rest < packet_ - 1 ? smaller(items, rest + packet_) : rest;
+ return patch_line{items, small_divisor::of(has_packets ? items / packet_ : 0), small_divisor::of(singles)};
+ };
+ const int last = frame.line_rank - 1;
+    map.line_field = frame.fence_fields[last];
+    map.whole_line = line_of(frame.line_items);
+    map.cut_line = line_of(frame.line_items / frame.shape.extents[last] *
+                               (frame.shape.extents[last] - frame.lack(last)));
+  }
+
+  [[nodiscard]] int64_t first_element(int k) const {
+    return static_cast<int64_t>(operands_[k].address / static_cast<uint64_t>(operands_[k].size) % 16) +
+           space_.origins[k];
+  }
+
+  /// Whether every line starts at a packet's boundary in operand k, or as in operand `other`.
+  [[nodiscard]] bool is_aligned(const patch_frame<K>& frame, int k, int other) const {
+    int64_t bits = first_element(k) - (other < 0 ? 0 : first_element(other));
+    for (int axis = 0; axis < space_.rank; ++axis) {
+      const int apart = axis < frame.line_rank ? frame.shape.extents[axis] : 1;
+      const int64_t stride = space_.strides[k][axis] - (other < 0 ? 0 : space_.strides[other][axis]);
+      bits |= apart < space_.extents[axis] ? stride * apart : 0;
+    }
+    return bits % packet_ == 0;
+  }
+
+  [[nodiscard]] bool wants_staging(const patch_map<K>& map, const patch_frame<K>& frame,
+                                   int k) const {
+    const uint32_t step = map.even_step.of[k];
+    return operands_[k].carried && frame.line_items > 1 && (k >= fit_.inputs || step != 0) &&
+ (step != 1 || !is_aligned(frame, k, frame.sheared ? leader_ : -1) ||
+ (packet_ > 1 && operands_[k].address % static_cast<uint64_t>(operands_[k].size) != 0));
+  }
+
+  /// False if one did not fit.
+  bool stage_operands(patch_map<K>& map, const patch_frame<K>& frame,
+                      int (*local_steps)[max_rank]) const {
+    bool fits = true;
+    bool fetches = false;
+    int used = 0;
+    for (int k = 0; k < K; ++k) {
+      if (wants_staging(map, frame, k)) {
+        const patch_layout<K> layout(frame, k, operands_[k], k < fit_.inputs, used, measured_);
+        if (used + layout.bytes <= patch_staging_bytes) {
+          map.staging[k] = layout.plan;
+          ::memcpy(local_steps[k], layout.steps, sizeof layout.steps);
+          used += layout.bytes;
+          fetches = fetches || k < fit_.inputs;
+        } else {
+          fits = false;
+        }
+      }
+    }
+    // Beside a staged input, a prefetch would only delay its copy.
+    for (int k = 0; k < K; ++k) {
+      map.streams[k] =  !fetches && map.even_step.of[k] == 1 && fit_.streams(k);
+    }
+    return fits;
+  }
+
+  [[nodiscard]] uint32_t head_step(const patch_frame<K>& frame, int axis, int items) const {
+    return frame.sheared ? wrap(-space_.strides[leader_][axis] * items) << head_shift : 0;
+  }
+
+  /// Neighbouring lines are neighbours in the first staged operand too, so that a warp that works
+  /// several meets different banks.
+  void count_lines(patch_map<K>& map, const patch_frame<K>& frame,
+                   const int (*local_steps)[max_rank]) const {
+    int guide = 0;
+    while (guide < K - 1 && map.staging[guide].start < 0) {
+      ++guide;
+    }
+    for (unsigned axes = frame.shape.long_axes() & ~0U << frame.line_rank; axes != 0;) {
+      const int fastest = space_.fastest_axis(guide, axes);
+      const int axis = fastest >= 0 ? fastest : floor_log2(static_cast<int>(axes));
+      axes &= ~(1U << axis);
+      offsets<2 * K + 1> steps{};
+      for (int k = 0; k < K; ++k) {
+        steps.of[k] = wrap(space_.strides[k][axis]);
+        steps.of[K + k] = wrap(local_steps[k][axis]);
+      }
+      steps.of[2 * K] = frame.fence_steps[axis] + head_step(frame, axis, 1);
+      map.across.append(frame.shape.extents[axis], steps);
+    }
+  }
+
+  /// Patches that share lines of memory run at about the same time, so the axes that cut runs come
+  /// first.
+  int64_t count_patches(patch_map<K>& map, const patch_frame<K>& frame) const {
+    int order[max_rank];
+    const auto key = [&](int axis) {
+      return measured_.patch_order == 0 ? 0 : frame.shape.extents[axis] == 1 ? largest_count : measured_.patch_order == 1 ? 0 : measured_.patch_order == 2 ? frame.shape.patches_along(axis) : measured_.patch_order == 3 ? -axis : frame.shape.patches_along(axis) / (axis < frame.line_rank ? measured_.patch_order : 1);
+    };
+    for (int axis = 0; axis < space_.rank; ++axis) {
+      if (!frame.shape.is_whole(axis)) {
+        int at = map.rank++;
+        for (; at > 0 && key(axis) < key(order[at - 1]); --at) {
+          order[at] = order[at - 1];
+        }
+        order[at] = axis;
+      }
+    }
+    int64_t patches = 1;
+    for (int a = 0; a < map.rank; ++a) {
+      const int axis = order[a];
+      const int extent = frame.shape.extents[axis];
+      auto& outer = map.axes[a];
+      outer.patches = fast_divide_by_constant<uint32_t>{wrap(frame.shape.patches_along(axis))};
+      outer.head_step = head_step(frame, axis, extent);
+      outer.last_lacks = wrap(frame.lack(axis)) * frame.fence_steps[axis];
+      for (int k = 0; k < K; ++k) {
+        outer.step.of[k] = space_.strides[k][axis] * extent;
+      }
+      patches *= frame.shape.patches_along(axis);
+    }
+    return patches;
+  }
+
+  packet_fit<K> fit_;
+  const box<K>& space_;
+  const strided_facts* operands_;
+  int packet_;
+  
+  const tuning& measured_;
+  int leader_; // the output that packets are aligned for, or -1
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_STRIDED_PATCH_PLAN_HPP
