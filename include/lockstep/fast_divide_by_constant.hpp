@@ -45,16 +45,25 @@ public:
   template <class N>
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr T divide(N numerator) const noexcept {
     const T n = admit(numerator);
-#  if LOCKSTEP_HAS_INT128 && !defined(__CUDA_ARCH__)
+#  ifdef __CUDA_ARCH__
+    // With a sign to handle, floating point beats even a shift.
+    if constexpr (uses_signed_floats<T, Bits> && Form != form::identity &&
+                  (Form != form::shift || !bounded)) {
+      if (!__builtin_is_constant_evaluated()) {
+        return signed_float_quotient(n, divisor_, magic_);
+      }
+    }
+#  elif LOCKSTEP_HAS_INT128
     if constexpr (is_signed<T> && Bits == 64 && bits_of<T> == 64 &&
                   (Form == form::any || Form == form::multiply)) {
       return static_cast<T>(signed_quotient(n, magic_) * (divisor_ < 0 ? ~u64{0} : 1U));
     }
 #  endif
-    const auto q = wrap(divide_magnitudes(bounded ? static_cast<U>(n) : magnitude(n)));
+    constexpr bool as_is = bounded || Form == form::identity;
+    const auto q = wrap(divide_magnitudes(as_is ? static_cast<U>(n) : magnitude(n)));
     // All ones if the signs differ: q is then negated without a branch.
     const auto flip = wrap(
-        is_negative(static_cast<T>(bounded ? divisor_ : n ^ divisor_)) ? static_cast<T>(-1) : T{0});
+        is_negative(static_cast<T>(as_is ? divisor_ : n ^ divisor_)) ? static_cast<T>(-1) : T{0});
     return static_cast<T>((q ^ flip) - flip);
   }
 

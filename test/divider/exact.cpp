@@ -134,13 +134,16 @@ TEST_CASE("128-bit dividers", "[divider]") {
 }
 
 TEST_CASE("bounded dividers, on both sides of each form's bound", "[divider]") {
+  check_samples<int16_t, 15>();
   check_samples<uint32_t, 23>();
+  check_samples<int32_t, 23>();
   check_samples<uint32_t, 24>();
   check_samples<int32_t, 31>();
   check_samples<uint64_t, 23>();
   check_samples<uint64_t, 52>();
   check_samples<int64_t, 52>();
   check_samples<uint64_t, 53>();
+  check_samples<int64_t, 53>();
 }
 
 template <class T, int Bits, lockstep::detail::divide::form Form>

@@ -10,6 +10,8 @@
 
 namespace test::divider_exhaustive {
 using lockstep::fast_divide_by_constant;
+using std::int32_t;
+using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
 
@@ -34,8 +36,23 @@ struct every_divisor {
 
 TEST_CASE("every divisor of 32 bits, at the critical numerators", "[divider][exhaustive]") {
   require_for_all(1LL << 32, every_divisor<uint32_t>{});
-  require_for_all(1LL << 32, every_divisor<std::int32_t>{});
+  require_for_all(1LL << 32, every_divisor<int32_t>{});
+  require_for_all(1LL << 32, every_divisor<int32_t, 31>{});
   require_for_all(1LL << 32, every_divisor<uint32_t, 23>{});
+}
+
+struct every_numerator {
+  __device__ bool operator()(const fast_divide_by_constant<int32_t>* d, long long i) const {
+    return agrees(static_cast<int32_t>(i), *d);
+  }
+};
+
+TEST_CASE("every signed numerator of 32 bits, for some divisors", "[divider][exhaustive]") {
+  for (const int32_t d :
+       {0, 1, -1, 2, 3, 7, -7, -1024, 65537, -715827883, max_of<int32_t>, min_of<int32_t>}) {
+    CAPTURE(d);
+    require_for_all(1LL << 32, every_numerator{}, std::vector{fast_divide_by_constant<int32_t>{d}});
+  }
 }
 
 template <int Bits>
@@ -49,6 +66,30 @@ struct divisors_of_each_width {
 TEST_CASE("a billion divisors of 64 bits, at the critical numerators", "[divider][exhaustive]") {
   require_for_all(1LL << 30, divisors_of_each_width<52>{});
   require_for_all(1LL << 30, divisors_of_each_width<64>{});
+}
+
+struct signed_divisors_of_each_width {
+  __device__ bool operator()(const char* /*unused*/, long long i) const {
+    const uint64_t random = static_cast<uint64_t>(i) * 0x9e3779b97f4a7c15U;
+    const int64_t divisor = static_cast<int64_t>(random) >> (i % 64);
+    const fast_divide_by_constant<int64_t> d{divisor};
+    bool right = agrees_at_edges(d);
+    // Beside a multiple, beside a step of the quotient's first digit, and where a guess is a tie.
+    const uint64_t size = divisor == 0 ? 1 : lockstep::detail::divide::magnitude(divisor);
+    const uint64_t q = ((random * random) >> (1 + i / 64 % 63)) / size;
+    for (const uint64_t centre : {q * size, (q >> 12 << 12) * size, q * size + size / 2}) {
+      for (const uint64_t n : {centre - 1, centre, centre + 1}) {
+        right =
+            right && agrees(static_cast<int64_t>(n), d) && agrees(static_cast<int64_t>(0 - n), d);
+      }
+    }
+    return right;
+  }
+};
+
+TEST_CASE("a billion signed divisors of 64 bits, at the critical numerators",
+          "[divider][exhaustive]") {
+  require_for_all(1LL << 30, signed_divisors_of_each_width{});
 }
 
 __constant__ fast_divide_by_constant<int> in_constant[2] = {fast_divide_by_constant<int>{7}};

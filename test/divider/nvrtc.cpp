@@ -11,6 +11,11 @@ int main(int argc, char** argv) {
     extern "C" __global__ void divide(unsigned long long* data) {
       data[0] /= lockstep::fast_divide_by_constant<unsigned long long>{data[1]};
       data[2] %= lockstep::fast_divide_by_constant<unsigned long long, 52>{data[3]};
+    }
+    extern "C" __global__ void divide_signed(short* a, int* b, long long* c) {
+      a[0] /= lockstep::fast_divide_by_constant<short>{a[1]};
+      b[0] /= lockstep::fast_divide_by_constant<int>{b[1]};
+      c[0] /= lockstep::fast_divide_by_constant<long long>{c[1]};
     })";
   nvrtcProgram program = nullptr;
   if (nvrtcCreateProgram(&program, source, "divide.cu", 0, nullptr, nullptr) != NVRTC_SUCCESS) {

@@ -24,6 +24,12 @@ namespace detail::divide {
 template <class U, int Bits>
 inline constexpr bool uses_floats = bits_of<U> <= 64 && (Bits <= 23 || LOCKSTEP_DIVIDE_WITH_FP64);
 
+/// Whether numerators of type T below 2^Bits also have their signs handled in floating point.
+template <class T, int Bits>
+inline constexpr bool uses_signed_floats =
+    is_signed<T> && uses_floats<T, Bits> &&
+    (bits_of<T> <= 16 || Bits > (bits_of<T> == 32 ? 23 : 63));
+
 LOCKSTEP_DEVICE double as_double(u64 bits) {
   return __longlong_as_double(static_cast<long long>(bits));
 }
@@ -66,6 +72,57 @@ LOCKSTEP_DEVICE U float_quotient(U n, [[maybe_unused]] U d, const magic<U, Bits>
     const auto guess = static_cast<u32>(scale_down(n >> 12, m.reciprocal + (u64{12} << 52) - 1U));
     return guess + (n + guess * (0U - d) >= d ? 1U : 0U);
   }
+}
+
+/// n / d, truncated, for up to 32 bits. The magnitude of a sum with a negative bias counts down,
+/// so its low bits are the negated quotient.
+template <class T, class U, int Bits>
+LOCKSTEP_DEVICE T signed_float_quotient(T n, T d, const magic<U, Bits>& m) {
+  constexpr bool bounded = Bits < bits_of<T>;
+  constexpr u32 sign = 1U << 31;
+  const u32 size = bounded ? wrap(n) : magnitude(int{n});
+  // The top word of a float or a double, with the sign of the quotient.
+  const u32 bias = (bounded ? 0U : wrap(n) & sign) ^ (d < 0 ? sign + (1U << 20) : 1U << 20);
+  if constexpr (Bits <= 23) {
+    float q = 0;
+    asm("fma.rm.f32 %0, %1, %2, %3;"
+        : "=f"(q)
+        : "f"(__uint_as_float(size)), "f"(__uint_as_float(m.reciprocal)),
+          "f"(__uint_as_float(bias)));
+    return static_cast<T>(__float_as_uint(q));
+  } else {
+    return static_cast<T>(
+        as_bits(__fma_rd(as_double(size), as_double(m.reciprocal), as_double(u64{bias} << 32))));
+  }
+}
+
+/// n / d, truncated, for 64 bits. Adding a bias turns two's complement into a double's sign and
+/// magnitude, and back.
+template <class T, int Bits>
+LOCKSTEP_DEVICE T signed_float_quotient(T n, T d, const magic<u64, Bits>& m) {
+  constexpr u64 bias = u64{1} << 52;
+  // n >> 12. The bias is added to the high word alone, which spares a carry.
+  const double top = __dadd_rz(
+      __hiloint2double(static_cast<int>(n >> 44) + int{bias >> 32}, static_cast<int>(n >> 12)),
+      -as_double(bias));
+  const double divisor = __ll2double_rn(d == 0 ? 1 : d);
+  if (m.shift < 40) {
+    // Long division in two digits. The first falls short, so that the rest has the sign of n.
+    const u64 reciprocal = m.reciprocal | (wrap(d) >> 63 << 63);
+    const double high = __dmul_rz(top, as_double(reciprocal - 1U));
+    const double rest = __fma_rn(__fma_rn(high, -divisor, top), 4096.0, as_double(wrap(n) & 4095U));
+    const double low = __dmul_rz(rest, as_double(reciprocal));
+    // The two biases cancel.
+    return static_cast<T>((as_bits(__dadd_rz(high, as_double(bias - (bias >> 12)))) << 12) +
+                          as_bits(__dadd_rz(low, as_double(bias))));
+  }
+  // The integer nearest to n / |d| is the truncated quotient, or 1 further from zero.
+  const auto guess = static_cast<int>(
+      as_bits(__fma_rn(top, as_double(m.reciprocal + (u64{12} << 52)), as_double(bias))));
+  const auto sign = static_cast<int>(n >> 63);
+  const auto rest = static_cast<T>(wrap(n) + wrap(T{sign}) + wrap(T{guess}) * (0U - magnitude(d)));
+  const int q = (guess + static_cast<int>(rest >> 63) - sign) * (d < 0 ? -1 : 1);
+  return q;
 }
 
 } // namespace detail::divide
