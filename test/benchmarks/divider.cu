@@ -183,9 +183,9 @@ void run_all(report& out) {
   bar(measure<uint64_t, loop::divide, 52, 52>(out, memory, "u64 below 2^52, d = 7", 7), 4.0);
   measure<uint64_t, loop::unravel, 52, 52>(out, memory, "u64 below 2^52, unravel", 7);
 
-  measure<int32_t, loop::divide, 31>(out, memory, "i32, not negative, d = 7", 7);
+  bar(measure<int32_t, loop::divide, 31>(out, memory, "i32, not negative, d = 7", 7), 0.85);
   measure<int32_t, loop::divide, 31, 31>(out, memory, "i32 promised not negative, d = 7", 7);
-  measure<int64_t, loop::divide, 63>(out, memory, "i64, not negative, d = 7", 7);
+  bar(measure<int64_t, loop::divide, 63>(out, memory, "i64, not negative, d = 7", 7), 0.75);
   out.at_least(
       "over the built-in",
       measure<int32_t, loop::divide>(out, memory, "i32, mixed signs, d = -7", -7).over_built_in,
