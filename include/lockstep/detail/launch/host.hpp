@@ -55,9 +55,11 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
   static constexpr bool allows_threads = (stands_alone<target<M>> && ...);
 
   /// Works items `begin` to `end` on the calling thread. Everything by value: a store through an
-  /// output could otherwise change it, and block vectorising. For short runs, Held is a reference.
-  template <class Held>
-  static void run(int64_t begin, int64_t end, [[maybe_unused]] Sequences sequences, Held op) {
+  /// output could otherwise change it, and block vectorising. For many runs, Held and List may
+  /// refer to locals of the caller, which is as good once this is inlined.
+  template <class Held, class List = Sequences>
+  [[gnu::always_inline]] static void run(int64_t begin, int64_t end,
+                                         [[maybe_unused]] List sequences, Held op) {
     using Op = stl::remove_reference_t<Held>;
     constexpr bool runs_here = suits_host<Op>::value &&
                                (suits_host<type_at<N, Sequences>>::value && ...) &&
@@ -77,30 +79,50 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
   }
 };
 
+/// One thread's part of any count: the ranges from `first` up to `last`, of `host_ranges`.
+struct host_share {
+  int first = 0;
+  int last = host_ranges;
+
+  [[nodiscard]] bool is_all() const { return last - first == host_ranges; }
+  [[nodiscard]] int64_t begin(int64_t count) const { return start_of(first, count); }
+  [[nodiscard]] int64_t end(int64_t count) const { return start_of(last, count); }
+
+private:
+  static int64_t start_of(int range, int64_t count) {
+    return count / host_ranges * range + count % host_ranges * range / host_ranges;
+  }
+};
+
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// Calls `body(begin, end)` on ranges that cover 0 to `count`.
+/// Calls `body(share)` once on each thread that works a call of `items`.
 template <class Body>
-void for_ranges(int64_t count, [[maybe_unused]] bool threaded, const Body& body) {
+void for_shares([[maybe_unused]] int64_t items, [[maybe_unused]] bool threaded, const Body& body) {
 #if defined(_OPENMP) && !defined(__CUDA_ARCH__)
-  if (threaded && count >= min_threaded_items) {
-    const int64_t length = divide_up<int64_t>(count, host_ranges);
-    const int64_t ranges = divide_up(count, length);
-#  pragma omp parallel for schedule(static)
-    for (int64_t k = 0; k < ranges; ++k) {
-      body(k * length, k * length + smaller(length, count - k * length));
+  if (threaded && items >= min_threaded_items) {
+#  pragma omp parallel
+    {
+      // This schedule gives a thread consecutive ranges.
+      host_share share{host_ranges, 0};
+#  pragma omp for schedule(static) nowait
+      for (int range = 0; range < host_ranges; ++range) {
+        share = {smaller(share.first, range), range + 1};
+      }
+      body(share);
     }
     return;
   }
 #endif
-  body(int64_t{0}, count);
+  body(host_share{});
 }
 
 template <class Sequences, class Op>
 void run_on_host(int64_t count, const Sequences& sequences, const Op& op) {
   using loop = host_loop<Sequences>;
-  detail::for_ranges(count, loop::allows_threads,
-                     [&](int64_t begin, int64_t end) { loop::run(begin, end, sequences, op); });
+  detail::for_shares(count, loop::allows_threads, [&](host_share share) {
+    loop::run(share.begin(count), share.end(count), sequences, op);
+  });
 }
 
 } // namespace LOCKSTEP_PER_BUILD

@@ -81,9 +81,10 @@ private:
   void for_each_row(const Visit& visit) const {
     const int64_t length = space_.extents[0];
     const bool threaded = host_loop<row_type>::allows_threads && length < min_threaded_items;
-    detail::for_ranges(space_.count, threaded, [&](int64_t begin, int64_t end) {
+    detail::for_shares(space_.count, threaded, [&](host_share share) {
       Program own = program_;
-      for (int64_t number = divide_up(begin, length); number * length < end; ++number) {
+      const int64_t rows = space_.count / length;
+      for (int64_t number = share.begin(rows); number < share.end(rows); ++number) {
         const row_type row =
             detail::row_from(corner<K>(space_).moved(space_, ~1U, number), space_, operands_);
         summarise<0>(row, own,

@@ -3,53 +3,49 @@
 #define LOCKSTEP_DETAIL_STRIDED_HOST_HPP
 
 #include "../reduce/host.hpp"
-#include "box.hpp"
+#include "host_walk.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Every `step`-th item of a sequence.
+/// Every `step`-th item of a sequence, from `start` on.
 template <class Sequence>
 struct stepping {
   Sequence sequence;
   int64_t step;
-  target_for<Sequence> operator[](int64_t i) { return sequence[i * step]; }
+  int64_t start = 0;
+
+  target_for<Sequence> operator[](int64_t i) { return sequence[start + i * step]; }
+
+  void move(int64_t by, int64_t /*index_by*/) { start += by; }
 };
 
-/// The same for a sequence that takes two offsets.
+/// A pointer needs no start, which leaves short rows enough registers.
+template <class T>
+struct stepping<T*> {
+  T* sequence;
+  int64_t step;
+
+  T& operator[](int64_t i) const { return sequence[i * step]; }
+  void move(int64_t by, int64_t /*index_by*/) { sequence += by; }
+};
+
+/// For a sequence that takes two offsets.
 template <class Sequence>
 struct stepping_twice {
   Sequence sequence;
   int64_t step;
   int64_t index_step;
-  auto operator[](int64_t i) const { return sequence.at(i * step, i * index_step); }
-};
+  int64_t start = 0;
+  int64_t index_start = 0;
 
-/// The offsets of one item of a box.
-template <int K>
-struct corner {
-  int64_t of[size_t{K}];
-  int64_t column = 0; // its coordinate along axis 0
-
-  explicit corner(const box<K>& space) {
-    for (int k = 0; k < K; ++k) {
-      of[k] = space.origins[k];
-    }
+  auto operator[](int64_t i) const {
+    return sequence.at(start + i * step, index_start + i * index_step);
   }
 
-  /// Further by `index`, which counts through the given axes.
-  [[nodiscard]] corner moved(const box<K>& space, unsigned axes, int64_t index) const {
-    corner result = *this;
-    result.column += (axes & 1) != 0 ? index % space.extents[0] : 0;
-    for (int axis = 0; axis < space.rank; ++axis) {
-      if ((axes >> axis & 1) != 0) {
-        for (int k = 0; k < K; ++k) {
-          result.of[k] += index % space.extents[axis] * space.strides[k][axis];
-        }
-        index /= space.extents[axis];
-      }
-    }
-    return result;
+  void move(int64_t by, int64_t index_by) {
+    start += by;
+    index_start += index_by;
   }
 };
 
@@ -68,18 +64,41 @@ auto row_from(const corner<K>& start, const box<K>& space, const Operands& opera
       });
 }
 
+/// Works one thread's share of a box, with its own copy of the op. Inlined, its loops would spill
+/// registers.
+template <class Operands, int K, class Op, size_t... Slot>
+[[gnu::noinline]] void run_slabs(const box<K>& space, host_share share, const Operands& operands,
+                                 Op op, stl::index_sequence<Slot...>) {
+  for (host_walk<K> walk(space, share); walk.advance();) {
+    const host_slab<K> slab = walk.slab;
+    auto row = detail::row_from(slab.first, space, operands);
+    const auto move = [&row](const auto& by) {
+      (detail::at<Slot>(row).move(by(Slot), by(index_constant<Operands::index_column(Slot)>{})),
+       ...);
+    };
+    // One loop for two axes: for a nest of them, g++ keeps more offsets than it has registers.
+    for (int64_t y = slab.extents[1], z = slab.extents[2];;) {
+      host_loop<decltype(row)>::template run<Op&, decltype(row)&>(0, slab.extents[0], row, op);
+      if (--y > 0) {
+        move([&](size_t k) { return slab.strides[k][1]; });
+      } else if (--z > 0) {
+        y = slab.extents[1];
+        move([&](size_t k) { return slab.strides[k][2] - (y - 1) * slab.strides[k][1]; });
+      } else {
+        break;
+      }
+    }
+  }
+}
+
 inline namespace LOCKSTEP_PER_BUILD {
 
 template <int K, class Operands, class Op>
 void run_box_on_host(const box<K>& space, const Operands& operands, const Op& op) {
-  const corner<K> origin(space);
-  using loop = host_loop<decltype(detail::row_from(origin, space, operands))>;
-  const int64_t length = space.extents[0];
-  detail::for_ranges(space.count, loop::allows_threads, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin / length; row * length < end; ++row) {
-      loop::run(larger<int64_t>(begin - row * length, 0), smaller(end - row * length, length),
-                detail::row_from(origin.moved(space, ~1U, row), space, operands), op);
-    }
+  using loop = host_loop<decltype(detail::row_from(corner<K>(space), space, operands))>;
+  detail::for_shares(space.count, loop::allows_threads, [&](host_share share) {
+    detail::run_slabs(space, share, operands, op,
+                      stl::make_index_sequence<size_t{Operands::total}>{});
   });
 }
 
