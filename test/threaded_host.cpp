@@ -1,15 +1,181 @@
-// lockstep::host with OpenMP.
+// How lockstep::host shares out and orders its work. Most of this needs OpenMP.
 #include "support/mix.hpp"
 
 #include <lockstep/lockstep.cuh>
 
-#include <omp.h>
+#ifdef _OPENMP
+#  include <omp.h>
+#endif
 
+#include <array>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace test::threaded_host {
+namespace {
+
+/// Returns the number of threads that a large call then has.
+int use_threads([[maybe_unused]] int threads) {
+#ifdef _OPENMP
+  omp_set_num_threads(threads);
+  return threads;
+#else
+  return 1;
+#endif
+}
+
+/// Counts the copies of itself that are called.
+struct counts_copies {
+  std::atomic<int>* copies;
+  bool called = false;
+
+  int operator()(int x) {
+    *copies += std::exchange(called, true) ? 0 : 1;
+    return x + 1;
+  }
+};
+
+/// Members of the given sizes, one after another.
+struct members {
+  std::vector<int> sizes;
+  std::vector<int> items = std::vector<int>(std::accumulate(sizes.begin(), sizes.end(), size_t{0}));
+
+  std::vector<int*> starts() {
+    std::vector<int*> result;
+    result.reserve(sizes.size());
+    int* next = items.data();
+    for (const int size : sizes) {
+      result.push_back(std::exchange(next, next + size));
+    }
+    return result;
+  }
+};
+
+} // namespace
+
+TEST_CASE("each thread works with one copy of the op", "[host]") {
+  const int threads = use_threads(3);
+  members batch{std::vector<int>(20'000, 6)};
+  const std::vector<int*> starts = batch.starts();
+  std::vector<int> source(2 * batch.items.size());
+  std::atomic<int> copies = 0;
+  const counts_copies op{&copies};
+  const auto copies_in = [&](const lockstep::status& result) {
+    require_ok(result);
+    return copies.exchange(0);
+  };
+  const auto copies_for = [&](const lockstep::view<int>& from, const lockstep::view<int>& to) {
+    return copies_in(lockstep::transform_strided(from, to, op, lockstep::host));
+  };
+  int* const to = batch.items.data();
+  const lockstep::view crop(source.data(), {10'000, 2, 2, 3}, {23, 10, 4, 1});
+
+  CHECK(copies_in(lockstep::transform(to, to, batch.items.size(), op, lockstep::host)) == threads);
+  CHECK(copies_for(crop, {to, {10'000, 2, 2, 3}}) == threads);
+  CHECK(copies_for(crop.slice(0, 0, 100), {to, {100, 2, 2, 3}}) == 1);
+  CHECK(copies_for({source.data(), {300, 400}, {1, 300}}, {to, {300, 400}}) == threads);
+  for (const int count : {5000, 20'000}) {
+    CHECK(copies_in(lockstep::transform_batched(starts.data(), starts.data(), batch.sizes.data(),
+                                                count, op, lockstep::host)) ==
+          (count == 5000 ? 1 : threads));
+  }
+}
+
+TEST_CASE("tiles cover permuted tensors once, as a naive loop does", "[host]") {
+  using five = std::array<int64_t, 5>;
+  for (const five& n : {five{1, 1, 1, 257, 131}, five{1, 1, 1, 3, 11'003}, five{1, 1, 33, 35, 37},
+                        five{3, 67, 2, 41, 5}, five{1, 2, 3, 4, 5}}) {
+    const int64_t count = n[0] * n[1] * n[2] * n[3] * n[4];
+    const std::vector<int> source = iota(count);
+    const lockstep::view<const int> dense(source.data(), 5, n.data(), nullptr);
+    for (const auto& from : {dense.permute({0, 1, 2, 4, 3}), dense.permute({4, 3, 2, 1, 0}),
+                             dense.permute({3, 0, 4, 1, 2}).slice(2, n[4] - 1, -1, -1),
+                             dense.permute({2, 1, 3, 0, 4})}) {
+      std::vector<uint32_t> random(source.size());
+      require_ok(lockstep::transform(lockstep::random_bits{7, 1}, random.data(), count, identity{},
+                                     lockstep::host));
+      std::vector<int64_t> expected(source.size());
+      five extents{};
+      for (int64_t i = 0; i < count; ++i) {
+        int64_t offset = 0;
+        int64_t rest = i;
+        for (int axis = 4; axis >= 0; rest /= from.extent(axis--)) {
+          extents[static_cast<size_t>(axis)] = from.extent(axis);
+          offset += rest % from.extent(axis) * from.stride(axis);
+        }
+        expected[static_cast<size_t>(i)] =
+            from.data()[offset] + 3 * i + random[static_cast<size_t>(i)];
+      }
+      for (const int threads : {1, 3}) {
+        use_threads(threads);
+        std::vector<int64_t> results(source.size());
+        const lockstep::view to(results.data(), 5, extents.data(), nullptr);
+        require_ok(lockstep::transform_strided(
+            tuple{to, from, lockstep::position{}, lockstep::random_bits{7, 1}}, to,
+            [](int64_t old, int x, int64_t i, uint32_t bits) { return old + x + 3 * i + bits; },
+            lockstep::host));
+        REQUIRE(results == expected);
+      }
+    }
+  }
+}
+
+TEST_CASE("tiles serve taken views and packed outputs", "[host]") {
+  constexpr int rows = 211;
+  constexpr int columns = 173;
+  use_threads(3);
+  const std::vector<int> source = iota(int64_t{rows} * columns);
+  const auto indices = tabulate<int>(rows, [](int i) { return i * 7 % rows; });
+  const lockstep::view turned(source.data(), {rows, columns}, {1, rows});
+  std::vector<int> results(source.size());
+  std::vector<u8> bits(source.size() / 8 + 1);
+  require_ok(lockstep::transform_strided(
+      tuple{turned, turned.take(0, indices.data(), rows)},
+      tuple{lockstep::view(results.data(), {rows, columns}), lockstep::packed<1>(bits.data())},
+      [](int x, int taken) { return tuple{taken, x % 3 == 0}; }, lockstep::host));
+  std::vector<u8> expected(bits.size());
+  for (int i = 0; i < rows * columns; ++i) {
+    const int x = i % columns * rows + i / columns;
+    expected[static_cast<size_t>(i / 8)] |= static_cast<u8>(x % 3 == 0 ? 1 << i % 8 : 0);
+  }
+  REQUIRE(bits == expected);
+  REQUIRE(results == tabulate<int>(int64_t{rows} * columns, [](int i) {
+            return i % columns * rows + i / columns * 7 % rows;
+          }));
+}
+
+#ifdef _OPENMP
+
+TEST_CASE("threads share small members, and each large one", "[host]") {
+  omp_set_num_threads(3);
+  const auto threads_for = [](std::vector<int> sizes, bool prepares) {
+    members batch{std::move(sizes)};
+    const std::vector<int*> starts = batch.starts();
+    const auto op = [](int old) { return 10 * old + 1 + omp_get_thread_num(); };
+    if (prepares) {
+      lockstep::prepared_batch<int* const*, int* const*> prepared;
+      std::vector<uint64_t> storage(decltype(prepared)::storage_bytes(starts.size()) / 8 + 1);
+      require_ok(lockstep::prepare_batch(prepared, starts.data(), starts.data(), batch.sizes.data(),
+                                         starts.size(), storage.data(), 8 * storage.size(),
+                                         lockstep::host));
+      require_ok(lockstep::transform_batched(prepared, op, lockstep::host));
+    } else {
+      require_ok(lockstep::transform_batched(starts.data(), starts.data(), batch.sizes.data(),
+                                             starts.size(), op, lockstep::host));
+    }
+    return std::set<int>(batch.items.begin(), batch.items.end());
+  };
+  for (const bool prepares : {false, true}) {
+    CHECK(threads_for(tabulate<int>(20'000, [](int k) { return k % 5; }), prepares) ==
+          std::set<int>{1, 2, 3});
+    CHECK(threads_for({3, 0, 100'001, 5}, prepares) == std::set<int>{1, 2, 3});
+    CHECK(threads_for(std::vector<int>(32'767, 1), prepares) == std::set<int>{1});
+    CHECK(threads_for(std::vector<int>(32'768, 1), prepares) == std::set<int>{1, 2, 3});
+  }
+}
 
 TEST_CASE("large host calls are shared among threads, and every item is done once", "[host]") {
   constexpr int rows = 701;
@@ -127,5 +293,7 @@ TEST_CASE("threads add atomically, and share no byte of a packed output", "[host
   REQUIRE(others == 0);
   REQUIRE(bytes == tabulate<u8>(count / 8 + 1, [](int k) { return k == 0 ? 0x80 : 0xFF; }));
 }
+
+#endif // _OPENMP
 
 } // namespace test::threaded_host
