@@ -15,6 +15,10 @@ struct normalize {
   }
 };
 
+struct below {
+  __device__ bf16 operator()(bf16 x, int64_t limit) const { return limit > 0 ? x : bf16{}; }
+};
+
 class suite : strided_trials {
 public:
   explicit suite(report& out) : strided_trials(out), out_(out) {}
@@ -64,6 +68,23 @@ public:
     awkward_rows<float>("f32", shares);
     awkward_rows<u64>("u64", shares);
     out_.at_least("awkward, lowest over copy", lowest(shares), 0.75);
+  }
+
+  /// Beside operands that are wider, but take next to no memory.
+  void mixed_sizes() {
+    section("mixed sizes");
+    constexpr int rows = 1 << 17;
+    for (const int row : {1024, 1001}) {
+      const std::string size = " [n," + std::to_string(row) + "]";
+      measure("bf16" + size + " beside an i64 for each row", below{}, tensor<bf16>(rows, row),
+              tensor<bf16>(rows, row), tensor<int64_t>(rows, 1));
+      measure("bf16" + size + " beside an i64 for each column", below{}, tensor<bf16>(rows, row),
+              tensor<bf16>(rows, row), tensor<int64_t>(row));
+      measure("f32" + size + " of a crop -> u8", quantize{}, tensor<u8>(rows, row),
+              tensor<float>(rows, row + 16).slice(1, 0, row));
+      measure("f32" + size + " transposed -> u8", quantize{}, tensor<u8>(rows, row),
+              tensor<float>(row, rows).permute({1, 0}));
+    }
   }
 
   void short_axes() {
@@ -238,7 +259,8 @@ int main(int argc, char** argv) {
     suite all(out);
     all.named_rows();
     all.awkward_rows();
-    all.short_axes();
+    all.mixed_sizes();
+ all.short_axes();
     all.sweep(argc > 2 ? std::stoull(argv[2]) : 2027);
     all.host_time();
   });

@@ -45,6 +45,11 @@ inline constexpr int min_threaded_items = 1 << 15;
 inline constexpr int host_ranges = 1024;
 /// Packets in a row from which most warps agree that theirs lie amid it.
 inline constexpr int long_row_packets = 32;
+/// A box whose offsets do not fit 32 bits is cut in two only if it has more items than this.
+inline constexpr int64_t min_cut_items = 1 << 28;
+
+/// The most that a thread holds of one input, in a packet of a strided call.
+inline constexpr int most_packet_bytes = 64;
 
 /// How many packets a thread loads before it uses the first. With full-width packets, a second one
 /// costs more in registers and code than it gains.
@@ -125,6 +130,11 @@ struct tuning {
   int min_tiles_per_multiprocessor = 2;
   /// A call that moves at most this much for each multiprocessor is bound by latency.
   int brief_bytes = 48 * 1024;
+
+  /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a nanosecond
+  /// even if it has no items.
+  int counted_blocks = 32;
+  int itemwise_regime = 0;
 
   int linear_threads = 128;
   /// Packets for each thread of a linear tile. With more, the prefetched lines leave L2 before they

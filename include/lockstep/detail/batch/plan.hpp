@@ -22,7 +22,7 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
   const tuning measured = tuning_for(device);
   const auto records = static_cast<double>(totals.records);
   const bool stages =
-      types.can_stage && (!types.can_direct || types.split_stores ||
+      types.can_stage && (types.itemwise || types.split_stores ||
                           totals.misaligned_items > measured.misaligned_share * totals.items);
   const route path = stages ? route::staged : route::direct;
   const double spread = static_cast<double>(measured.block_threads) * device.multiprocessors *

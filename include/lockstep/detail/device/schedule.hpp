@@ -99,6 +99,19 @@ LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& o
   }
 }
 
+template <class Map>
+using has_further_tiles = decltype(&Map::advance);
+
+/// Most maps have one tile for each block.
+template <class Map>
+LOCKSTEP_DEVICE bool advance([[maybe_unused]] const Map& map, [[maybe_unused]] int& index) {
+  if constexpr (compiles<has_further_tiles, Map>) {
+    return map.advance(index);
+  } else {
+    return false;
+  }
+}
+
 /// The schedule of a call without reductions. The others are in the folder `reduce`.
 struct one_tile {
   template <class Policy, class Group, class Map, class Operands, class Op>
@@ -118,22 +131,29 @@ struct one_tile {
       join_stream();
     }
 
-    const auto tile = map.template tile<Policy::packet_items>(group.block);
-    auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
-    using Work = decltype(work);
-    if constexpr (Work::item::valid) {
-      constexpr bool stages = Work::template fetches<Group> || Work::template flushes<Group>;
-      work.prefetch(group);
-      if constexpr (!joins_first && stages) {
-        join_stream();
-      }
-      const auto before_loads = [&] {
-        if constexpr (!joins_first && !stages) {
+    int index = group.block;
+    LOCKSTEP_NO_UNROLL
+    do {
+      const auto tile = map.template tile<Policy::packet_items>(index);
+      auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
+      using Work = decltype(work);
+      if constexpr (Work::item::valid) {
+        constexpr bool stages = Work::template fetches<Group> || Work::template flushes<Group>;
+        work.prefetch(group);
+        if constexpr (!joins_first && stages) {
           join_stream();
         }
-      };
-      detail::work_tile<Policy>(group, tile, work, op, before_loads);
-    }
+        if (stages && index != group.block) {
+          group.sync(); // the last tile is done with shared memory
+        }
+        const auto before_loads = [&] {
+          if constexpr (!joins_first && !stages) {
+            join_stream();
+          }
+        };
+        detail::work_tile<Policy>(group, tile, work, op, before_loads);
+      }
+    } while (detail::advance(map, index));
     if constexpr (Policy::releases_late) {
       group.release_dependents();
     }

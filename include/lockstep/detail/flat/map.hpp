@@ -88,27 +88,54 @@ struct flat_tiles {
 };
 
 template <class Count>
-struct flat_map : flat_tiles {
-  static constexpr bool reads_memory = !stl::is_same_v<Count, fixed_count>;
+struct flat_map;
+
+template <>
+struct flat_map<fixed_count> : flat_tiles {
+  static constexpr bool reads_memory = false;
   // Last, so that the rest lies in one line of the constant cache: small calls gain 3% from that.
-  Count count;
+  fixed_count count;
 
   template <int V>
   LOCKSTEP_DEVICE run_tile<V> tile(int block) const {
-    const flat_split parts =
-        reads_memory ? split_items(detail::read_count(count), split.head, split.margin, V) : split;
     // No branches: they would chain the loads of these fields, which a short kernel feels.
     const bool is_body = block < body_tiles;
     const bool is_tail = block == body_tiles;
-    const int64_t first = parts.head + int64_t{first_tile + block * direction} * tile_items;
-    const int64_t left =
-        reads_memory ? larger<int64_t>(parts.body_end - first, 0) : parts.body_end - first;
-    const auto items = static_cast<uint32_t>(smaller<int64_t>(left, tile_items));
+    const int64_t first = split.head + int64_t{first_tile + block * direction} * tile_items;
+    const auto items = static_cast<uint32_t>(smaller<int64_t>(split.body_end - first, tile_items));
     const bool prefetches = block < prefetching_tiles && (block & prefetch_mask) == 0;
-    const int64_t edge = is_tail ? parts.body_end : 0;
-    const int edge_items = is_tail ? parts.tail : parts.head;
+    const int64_t edge = is_tail ? split.body_end : 0;
+    const int edge_items = is_tail ? split.tail : split.head;
     return {is_body ? first : edge, is_body ? static_cast<int>(items / V) : 0,
             is_body ? 0 : edge_items, prefetches ? (prefetch_mask + 1) * (tile_items / V) : 0};
+  }
+};
+
+/// Here the head and the tail come first, and the tiles that the count leaves empty come last. So
+/// fewer blocks than tiles can be launched, which each go on until they meet an empty one.
+template <class Integer>
+struct flat_map<device_count<Integer>> : flat_tiles {
+  static constexpr bool reads_memory = true;
+  device_count<Integer> count;
+  int blocks = 0;
+
+  template <int V>
+  LOCKSTEP_DEVICE run_tile<V> tile(int index) const {
+    const flat_split parts = split_items(detail::read_count(count), split.head, split.margin, V);
+    if (index < 2) {
+      return {index == 0 ? 0 : parts.body_end, 0, index == 0 ? parts.head : parts.tail};
+    }
+    const int64_t before = smaller(int64_t{index - 2} * tile_items, parts.body_end - parts.head);
+    const int64_t items = smaller<int64_t>(parts.body_end - parts.head - before, tile_items);
+    return {direction > 0 ? parts.head + before : parts.body_end - before - items,
+            static_cast<int>(items) / V, 0};
+  }
+
+  /// Moves on to a block's next tile, if that may have items.
+  LOCKSTEP_DEVICE bool advance(int& index) const {
+    const int64_t next = int64_t{index} + blocks;
+    index = static_cast<int>(next);
+    return (next - 2) * tile_items < detail::read_count(count) && next < body_tiles + 2;
   }
 };
 

@@ -16,7 +16,8 @@ struct flat_types {
   int input_bytes = 0;       // of one item, over all input arrays
   int output_bytes = 0;
   bool can_direct = false;
-  bool can_shift = false;
+  bool itemwise = false;
+ bool can_shift = false;
   bool can_stage = false;
   /// Whether some output's packet takes several stores. Adjacent stores of one thread lose up to
   /// 40% in memory.
@@ -62,7 +63,8 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
   }
   // Such outputs go direct only within L2, where many threads with narrow stores do best.
   types.packet_items = types.split_stores ? types.staged_packet_items : types.packet_items;
-  types.can_direct = !types.can_stage || !itemwise;
+  types.can_direct = true;
+ types.itemwise = itemwise;
   types.packet_items = types.can_stage ? types.packet_items : 1;
   // Single items move at their own alignment, which needs no second kernel.
   types.can_stage = types.can_stage && (itemwise || types.packet_items > 1 || types.split_stores);

@@ -144,18 +144,6 @@ struct box {
   /// Whether every index and offset is proved to fit 32 bits.
   [[nodiscard]] bool is_narrow() const { return axis_to_cut(~0U, narrow_limit, narrow_limit) < 0; }
 
-  /// Calls `visit` with narrow parts that cover this box. Nearly always that is the box itself.
-  /// Stops when `visit` returns false.
-  template <class Visit>
-  bool for_each_narrow_part(const Visit& visit) const {
-    const int axis = axis_to_cut(~0U, narrow_limit, narrow_limit);
-    if (axis < 0) {
-      return visit(*this);
-    }
-    return half(axis, false).for_each_narrow_part(visit) &&
-           half(axis, true).for_each_narrow_part(visit);
-  }
-
   /// One of `axes`, if over them alone an operand's offsets or the count pass these limits. Else
   /// -1.
   [[nodiscard]] int axis_to_cut(unsigned axes, int64_t most_span, int64_t most_items) const {

@@ -36,7 +36,7 @@ struct strided_job {
     if constexpr (is_host<Executor>) {
       detail::run_box_on_host(space, operands, op);
     } else {
-      space.for_each_narrow_part([&](const box<K>& part) {
+      box_stages<K>(space, false, ~0U, largest_count).for_each(space, {}, {}, [&](const box<K>& part, stage /*whole*/, stage /*each*/) {
         result = launch(executor, part);
         return result.ok();
       });
@@ -64,9 +64,9 @@ struct strided_job {
         return launcher.write_identities(placed);
       }
       launcher.hollow = hollow;
-      const box_stages<K> stages(space, kept, launcher.carry_capacity());
+      const box_stages<K> stages(space, Operands::reduces_each, kept, launcher.carry_capacity());
       status result =
-          space.is_narrow() || hollow ? status{} : launcher.reserve(stages.splits_totals());
+          stages.is_one(space) || hollow ? status{} : launcher.reserve(stages.splits_totals());
       if (result.ok()) {
         stages.for_each(space, {}, {}, [&](const box<K>& part, stage whole, stage each) {
           launcher.whole = whole;

@@ -122,29 +122,33 @@ protected:
   }
 };
 
-template <int K>
-struct linear_map {
+/// What this map and the regular one share.
+template <int K, class Offset>
+struct consecutive_tiles {
   static constexpr bool reads_memory = false;
 
   int count;
   int tile_items;
-  /// False where planes are so small that a packet could cross two.
-  bool has_packets;
-
-  /// Whether an operand's offset is the item's index.
-  bool dense[size_t{K}];
   /// Whether an operand is worth prefetching.
   bool streams[size_t{K}];
+  axis_table<K, Offset> table;
+};
+
+template <int K>
+struct linear_map : consecutive_tiles<K, uint32_t> {
+  /// False where planes are so small that a packet could cross two.
+  bool has_packets;
+  /// Whether an operand's offset is the item's index.
+  bool dense[size_t{K}];
   /// Bit j is set if j is a multiple of the row's length.
   uint32_t row_starts;
   /// From the last item of a row to the first of the next.
   offsets<K> row_step;
-  axis_table<K> table;
 
   template <int V>
   LOCKSTEP_DEVICE linear_tile<K, V> tile(int block) const {
-    const int first = block * tile_items;
-    const int items = smaller(count - first, tile_items);
+    const int first = block * this->tile_items;
+ const int items = smaller(this->count - first, this->tile_items);
     const int packets = has_packets ? items / V : 0;
     return {*this, static_cast<uint32_t>(first), packets, items - packets * V};
   }

@@ -1,4 +1,4 @@
-// Chooses and fills the tile map for a box whose offsets fit 32 bits.
+// Chooses and fills the tile map for a box of fewer than 2^31 items.
 #ifndef LOCKSTEP_DETAIL_STRIDED_PLAN_HPP
 #define LOCKSTEP_DETAIL_STRIDED_PLAN_HPP
 
@@ -62,9 +62,8 @@ public:
 
   template <route Path>
   [[nodiscard]] auto tiles() const {
-    tiling<stl::conditional_t<Path == route::patches, patch_map<K>,
-                              stl::conditional_t<is_regular(Path), regular_map<K>, linear_map<K>>>>
-        result{};
+    using regular = regular_map<K, stl::conditional_t<Path == route::compact, uint64_t, uint32_t>>;
+tiling<stl::conditional_t<Path == route::patches, patch_map<K>, stl::conditional_t<Path == route::linear, linear_map<K>, regular>>> result{};
     result.dims = plan(result.map);
     return result;
   }
@@ -89,6 +88,9 @@ private:
   }
 
   [[nodiscard]] bool suits_patches() const {
+ if (!space_.is_narrow()) {
+ return true; // each has an origin of 64 bits
+ }
     if (space_.count < measured_.min_patch_items) {
       return false;
     }
@@ -126,36 +128,44 @@ private:
                                                              : measured_.linear_packets};
   }
 
-  grid plan(linear_map<K>& map) const {
+  template <class Offset>
+  grid cut_tiles(consecutive_tiles<K, Offset>& map) const {
     const auto [threads, most_packets] = shape_of_block();
-    const int64_t row = space_.extents[0];
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));
     map.count = static_cast<int>(space_.count);
     map.tile_items = threads * packet_items_ * larger(packets, 1);
+    map.table.rank = space_.rank;
+    for (int axis = 0; axis < space_.rank; ++axis) {
+      map.table.axes[axis].extent =
+          fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(space_.extents[axis])};
+      for (int k = 0; k < K; ++k) {
+        map.table.axes[axis].step.of[k] = static_cast<Offset>(space_.strides[k][axis]);
+      }
+    }
+    for (int k = 0; k < K; ++k) {
+      map.streams[k] = fit().streams(k);
+    }
+    return {divide_up<int64_t>(space_.count, map.tile_items), threads};
+  }
+
+  grid plan(linear_map<K>& map) const {
+    const int64_t row = space_.extents[0];
     map.has_packets = row * space_.extents[1] >= packet_items_;
-    map.row_starts = 0;
     for (int64_t j = 0; j < 32; j += row) {
       map.row_starts |= 1U << j;
     }
     for (int k = 0; k < K; ++k) {
       map.dense[k] = fit().is_dense(k);
-      map.streams[k] = fit().streams(k);
       map.row_step.of[k] =
           static_cast<uint32_t>(space_.strides[k][1] - (row - 1) * space_.strides[k][0]);
     }
-    map.table.rank = space_.rank;
- for (int axis = 0; axis < space_.rank; ++axis) {
- map.table.axes[axis].extent = fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(space_.extents[axis])};
- for (int k = 0; k < K; ++k) {
- map.table.axes[axis].step.of[k] = static_cast<uint32_t>(space_.strides[k][axis]);
- }
- }
-    return {divide_up<int64_t>(space_.count, map.tile_items), threads};
+    return cut_tiles(map);
   }
 
-  grid plan(regular_map<K>& map) const {
-    const grid dims = plan(static_cast<linear_map<K>&>(map));
+  template <class Offset>
+  grid plan(regular_map<K, Offset>& map) const {
+    const grid dims = cut_tiles(map);
     map.last_axis =
         space_.extents[space_.rank - 1] > 1 ? space_.rank - 1 : larger(space_.rank - 2, 1);
     map.last_step = map.table.axes[map.last_axis].step;

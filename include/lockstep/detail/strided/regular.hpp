@@ -8,30 +8,30 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <int K, int V>
+template <int K, int V, class Offset>
 struct regular_spot {
   static constexpr bool valid = true;
   static constexpr int items_left = V;
-  offsets<K> at;
+  offsets<K, Offset> at;
 };
 
-template <int K>
+template <int K, class Offset>
 struct regular_map;
 
 /// A linear tile of such packets. A packet has one index in each taken view.
-template <int K, int V>
+template <int K, int V, class Offset>
 struct regular_tile {
-  using spot_type = regular_spot<K, V>;
+  using spot_type = regular_spot<K, V, Offset>;
   using is_regular = void;
   static constexpr int singles = 0;
 
-  const regular_map<K>& map;
+  const regular_map<K, Offset>& map;
   uint32_t first;
   int packets;
 
   LOCKSTEP_DEVICE spot_type packet(int k) const { return spot_at(k * V); }
 
-  LOCKSTEP_DEVICE uint32_t step(int k) const { return map.table.axes[0].step.of[k]; }
+  LOCKSTEP_DEVICE Offset step(int k) const { return map.table.axes[0].step.of[k]; }
   LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& /*spot*/) const {
     return step(k) == 1;
   }
@@ -44,8 +44,8 @@ struct regular_tile {
   }
 
   static LOCKSTEP_DEVICE int64_t base(int /*slot*/) { return 0; }
-  LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
-    return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
+  LOCKSTEP_DEVICE Offset offset_of(int k, const spot_type& spot, int j) const {
+    return spot.at.of[k] + static_cast<Offset>(j) * step(k);
   }
 
   template <int Count, class Visit>
@@ -57,13 +57,13 @@ struct regular_tile {
   }
 };
 
-template <int K>
-struct regular_map : linear_map<K> {
+template <int K, class Offset>
+struct regular_map : consecutive_tiles<K, Offset> {
   int last_axis;
-  offsets<K> last_step;
+  offsets<K, Offset> last_step;
 
   template <int V>
-  LOCKSTEP_DEVICE regular_tile<K, V> tile(int block) const {
+  LOCKSTEP_DEVICE regular_tile<K, V, Offset> tile(int block) const {
     const auto first = static_cast<uint32_t>(block * this->tile_items);
     const auto items =
         static_cast<uint32_t>(smaller(this->count - static_cast<int>(first), this->tile_items));
@@ -128,7 +128,7 @@ struct regular_mover : packing_mover<T> {
 
   template <class Spot>
   LOCKSTEP_DEVICE T* at(const Spot& spot) const {
-    return data + static_cast<int>(spot.at.of[Slot]);
+    return data + static_cast<stl::make_signed_t<plain<decltype(spot.at.of[0])>>>(spot.at.of[Slot]);
   }
 };
 

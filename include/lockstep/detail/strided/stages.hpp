@@ -1,8 +1,9 @@
-// Cuts a box with reductions into launches whose offsets fit 32 bits.
+// Cuts a box into launches.
 #ifndef LOCKSTEP_DETAIL_STRIDED_STAGES_HPP
 #define LOCKSTEP_DETAIL_STRIDED_STAGES_HPP
 
 #include "../reduce/reductions.hpp"
+#include "../tuning.hpp"
 #include "box.hpp"
 
 LOCKSTEP_BEGIN
@@ -25,9 +26,15 @@ unsigned kept_axes(const box<K>& space, const strided_facts* operands) {
 template <int K>
 class box_stages {
 public:
-  box_stages(const box<K>& space, unsigned kept, int64_t capacity)
-      : kept_(kept), capacity_(smaller(capacity, half_limit)),
+  /// With `needs_narrow`, all offsets of a launch fit 32 bits.
+  box_stages(const box<K>& space, bool needs_narrow, unsigned kept, int64_t capacity)
+      : uncut_items_(needs_narrow ? 0 : min_cut_items), kept_(kept),
+        capacity_(smaller(capacity, half_limit)),
         splits_totals_(space.axis_to_cut(~kept, half_limit, half_limit) >= 0) {}
+
+  [[nodiscard]] bool is_one(const box<K>& space) const {
+    return space.count <= uncut_items_ || space.is_narrow();
+  }
 
   /// Whether a total may take several launches.
   [[nodiscard]] bool splits_totals() const { return splits_totals_; }
@@ -35,7 +42,7 @@ public:
   /// Calls `visit(part, whole, each)` until it returns false.
   template <class Visit>
   bool for_each(const box<K>& space, stage whole, stage each, const Visit& visit) const {
-    if (space.is_narrow()) {
+    if (is_one(space)) {
       return visit(space, whole, each);
     }
     const int between = space.axis_to_cut(
@@ -53,8 +60,9 @@ private:
   static constexpr int64_t limit = box<K>::narrow_limit;
   static constexpr int64_t half_limit = limit / 2;
 
-  unsigned kept_;
-  int64_t capacity_;
+  int64_t uncut_items_;
+ unsigned kept_;
+ int64_t capacity_;
   bool splits_totals_;
 };
 
