@@ -95,6 +95,14 @@ TEST_CASE("more than 2^32 strided items, and strides of 2^31", "[huge]") {
   require_all(15, [=] __device__(int64_t i) {
     return b[i] == static_cast<u8>(pattern{}(two_32 - i / 5 * (two_32 / 2) + i % 5));
   });
+
+  constexpr int64_t step = two_32 / 128;
+  require_ok(lockstep::transform_strided(view<u8>(a, {36, 36, 36}, {step, step + 1, step + 36}),
+                                         view<u8>(b, {36, 36, 36}), lockstep::compact{identity{}}));
+  require_all(36 * 36 * 36, [=] __device__(int64_t i) {
+    return b[i] == static_cast<u8>(pattern{}(i / 1296 * step + i / 36 % 36 * (step + 1) +
+                                             i % 36 * (step + 36)));
+  });
 }
 
 TEST_CASE("a member of 2^32 + 1 bytes among small ones", "[huge]") {

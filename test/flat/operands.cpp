@@ -162,6 +162,27 @@ BACKEND_TEST("transform_if leaves the other items alone, and hides them from the
   require_holds(rest, tabulate<u8>(n, [](int i) { return i % 3 == 0 ? 77 : i % (i % 3); }));
 }
 
+BACKEND_TEST("a count in memory, with more tiles than blocks", "[flat]") {
+  const int most = std::is_base_of_v<host_memory, TestType> ? 90'001 : 9'000'001;
+  random dice(4);
+  for (int trial = 0; trial < 24; ++trial) {
+    const int stored = dice.pick({1000, dice.between(0, most), most});
+    const int offsets[] = {trial % 3, trial % 3 * 2, trial % 3 == 2 ? 1 : trial % 3 * 2};
+    const lockstep::tuned choices{nullptr, 32, 16, dice.one_in(2)};
+    CAPTURE(trial, stored, choices.backward);
+    const buffer<TestType, int> count({stored});
+    const buffer<TestType, u16> in(iota<u16>(most), offsets[0]);
+    const buffer<TestType, u16> a(std::vector<u16>(static_cast<size_t>(most), 1), offsets[1]);
+    const buffer<TestType, u16> b(std::vector<u16>(static_cast<size_t>(most), 1), offsets[2]);
+    require_ok(lockstep::transform(in.data(), tuple{a.data(), b.data()},
+                                   lockstep::device_count{count.data(), most}, twice{},
+                                   TestType::where(choices)));
+    const auto expected = tabulate<u16>(most, [&](int i) { return i < stored ? i : 1; });
+    require_holds(a, expected);
+    require_holds(b, expected);
+  }
+}
+
 BACKEND_TEST("a count in memory is clamped to 0 and its maximum", "[flat]") {
   for (const int offset : {0, 1}) {
     for (const int stored : {-5, 0, 1, 17, 2048, n - 1, n, n + 1, 0x7fffffff}) {

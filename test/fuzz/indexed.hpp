@@ -23,7 +23,9 @@ struct indexed_inspector : stand_in {
          {shape.blocks - 1, data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
       const auto tile = map.template tile<Policy::packet_items>(static_cast<int>(block));
       for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 2) {
-        inspect<Policy>(tile, tile.packet(k), operands);
+        if (const auto spot = tile.packet(k); spot.valid) {
+          inspect<Policy>(tile, spot, operands);
+        }
       }
     }
     return ++launches < 4 ? status{} : refusal("enough");
@@ -45,7 +47,7 @@ struct indexed_inspector : stand_in {
     const auto& bits = at<2>(operands).first;
     for (const int j : {0, Policy::packet_items - 1}) {
       const auto offset = [&](int column) {
-        return wide{static_cast<int>(tile.offset_of(column, spot, j))};
+        return wide{tile.base(column)} + wide{static_cast<int>(tile.offset_of(column, spot, j))};
       };
       if (inside) {
         require_inside(source, table.data, further + offset(0));

@@ -123,10 +123,10 @@ void fuzz_strided(bytes& data) {
       const auto check_spot = [&](const auto& spot, auto items) {
         if (spot.valid) {
           tile.template walk<items>(0, spot, [&](int /*j*/, uint32_t offset) {
-            require_inside(in, from.data, static_cast<int>(offset));
+            require_inside(in, from.data, tile.base(0) + static_cast<int>(offset));
           });
           tile.template walk<items>(1, spot, [&](int /*j*/, uint32_t offset) {
-            require_inside(out, to.data, static_cast<int>(offset));
+            require_inside(out, to.data, tile.base(1) + static_cast<int>(offset));
           });
         }
       };

@@ -38,6 +38,23 @@ BACKEND_TEST("aligned inputs into rows of 46", "[strided]") {
                 }));
 }
 
+BACKEND_TEST("elements at addresses that are no multiple of their size", "[strided]") {
+  using two_bytes = blob<2>;
+  constexpr int side = 64;
+  constexpr int bytes = 2 * side * side;
+  for (const int offset : {0, 1}) {
+    const buffer<TestType, u8> in(iota<u8>(bytes), offset);
+    const buffer<TestType, u8> out(std::vector<u8>(bytes), 1 - offset);
+    require_ok(lockstep::transform_strided(
+        view(reinterpret_cast<two_bytes*>(in.data()), {side, side}).permute({1, 0}),
+        view(reinterpret_cast<two_bytes*>(out.data()), {side, side}), identity{},
+        TestType::where()));
+    require_holds(out, tabulate<u8>(bytes, [](int i) {
+                    return i / 2 % side * 2 * side + i / 2 / side * 2 + i % 2;
+                  }));
+  }
+}
+
 BACKEND_TEST("empty shapes, rank 0, rank 16, and any stride on an extent of 1", "[strided]") {
   const view<u16> empty(nullptr, {3, 0, 5});
   require_ok(add<TestType>(empty, empty, empty));

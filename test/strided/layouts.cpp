@@ -23,7 +23,9 @@ template <class Backend, form Form = form::usual, class... Inputs, class... Outp
 void run_random(types<Inputs...> /*inputs*/, types<Outputs...> /*outputs*/, int trials) {
   random dice(sizeof(tuple<Inputs..., Outputs...>) + static_cast<size_t>(trials));
   for (int trial = 0; trial < trials; ++trial) {
-    const shape extents = random_shape(dice, dice.pick({300, 5000, 5000, 70000}));
+    const int largest = dice.pick({300, 5000, 5000, 70000});
+    const shape extents =
+        dice.one_in(4) ? crumbled_shape(dice, largest) : random_shape(dice, largest);
     CAPTURE(trial, extents);
     const std::tuple<tensor<Backend, Inputs>...> inputs{
         tensor<Backend, Inputs>(dice, extents, true)...};
@@ -70,6 +72,10 @@ BACKEND_TEST("random layouts of wide elements", "[strided]") {
 
 BACKEND_TEST("random layouts of odd-sized and large elements", "[strided]") {
   run_random<TestType>(types<blob<3>, blob<68, 4>>{}, types<blob<12, 4>>{}, 200);
+}
+
+BACKEND_TEST("random layouts of more operands than shared memory holds", "[strided]") {
+  run_random<TestType>(types<u64, u64, u64, u64, u64, u64, u64>{}, types<u64, u64>{}, 40);
 }
 
 BACKEND_TEST("random layouts under a predicate", "[strided]") {

@@ -176,7 +176,7 @@ TEST_CASE("a dense problem in any common axis order is flat", "[strided][plan]")
   }
 }
 
-TEST_CASE("boxes are cut only where 32 bits do not reach, into parts that cover them",
+TEST_CASE("boxes are cut in proportion to their items, into parts that cover them",
           "[strided][plan]") {
   const auto parts_of = [](const shape& extents, const shape& in_strides,
                            const shape& out_strides) {
@@ -185,23 +185,21 @@ TEST_CASE("boxes are cut only where 32 bits do not reach, into parts that cover 
                         at<u8>(u64{1} << 52, extents, out_strides)));
     int parts = 0;
     int64_t items = 0;
-    space.for_each_narrow_part([&](const detail::box<2>& part) {
-      for (const int64_t* strides : part.strides) {
-        int64_t span = 0;
-        for (int axis = 0; axis < part.rank; ++axis) {
-          span += std::abs(strides[axis]) * (part.extents[axis] - 1);
-        }
-        REQUIRE(span < int64_t{1} << 31);
-      }
-      items += part.count;
-      return ++parts > 0;
-    });
+    detail::box_stages<2>(space).for_each(
+        space, {}, {}, [&](const detail::box<2>& part, detail::stage, detail::stage) {
+          REQUIRE(part.count < int64_t{1} << 31);
+          items += part.count;
+          return ++parts > 0;
+        });
     REQUIRE(items == items_in(extents));
     return parts;
   };
+  constexpr int64_t far = int64_t{1} << 31;
   REQUIRE(parts_of({40000, 50000}, {0, 1}, {50000, 1}) == 1);
   REQUIRE(parts_of({100000, 50000}, {0, 1}, {50000, 1}) == 4);
-  REQUIRE(parts_of({3, 5}, {-(int64_t{1} << 31), 1}, {5, 1}) == 3);
+  REQUIRE(parts_of({3, 5}, {-far, 1}, {5, 1}) == 1);
+  REQUIRE(parts_of({36, 36, 36}, {far, far, far}, {1296, 36, 1}) == 1);
+  REQUIRE(parts_of({500000, 500000}, {1, 500000}, {500000, 1}) <= 1024);
 }
 
 } // namespace test::strided_planner

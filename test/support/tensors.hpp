@@ -39,6 +39,20 @@ inline shape random_shape(random& dice, int largest) {
   return extents;
 }
 
+/// Up to rank 12, with many short axes and at most one long one.
+inline shape crumbled_shape(random& dice, int largest) {
+  shape extents;
+  for (int rank = dice.between(2, 11); rank > 0; --rank) {
+    if (const int extent = dice.between(2, dice.pick({2, 4, 14}));
+        items_in(extents) * extent <= largest) {
+      extents.push_back(extent);
+    }
+  }
+  extents.push_back(dice.between(1, largest / static_cast<int>(items_in(extents))));
+  dice.shuffle(extents);
+  return extents;
+}
+
 /// The same rank, with an extent of 1 along about half the axes.
 inline shape some_axes_of(random& dice, shape extents) {
   for (int64_t& extent : extents) {

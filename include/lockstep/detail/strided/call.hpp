@@ -36,10 +36,11 @@ struct strided_job {
     if constexpr (is_host<Executor>) {
       detail::run_box_on_host(space, operands, op);
     } else {
-      box_stages<K>(space, false, ~0U, largest_count).for_each(space, {}, {}, [&](const box<K>& part, stage /*whole*/, stage /*each*/) {
-        result = launch(executor, part);
-        return result.ok();
-      });
+      box_stages<K>(space).for_each(space, {}, {},
+                                    [&](const box<K>& part, stage /*whole*/, stage /*each*/) {
+                                      result = launch(executor, part);
+                                      return result.ok();
+                                    });
     }
     return result;
   }

@@ -26,8 +26,9 @@ unsigned kept_axes(const box<K>& space, const strided_facts* operands) {
 template <int K>
 class box_stages {
 public:
-  /// With `needs_narrow`, all offsets of a launch fit 32 bits.
-  box_stages(const box<K>& space, bool needs_narrow, unsigned kept, int64_t capacity)
+  /// With `needs_narrow`, all offsets of a launch fit 32 bits. By default no items share a total.
+  explicit box_stages(const box<K>& space, bool needs_narrow = false, unsigned kept = ~0U,
+                      int64_t capacity = largest_count)
       : uncut_items_(needs_narrow ? 0 : min_cut_items), kept_(kept),
         capacity_(smaller(capacity, half_limit)),
         splits_totals_(space.axis_to_cut(~kept, half_limit, half_limit) >= 0) {}
@@ -61,8 +62,8 @@ private:
   static constexpr int64_t half_limit = limit / 2;
 
   int64_t uncut_items_;
- unsigned kept_;
- int64_t capacity_;
+  unsigned kept_;
+  int64_t capacity_;
   bool splits_totals_;
 };
 
