@@ -53,7 +53,9 @@ void for_each_corner(arena& memory, int count, Measure measure) {
                                                 cuda::proclaim_copyable_arguments(op), stream()));
         },
         [=](const work& contender) {
-          poison(const_cast<std::remove_const_t<std::remove_pointer_t<decltype(is_right.out)>>*>(is_right.out), count);
+          poison(const_cast<std::remove_const_t<std::remove_pointer_t<decltype(is_right.out)>>*>(
+                     is_right.out),
+                 count);
           contender();
           verify(name, count, is_right);
         });
@@ -68,8 +70,9 @@ void for_each_corner(arena& memory, int count, Measure measure) {
 
   plain("128 live registers, u32", 8, x, y, many_registers<128>{});
   plain("256 live registers, u32", 8, x, y, many_registers<256>{});
-  plain("a transform iterator -> i16", 2, thrust::make_transform_iterator(counter, tripled<short>{}),
-        reinterpret_cast<short*>(y), identity{});
+  plain("a transform iterator -> i16", 2,
+        thrust::make_transform_iterator(counter, tripled<short>{}), reinterpret_cast<short*>(y),
+        identity{});
   plain("a counting iterator -> u32", 4, counter, y, tripled<unsigned>{});
   mapping("u32 -> a transform output iterator", 8, x,
           thrust::make_transform_output_iterator(y, tripled<unsigned>{}), identity{},

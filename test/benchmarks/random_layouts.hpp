@@ -33,7 +33,7 @@ enum class manner : unsigned char { dense, broadcast, permuted, cropped, stepped
 
 /// A tensor within an allocation of `span` elements.
 struct placing {
- shape strides;
+  shape strides;
   std::int64_t origin = 0;
   std::int64_t span = 0;
 };
@@ -49,7 +49,7 @@ public:
   /// Rank 2 to 5, and `most` / 4 to `most` items. A third of the extents are tiny, a third common
   /// in models and images, and a third arbitrary. One of them takes what is left.
   shape extents(std::int64_t most) {
-    constexpr std::array common{16,  28,  32,  49,  56,   64,   77,   96,   128,  197,
+    constexpr std::array common{16,  28,  32,  49,  56,   64,   77,   96,   128,   197,
                                 224, 256, 512, 768, 1000, 1024, 1920, 4096, 11008, 50257};
     shape result(static_cast<std::size_t>(between(2, 5)));
     do {

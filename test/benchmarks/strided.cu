@@ -97,8 +97,9 @@ public:
                 copy<u8>({6374992, 8}, {{1, 6374992}}), copy<bf16>({48701, 77, 7}, {{539, 1, 77}}),
                 copy<u64>({4854, 1000, 3}, {{1, 4854, 4854000}}),
                 copy<float>({246, 12, 1024, 16}, {{192, 1, 47232, 12}}),
-                both<float>({42846, 8, 16, 4}, {}, {}, {{1, 42846, 342768, 5484288}})}), 0.4);
-both<u8>({876, 32, 56, 49}, {}, {}, {{351232, 5488, 98, 1}, 0, int64_t{876} * 351232});
+                both<float>({42846, 8, 16, 4}, {}, {}, {{1, 42846, 342768, 5484288}})}),
+        0.4);
+    both<u8>({876, 32, 56, 49}, {}, {}, {{351232, 5488, 98, 1}, 0, int64_t{876} * 351232});
   }
 
   void sweep(std::uint64_t seed) {
@@ -210,10 +211,13 @@ private:
   void random_case(layout_dice& dice, int round,
                    std::map<std::string, std::vector<double>>& shares) {
     const shape extents = dice.extents((int64_t{192} << 20) / int64_t{sizeof(T)});
-    const auto any_input = [&] { return dice.place(extents, static_cast<manner>(dice.between(0, 5))); };
+    const auto any_input = [&] {
+      return dice.place(extents, static_cast<manner>(dice.between(0, 5)));
+    };
     const auto file = [&](const char* kind, double share, bool gapless = true) {
       const std::string size = ", " + std::to_string(sizeof(T)) + " B";
-      for (const std::string& name : {std::string("all"), "all" + size, std::string(kind), kind + size}) {
+      for (const std::string& name :
+           {std::string("all"), "all" + size, std::string(kind), kind + size}) {
         shares[name].push_back(share);
       }
       if (gapless) {
@@ -260,7 +264,7 @@ int main(int argc, char** argv) {
     all.named_rows();
     all.awkward_rows();
     all.mixed_sizes();
- all.short_axes();
+    all.short_axes();
     all.sweep(argc > 2 ? std::stoull(argv[2]) : 2027);
     all.host_time();
   });

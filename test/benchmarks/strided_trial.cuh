@@ -109,8 +109,8 @@ public:
     const auto read = [&](const auto& tensor) { return naive(tensor, whole); };
     const int64_t bytes = verify_and_count(
         name, read(whole).elements,
-        reference<Op, tuple<Outs...>, Ins...>{lockstep::tuple_transform(read, results),
-                                              {read(inputs)...}, nullptr, start_});
+        reference<Op, tuple<Outs...>, Ins...>{
+            lockstep::tuple_transform(read, results), {read(inputs)...}, nullptr, start_});
 
     const std::vector<double> seconds = seconds_of({ours, copy_of(memory_, bytes)}, 5);
     const double gigabytes = static_cast<double>(bytes) * 1e-9;

@@ -131,8 +131,8 @@ struct tuning {
   /// A call that moves at most this much for each multiprocessor is bound by latency.
   int brief_bytes = 48 * 1024;
 
-  /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a nanosecond
-  /// even if it has no items.
+  /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a
+  /// nanosecond even if it has no items.
   int counted_blocks = 32;
   int itemwise_regime = 0;
 

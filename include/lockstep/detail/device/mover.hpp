@@ -13,8 +13,8 @@
 //   store_some<V>(.., chosen)  the same under a predicate, for the items whose bits are set
 //   flush(group, stored)       outputs: the end of the block, and whether `store` was used
 //
-// Every thread of the block takes `fetch`, `arrange` and `flush`, items or none, after it has joined the
-// stream. A barrier lies between them and the other steps, and they may use more.
+// Every thread of the block takes `fetch`, `arrange` and `flush`, items or none, after it has
+// joined the stream. A barrier lies between them and the other steps, and they may use more.
 #ifndef LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 #define LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 
@@ -48,11 +48,11 @@ struct mover {
     return {};
   }
   template <class Group>
- LOCKSTEP_DEVICE nothing arrange(Group& /*group*/) {
- return {};
- }
- template <class Group>
- LOCKSTEP_DEVICE nothing flush(Group& /*group*/, bool /*stored*/) {
+  LOCKSTEP_DEVICE nothing arrange(Group& /*group*/) {
+    return {};
+  }
+  template <class Group>
+  LOCKSTEP_DEVICE nothing flush(Group& /*group*/, bool /*stored*/) {
     return {};
   }
 
@@ -135,8 +135,8 @@ struct offset_column {
       for (int item = group.thread * line; item < tile.streamed_items(At);
            item += group.threads * line) {
         if (const auto spot = tile.spot_at(item); spot.valid) {
-visit(spot);
-}
+          visit(spot);
+        }
       }
     }
   }

@@ -106,15 +106,15 @@ struct packet {
   }
 
   /// Makes all elements copies of the first.
- LOCKSTEP_DEVICE void spread_first() {
- const T first = get(0);
- LOCKSTEP_UNROLL
- for (int j = 0; j < V; ++j) {
- put(j, first);
- }
- }
+  LOCKSTEP_DEVICE void spread_first() {
+    const T first = get(0);
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      put(j, first);
+    }
+  }
 
- LOCKSTEP_DEVICE T get(int j) const {
+  LOCKSTEP_DEVICE T get(int j) const {
     uninitialized<T> element;
     LOCKSTEP_UNROLL
     for (int at = 0; at < size_of<T>; at += grain) {

@@ -39,8 +39,11 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <class Group>
   static constexpr bool fetches =
       (!stl::is_same_v<nothing,
-                       decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> || ...) ||
- (!stl::is_same_v<nothing, decltype(stl::declval<writer<M>&>().arrange(stl::declval<Group&>()))> || ...);
+                       decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> ||
+       ...) ||
+      (!stl::is_same_v<nothing,
+                       decltype(stl::declval<writer<M>&>().arrange(stl::declval<Group&>()))> ||
+       ...);
   template <class Group>
   static constexpr bool flushes =
       (!stl::is_same_v<nothing,
@@ -58,8 +61,8 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <class Group>
   LOCKSTEP_DEVICE void fetch([[maybe_unused]] Group& group) {
     (detail::at<N>(movers).fetch(group), ...);
-(detail::at<N>(movers).arrange(group), ...);
-(detail::at<inputs + M>(movers).arrange(group), ...);
+    (detail::at<N>(movers).arrange(group), ...);
+    (detail::at<inputs + M>(movers).arrange(group), ...);
   }
 
   template <int V>

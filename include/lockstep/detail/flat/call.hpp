@@ -38,11 +38,12 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
                               Operands::inputs, Operands::total, device, choices);
         !planned.ok()) {
       return planned;
- }
- if constexpr (flat_map<Count>::reads_memory && !Operands::reduces) {
- plan.map.blocks = static_cast<int>(smaller<int64_t>(plan.dims.blocks, int64_t{device.multiprocessors} * tuning_for(device).counted_blocks));
- plan.dims.blocks = plan.map.blocks;
- }
+    }
+    if constexpr (flat_map<Count>::reads_memory && !Operands::reduces) {
+      plan.map.blocks = static_cast<int>(smaller<int64_t>(
+          plan.dims.blocks, int64_t{device.multiprocessors} * tuning_for(device).counted_blocks));
+      plan.dims.blocks = plan.map.blocks;
+    }
     return detail::launch_route<Compact, run_policy, route::direct, route::shifted, route::staged>(
         executor, plan, operands, op);
   }

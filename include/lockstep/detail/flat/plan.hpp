@@ -62,8 +62,8 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_f
   // Staging moves odd sizes in whole lines, but adds latency, and instructions for narrow elements.
   const bool stores_suffer =
       limit == regime::memory || (limit == regime::cache && types.packet_items == 1);
-  if ((types.itemwise && static_cast<int>(limit) >= tuning_for(device_facts{}).itemwise_regime) || (types.split_stores && stores_suffer) ||
-      (types.split_loads && limit == regime::memory)) {
+  if ((types.itemwise && static_cast<int>(limit) >= tuning_for(device_facts{}).itemwise_regime) ||
+      (types.split_stores && stores_suffer) || (types.split_loads && limit == regime::memory)) {
     return route::staged;
   }
   if (all_packets_align(operands, total, types.packet_items)) {

@@ -17,7 +17,7 @@ struct flat_types {
   int output_bytes = 0;
   bool can_direct = false;
   bool itemwise = false;
- bool can_shift = false;
+  bool can_shift = false;
   bool can_stage = false;
   /// Whether some output's packet takes several stores. Adjacent stores of one thread lose up to
   /// 40% in memory.
@@ -64,7 +64,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
   // Such outputs go direct only within L2, where many threads with narrow stores do best.
   types.packet_items = types.split_stores ? types.staged_packet_items : types.packet_items;
   types.can_direct = true;
- types.itemwise = itemwise;
+  types.itemwise = itemwise;
   types.packet_items = types.can_stage ? types.packet_items : 1;
   // Single items move at their own alignment, which needs no second kernel.
   types.can_stage = types.can_stage && (itemwise || types.packet_items > 1 || types.split_stores);

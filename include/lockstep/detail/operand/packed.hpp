@@ -53,8 +53,7 @@ struct packed_operand {
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
     if constexpr (stl::is_const_v<Byte>) {
-      return bit_reader<Bits, typename Site::column>{
-          {}, first.after(site.base()), {site.tile}};
+      return bit_reader<Bits, typename Site::column>{{}, first.after(site.base()), {site.tile}};
     } else {
       return bit_writer<Bits, typename Site::column>{
           {}, first.after(site.base()), owned, {site.tile}};

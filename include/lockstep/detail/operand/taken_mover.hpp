@@ -71,11 +71,11 @@ struct element_finder {
 
   LOCKSTEP_DEVICE element_finder(const Elements& all, const Site& site)
       : elements(all), column{site.tile}, index_column{site.tile} {
- elements.data += column.base();
- if constexpr (Elements::has_indices) {
- elements.indices += index_column.base();
- }
- }
+    elements.data += column.base();
+    if constexpr (Elements::has_indices) {
+      elements.indices += index_column.base();
+    }
+  }
 
   /// Null if the index is outside.
   template <class Spot>

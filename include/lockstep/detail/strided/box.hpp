@@ -88,40 +88,40 @@ struct box {
   }
 
   [[nodiscard]] unsigned varying_axes(int k) const {
- unsigned axes = 0;
- for (int axis = 0; axis < rank; ++axis) {
- axes |= strides[k][axis] != 0 && extents[axis] > 1 ? 1U << axis : 0;
- }
- return axes;
- }
+    unsigned axes = 0;
+    for (int axis = 0; axis < rank; ++axis) {
+      axes |= strides[k][axis] != 0 && extents[axis] > 1 ? 1U << axis : 0;
+    }
+    return axes;
+  }
 
- /// That of `axes` along which operand k varies in the shortest steps, or -1.
- [[nodiscard]] int fastest_axis(int k, unsigned axes) const {
- int fastest = -1;
- for (int axis = 0; axis < rank; ++axis) {
- if ((axes >> axis & 1) != 0 && strides[k][axis] != 0 && extents[axis] > 1 &&
- (fastest < 0 || absolute(strides[k][axis]) < absolute(strides[k][fastest]))) {
- fastest = axis;
- }
- }
- return fastest;
- }
+  /// That of `axes` along which operand k varies in the shortest steps, or -1.
+  [[nodiscard]] int fastest_axis(int k, unsigned axes) const {
+    int fastest = -1;
+    for (int axis = 0; axis < rank; ++axis) {
+      if ((axes >> axis & 1) != 0 && strides[k][axis] != 0 && extents[axis] > 1 &&
+          (fastest < 0 || absolute(strides[k][axis]) < absolute(strides[k][fastest]))) {
+        fastest = axis;
+      }
+    }
+    return fastest;
+  }
 
- /// Whether operand k has every element between its lowest and its highest.
- [[nodiscard]] bool is_gapless(int k) const {
- int64_t covered = 1;
- for (unsigned axes = varying_axes(k); axes != 0;) {
- const int axis = fastest_axis(k, axes);
- if (absolute(strides[k][axis]) > covered) {
- return false;
- }
- covered += absolute(strides[k][axis]) * (extents[axis] - 1);
- axes &= ~(1U << axis);
- }
- return true;
- }
+  /// Whether operand k has every element between its lowest and its highest.
+  [[nodiscard]] bool is_gapless(int k) const {
+    int64_t covered = 1;
+    for (unsigned axes = varying_axes(k); axes != 0;) {
+      const int axis = fastest_axis(k, axes);
+      if (absolute(strides[k][axis]) > covered) {
+        return false;
+      }
+      covered += absolute(strides[k][axis]) * (extents[axis] - 1);
+      axes &= ~(1U << axis);
+    }
+    return true;
+  }
 
- /// Adds those `axes` of `other` whose extent is above 1.
+  /// Adds those `axes` of `other` whose extent is above 1.
   void append(const box& other, unsigned axes) {
     for (int axis = 0; axis < other.rank; ++axis) {
       if ((axes >> axis & 1) != 0 && other.extents[axis] > 1) {

@@ -148,7 +148,7 @@ struct linear_map : consecutive_tiles<K, uint32_t> {
   template <int V>
   LOCKSTEP_DEVICE linear_tile<K, V> tile(int block) const {
     const int first = block * this->tile_items;
- const int items = smaller(this->count - first, this->tile_items);
+    const int items = smaller(this->count - first, this->tile_items);
     const int packets = has_packets ? items / V : 0;
     return {*this, static_cast<uint32_t>(first), packets, items - packets * V};
   }

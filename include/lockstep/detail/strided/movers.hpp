@@ -34,16 +34,19 @@ struct strided_mover : packing_mover<T> {
     if (is_wide<V>(spot)) {
       items.template load<packet<value_type, V>::wide>(at(spot.at.of[Slot]));
     } else if (repeats<V>(spot)) {
- items.load_element(0, at(spot.at.of[Slot]));
- } else if constexpr (!gathers_late<V>) { gather(items, spot); }
+      items.load_element(0, at(spot.at.of[Slot]));
+    } else if constexpr (!gathers_late<V>) {
+      gather(items, spot);
+    }
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void finish([[maybe_unused]] packet<value_type, V>& items,
                               [[maybe_unused]] const Spot& spot) const {
     if (repeats<V>(spot)) {
- items.spread_first();
- } else if constexpr (gathers_late<V>) { if (!is_wide<V>(spot)) {
+      items.spread_first();
+    } else if constexpr (gathers_late<V>) {
+      if (!is_wide<V>(spot)) {
         gather(items, spot);
       }
     }
@@ -89,12 +92,13 @@ private:
   }
 
   /// The test pays only for packets of several accesses.
- template <int V, class Spot>
- LOCKSTEP_DEVICE bool repeats(const Spot& spot) const {
- return V > 1 && V * sizeof(T) > 16 && tile.is_constant(Slot, spot);
- }
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE bool repeats(const Spot& spot) const {
+    return V > 1 && V * sizeof(T) > 16 && tile.is_constant(Slot, spot);
+  }
 
- template <int V, class Spot> LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot) const {
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot) const {
     if constexpr (gathers_late<V>) {
       using packed = packet<value_type, V>;
       if (tile.is_broadcast(Slot)) {

@@ -25,29 +25,29 @@ struct packet_fit {
   }
 
   /// The first carried output that runs along axis 0, or -1.
- [[nodiscard]] int leading_output() const {
- for (int k = inputs; k < K; ++k) {
- if (operands[k].carried && space.strides[k][0] == 1) {
- return k;
- }
- }
- return -1;
- }
+  [[nodiscard]] int leading_output() const {
+    for (int k = inputs; k < K; ++k) {
+      if (operands[k].carried && space.strides[k][0] == 1) {
+        return k;
+      }
+    }
+    return -1;
+  }
 
- /// How many consecutive items there are, before a carried operand would rather go along a later
- /// axis than along the next.
- [[nodiscard]] int64_t items_in_order(int k) const {
- int64_t items = 1;
- for (int axis = 0; axis < space.rank && operands[k].carried; ++axis) {
- if (space.strides[k][axis] != 0 && space.fastest_axis(k, ~0U << axis) > axis) {
- return items;
- }
- items *= space.extents[axis];
- }
- return longest_span / 64;
- }
+  /// How many consecutive items there are, before a carried operand would rather go along a later
+  /// axis than along the next.
+  [[nodiscard]] int64_t items_in_order(int k) const {
+    int64_t items = 1;
+    for (int axis = 0; axis < space.rank && operands[k].carried; ++axis) {
+      if (space.strides[k][axis] != 0 && space.fastest_axis(k, ~0U << axis) > axis) {
+        return items;
+      }
+      items *= space.extents[axis];
+    }
+    return longest_span / 64;
+  }
 
- /// Whether some input's packets have to be assembled from narrow elements.
+  /// Whether some input's packets have to be assembled from narrow elements.
   [[nodiscard]] bool gathers_narrow(int items) const {
     return any([&](int k, const strided_facts& operand) {
       return k < inputs && operand.carried && operand.size < 4 && !is_whole(k, items);

@@ -26,8 +26,8 @@ public:
   template <class Group>
   LOCKSTEP_DEVICE void run(Group& group, int64_t origin) const {
     if (plan_.item_step != 0) {
-      for_each_run(group, plan_.lanes, [&](byte* global, char* local, int lane) { copy_items(global, local, lane);
-      });
+      for_each_run(group, plan_.lanes,
+                   [&](byte* global, char* local, int lane) { copy_items(global, local, lane); });
       return;
     }
     const bool roomy = inward && origin >= plan_.roomy_from && origin <= plan_.roomy_to;

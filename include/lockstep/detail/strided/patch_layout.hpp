@@ -46,7 +46,8 @@ public:
     const int units = plan.item_step != 0 ? plan.run_bytes / size_
                                           : divide_up(plan.run_bytes + (roomy ? 15 : 0), 16);
     const int lanes = plan.item_step != 0 ? divide_up(units, measured.lane_items)
-                                          : larger(units / measured.lane_chunks, smaller(units, measured.min_run_lanes));
+                                          : larger(units / measured.lane_chunks,
+                                                   smaller(units, measured.min_run_lanes));
     plan.lanes = small_divisor::of(lanes);
     lay_table();
   }
@@ -73,9 +74,10 @@ private:
     while (axis >= 0 && extent(axis) < measured.min_run_items) {
       axis = frame_.space.fastest_axis(k, rest &= ~(1U << axis));
     }
-    if (items < measured.min_run_items && items * size_ < 16 && axis >= 0 && absolute(strides_[axis]) < 1 << 20) {
+    if (items < measured.min_run_items && items * size_ < 16 && axis >= 0 &&
+        absolute(strides_[axis]) < 1 << 20) {
       plan.item_step = static_cast<int>(strides_[axis]) * size_;
- steps[axis] = size_;
+      steps[axis] = size_;
       run = 1U << axis;
       items = extent(axis);
       last = axis;
@@ -94,7 +96,8 @@ private:
   }
 
   [[nodiscard]] bool is_ragged(int k, const operand_facts& operand, unsigned run) const {
-    auto bits = static_cast<int64_t>(operand.address & 15) + frame_.space.origins[k] * size_ - plan.corner;
+    auto bits =
+        static_cast<int64_t>(operand.address & 15) + frame_.space.origins[k] * size_ - plan.corner;
     bits |= plan.run_bytes | plan.cut_bytes;
     for (int axis = 0; axis < frame_.space.rank; ++axis) {
       const int apart = (run >> axis & 1) != 0 ? extent(axis) : 1;
@@ -133,9 +136,8 @@ private:
         }
         number_step = in_line ? stl::exchange(numbered, numbered * extent(axis)) : 0;
         bytes = steps[axis] * extent(axis);
-        plan.runs.append(extent(axis),
-                         {{wrap(steps[axis]), wrap(number_step), wrap(strides_[axis]),
-                           frame_.fence_steps[axis]}});
+        plan.runs.append(extent(axis), {{wrap(steps[axis]), wrap(number_step), wrap(strides_[axis]),
+                                         frame_.fence_steps[axis]}});
       }
       if (in_line) {
         plan.along.append(extent(axis), {{wrap(steps[axis]), wrap(number_step)}});
@@ -149,7 +151,8 @@ private:
 
   /// Neighbouring threads should lie an odd number of 16-byte units apart.
   void spread_over_banks(int& pitch, int shared_items) {
-    const int runs_apart = frame_.packet_items / smaller(shared_items & -shared_items, frame_.packet_items);
+    const int runs_apart =
+        frame_.packet_items / smaller(shared_items & -shared_items, frame_.packet_items);
     if ((runs_apart == 1 || frame_.packet_items % shared_items != 0) && pitch % 32 == 0) {
       pitch += 16;
     }
@@ -166,18 +169,19 @@ private:
       even = even && plan.along.bends[b].period.value % packet == 0;
     }
     plan.is_straight = even && plan.along.step.of[patch_staging::local] == wrap(size_);
-if (even || packet == 1) {
+    if (even || packet == 1) {
       return;
     }
     // After whole steps of the line's last axis, and whole skews, the offsets repeat.
     int period = frame_.line_items / extent(frame_.line_rank - 1);
-    for (int number = last_number_step_; skews && number % (1 << plan.skew_log2) != 0; number *= 2) {
+    for (int number = last_number_step_; skews && number % (1 << plan.skew_log2) != 0;
+         number *= 2) {
       period *= 2;
     }
     plan.period = small_divisor::of(smaller(period, frame_.line_items));
-    plan.period_bytes =
-        static_cast<int>(plan.along.offset_at(patch_staging::local, period) +
-                         16 * (plan.along.offset_at(patch_staging::number, period) >> plan.skew_log2));
+    plan.period_bytes = static_cast<int>(
+        plan.along.offset_at(patch_staging::local, period) +
+        16 * (plan.along.offset_at(patch_staging::number, period) >> plan.skew_log2));
     plan.table = plan.start + bytes;
     bytes += round_up(divide_up(plan.period.value, packet) * table_row_entries(packet) * 2, 16);
   }

@@ -43,7 +43,7 @@ struct patch_staging {
   small_axes<2> along; // a line's items
 
   bool is_straight = false; // whether the items of each packet are neighbours
-/// Where a packet's items are not evenly spaced, a table has the offsets of one period.
+  /// Where a packet's items are not evenly spaced, a table has the offsets of one period.
   int table = -1;
   small_divisor period;
   int period_bytes = 0;
@@ -90,7 +90,7 @@ struct patch_tile {
     const divmod_result<int> place = line.singles.divmod(k);
     return spot_in(place.quotient, 1, [&](int head) {
       const int packed = smaller((line.items - head) & -V, line.packets.value * V);
- return place.remainder + (place.remainder < head ? 0 : packed);
+      return place.remainder + (place.remainder < head ? 0 : packed);
     });
   }
 

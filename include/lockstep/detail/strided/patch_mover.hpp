@@ -33,7 +33,8 @@ struct patch_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
     if constexpr (stl::is_const_v<T>) {
       offset_column<Slot, patch_tile<K, Width>>{tile}.for_each_line(
-          8 * size_of<T>, group, [&](const patch_spot<K>& spot) { ptx::prefetch(at(spot.at.of[Slot])); });
+          8 * size_of<T>, group,
+          [&](const patch_spot<K>& spot) { ptx::prefetch(at(spot.at.of[Slot])); });
     }
   }
 
@@ -154,7 +155,8 @@ private:
   LOCKSTEP_DEVICE void walk(const patch_spot<K>& spot, const Visit& visit) const {
     if (V > 1 && staging().table >= 0) {
       const divmod_result<int> x = staging().period.divmod(spot.x);
-      const stl::uint16_t* places = table_row(x.remainder >> ceil_log2(V)) + (x.remainder & (V - 1));
+      const stl::uint16_t* places =
+          table_row(x.remainder >> ceil_log2(V)) + (x.remainder & (V - 1));
       char* const start = area + (line_of(spot) + x.quotient * staging().period_bytes);
       LOCKSTEP_UNROLL
       for (int j = 0; j < V; ++j) {

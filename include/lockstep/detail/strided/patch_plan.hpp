@@ -14,7 +14,7 @@ class patch_planner {
 public:
   patch_planner(const packet_fit<K>& fit, int packet_items, const tuning& measured)
       : fit_(fit), space_(fit.space), operands_(fit.operands), packet_(packet_items),
-         measured_(measured), leader_(fit.leading_output()) {}
+        measured_(measured), leader_(fit.leading_output()) {}
 
   /// There should be `spread` patches. They shrink until shared memory holds their staged operands.
   /// If even the smallest has no room for all, the rest go unstaged, and every item is a single.
@@ -40,8 +40,8 @@ public:
       form_lines(map, frame);
       int local_steps[size_t{K}][max_rank] = {};
       const bool fits = stage_operands(map, frame, local_steps);
- if (fits || area <= measured_.min_patch_items) {
- measure_lines(map, frame, fits);
+      if (fits || area <= measured_.min_patch_items) {
+        measure_lines(map, frame, fits);
         count_lines(map, frame, local_steps);
         return {count_patches(map, frame), measured_.patch_threads};
       }
@@ -96,24 +96,28 @@ private:
     if (leader_ >= 0 && map.even_step.of[leader_] == 1) {
       frame.sheared = !is_aligned(frame, leader_, -1);
       map.fence += frame.sheared ? wrap(-first_element(leader_)) << head_shift : 0;
- }
- }
+    }
+  }
 
- void measure_lines(patch_map<K>& map, const patch_frame<K>& frame, bool has_packets) const {
- const auto line_of = [&](int items) {
- const int rest = items % packet_;
- const int singles = !has_packets ? items : frame.sheared && rest < packet_ - 1 ? smaller(items, rest + packet_) : rest;
- return patch_line{items, small_divisor::of(has_packets ? items / packet_ : 0), small_divisor::of(singles)};
- };
- const int last = frame.line_rank - 1;
+  void measure_lines(patch_map<K>& map, const patch_frame<K>& frame, bool has_packets) const {
+    const auto line_of = [&](int items) {
+      const int rest = items % packet_;
+      const int singles = !has_packets                          ? items
+                          : frame.sheared && rest < packet_ - 1 ? smaller(items, rest + packet_)
+                                                                : rest;
+      return patch_line{items, small_divisor::of(has_packets ? items / packet_ : 0),
+                        small_divisor::of(singles)};
+    };
+    const int last = frame.line_rank - 1;
     map.line_field = frame.fence_fields[last];
     map.whole_line = line_of(frame.line_items);
     map.cut_line = line_of(frame.line_items / frame.shape.extents[last] *
-                               (frame.shape.extents[last] - frame.lack(last)));
+                           (frame.shape.extents[last] - frame.lack(last)));
   }
 
   [[nodiscard]] int64_t first_element(int k) const {
-    return static_cast<int64_t>(operands_[k].address / static_cast<uint64_t>(operands_[k].size) % 16) +
+    return static_cast<int64_t>(operands_[k].address / static_cast<uint64_t>(operands_[k].size) %
+                                16) +
            space_.origins[k];
   }
 
@@ -122,7 +126,8 @@ private:
     int64_t bits = first_element(k) - (other < 0 ? 0 : first_element(other));
     for (int axis = 0; axis < space_.rank; ++axis) {
       const int apart = axis < frame.line_rank ? frame.shape.extents[axis] : 1;
-      const int64_t stride = space_.strides[k][axis] - (other < 0 ? 0 : space_.strides[other][axis]);
+      const int64_t stride =
+          space_.strides[k][axis] - (other < 0 ? 0 : space_.strides[other][axis]);
       bits |= apart < space_.extents[axis] ? stride * apart : 0;
     }
     return bits % packet_ == 0;
@@ -132,8 +137,8 @@ private:
                                    int k) const {
     const uint32_t step = map.even_step.of[k];
     return operands_[k].carried && frame.line_items > 1 && (k >= fit_.inputs || step != 0) &&
- (step != 1 || !is_aligned(frame, k, frame.sheared ? leader_ : -1) ||
- (packet_ > 1 && operands_[k].address % static_cast<uint64_t>(operands_[k].size) != 0));
+           (step != 1 || !is_aligned(frame, k, frame.sheared ? leader_ : -1) ||
+            (packet_ > 1 && operands_[k].address % static_cast<uint64_t>(operands_[k].size) != 0));
   }
 
   /// False if one did not fit.
@@ -157,7 +162,7 @@ private:
     }
     // Beside a staged input, a prefetch would only delay its copy.
     for (int k = 0; k < K; ++k) {
-      map.streams[k] =  !fetches && map.even_step.of[k] == 1 && fit_.streams(k);
+      map.streams[k] = !fetches && map.even_step.of[k] == 1 && fit_.streams(k);
     }
     return fits;
   }
@@ -193,7 +198,14 @@ private:
   int64_t count_patches(patch_map<K>& map, const patch_frame<K>& frame) const {
     int order[max_rank];
     const auto key = [&](int axis) {
-      return measured_.patch_order == 0 ? 0 : frame.shape.extents[axis] == 1 ? largest_count : measured_.patch_order == 1 ? 0 : measured_.patch_order == 2 ? frame.shape.patches_along(axis) : measured_.patch_order == 3 ? -axis : frame.shape.patches_along(axis) / (axis < frame.line_rank ? measured_.patch_order : 1);
+      return measured_.patch_order == 0       ? 0
+             : frame.shape.extents[axis] == 1 ? largest_count
+             : measured_.patch_order == 1     ? 0
+             : measured_.patch_order == 2     ? frame.shape.patches_along(axis)
+             : measured_.patch_order == 3
+                 ? -axis
+                 : frame.shape.patches_along(axis) /
+                       (axis < frame.line_rank ? measured_.patch_order : 1);
     };
     for (int axis = 0; axis < space_.rank; ++axis) {
       if (!frame.shape.is_whole(axis)) {
@@ -224,7 +236,7 @@ private:
   const box<K>& space_;
   const strided_facts* operands_;
   int packet_;
-  
+
   const tuning& measured_;
   int leader_; // the output that packets are aligned for, or -1
 };

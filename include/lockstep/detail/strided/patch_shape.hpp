@@ -78,13 +78,15 @@ private:
     int64_t room = now == 1 && long_count_ == max_small_axes ? 1 : most_items / (items / now);
     for (const int64_t* strides : space_.strides) {
       int64_t reach = box<K>::narrow_limit; // offsets within a patch fit 32 bits
- for (int other = 0; other < space_.rank; ++other) {
- reach -= other != axis ? absolute(strides[other]) * (extents[other] - 1) : 0;
- }
- room = smaller(room, 1 + reach / larger<int64_t>(absolute(strides[axis]), 1));
+      for (int other = 0; other < space_.rank; ++other) {
+        reach -= other != axis ? absolute(strides[other]) * (extents[other] - 1) : 0;
+      }
+      room = smaller(room, 1 + reach / larger<int64_t>(absolute(strides[axis]), 1));
     }
     const int64_t grain = larger<int64_t>(now / 4, 1);
-    resize(axis, whole <= smaller(3 * now, room) ? whole : larger(smaller(2 * now, room / grain * grain), now));
+    resize(axis, whole <= smaller(3 * now, room)
+                     ? whole
+                     : larger(smaller(2 * now, room / grain * grain), now));
     long_count_ += now == 1 && extents[axis] > 1 ? 1 : 0;
     return extents[axis] == 2 * now && !is_whole(axis);
   }
@@ -104,8 +106,6 @@ private:
     items = items / extents[axis] * static_cast<int>(extent);
     extents[axis] = static_cast<int>(extent);
   }
-
-  
 
   const box<K>& space_;
   int long_count_ = 0;

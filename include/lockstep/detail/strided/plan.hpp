@@ -40,7 +40,7 @@ public:
         own[space_.rank] = 0;
       }
     }
-    
+
     path = compact ? route::compact : suits_patches() ? route::patches : route::linear;
   }
 
@@ -63,7 +63,9 @@ public:
   template <route Path>
   [[nodiscard]] auto tiles() const {
     using regular = regular_map<K, stl::conditional_t<Path == route::compact, uint64_t, uint32_t>>;
-tiling<stl::conditional_t<Path == route::patches, patch_map<K>, stl::conditional_t<Path == route::linear, linear_map<K>, regular>>> result{};
+    tiling<stl::conditional_t<Path == route::patches, patch_map<K>,
+                              stl::conditional_t<Path == route::linear, linear_map<K>, regular>>>
+        result{};
     result.dims = plan(result.map);
     return result;
   }
@@ -88,9 +90,9 @@ private:
   }
 
   [[nodiscard]] bool suits_patches() const {
- if (!space_.is_narrow()) {
- return true; // each has an origin of 64 bits
- }
+    if (!space_.is_narrow()) {
+      return true; // each has an origin of 64 bits
+    }
     if (space_.count < measured_.min_patch_items) {
       return false;
     }
@@ -100,11 +102,15 @@ private:
         return true;
       }
       // Only patches can bring misaligned outputs into line.
-      if (k >= inputs_ && operands_[k].carried && packet_items_ > 1 && !fit().is_whole(k, packet_items_)) {
+      if (k >= inputs_ && operands_[k].carried && packet_items_ > 1 &&
+          !fit().is_whole(k, packet_items_)) {
         return true;
       }
     }
-    if (packet_items_ >= measured_.gather_packet && fit().gathers_narrow(packet_items_) && space_.extents[0] < measured_.gather_rows) return true;
+    if (packet_items_ >= measured_.gather_packet && fit().gathers_narrow(packet_items_) &&
+        space_.extents[0] < measured_.gather_rows) {
+      return true;
+    }
     return space_.extents[0] * space_.extents[1] < packet_items_;
   }
 
@@ -182,7 +188,7 @@ private:
   const strided_facts* operands_;
   int inputs_;
   int packet_items_;
-  
+
   tuning measured_;
   int64_t spread_; // tiles that keep every multiprocessor busy
 };

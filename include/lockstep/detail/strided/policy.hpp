@@ -41,7 +41,8 @@ LOCKSTEP_HOST_DEVICE constexpr int mapping_packet_items() {
   }
   int items = detail::strided_packet_items<Operands>();
   while (items > 1 && 2 * items * (pace > 0 ? pace : narrowest) <= 16 &&
-         2 * items * widest <= most_packet_bytes && 2 * items * input_bytes <= 2 * most_packet_bytes) {
+         2 * items * widest <= most_packet_bytes &&
+         2 * items * input_bytes <= 2 * most_packet_bytes) {
     items *= 2;
   }
   return items;
@@ -51,8 +52,8 @@ LOCKSTEP_HOST_DEVICE constexpr int mapping_packet_items() {
 template <class Operands>
 LOCKSTEP_HOST_DEVICE constexpr int word_packet_items() {
   int items = detail::mapping_packet_items<Operands>();
- for (int k = 0; k < Operands::total; ++k) {
- if (const int size = Operands::element_bytes(k) - Operands::carried_bytes(k); size > 0) {
+  for (int k = 0; k < Operands::total; ++k) {
+    if (const int size = Operands::element_bytes(k) - Operands::carried_bytes(k); size > 0) {
       items = smaller(items, larger(4 / size, 1));
     }
   }
@@ -94,8 +95,7 @@ struct strided_policy {
   // NOLINTNEXTLINE(readability-non-const-parameter)
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
-      return patch_mover<T, Slot, Operands::column_count, packet_items>(
-          data, tile, shared);
+      return patch_mover<T, Slot, Operands::column_count, packet_items>(data, tile, shared);
     } else if constexpr (regular || !loops) {
       return regular_mover<T, Slot, packet_items, Tile>{{}, data, tile};
     } else {
