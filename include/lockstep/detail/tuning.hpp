@@ -9,12 +9,13 @@ namespace detail {
 
 // These shape the kernels, so they are the same for every GPU.
 
-/// Leaves a thread 168 registers.
 inline constexpr int max_block_threads = 384;
-/// The most threads that a kernel is launched with, and how many of its blocks must fit on a
-/// multiprocessor, if that is not left to the compiler.
+/// Leaves a thread all 255 registers.
+inline constexpr int roomy_block_threads = 256;
+/// The most threads that a kernel is launched with, or 0 if the plan asks the kernel, and how many
+/// of its blocks must fit on a multiprocessor, if that is not left to the compiler.
 struct residency {
-  int threads = max_block_threads;
+  int threads = roomy_block_threads;
   int blocks = 0;
 };
 /// Shared memory for a staged tile. Eight such blocks fit on a multiprocessor of an H100.
@@ -135,6 +136,9 @@ struct tuning {
   /// nanosecond even if it has no items.
   int counted_blocks = 32;
   int itemwise_regime = 0;
+  int storing_tile_bytes = 4096;
+  /// A kernel with more registers gets small blocks, which leave fewer of them unused.
+  int heavy_registers = 128;
 
   int linear_threads = 128;
   /// Packets for each thread of a linear tile. With more, the prefetched lines leave L2 before they
@@ -161,14 +165,19 @@ struct tuning {
   int min_patch_items = 512;
   int patch_threads = 256;
   int linear_run_bytes = 256;
-  int input_run_worth = 16;
+  int input_run_worth = 24;
   int even_line_packets = 16;
   int odd_line_packets = 64;
   int min_run_items = 8;
   int lane_items = 8;
+  int min_run_bytes = 48;
+  int shear_bytes = 16;
+  int overlap_ratio = 3;
+  int line_lanes = 8;
+  int prefetch_gaps = 1;
   int min_run_lanes = 8;
   int lane_chunks = 2;
-  int patch_order = 1;
+  int patch_order = 2;
   int gather_packet = 99;
   int gather_rows = 99999999;
 

@@ -20,6 +20,37 @@ LOCKSTEP_BEGIN
 namespace detail {
 inline namespace LOCKSTEP_PER_BUILD {
 
+template <class Launcher>
+using knows_kernels = typename Launcher::kernel_facts;
+
+/// Cuts the tiles once the route has picked a kernel, whose registers bound its blocks.
+template <class Launcher>
+struct flat_launcher {
+  Launcher& launcher;
+  const flat_types& types;
+  const operand_facts* facts;
+  device_facts device;
+  tuned choices;
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Policy, class Map, class Operands, class Op>
+  LOCKSTEP_LAUNCHING status launch(grid dims, Map map, const Operands& operands, const Op& op) {
+    if constexpr (Policy::resident.threads > 0) {
+      device.block_threads = smaller(device.block_threads, Policy::resident.threads);
+    } else if constexpr (compiles<knows_kernels, Launcher>) {
+      launcher.template fit_threads<Policy, Map, Operands, Op>(device, choices.block_threads);
+    }
+    const status planned =
+        detail::plan_flat(dims, map, Policy::path, types, facts + Operands::inputs,
+                          Operands::total - Operands::inputs, device, choices);
+    if constexpr (Map::reads_memory && !Operands::reduces) {
+      dims.blocks = map.blocks = static_cast<int>(smaller<int64_t>(
+          dims.blocks, int64_t{device.multiprocessors} * tuning_for(device).counted_blocks));
+    }
+    return planned.ok() ? launcher.template launch<Policy>(dims, map, operands, op) : planned;
+  }
+};
+
 /// Runs checked operands that have items, on an executor that is open.
 LOCKSTEP_ANY_CALLEE
 template <bool Compact, class Executor, class Operands, class Count, class Op>
@@ -32,20 +63,12 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
     return {};
   } else {
     constexpr flat_types types = Compact ? flat_types{} : detail::types_of<Operands>();
-    tiling<flat_map<Count>> plan{{}, {}, {{}, count}};
-    if (status planned =
-            detail::plan_flat(plan, types, operands.template describe<operand_facts>().data(),
-                              Operands::inputs, Operands::total, device, choices);
-        !planned.ok()) {
-      return planned;
-    }
-    if constexpr (flat_map<Count>::reads_memory && !Operands::reduces) {
-      plan.map.blocks = static_cast<int>(smaller<int64_t>(
-          plan.dims.blocks, int64_t{device.multiprocessors} * tuning_for(device).counted_blocks));
-      plan.dims.blocks = plan.map.blocks;
-    }
+    const auto facts = operands.template describe<operand_facts>();
+    const route path = choose_route(types, facts.data(), Operands::inputs, Operands::total,
+                                    regime_of(types, count.maximum, device));
+    flat_launcher<Executor> launcher{executor, types, facts.data(), device, choices};
     return detail::launch_route<Compact, run_policy, route::direct, route::shifted, route::staged>(
-        executor, plan, operands, op);
+        launcher, tiling<flat_map<Count>>{path, {}, {{}, count}}, operands, op);
   }
 }
 

@@ -101,6 +101,11 @@ struct block_rules {
     return {granted(measured.min_block_threads), measured.bitwise_packets * types.packet_items};
   }
 
+  /// With no loads to wait for, a call in L2 is bound by starting its threads.
+  LOCKSTEP_HOST_DEVICE block_size storing() const {
+    return filling(granted(measured.min_block_threads), measured.storing_tile_bytes);
+  }
+
   LOCKSTEP_HOST_DEVICE block_size cached() const {
     // Picking single bytes apart makes a kernel bound by its instructions.
     if (types.packet_items == 16 && (path == route::shifted || types.split_loads)) {
@@ -198,22 +203,26 @@ inline tuned reducing_choices(tuned choices, const flat_types& types, int64_t co
 
 /// Plans operands that check_flat has accepted. The map comes with its count, which is above 0.
 template <class Count>
-LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_types& types,
-                                      const operand_facts* operands, int inputs, int total,
-                                      const device_facts& device, const tuned& choices) {
+LOCKSTEP_HOST_DEVICE status plan_flat(grid& dims, flat_map<Count>& map, route path,
+                                      const flat_types& types, const operand_facts* outputs,
+                                      int output_count, const device_facts& device,
+                                      const tuned& choices) {
   if (status checked = check_tuning(choices); !checked.ok()) {
     return checked;
   }
-  flat_map<Count>& map = plan.map;
+
   const int64_t count = map.count.maximum;
   const tuning measured = tuning_for(device);
   const regime limit = regime_of(types, count, device);
-  const route path = choose_route(types, operands, inputs, total, limit);
+
   const block_rules rules{types, path, count, device, choices.block_threads};
-  const block_size full = path == route::staged ? rules.staged(limit == regime::cache)
-                          : types.bitwise && limit != regime::latency ? rules.bitwise()
-                          : limit == regime::cache ? rules.cached()
-                                                   : rules.streaming(limit == regime::memory);
+  const block_size full =
+      path == route::staged                       ? rules.staged(limit == regime::cache)
+      : types.bitwise && limit != regime::latency ? rules.bitwise()
+      : types.input_bytes == 0 && limit != regime::memory && measured.storing_tile_bytes > 0
+          ? rules.storing()
+      : limit == regime::cache ? rules.cached()
+                               : rules.streaming(limit == regime::memory);
   const int threads = full.threads;
   const int64_t spread =
       int64_t{threads} * device.multiprocessors * measured.min_tiles_per_multiprocessor;
@@ -231,10 +240,9 @@ LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_
   }
 
   map.tile_items = items;
-  plan.path = path;
-  plan.dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
-                                 items_to_line(operands + inputs, total - inputs)),
-               threads};
+  dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
+                            items_to_line(outputs, output_count)),
+          threads};
   if (choices.backward) {
     map.first_tile = map.body_tiles - 1;
     map.direction = -1;

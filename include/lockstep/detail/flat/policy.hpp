@@ -38,7 +38,7 @@ struct run_policy {
   static constexpr bool releases_late =
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
-  static constexpr residency resident{};
+  static constexpr residency resident{Operands::reduces ? roomy_block_threads : 0};
   static constexpr bool uses_bulk_copy = stages;
 
   struct staged_so_far {

@@ -88,6 +88,13 @@ public:
   workspace scratch;
   bool has_scratch = false;
 
+  struct alignas(4) kernel_facts {
+    short most_threads;
+    unsigned char registers;
+    bool starts_early;
+    bool operator!=(kernel_facts other) const { return most_threads != other.most_threads; }
+  };
+
   LOCKSTEP_LAUNCHING explicit stream_launcher(const tuned& where) : choices(where) {}
   LOCKSTEP_LAUNCHING explicit stream_launcher(const workspace& where)
       : choices{where.stream}, scratch(where), has_scratch(true) {}
@@ -123,6 +130,25 @@ public:
     }
   }
 
+  /// Lowers the limit on a block's threads to what this kernel can have. If it is heavy, and no
+  /// number
+  /// of `threads` was asked for, asks for few. A failure is left for the launch to report.
+  template <class Policy, class Map, class Operands, class Op>
+  LOCKSTEP_LAUNCHING void fit_threads([[maybe_unused]] device_facts& facts,
+                                      [[maybe_unused]] int& threads) const {
+#ifndef __CUDA_ARCH__
+    if constexpr (suits_stream<Op>::value) {
+      if (kernel_facts kernel{}; describe<Policy, Map, Operands, Op>(kernel) == cudaSuccess) {
+        const tuning measured = tuning_for(facts);
+        facts.block_threads = smaller(facts.block_threads, kernel.most_threads / 32 * 32);
+        threads = threads == 0 && kernel.registers > measured.heavy_registers
+                      ? measured.min_block_threads
+                      : threads;
+      }
+    }
+#endif
+  }
+
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Operands, class Op>
   LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid dims, [[maybe_unused]] const Map& map,
@@ -131,10 +157,14 @@ public:
     if constexpr (suits_stream<Op>::value) {
       [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Operands, Op>;
 #ifndef __CUDA_ARCH__
-      static per_device_cache<> starts;
+      kernel_facts facts{};
+      const cudaError_t code = describe<Policy, Map, Operands, Op>(facts);
       const void* arguments[] = {&map, &operands, &reinterpret_cast<const char&>(op)};
-      return runtime_status(launch_from_host(reinterpret_cast<const void*>(kernel), starts, dims,
-                                             const_cast<void**>(arguments)));
+      return runtime_status(code != cudaSuccess
+                                ? code
+                                : launch_from_host(reinterpret_cast<const void*>(kernel),
+                                                   facts.starts_early, dims,
+                                                   const_cast<void**>(arguments)));
 #elif defined(__CUDACC_RDC__)
       kernel<<<static_cast<unsigned>(dims.blocks), static_cast<unsigned>(dims.threads), 0,
                choices.stream>>>(map, operands, op);
@@ -198,20 +228,29 @@ private:
                : cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
   }
 
-  // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
-  cudaError_t launch_from_host(const void* kernel, per_device_cache<>& cache, grid dims,
-                               void** arguments) const {
-    constexpr int in_turn = 1;
-    constexpr int early = 2;
-    int start = 0;
-    cudaError_t code = cache.get(device_, start, [&](int& fresh) {
+  template <class Policy, class Map, class Operands, class Op>
+  cudaError_t describe(kernel_facts& facts) const {
+    static per_device_cache<kernel_facts> cache;
+    return describe(reinterpret_cast<const void*>(transform_kernel<Policy, Map, Operands, Op>),
+                    cache, facts);
+  }
+
+  cudaError_t describe(const void* kernel, per_device_cache<kernel_facts>& cache,
+                       kernel_facts& facts) const {
+    return cache.get(device_, facts, [kernel](kernel_facts& fresh) {
       cudaFuncAttributes attributes{};
       const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
       // No wait holds back a read of __constant__ memory, which the kernel ahead may be writing.
-      fresh = has_sm_90_code(attributes) && attributes.constSizeBytes == 0 ? early : in_turn;
+      fresh = {static_cast<short>(attributes.maxThreadsPerBlock),
+               static_cast<unsigned char>(attributes.numRegs),
+               has_sm_90_code(attributes) && attributes.constSizeBytes == 0};
       return result;
     });
-    code = code != cudaSuccess ? code : allow_shared(kernel, dims.shared_bytes);
+  }
+
+  // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
+  cudaError_t launch_from_host(const void* kernel, bool early, grid dims, void** arguments) const {
+    const cudaError_t code = allow_shared(kernel, dims.shared_bytes);
     if (code != cudaSuccess) {
       return code;
     }
@@ -227,8 +266,8 @@ private:
     config.blockDim = dim3(static_cast<unsigned>(dims.threads));
     config.stream = choices.stream;
     config.dynamicSmemBytes = static_cast<size_t>(dims.shared_bytes);
-    config.attrs = start == early ? extras : extras + 1;
-    config.numAttrs = (start == early ? 1U : 0U) + (dims.cluster > 1 ? 1U : 0U);
+    config.attrs = early ? extras : extras + 1;
+    config.numAttrs = (early ? 1U : 0U) + (dims.cluster > 1 ? 1U : 0U);
     return cudaLaunchKernelExC(&config, kernel, arguments);
   }
 

@@ -187,7 +187,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
 
   /// An iterator's own copy constructor may read memory too.
   static LOCKSTEP_HOST_DEVICE constexpr bool binding_reads() {
-    return ((Operands::binding_reads || !stl::is_trivially_copyable_v<Operands>) || ...);
+    return ((Operands::binding_reads || !stl::is_trivially_copy_constructible_v<Operands>) || ...);
   }
 
 private:

@@ -91,6 +91,21 @@ struct packet_fit {
     return taken_row_bytes([](int /*k*/) { return true; }) >= 128;
   }
 
+  /// Whether output k has gaps so often that many of its lines of memory are written in part.
+  [[nodiscard]] bool splits_sectors(int k) const {
+    int64_t run = 1;
+    for (unsigned axes = space.varying_axes(k); axes != 0 && run * operands[k].size < 256;) {
+      const int axis = space.fastest_axis(k, axes);
+      if (absolute(space.strides[k][axis]) != run) {
+        return run * operands[k].size % 32 != 0 ||
+               space.strides[k][axis] * operands[k].size % 32 != 0;
+      }
+      run *= space.extents[axis];
+      axes &= ~(1U << axis);
+    }
+    return false;
+  }
+
   /// Whether prefetching operand k pays.
   [[nodiscard]] bool streams(int k) const {
     bool streams = absolute(space.strides[k][0]) == 1;

@@ -19,11 +19,6 @@ struct patch_frame {
   bool sheared = false; // whether some lines have items before their first packet
   uint32_t fence_steps[max_rank] = {};
   uint32_t fence_fields[max_rank] = {};
-
-  /// What the last patch along an axis lacks.
-  [[nodiscard]] int lack(int axis) const {
-    return static_cast<int>(shape.patches_along(axis) * shape.extents[axis] - space.extents[axis]);
-  }
 };
 
 template <int K>
@@ -42,6 +37,7 @@ public:
     plan.start = start;
     plan.ragged = plan.item_step == 0 && is_ragged(k, operand, run);
     const bool roomy = is_input && plan.ragged && find_room(k);
+    spread_run(run);
     lay_runs(varying & ~run, plan.run_bytes + (roomy ? 15 : 0));
     const int units = plan.item_step != 0 ? plan.run_bytes / size_
                                           : divide_up(plan.run_bytes + (roomy ? 15 : 0), 16);
@@ -63,7 +59,9 @@ private:
     int last = -1;
     for (int axis = frame_.space.fastest_axis(k, axes);
          axis >= 0 && absolute(strides_[axis]) == items &&
-         (last < 0 || frame_.shape.is_whole(last));
+         (last < 0 || frame_.shape.is_whole(last)) &&
+         !(collides(axis, items * size_ * steps_apart(axis)) &&
+           items * size_ >= measured.min_run_bytes);
          axis = frame_.space.fastest_axis(k, axes & ~run)) {
       run |= 1U << axis;
       items *= extent(axis);
@@ -89,10 +87,36 @@ private:
     plan.run_bytes = items * size_;
     if (last >= 0) {
       plan.cut_field = frame_.fence_fields[last];
-      plan.cut_bytes = frame_.lack(last) * (plan.run_bytes / extent(last));
+      plan.cut_bytes = frame_.shape.lack(last) * (plan.run_bytes / extent(last));
       plan.cut_skips = steps[last] < 0 ? plan.cut_bytes : 0;
     }
     return run;
+  }
+
+  /// Whether neighbouring threads crowd a few banks, if they lie so many bytes apart on this axis.
+  [[nodiscard]] bool collides(int axis, int apart) const {
+    return axis < frame_.line_rank && apart % 32 == 0 && extent(axis) > steps_apart(axis) &&
+           frame_.packet_items > 1;
+  }
+
+  /// Along an axis of the line, from a thread's packet to one of its neighbours'.
+  [[nodiscard]] int steps_apart(int axis) const {
+    int inner = 1;
+    for (int before = 0; before < axis; ++before) {
+      inner *= extent(before);
+    }
+    return frame_.packet_items / smaller(inner & -inner, frame_.packet_items);
+  }
+
+  /// For a run that goes along the line in long steps.
+  void spread_run(unsigned run) {
+    for (int axis = frame_.line_rank - 1; axis >= 0; --axis) {
+      const int apart = larger(steps[axis], -steps[axis]) * steps_apart(axis);
+      if ((run >> axis & 1) != 0 && collides(axis, apart) &&
+          (frame_.packet_items < 16 || apart % 64 == 0)) {
+        plan.spread_log2 = larger(floor_log2(apart & -apart), 7);
+      }
+    }
   }
 
   [[nodiscard]] bool is_ragged(int k, const operand_facts& operand, unsigned run) const {
@@ -100,7 +124,7 @@ private:
         static_cast<int64_t>(operand.address & 15) + frame_.space.origins[k] * size_ - plan.corner;
     bits |= plan.run_bytes | plan.cut_bytes;
     for (int axis = 0; axis < frame_.space.rank; ++axis) {
-      const int apart = (run >> axis & 1) != 0 ? extent(axis) : 1;
+      const int apart = (run >> axis & 1) != 0 ? frame_.shape.step(axis) : 1;
       bits |= apart < frame_.space.extents[axis] ? strides_[axis] * apart * size_ : 0;
     }
     return (bits & 15) != 0;
@@ -132,7 +156,7 @@ private:
       if ((axes >> axis & 1) != 0) {
         steps[axis] = bytes + static_cast<int>((strides_[axis] * size_ - bytes) & 15);
         if (in_line && numbered == 1) {
-          spread_over_banks(steps[axis], shared_items);
+          spread_over_banks(axis, shared_items);
         }
         number_step = in_line ? stl::exchange(numbered, numbered * extent(axis)) : 0;
         bytes = steps[axis] * extent(axis);
@@ -146,18 +170,18 @@ private:
       }
       bytes += axis + 1 == frame_.line_rank ? 16 * ((numbered - 1) >> plan.skew_log2) : 0;
     }
-    bytes = round_up(bytes + 15 + 15 + 4, 16);
+    bytes += 15 + 15 + 4;
+    bytes = round_up(bytes + (bytes >> plan.spread_log2) * 16, 16);
   }
 
   /// Neighbouring threads should lie an odd number of 16-byte units apart.
-  void spread_over_banks(int& pitch, int shared_items) {
-    const int runs_apart =
-        frame_.packet_items / smaller(shared_items & -shared_items, frame_.packet_items);
-    if ((runs_apart == 1 || frame_.packet_items % shared_items != 0) && pitch % 32 == 0) {
-      pitch += 16;
+  void spread_over_banks(int axis, int shared_items) {
+    const int apart = steps_apart(axis);
+    if ((apart == 1 || frame_.packet_items % shared_items != 0) && steps[axis] % 32 == 0) {
+      steps[axis] += 16;
     }
-    if (pitch * runs_apart % 32 == 0) {
-      plan.skew_log2 = ceil_log2(runs_apart);
+    if (steps[axis] * apart % 32 == 0) {
+      plan.skew_log2 = ceil_log2(apart);
     }
   }
 
@@ -168,6 +192,7 @@ private:
     for (int b = 0; b < plan.along.bend_count; ++b) {
       even = even && plan.along.bends[b].period.value % packet == 0;
     }
+    even = even && plan.spread_log2 == 31;
     plan.is_straight = even && plan.along.step.of[patch_staging::local] == wrap(size_);
     if (even || packet == 1) {
       return;
@@ -182,7 +207,7 @@ private:
     plan.period_bytes = static_cast<int>(
         plan.along.offset_at(patch_staging::local, period) +
         16 * (plan.along.offset_at(patch_staging::number, period) >> plan.skew_log2));
-    plan.table = plan.start + bytes;
+    plan.table = bytes;
     bytes += round_up(divide_up(plan.period.value, packet) * table_row_entries(packet) * 2, 16);
   }
 

@@ -14,7 +14,7 @@ namespace detail {
 /// The last patch along an axis may reach beyond it. A fence is a word that tells which lines do:
 /// it has a field for each such axis, which starts so high that adding a coordinate beyond the end
 /// sets its top bit. The fence's own top bits count the items before a line's first packet.
-inline constexpr int head_shift = 28;
+inline constexpr int head_shift = 27;
 
 /// How an operand's part of a patch lies in shared memory: in runs, as in global memory.
 struct patch_staging {
@@ -39,6 +39,9 @@ struct patch_staging {
   /// Neighbouring threads want runs whose numbers are far apart. These lie another 16 bytes apart
   /// for each 2^skew_log2, so that they meet different banks.
   int skew_log2 = 31;
+  /// Where they want one run, every address is moved on by 16 bytes for each 2^spread_log2. That
+  /// takes instructions for each item.
+  int spread_log2 = 31;
   small_axes<4> runs;
   small_axes<2> along; // a line's items
 
@@ -51,11 +54,14 @@ struct patch_staging {
   LOCKSTEP_DEVICE int place_of(uint32_t offset, uint32_t run_number) const {
     return static_cast<int>(offset + (run_number >> skew_log2) * 16);
   }
+  LOCKSTEP_DEVICE int spread(int place) const { return place + (place >> spread_log2) * 16; }
 };
 
 struct patch_line {
   int items = 0;
-  small_divisor packets; // the most that it has
+  small_divisor lanes; // threads side by side on it
+  int packets = 0;     // the most that it has
+  int slots = 0;       // the same, rounded up to whole `lanes`
   small_divisor singles;
 };
 
@@ -77,20 +83,34 @@ struct patch_tile {
   offsets<K, int64_t> origin;
   uint32_t lacks; // what the fence's fields have more than in a whole patch
   uint32_t fence;
+  bool has_heads; // or else the items before a line's first packet belong to the patch before
+  bool has_tails;
   patch_line line;
   int packets;
   int singles;
 
   LOCKSTEP_DEVICE patch_spot<K> packet(int k) const {
-    const divmod_result<int> place = line.packets.divmod(k);
-    return spot_in(place.quotient, V, [&](int head) { return head + place.remainder * V; });
+    divmod_result<int> place = line.lanes.divmod(k);
+    if constexpr (V == 16) { // a warp takes parts of several lines, to meet more banks
+      const divmod_result<int> part = map.lines.divmod(place.quotient);
+      // Those lines are a word apart in a transposed operand.
+      const int n = part.remainder;
+      place = {n < (map.lines.value & ~15) ? (n & ~15) | (n & 3) << 2 | (n >> 2 & 3) : n,
+               place.remainder + part.quotient * line.lanes.value};
+    }
+    patch_spot<K> spot =
+        spot_in(place.quotient, V, [&](int head) { return head + place.remainder * V; });
+    spot.valid &= V < 16 || place.remainder < line.packets;
+    return spot;
   }
 
   LOCKSTEP_DEVICE patch_spot<K> single(int k) const {
     const divmod_result<int> place = line.singles.divmod(k);
     return spot_in(place.quotient, 1, [&](int head) {
-      const int packed = smaller((line.items - head) & -V, line.packets.value * V);
-      return place.remainder + (place.remainder < head ? 0 : packed);
+      const int packed = smaller((line.items - head) & -V, line.packets * V);
+      const bool in_head = place.remainder < head;
+      return (in_head ? has_heads : has_tails) ? place.remainder + (in_head ? 0 : packed)
+                                               : line.items;
     });
   }
 
@@ -146,7 +166,7 @@ private:
   template <class Place>
   LOCKSTEP_DEVICE patch_spot<K> spot_in(int number, int items, const Place& place) const {
     const offsets<2 * K + 1> start = map.across.locate(number);
-    const int x = place(static_cast<int>((fence + start.of[2 * K]) >> head_shift) & (V - 1));
+    const int x = place(static_cast<int>((fence + start.of[2 * K]) >> head_shift) & map.head_mask);
     patch_spot<K> spot{is_inside(start.of[2 * K]) && x + items <= line.items, x, {}, {}};
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
@@ -171,9 +191,12 @@ struct patch_map {
 
   uint32_t fence;  // of the first patch, if that is whole
   uint32_t beyond; // the top bit of each field
-  uint32_t line_field;
+  int head_mask;
+  bool overlaps; // whether lines go on into the next patch, as far as its first packet
+  int line_axis; // the one of `axes` that cuts lines, or -1
   patch_line whole_line;
-  patch_line cut_line;
+  patch_line last_line;
+  small_divisor lines;
   offsets<K> even_step; // along a line, or `uneven`
   int bend_counts[size_t{K}];
   bool streams[size_t{K}];
@@ -189,26 +212,35 @@ struct patch_map {
     offsets<K, int64_t> origin{};
     uint32_t lacks = 0;
     uint32_t heads = 0;
+    bool is_first = true;
+    bool is_last = true;
     auto index = static_cast<uint32_t>(block);
     LOCKSTEP_NO_UNROLL
     for (int a = 0; a < rank; ++a) {
       const auto [rest, at] = axes[a].patches.divmod(index);
       index = rest;
-      lacks += at + 1 == axes[a].patches.divisor() ? axes[a].last_lacks : 0;
+      const bool ends = at + 1 == axes[a].patches.divisor();
+      lacks += ends ? axes[a].last_lacks : 0;
+      is_first = a == line_axis ? at == 0 : is_first;
+      is_last = a == line_axis ? ends : is_last;
       heads += at * axes[a].head_step;
       LOCKSTEP_UNROLL
       for (int k = 0; k < K; ++k) {
         origin.of[k] += at * axes[a].step.of[k];
       }
     }
-    const patch_line line = (lacks & line_field) != 0 ? cut_line : whole_line;
+    const patch_line line = is_last ? last_line : whole_line;
+    const bool has_heads = is_first || !overlaps;
+    const bool has_tails = is_last || !overlaps;
     return {*this,
             origin,
             lacks,
             fence + lacks + heads,
+            has_heads,
+            has_tails,
             line,
-            across.count * line.packets.value,
-            across.count * line.singles.value};
+            across.count * line.slots,
+            has_heads || has_tails ? across.count * line.singles.value : 0};
   }
 };
 

@@ -25,17 +25,14 @@ struct patch_mover : packing_mover<T> {
   int corner; // where the patch's first item lies in it
 
   LOCKSTEP_DEVICE patch_mover(T* origin, const patch_tile<K, Width>& patch, char* shared)
-      : data(origin + patch.base(Slot)), tile(patch), area(shared),
-        corner(staging().start + staging().corner +
-               ((detail::misalignment(data, 16) - staging().corner) & 15)) {}
+      : data(origin + patch.base(Slot)), tile(patch), area(shared + larger(staging().start, 0)),
+        corner(staging().corner + ((detail::misalignment(data, 16) - staging().corner) & 15)) {}
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
-    if constexpr (stl::is_const_v<T>) {
-      offset_column<Slot, patch_tile<K, Width>>{tile}.for_each_line(
-          8 * size_of<T>, group,
-          [&](const patch_spot<K>& spot) { ptx::prefetch(at(spot.at.of[Slot])); });
-    }
+    offset_column<Slot, patch_tile<K, Width>>{tile}.for_each_line(
+        (stl::is_const_v<T> ? 8 : 32) * size_of<T>, group,
+        [&](const patch_spot<K>& spot) { ptx::prefetch(&element(spot, 0)); });
   }
 
   template <class Group>
@@ -157,13 +154,21 @@ private:
       const divmod_result<int> x = staging().period.divmod(spot.x);
       const stl::uint16_t* places =
           table_row(x.remainder >> ceil_log2(V)) + (x.remainder & (V - 1));
-      char* const start = area + (line_of(spot) + x.quotient * staging().period_bytes);
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        visit(j, start + places[j]);
+      const int start = line_of(spot) + x.quotient * staging().period_bytes;
+      if (staging().spread_log2 < 31) {
+        LOCKSTEP_UNROLL
+        for (int j = 0; j < V; ++j) {
+          visit(j, area + staging().spread(start + places[j]));
+        }
+      } else {
+        LOCKSTEP_UNROLL
+        for (int j = 0; j < V; ++j) {
+          visit(j, area + start + places[j]);
+        }
       }
     } else {
-      char* const first = area + (line_of(spot) + place_of(spot.x));
+      const int place = line_of(spot) + place_of(spot.x);
+      char* const first = area + (V == 1 ? staging().spread(place) : place);
       const auto step = static_cast<int>(staging().along.step.of[patch_staging::local]);
       LOCKSTEP_UNROLL
       for (int j = 0; j < V; ++j) {
@@ -175,7 +180,7 @@ private:
   template <class Group>
   LOCKSTEP_DEVICE void copy_runs(Group& group) const {
     if (is_staged()) {
-      patch_copy<T, patch_tile<K, Width>>(staging(), tile, data, area + corner)
+      patch_copy<T, patch_tile<K, Width>>(staging(), tile, data, area, corner)
           .run(group, tile.base(Slot));
     }
   }

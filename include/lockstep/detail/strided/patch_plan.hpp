@@ -21,11 +21,13 @@ public:
   grid plan(patch_map<K>& map, int64_t spread) const {
     int worth[size_t{K}];
     int widest = 1;
+    int narrowest = 16;
     int staged = 0;
     for (int k = 0; k < K; ++k) {
       const int size = operands_[k].carried ? operands_[k].size : 0;
       worth[k] = size * (k < fit_.inputs ? measured_.input_run_worth : 16);
       widest = larger(widest, size);
+      narrowest = size > 0 ? smaller(narrowest, size) : narrowest;
       staged += fit_.items_in_order(k) < measured_.patch_items ? size : 0;
     }
     int area = smaller(measured_.patch_items,
@@ -33,18 +35,27 @@ public:
     while (area > 2 * measured_.min_patch_items && space_.count / area < spread) {
       area /= 2;
     }
-    for (;; area -= area / 4) {
+    for (;;) {
       map = patch_map<K>{};
-      patch_frame<K> frame{space_, {space_, worth, area}, packet_};
-      set_fence(map, frame);
+      const bool is_smallest = area <= measured_.min_patch_items;
+      patch_frame<K> frame{space_, {space_, worth, area, narrowest}, packet_};
       form_lines(map, frame);
+      if (frame.sheared && !is_smallest) {
+        overlap_patches(map, frame);
+      }
+      set_fence(map, frame);
       int local_steps[size_t{K}][max_rank] = {};
-      const bool fits = stage_operands(map, frame, local_steps);
-      if (fits || area <= measured_.min_patch_items) {
+      const int bytes = stage_operands(map, frame, local_steps);
+      const bool fits = bytes <= patch_staging_bytes;
+      if (fits || is_smallest) {
         measure_lines(map, frame, fits);
         count_lines(map, frame, local_steps);
+        map.lines = small_divisor::of(map.across.count);
         return {count_patches(map, frame), measured_.patch_threads};
       }
+      area = smaller(area - area / 16, static_cast<int>(int64_t{frame.shape.items} *
+                                                        (patch_staging_bytes - 1024) / bytes));
+      area = larger(area, 1);
     }
   }
 
@@ -54,7 +65,7 @@ private:
   void set_fence(patch_map<K>& map, patch_frame<K>& frame) const {
     uint32_t lowest = 1;
     for (int axis = 0; axis < space_.rank; ++axis) {
-      if (frame.lack(axis) > 0) {
+      if (frame.shape.lack(axis) > 0) {
         const uint32_t top = lowest << ceil_log2(frame.shape.extents[axis]);
         frame.fence_steps[axis] = lowest;
         frame.fence_fields[axis] = top - lowest;
@@ -95,29 +106,60 @@ private:
     }
     if (leader_ >= 0 && map.even_step.of[leader_] == 1) {
       frame.sheared = !is_aligned(frame, leader_, -1);
-      map.fence += frame.sheared ? wrap(-first_element(leader_)) << head_shift : 0;
+    }
+    if (frame.sheared) {
+      map.fence = wrap(-first_element(leader_)) << head_shift;
+      map.head_mask = packet_ - 1;
     }
   }
 
+  /// Spares long lines the singles at each cut. Staged outputs rule it out: they are written whole.
+  void overlap_patches(patch_map<K>& map, patch_frame<K>& frame) const {
+    const int axis = frame.line_rank - 1;
+    const int inner = frame.line_items / frame.shape.extents[axis];
+    const int boundary = larger(packet_, measured_.shear_bytes / operands_[leader_].size);
+    const int grain = boundary / smaller(inner & -inner, boundary);
+    const int apart = frame.shape.extents[axis] / grain * grain;
+    const int common = divide_up(boundary - 1, inner);
+    map.overlaps = apart >= measured_.overlap_ratio * common &&
+                   apart + common < space_.extents[axis] && space_.is_narrow();
+    for (int k = fit_.inputs; k < K; ++k) {
+      map.overlaps = map.overlaps && !wants_staging(map, frame, k);
+    }
+    if (map.overlaps) {
+      map.head_mask = boundary - 1;
+      frame.shape.overlap(axis, apart, common);
+      frame.line_items = inner * (apart + common);
+    }
+  }
+
+  /// Of `items`, the first `owned` may start a packet.
+  [[nodiscard]] patch_line line_of(int items, int owned, int most_head, bool has_packets) const {
+    patch_line line;
+    line.items = items;
+    line.packets = has_packets ? owned / packet_ : 0;
+    const int parts = packet_ == 16 ? larger(line.packets / measured_.line_lanes, 1) : 1;
+    line.lanes = small_divisor::of(divide_up(line.packets, parts));
+    line.slots = parts * line.lanes.value;
+    // A head and a tail together are whole packets longer than this.
+    const int rest = items % packet_;
+    const int singles = rest + (most_head + packet_ - 1 - rest) / packet_ * packet_;
+    line.singles = small_divisor::of(has_packets ? smaller(singles, items) : items);
+    return line;
+  }
+
   void measure_lines(patch_map<K>& map, const patch_frame<K>& frame, bool has_packets) const {
-    const auto line_of = [&](int items) {
-      const int rest = items % packet_;
-      const int singles = !has_packets                          ? items
-                          : frame.sheared && rest < packet_ - 1 ? smaller(items, rest + packet_)
-                                                                : rest;
-      return patch_line{items, small_divisor::of(has_packets ? items / packet_ : 0),
-                        small_divisor::of(singles)};
-    };
     const int last = frame.line_rank - 1;
-    map.line_field = frame.fence_fields[last];
-    map.whole_line = line_of(frame.line_items);
-    map.cut_line = line_of(frame.line_items / frame.shape.extents[last] *
-                           (frame.shape.extents[last] - frame.lack(last)));
+    const int inner = frame.line_items / frame.shape.extents[last];
+    const int last_items = frame.line_items - inner * frame.shape.lack(last);
+    map.whole_line =
+        line_of(frame.line_items, inner * frame.shape.step(last), map.head_mask, has_packets);
+    map.last_line = line_of(last_items, last_items, map.head_mask, has_packets);
   }
 
   [[nodiscard]] int64_t first_element(int k) const {
     return static_cast<int64_t>(operands_[k].address / static_cast<uint64_t>(operands_[k].size) %
-                                16) +
+                                32) +
            space_.origins[k];
   }
 
@@ -125,7 +167,7 @@ private:
   [[nodiscard]] bool is_aligned(const patch_frame<K>& frame, int k, int other) const {
     int64_t bits = first_element(k) - (other < 0 ? 0 : first_element(other));
     for (int axis = 0; axis < space_.rank; ++axis) {
-      const int apart = axis < frame.line_rank ? frame.shape.extents[axis] : 1;
+      const int apart = axis < frame.line_rank ? frame.shape.step(axis) : 1;
       const int64_t stride =
           space_.strides[k][axis] - (other < 0 ? 0 : space_.strides[other][axis]);
       bits |= apart < space_.extents[axis] ? stride * apart : 0;
@@ -141,10 +183,10 @@ private:
             (packet_ > 1 && operands_[k].address % static_cast<uint64_t>(operands_[k].size) != 0));
   }
 
-  /// False if one did not fit.
-  bool stage_operands(patch_map<K>& map, const patch_frame<K>& frame,
-                      int (*local_steps)[max_rank]) const {
-    bool fits = true;
+  /// Returns the bytes that all of them would take.
+  int stage_operands(patch_map<K>& map, const patch_frame<K>& frame,
+                     int (*local_steps)[max_rank]) const {
+    int wanted = 0;
     bool fetches = false;
     int used = 0;
     for (int k = 0; k < K; ++k) {
@@ -155,16 +197,17 @@ private:
           ::memcpy(local_steps[k], layout.steps, sizeof layout.steps);
           used += layout.bytes;
           fetches = fetches || k < fit_.inputs;
-        } else {
-          fits = false;
         }
+        wanted += layout.bytes;
       }
     }
     // Beside a staged input, a prefetch would only delay its copy.
     for (int k = 0; k < K; ++k) {
-      map.streams[k] = !fetches && map.even_step.of[k] == 1 && fit_.streams(k);
+      map.streams[k] = k < fit_.inputs ? !fetches && map.even_step.of[k] == 1 && fit_.streams(k)
+                                       : measured_.prefetch_gaps && operands_[k].carried &&
+                                             fit_.splits_sectors(k);
     }
-    return fits;
+    return wanted;
   }
 
   [[nodiscard]] uint32_t head_step(const patch_frame<K>& frame, int axis, int items) const {
@@ -217,13 +260,15 @@ private:
       }
     }
     int64_t patches = 1;
+    map.line_axis = -1;
     for (int a = 0; a < map.rank; ++a) {
       const int axis = order[a];
-      const int extent = frame.shape.extents[axis];
+      const int extent = frame.shape.step(axis);
+      map.line_axis = axis == frame.line_rank - 1 ? a : map.line_axis;
       auto& outer = map.axes[a];
       outer.patches = fast_divide_by_constant<uint32_t>{wrap(frame.shape.patches_along(axis))};
       outer.head_step = head_step(frame, axis, extent);
-      outer.last_lacks = wrap(frame.lack(axis)) * frame.fence_steps[axis];
+      outer.last_lacks = wrap(frame.shape.lack(axis)) * frame.fence_steps[axis];
       for (int k = 0; k < K; ++k) {
         outer.step.of[k] = space_.strides[k][axis] * extent;
       }

@@ -14,10 +14,14 @@ class patch_shape {
 public:
   int extents[max_rank];
   int items = 1;
+  /// Neighbours along `shared_axis` have `shared_extent` in common.
+  int shared_axis = -1;
+  int shared_extent = 0;
 
   /// Doubles the shortest run of any operand, until the patch has about `most_items`. `worth` has
   /// what an item of a run counts for in each operand, or 0 if its runs do not matter.
-  patch_shape(const box<K>& space, const int* worth, int most_items) : space_(space) {
+  patch_shape(const box<K>& space, const int* worth, int most_items, int element_bytes)
+      : space_(space) {
     for (int& extent : extents) {
       extent = 1;
     }
@@ -29,14 +33,36 @@ public:
       const int axis = neediest_axis(worth, closed);
       closed |= grow(axis, most_items) ? 0 : 1U << axis;
     }
+    int longest = 0;
     for (int axis = 0; axis < space.rank; ++axis) {
-      even_out(axis);
+      even_out(axis, element_bytes);
+      longest = extents[axis] > 1 &&
+                        (extents[longest] == 1 || patches_along(axis) > patches_along(longest))
+                    ? axis
+                    : longest;
+    }
+    if (items <= most_items - most_items / 5 && !is_whole(longest)) {
+      grow(longest, most_items);
     }
   }
 
   [[nodiscard]] bool is_whole(int axis) const { return extents[axis] == space_.extents[axis]; }
   [[nodiscard]] int64_t patches_along(int axis) const {
-    return divide_up<int64_t>(space_.extents[axis], extents[axis]);
+    return divide_up<int64_t>(space_.extents[axis] - (extents[axis] - step(axis)), step(axis));
+  }
+  [[nodiscard]] int step(int axis) const {
+    return extents[axis] - (axis == shared_axis ? shared_extent : 0);
+  }
+  /// What the last patch along an axis lacks.
+  [[nodiscard]] int lack(int axis) const {
+    return static_cast<int>((patches_along(axis) - 1) * step(axis) + extents[axis] -
+                            space_.extents[axis]);
+  }
+
+  void overlap(int axis, int apart, int common) {
+    shared_axis = axis;
+    shared_extent = common;
+    resize(axis, apart + common);
   }
 
   /// A bit for each axis along which the patch has several items.
@@ -83,22 +109,22 @@ private:
       }
       room = smaller(room, 1 + reach / larger<int64_t>(absolute(strides[axis]), 1));
     }
-    const int64_t grain = larger<int64_t>(now / 4, 1);
-    resize(axis, whole <= smaller(3 * now, room)
+    const int64_t grain = larger((1 << floor_log2(extents[axis])) / 4, 1);
+    resize(axis, whole <= smaller(4 * now, room)
                      ? whole
-                     : larger(smaller(2 * now, room / grain * grain), now));
+                     : larger(smaller(2 * now, room) / grain * grain, now));
     long_count_ += now == 1 && extents[axis] > 1 ? 1 : 0;
     return extents[axis] == 2 * now && !is_whole(axis);
   }
 
   /// Patches of about equal size, cut where the next one is aligned like the first.
-  void even_out(int axis) {
+  void even_out(int axis, int element_bytes) {
     const int64_t even = divide_up(space_.extents[axis], patches_along(axis));
     int64_t finest = largest_count;
     for (const int64_t* strides : space_.strides) {
       finest = strides[axis] != 0 ? smaller(finest, strides[axis] & -strides[axis]) : finest;
     }
-    const int64_t grain = larger<int64_t>(16 / finest, 1);
+    const int64_t grain = larger<int64_t>(16 / element_bytes / finest, 1);
     resize(axis, smaller<int64_t>(round_up(even, grain), extents[axis]));
   }
 

@@ -86,8 +86,7 @@ struct strided_policy {
                 : strided_packets_in_flight(packet_items, Operands::total, patches);
   static constexpr bool has_singles = packet_items > 1 && !regular;
   static constexpr bool releases_late = false;
-  static constexpr residency resident{patches && Operands::reduces ? tuning{}.block_threads
-                                                                   : max_block_threads};
+  static constexpr residency resident{};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
