@@ -59,7 +59,9 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
 }
 
 /// The same for packets that come from shared memory.
-inline constexpr int staged_packets_in_flight = 2;
+LOCKSTEP_HOST_DEVICE constexpr int staged_packets_in_flight(bool itemwise) {
+  return itemwise ? 4 : 2;
+}
 
 /// The same in a call that reduces, whose threads are fewer and work many packets each.
 LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes) {
@@ -87,7 +89,7 @@ LOCKSTEP_HOST_DEVICE constexpr int resident_folding_blocks(int held_bytes, bool 
 /// Linear tiles prefetch instead, which seldom pays in patches.
 LOCKSTEP_HOST_DEVICE constexpr int strided_packets_in_flight(int packet_items, int operands,
                                                              bool patches) {
-  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches && operands > 2 ? 2 : 1;
+  return operands > 4 ? 1 : packet_items == 1 ? 4 : patches ? 2 : 1;
 }
 
 /// Whether the next kernel is released only after a thread's work, given the bytes of all operands
@@ -134,9 +136,9 @@ struct tuning {
 
   /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a
   /// nanosecond even if it has no items.
-  int counted_blocks = 32;
-  int itemwise_regime = 0;
-  int storing_tile_bytes = 4096;
+  int counted_blocks = 40;
+  /// The most in a tile of a call in L2 that only stores.
+  int storing_tile_bytes = 32 * 1024;
   /// A kernel with more registers gets small blocks, which leave fewer of them unused.
   int heavy_registers = 128;
 
@@ -164,22 +166,24 @@ struct tuning {
   /// Two axes with fewer items than this get linear tiles.
   int min_patch_items = 512;
   int patch_threads = 256;
-  int linear_run_bytes = 256;
+  int linear_run_bytes = 128;
   int input_run_worth = 24;
   int even_line_packets = 16;
   int odd_line_packets = 64;
   int min_run_items = 8;
   int lane_items = 8;
   int min_run_bytes = 48;
-  int shear_bytes = 16;
+  int sector_patches = 12;
+  int min_overlapping_patches = 4;
   int overlap_ratio = 3;
   int line_lanes = 8;
-  int prefetch_gaps = 1;
+
   int min_run_lanes = 8;
-  int lane_chunks = 2;
+
+  int prefetched_patch_bytes = 32 * 1024;
+  int wide_rows = 8;
+
   int patch_order = 2;
-  int gather_packet = 99;
-  int gather_rows = 99999999;
 
   /// Larger than a flat tile, to pay for finding the member.
   int batch_tile_bytes = 16 * 1024;

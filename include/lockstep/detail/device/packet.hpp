@@ -94,6 +94,33 @@ struct packet {
     cut_from(around.words, offset);
   }
 
+  /// Stores whole words, and what lies before and after them in pieces. For any address.
+  LOCKSTEP_DEVICE void store_in_words(char* to) const {
+    const int head = -detail::misalignment(to, 4) & 3;
+    const auto store_piece = [to](auto part, int at, uint32_t word) {
+      part.units[0] = static_cast<typename decltype(part)::unit>(word);
+      *reinterpret_cast<decltype(part)*>(to + at) = part;
+    };
+    LOCKSTEP_UNROLL
+    for (int w = 0; w < word_count; ++w) {
+      if (w + 1 < word_count || head == 0) {
+        store_piece(chunk<4>{}, head + 4 * w,
+                    ptx::funnel(words[w], words[smaller(w + 1, word_count - 1)], head));
+      }
+    }
+    const uint32_t last = words[word_count - 1];
+    if (narrow == 1 && (head & 1) != 0) {
+      store_piece(chunk<1>{}, 0, words[0]);
+      store_piece(chunk<1>{}, bytes - 1, last >> 24);
+    }
+    if (head >= 2) {
+      store_piece(chunk<2>{}, head - 2, words[0] >> 8 * (head - 2));
+    }
+    if (head == 1 || head == 2) {
+      store_piece(chunk<2>{}, bytes - 4 + head, last >> 8 * head);
+    }
+  }
+
   /// `count` copies of `first`, then copies of `second`. For elements of 1 or 2 bytes.
   LOCKSTEP_DEVICE void repeat(const packet<T, 1>& first, const packet<T, 1>& second, int count) {
     constexpr uint32_t spread = sizeof(T) == 1 ? 0x0101'0101 : 0x0001'0001;

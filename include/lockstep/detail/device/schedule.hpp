@@ -19,6 +19,10 @@ struct no_hook {
   LOCKSTEP_DEVICE void operator()(const Arguments&... /*ignored*/) const {}
 };
 
+/// Such a tile counts only the first packet of each round, and finds the others from that.
+template <class Tile>
+using groups_packets = decltype(&Tile::beside);
+
 /// One round of packets: all of its loads start before the first is used.
 template <int V, int Depth, class Tile, class Work, class Op, class After = no_hook>
 LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
@@ -28,9 +32,14 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
   bool live[size_t{Depth}];
   LOCKSTEP_UNROLL
   for (int u = 0; u < Depth; ++u) {
-    const int k = first + u * step;
-    spots[u] = tile.packet(k);
-    live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+    [[maybe_unused]] const int k = first + u * step;
+    if constexpr (compiles<groups_packets, Tile>) {
+      spots[u] = u == 0 ? tile.packet(first) : tile.beside(spots[0], u);
+      live[u] = spots[u].valid;
+    } else {
+      spots[u] = tile.packet(k);
+      live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+    }
     if (live[u]) {
       work.template load<V>(held[u], spots[u]);
     }
@@ -43,6 +52,7 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
       after_packet(spots[u]);
     }
   }
+  work.template end_round<Depth>(spots[0]);
 }
 
 template <class Work, class Op, class Spot>
@@ -65,7 +75,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
     LOCKSTEP_NO_UNROLL
     do {
       detail::work_round<Policy::packet_items, Policy::depth>(tile, work, op, first, group.threads);
-      first += Policy::depth * group.threads;
+      first += (compiles<groups_packets, Tile> ? 1 : Policy::depth) * group.threads;
     } while (Policy::loops && first < tile.packets);
   }
   if constexpr (Policy::has_singles) {

@@ -38,7 +38,7 @@ struct flat_launcher {
     if constexpr (Policy::resident.threads > 0) {
       device.block_threads = smaller(device.block_threads, Policy::resident.threads);
     } else if constexpr (compiles<knows_kernels, Launcher>) {
-      launcher.template fit_threads<Policy, Map, Operands, Op>(device, choices.block_threads);
+      launcher.template fit_threads<Policy, Map, Operands, Op>(device, choices);
     }
     const status planned =
         detail::plan_flat(dims, map, Policy::path, types, facts + Operands::inputs,

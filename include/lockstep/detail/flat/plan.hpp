@@ -57,13 +57,15 @@ LOCKSTEP_HOST_DEVICE regime regime_of(const flat_types& types, int64_t count,
 LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_facts* operands,
                                         int inputs, int total, regime limit) {
   if (!types.can_stage) {
-    return types.can_direct ? route::direct : route::compact;
+    return types.is_compact ? route::compact : route::direct;
   }
   // Staging moves odd sizes in whole lines, but adds latency, and instructions for narrow elements.
   const bool stores_suffer =
       limit == regime::memory || (limit == regime::cache && types.packet_items == 1);
-  if ((types.itemwise && static_cast<int>(limit) >= tuning_for(device_facts{}).itemwise_regime) ||
-      (types.split_stores && stores_suffer) || (types.split_loads && limit == regime::memory)) {
+  const bool items_suffer =
+      types.itemwise && (limit == regime::memory || (limit == regime::cache && types.has_narrow));
+  if (items_suffer || (types.split_stores && stores_suffer) ||
+      (types.split_loads && limit == regime::memory)) {
     return route::staged;
   }
   if (all_packets_align(operands, total, types.packet_items)) {
@@ -83,7 +85,7 @@ struct block_size {
   int items_per_thread;
 };
 
-/// The rules for a block's size: one for staged tiles, one for calls in L2, and one for the rest.
+/// The rules for a block's size.
 struct block_rules {
   const flat_types& types;
   route path;
@@ -101,9 +103,35 @@ struct block_rules {
     return {granted(measured.min_block_threads), measured.bitwise_packets * types.packet_items};
   }
 
-  /// With no loads to wait for, a call in L2 is bound by starting its threads.
+  /// With no loads to wait for, a call in L2 is bound by starting its blocks. All start at once.
   LOCKSTEP_HOST_DEVICE block_size storing() const {
-    return filling(granted(measured.min_block_threads), measured.storing_tile_bytes);
+    const block_size most = filling(granted(measured.block_threads), measured.storing_tile_bytes);
+    const int64_t packets = divide_up(count, spread(most.threads) * types.packet_items);
+    return {most.threads, static_cast<int>(smaller<int64_t>(most.items_per_thread,
+                                                            packets * types.packet_items))};
+  }
+
+  /// The threads that keep every multiprocessor busy.
+  LOCKSTEP_HOST_DEVICE int64_t spread(int threads) const {
+    return int64_t{threads} * device.multiprocessors * measured.min_tiles_per_multiprocessor;
+  }
+
+  /// With shorter tiles, if there would be too few.
+  LOCKSTEP_HOST_DEVICE block_size spreading(block_size full) const {
+    return {full.threads, static_cast<int>(smaller<int64_t>(full.items_per_thread,
+                                                            count / spread(full.threads)))};
+  }
+
+  LOCKSTEP_HOST_DEVICE block_size for_regime(regime limit) const {
+    const bool bits = types.bitwise && limit != regime::latency;
+    if (path == route::direct && types.input_bytes == 0 && types.output_bytes > 0 &&
+        !types.bitwise && limit != regime::memory) {
+      return storing();
+    }
+    return spreading(path == route::staged    ? staged(limit == regime::cache)
+                     : bits                   ? bitwise()
+                     : limit == regime::cache ? cached()
+                                              : streaming(limit == regime::memory));
   }
 
   LOCKSTEP_HOST_DEVICE block_size cached() const {
@@ -215,21 +243,11 @@ LOCKSTEP_HOST_DEVICE status plan_flat(grid& dims, flat_map<Count>& map, route pa
   const tuning measured = tuning_for(device);
   const regime limit = regime_of(types, count, device);
 
-  const block_rules rules{types, path, count, device, choices.block_threads};
-  const block_size full =
-      path == route::staged                       ? rules.staged(limit == regime::cache)
-      : types.bitwise && limit != regime::latency ? rules.bitwise()
-      : types.input_bytes == 0 && limit != regime::memory && measured.storing_tile_bytes > 0
-          ? rules.storing()
-      : limit == regime::cache ? rules.cached()
-                               : rules.streaming(limit == regime::memory);
-  const int threads = full.threads;
-  const int64_t spread =
-      int64_t{threads} * device.multiprocessors * measured.min_tiles_per_multiprocessor;
+  const block_size usual =
+      block_rules{types, path, count, device, choices.block_threads}.for_regime(limit);
+  const int threads = usual.threads;
   const int items_per_thread =
-      choices.items_per_thread != 0
-          ? choices.items_per_thread
-          : static_cast<int>(smaller<int64_t>(full.items_per_thread, count / spread));
+      choices.items_per_thread != 0 ? choices.items_per_thread : usual.items_per_thread;
   int items = tile_items_for(types, path, threads, items_per_thread);
   // Operands without memory allow counts that only longer tiles can cover.
   while (count / items >= max_blocks - 3) {

@@ -16,10 +16,8 @@ struct run_policy {
   static constexpr route path = Path;
   static constexpr flat_types types = detail::types_of<Operands>();
   static constexpr bool stages = Path == route::staged;
-  static constexpr bool possible = stages ? types.can_stage
-                                   : Path == route::shifted
-                                       ? types.can_shift
-                                       : Path != route::direct || types.can_direct;
+  static constexpr bool possible =
+      stages ? types.can_stage : Path != route::shifted || types.can_shift;
   static constexpr int capacity = types.staged_tile_items;
 
   static constexpr int packet_items = packet_items_of(types, Path);
@@ -27,7 +25,7 @@ struct run_policy {
       (Path == route::shifted ? 2 : 1) * packet_items * types.input_bytes;
   /// Packets that a thread loads before it uses the first.
   static constexpr int depth = Path == route::compact ? 1
-                               : stages               ? staged_packets_in_flight
+                               : stages               ? staged_packets_in_flight(types.itemwise)
                                : Operands::reduces
                                    ? reducing_packets_in_flight(loaded_bytes)
                                    : packets_in_flight(types.packet_items, types.input_bytes);

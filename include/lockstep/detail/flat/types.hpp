@@ -15,8 +15,9 @@ struct flat_types {
   int staged_tile_items = 0; // the most that shared memory holds
   int input_bytes = 0;       // of one item, over all input arrays
   int output_bytes = 0;
-  bool can_direct = false;
-  bool itemwise = false;
+  bool is_compact = true;
+  bool itemwise = false;   // whether some operand is used item by item
+  bool has_narrow = false; // whether some elements fill no whole words
   bool can_shift = false;
   bool can_stage = false;
   /// Whether some output's packet takes several stores. Adjacent stores of one thread lose up to
@@ -30,6 +31,7 @@ struct flat_types {
 LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs, int total,
                                                          bool itemwise) {
   flat_types types;
+  types.is_compact = false;
   int arrays = 0;
   int widest = 1;
   int widest_grain = 1;
@@ -63,8 +65,8 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
   }
   // Such outputs go direct only within L2, where many threads with narrow stores do best.
   types.packet_items = types.split_stores ? types.staged_packet_items : types.packet_items;
-  types.can_direct = true;
   types.itemwise = itemwise;
+  types.has_narrow = narrowest_grain < 4;
   types.packet_items = types.can_stage ? types.packet_items : 1;
   // Single items move at their own alignment, which needs no second kernel.
   types.can_stage = types.can_stage && (itemwise || types.packet_items > 1 || types.split_stores);

@@ -130,20 +130,21 @@ public:
     }
   }
 
-  /// Lowers the limit on a block's threads to what this kernel can have. If it is heavy, and no
-  /// number
-  /// of `threads` was asked for, asks for few. A failure is left for the launch to report.
+  /// Lowers the limit on a block's threads to what this kernel can have. A heavy one gets small
+  /// tiles, unless others were asked for. A failure is left for the launch to report.
   template <class Policy, class Map, class Operands, class Op>
   LOCKSTEP_LAUNCHING void fit_threads([[maybe_unused]] device_facts& facts,
-                                      [[maybe_unused]] int& threads) const {
+                                      [[maybe_unused]] tuned& asked) const {
 #ifndef __CUDA_ARCH__
     if constexpr (suits_stream<Op>::value) {
       if (kernel_facts kernel{}; describe<Policy, Map, Operands, Op>(kernel) == cudaSuccess) {
         const tuning measured = tuning_for(facts);
         facts.block_threads = smaller(facts.block_threads, kernel.most_threads / 32 * 32);
-        threads = threads == 0 && kernel.registers > measured.heavy_registers
-                      ? measured.min_block_threads
-                      : threads;
+        if (kernel.registers > measured.heavy_registers && asked.block_threads == 0 &&
+            asked.items_per_thread == 0) {
+          asked.block_threads = measured.min_block_threads;
+          asked.items_per_thread = Policy::depth * Policy::packet_items;
+        }
       }
     }
 #endif

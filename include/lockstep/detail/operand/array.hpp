@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
 #define LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
 
-#include "../device/packet.hpp"
+#include "../device/mover.hpp"
 #include "operand.hpp"
 #include "subscript.hpp"
 
@@ -10,6 +10,28 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
+
+/// Narrow elements under a predicate, in a run of items. L2 is slow to write part of a word that it
+/// does not hold. So the threads that meet gaps ask for the tile's lines, 128 at a time.
+template <class T, class Subscript>
+struct choosy_mover : Subscript {
+  bool has_asked = false;
+
+  template <class Spot>
+  LOCKSTEP_DEVICE void expect_gaps(const Spot& spot) {
+    if (!stl::exchange(has_asked, true)) {
+      constexpr int line = 128 / size_of<T>;
+      const auto& tile = this->column.tile;
+      LOCKSTEP_NO_UNROLL
+      for (int item = spot.item % 128 * line; item < tile.items(); item += 128 * line) {
+        ptx::prefetch(this->iterator + tile.first + item);
+      }
+    }
+  }
+};
+
+template <class Site>
+using run_of_items = decltype(stl::declval<Site>().tile.items());
 
 /// With Carried, the elements move as bytes. Otherwise they are used where they lie.
 template <class T, bool Carried>
@@ -31,6 +53,9 @@ struct array_operand {
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
     if constexpr (Carried) {
       return site.carry(data);
+    } else if constexpr (sizeof(T) < 4 && !stl::is_volatile_v<T> && compiles<run_of_items, Site>) {
+      auto plain_mover = site.template subscript<argument>(data);
+      return choosy_mover<T, decltype(plain_mover)>{plain_mover};
     } else {
       return site.template subscript<argument>(data);
     }

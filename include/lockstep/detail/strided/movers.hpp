@@ -23,10 +23,8 @@ struct strided_mover : packing_mover<T> {
   /// anyway.
   template <class Group>
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
-    if constexpr (stl::is_const_v<T>) {
-      tile.for_each_line(Slot, larger(128 / size_of<T>, 1), group.thread, group.threads,
-                         [&](uint32_t offset) { ptx::prefetch(at(offset)); });
-    }
+    tile.for_each_line(Slot, larger((stl::is_const_v<T> ? 128 : 32) / size_of<T>, 1), group.thread,
+                       group.threads, [&](uint32_t offset) { ptx::prefetch(at(offset)); });
   }
 
   template <int V, class Spot>

@@ -94,7 +94,8 @@ struct packet_fit {
   /// Whether output k has gaps so often that many of its lines of memory are written in part.
   [[nodiscard]] bool splits_sectors(int k) const {
     int64_t run = 1;
-    for (unsigned axes = space.varying_axes(k); axes != 0 && run * operands[k].size < 256;) {
+    for (unsigned axes = space.varying_axes(k);
+         operands[k].carried && axes != 0 && run * operands[k].size < 256;) {
       const int axis = space.fastest_axis(k, axes);
       if (absolute(space.strides[k][axis]) != run) {
         return run * operands[k].size % 32 != 0 ||

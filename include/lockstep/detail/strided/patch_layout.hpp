@@ -41,10 +41,14 @@ public:
     lay_runs(varying & ~run, plan.run_bytes + (roomy ? 15 : 0));
     const int units = plan.item_step != 0 ? plan.run_bytes / size_
                                           : divide_up(plan.run_bytes + (roomy ? 15 : 0), 16);
-    const int lanes = plan.item_step != 0 ? divide_up(units, measured.lane_items)
-                                          : larger(units / measured.lane_chunks,
-                                                   smaller(units, measured.min_run_lanes));
-    plan.lanes = small_divisor::of(lanes);
+    // As few runs for each thread as still read whole lines of memory.
+    const int fewest = plan.item_step != 0 ? divide_up(units, measured.lane_items)
+                                           : smaller(units, measured.min_run_lanes);
+    const int lanes =
+        larger(fewest, smaller(units, measured.patch_threads / plan.runs.count / 8 * 8));
+    plan.lanes = small_divisor::of(plan.item_step != 0 ? fewest
+                                   : lanes > 16 ? lanes
+                                                : divide_up(units, larger(units / lanes, 1)));
     lay_table();
   }
 

@@ -61,16 +61,17 @@ struct patch_line {
   int items = 0;
   small_divisor lanes; // threads side by side on it
   int packets = 0;     // the most that it has
-  int slots = 0;       // the same, rounded up to whole `lanes`
+  int slots = 0;       // threads that it takes
   small_divisor singles;
 };
 
 template <int K>
 struct patch_spot {
   bool valid;
-  int x;            // along the line
-  offsets<K> at;    // but for the line's bends
-  offsets<K> local; // of the line, in shared memory
+  int x;    // along the line
+  int last; // the greatest that is valid
+  offsets<K> line;
+  offsets<K> local; // the same in shared memory
 };
 
 template <int K>
@@ -89,28 +90,36 @@ struct patch_tile {
   int packets;
   int singles;
 
+  /// The first of a thread's packets in one line.
   LOCKSTEP_DEVICE patch_spot<K> packet(int k) const {
     divmod_result<int> place = line.lanes.divmod(k);
-    if constexpr (V == 16) { // a warp takes parts of several lines, to meet more banks
-      const divmod_result<int> part = map.lines.divmod(place.quotient);
-      // Those lines are a word apart in a transposed operand.
-      const int n = part.remainder;
-      place = {n < (map.lines.value & ~15) ? (n & ~15) | (n & 3) << 2 | (n >> 2 & 3) : n,
-               place.remainder + part.quotient * line.lanes.value};
+    if constexpr (V == 16) {
+      // To meet all banks, a warp takes parts of four lines. In a transposed operand, those lie a
+      // word apart.
+      const auto [part, n] = map.lines.divmod(place.quotient);
+      place.quotient = n < (map.lines.value & ~15) ? (n & ~15) | (n & 3) << 2 | (n >> 2 & 3) : n;
+      place.remainder += part * line.lanes.value * map.depth;
     }
-    patch_spot<K> spot =
-        spot_in(place.quotient, V, [&](int head) { return head + place.remainder * V; });
-    spot.valid &= V < 16 || place.remainder < line.packets;
+    return spot_in(place.quotient, [&](patch_spot<K>& spot, int head) {
+      spot.x = head + place.remainder * V;
+      spot.last = smaller(line.items, head + line.packets * V) - V;
+    });
+  }
+
+  /// The others, which share the work of finding the line.
+  LOCKSTEP_DEVICE patch_spot<K> beside(patch_spot<K> spot, int u) const {
+    spot.x += u * V * line.lanes.value;
+    spot.valid &= spot.x <= spot.last;
     return spot;
   }
 
   LOCKSTEP_DEVICE patch_spot<K> single(int k) const {
     const divmod_result<int> place = line.singles.divmod(k);
-    return spot_in(place.quotient, 1, [&](int head) {
-      const int packed = smaller((line.items - head) & -V, line.packets * V);
+    return spot_in(place.quotient, [&](patch_spot<K>& spot, int head) {
       const bool in_head = place.remainder < head;
-      return (in_head ? has_heads : has_tails) ? place.remainder + (in_head ? 0 : packed)
-                                               : line.items;
+      spot.x =
+          place.remainder + (in_head ? 0 : smaller((line.items - head) & -V, line.packets * V));
+      spot.last = (in_head ? has_heads : has_tails) ? line.items - 1 : -1;
     });
   }
 
@@ -125,8 +134,20 @@ struct patch_tile {
     return map.even_step.of[k] == 0;
   }
 
-  LOCKSTEP_DEVICE int streamed_items(int k) const { return map.streams[k] ? packets * V : 0; }
-  LOCKSTEP_DEVICE patch_spot<K> spot_at(int item) const { return packet(item >> ceil_log2(V)); }
+  /// Shares among the threads one spot in every `items`, if the operand is worth prefetching.
+  template <class Group, class Visit>
+  LOCKSTEP_DEVICE void for_each_line(int k, int items, const Group& group, Visit visit) const {
+    const int apart = larger(items / V, 1);
+    LOCKSTEP_NO_UNROLL
+    for (int at = group.thread * apart; at < packets && map.streams[k];
+         at += group.threads * apart) {
+      patch_spot<K> spot = packet(at);
+      LOCKSTEP_NO_UNROLL
+      for (int u = 0; u < map.depth && spot.valid; ++u, spot = beside(spot, 1)) {
+        visit(spot);
+      }
+    }
+  }
 
   LOCKSTEP_DEVICE int64_t base(int k) const { return origin.of[k]; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const {
@@ -151,7 +172,7 @@ private:
                             int first) const {
     LOCKSTEP_UNROLL
     for (int j = 0; j < int{Count}; ++j) {
-      at[j] = spot.at.of[k] + static_cast<uint32_t>(first + j) * map.along.step.of[k];
+      at[j] = spot.line.of[k] + static_cast<uint32_t>(spot.x + first + j) * map.along.step.of[k];
     }
     LOCKSTEP_NO_UNROLL
     for (int b = 0; b < map.bend_counts[k]; ++b) {
@@ -164,13 +185,14 @@ private:
   }
 
   template <class Place>
-  LOCKSTEP_DEVICE patch_spot<K> spot_in(int number, int items, const Place& place) const {
+  LOCKSTEP_DEVICE patch_spot<K> spot_in(int number, const Place& place) const {
     const offsets<2 * K + 1> start = map.across.locate(number);
-    const int x = place(static_cast<int>((fence + start.of[2 * K]) >> head_shift) & map.head_mask);
-    patch_spot<K> spot{is_inside(start.of[2 * K]) && x + items <= line.items, x, {}, {}};
+    patch_spot<K> spot{};
+    place(spot, static_cast<int>((fence + start.of[2 * K]) >> head_shift) & map.head_mask);
+    spot.valid = is_inside(start.of[2 * K]) && spot.x <= spot.last;
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
-      spot.at.of[k] = start.of[k] + static_cast<uint32_t>(x) * map.along.step.of[k];
+      spot.line.of[k] = start.of[k];
       spot.local.of[k] = start.of[K + k];
     }
     return spot;
@@ -197,6 +219,7 @@ struct patch_map {
   patch_line whole_line;
   patch_line last_line;
   small_divisor lines;
+  int depth;            // of a thread's packets in a line
   offsets<K> even_step; // along a line, or `uneven`
   int bend_counts[size_t{K}];
   bool streams[size_t{K}];

@@ -4,6 +4,7 @@
 #define LOCKSTEP_DETAIL_STRIDED_PATCH_MOVER_HPP
 
 #include "../device/mover.hpp"
+
 #include "patch_copy.hpp"
 
 LOCKSTEP_BEGIN
@@ -30,9 +31,8 @@ struct patch_mover : packing_mover<T> {
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
-    offset_column<Slot, patch_tile<K, Width>>{tile}.for_each_line(
-        (stl::is_const_v<T> ? 8 : 32) * size_of<T>, group,
-        [&](const patch_spot<K>& spot) { ptx::prefetch(&element(spot, 0)); });
+    tile.for_each_line(Slot, (stl::is_const_v<T> ? 128 : 32) / size_of<T>, group,
+                       [&](const patch_spot<K>& spot) { ptx::prefetch(&element(spot, 0)); });
   }
 
   template <class Group>
@@ -65,10 +65,12 @@ struct patch_mover : packing_mover<T> {
     if (is_staged()) {
       return;
     }
-    if (V == 1 || tile.is_constant(Slot, spot)) {
-      items.load_element(0, V == 1 ? &element(spot, 0) : at(spot.at.of[Slot]));
+    if constexpr (V == 1) {
+      items.load_element(0, &element(spot, 0));
+    } else if (tile.is_constant(Slot, spot)) {
+      items.load_element(0, at(spot.line.of[Slot]));
     } else {
-      items.template load<packet<value_type, V>::wide>(at(spot.at.of[Slot]));
+      items.template load<packet<value_type, V>::wide>(in_line(spot));
     }
   }
 
@@ -100,8 +102,10 @@ struct patch_mover : packing_mover<T> {
       if constexpr (V == 1) {
         items.store_element(0, &element(spot, 0));
       } else {
-        items.template store<packed::wide>(at(spot.at.of[Slot]));
+        items.template store<packed::wide>(in_line(spot));
       }
+    } else if (packed::narrow < 4 && V > 1 && packed::bytes >= 8 && staging().is_straight) {
+      items.store_in_words(area + (line_of(spot) + place_of(spot.x)));
     } else {
       walk<V>(spot, [&](int j, char* to) { items.store_element(j, to); });
     }
@@ -113,7 +117,7 @@ struct patch_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void store_some(const packet<value_type, V>& items, const patch_spot<K>& spot,
                                   uint32_t chosen) const {
     if (V > 1 && !is_staged()) {
-      items.template store_chosen<packet<value_type, V>::wide>(at(spot.at.of[Slot]), chosen);
+      items.template store_chosen<packet<value_type, V>::wide>(in_line(spot), chosen);
     } else {
       tile.template walk<V>(Slot, spot, [&](int j, uint32_t offset) {
         if ((chosen & (1U << j)) != 0) {
@@ -129,6 +133,9 @@ struct patch_mover : packing_mover<T> {
 
 private:
   LOCKSTEP_DEVICE T* at(uint32_t offset) const { return data + static_cast<int>(offset); }
+  LOCKSTEP_DEVICE T* in_line(const patch_spot<K>& spot) const {
+    return at(spot.line.of[Slot] + static_cast<uint32_t>(spot.x));
+  }
   LOCKSTEP_DEVICE const patch_staging& staging() const { return tile.map.staging[Slot]; }
   LOCKSTEP_DEVICE bool is_staged() const { return staging().start >= 0; }
 

@@ -12,26 +12,32 @@ namespace detail {
 template <int K>
 class patch_planner {
 public:
-  patch_planner(const packet_fit<K>& fit, int packet_items, const tuning& measured)
-      : fit_(fit), space_(fit.space), operands_(fit.operands), packet_(packet_items),
+  patch_planner(const packet_fit<K>& fit, int packet_items, int depth, const tuning& measured)
+      : fit_(fit), space_(fit.space), operands_(fit.operands), packet_(packet_items), depth_(depth),
         measured_(measured), leader_(fit.leading_output()) {}
 
   /// There should be `spread` patches. They shrink until shared memory holds their staged operands.
   /// If even the smallest has no room for all, the rest go unstaged, and every item is a single.
   grid plan(patch_map<K>& map, int64_t spread) const {
     int worth[size_t{K}];
-    int widest = 1;
     int narrowest = 16;
-    int staged = 0;
+    int crossing = 0;
+    int streaming = 0;
+    int gapped = 0;
+    bool fetches = false;
     for (int k = 0; k < K; ++k) {
       const int size = operands_[k].carried ? operands_[k].size : 0;
+      const bool crosses = fit_.items_in_order(k) < measured_.patch_items;
       worth[k] = size * (k < fit_.inputs ? measured_.input_run_worth : 16);
-      widest = larger(widest, size);
       narrowest = size > 0 ? smaller(narrowest, size) : narrowest;
-      staged += fit_.items_in_order(k) < measured_.patch_items ? size : 0;
+      crossing += crosses ? size : 0;
+      streaming += k < fit_.inputs && fit_.streams(k) ? size : 0;
+      gapped += k >= fit_.inputs && fit_.splits_sectors(k) ? 2 * size : 0;
+      fetches = fetches || (k < fit_.inputs && crosses);
     }
-    int area = smaller(measured_.patch_items,
-                       measured_.patch_bytes / (staged > 0 ? larger(staged, widest) : 2 * widest));
+    int area = smaller(measured_.patch_items, measured_.patch_bytes / larger(crossing, narrowest));
+    area = smaller(area, measured_.prefetched_patch_bytes /
+                             larger((fetches ? 0 : streaming) + gapped, 1));
     while (area > 2 * measured_.min_patch_items && space_.count / area < spread) {
       area /= 2;
     }
@@ -50,6 +56,7 @@ public:
       if (fits || is_smallest) {
         measure_lines(map, frame, fits);
         count_lines(map, frame, local_steps);
+        map.depth = depth_;
         map.lines = small_divisor::of(map.across.count);
         return {count_patches(map, frame), measured_.patch_threads};
       }
@@ -117,12 +124,15 @@ private:
   void overlap_patches(patch_map<K>& map, patch_frame<K>& frame) const {
     const int axis = frame.line_rank - 1;
     const int inner = frame.line_items / frame.shape.extents[axis];
-    const int boundary = larger(packet_, measured_.shear_bytes / operands_[leader_].size);
+    const int64_t patches = frame.shape.patches_along(axis);
+    const int boundary = patches < measured_.sector_patches
+                             ? packet_
+                             : larger(packet_, 32 / operands_[leader_].size);
     const int grain = boundary / smaller(inner & -inner, boundary);
     const int apart = frame.shape.extents[axis] / grain * grain;
     const int common = divide_up(boundary - 1, inner);
     map.overlaps = apart >= measured_.overlap_ratio * common &&
-                   apart + common < space_.extents[axis] && space_.is_narrow();
+                   patches >= measured_.min_overlapping_patches && space_.is_narrow();
     for (int k = fit_.inputs; k < K; ++k) {
       map.overlaps = map.overlaps && !wants_staging(map, frame, k);
     }
@@ -138,8 +148,8 @@ private:
     patch_line line;
     line.items = items;
     line.packets = has_packets ? owned / packet_ : 0;
-    const int parts = packet_ == 16 ? larger(line.packets / measured_.line_lanes, 1) : 1;
-    line.lanes = small_divisor::of(divide_up(line.packets, parts));
+    const int parts = packet_ == 16 ? larger(line.packets / (depth_ * measured_.line_lanes), 1) : 1;
+    line.lanes = small_divisor::of(divide_up(line.packets, depth_ * parts));
     line.slots = parts * line.lanes.value;
     // A head and a tail together are whole packets longer than this.
     const int rest = items % packet_;
@@ -175,12 +185,16 @@ private:
     return bits % packet_ == 0;
   }
 
+  /// Unless each packet takes one access.
   [[nodiscard]] bool wants_staging(const patch_map<K>& map, const patch_frame<K>& frame,
                                    int k) const {
+    const strided_facts& operand = operands_[k];
     const uint32_t step = map.even_step.of[k];
-    return operands_[k].carried && frame.line_items > 1 && (k >= fit_.inputs || step != 0) &&
-           (step != 1 || !is_aligned(frame, k, frame.sheared ? leader_ : -1) ||
-            (packet_ > 1 && operands_[k].address % static_cast<uint64_t>(operands_[k].size) != 0));
+    if (!operand.carried || frame.line_items == 1 || (k < fit_.inputs && step == 0)) {
+      return false;
+    }
+    return step != 1 || !is_aligned(frame, k, frame.sheared ? leader_ : -1) ||
+           (packet_ > 1 && operand.address % static_cast<uint64_t>(operand.size) != 0);
   }
 
   /// Returns the bytes that all of them would take.
@@ -190,6 +204,7 @@ private:
     bool fetches = false;
     int used = 0;
     for (int k = 0; k < K; ++k) {
+
       if (wants_staging(map, frame, k)) {
         const patch_layout<K> layout(frame, k, operands_[k], k < fit_.inputs, used, measured_);
         if (used + layout.bytes <= patch_staging_bytes) {
@@ -203,9 +218,8 @@ private:
     }
     // Beside a staged input, a prefetch would only delay its copy.
     for (int k = 0; k < K; ++k) {
-      map.streams[k] = k < fit_.inputs ? !fetches && map.even_step.of[k] == 1 && fit_.streams(k)
-                                       : measured_.prefetch_gaps && operands_[k].carried &&
-                                             fit_.splits_sectors(k);
+      map.streams[k] = k < fit_.inputs ? !fetches && map.staging[k].start < 0 && fit_.streams(k)
+                                       : fit_.splits_sectors(k);
     }
     return wanted;
   }
@@ -281,6 +295,7 @@ private:
   const box<K>& space_;
   const strided_facts* operands_;
   int packet_;
+  int depth_; // packets of one line that a thread works together
 
   const tuning& measured_;
   int leader_; // the output that packets are aligned for, or -1

@@ -103,13 +103,11 @@ private:
       }
       // Only patches can bring misaligned outputs into line.
       if (k >= inputs_ && operands_[k].carried && packet_items_ > 1 &&
-          !fit().is_whole(k, packet_items_)) {
+          !fit().is_whole(k, packet_items_) &&
+          (operands_[k].size < 4 || (space_.strides[k][0] == 1 &&
+                                     space_.extents[0] >= measured_.wide_rows * packet_items_))) {
         return true;
       }
-    }
-    if (packet_items_ >= measured_.gather_packet && fit().gathers_narrow(packet_items_) &&
-        space_.extents[0] < measured_.gather_rows) {
-      return true;
     }
     return space_.extents[0] * space_.extents[1] < packet_items_;
   }
@@ -150,7 +148,8 @@ private:
       }
     }
     for (int k = 0; k < K; ++k) {
-      map.streams[k] = fit().streams(k);
+      map.streams[k] =
+          k < inputs_ || !operands_[k].carried ? fit().streams(k) : fit().splits_sectors(k);
     }
     return {divide_up<int64_t>(space_.count, map.tile_items), threads};
   }
@@ -179,7 +178,10 @@ private:
   }
 
   grid plan(patch_map<K>& map) const {
-    return patch_planner<K>(fit(), packet_items_, measured_).plan(map, spread_);
+    return patch_planner<K>(
+               fit(), packet_items_,
+               strided_packets_in_flight(packet_items_, slots_among(operands_, K), true), measured_)
+        .plan(map, spread_);
   }
 
   [[nodiscard]] packet_fit<K> fit() const { return {space_, operands_, inputs_}; }
