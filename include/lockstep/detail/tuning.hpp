@@ -59,9 +59,7 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
 }
 
 /// The same for packets that come from shared memory.
-LOCKSTEP_HOST_DEVICE constexpr int staged_packets_in_flight(bool itemwise) {
-  return itemwise ? 4 : 2;
-}
+inline constexpr int staged_packets_in_flight = 2;
 
 /// The same in a call that reduces, whose threads are fewer and work many packets each.
 LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes) {
@@ -166,12 +164,16 @@ struct tuning {
   /// Two axes with fewer items than this get linear tiles.
   int min_patch_items = 512;
   int patch_threads = 256;
-  int linear_run_bytes = 128;
+  int linear_run_bytes = 64;
   int input_run_worth = 24;
   int even_line_packets = 16;
   int odd_line_packets = 64;
   int min_run_items = 8;
   int lane_items = 8;
+  int lane_grain = 2;
+  int ample_patches = 0;
+  int cut_bytes = 16;
+  int ragged_run_lanes = 32;
   int min_run_bytes = 48;
   int sector_patches = 12;
   int min_overlapping_patches = 4;

@@ -11,7 +11,6 @@
 //   element(spot, j)           outputs: `out[i]` for item j
 //   store<V>(held, spot)       outputs that pack: write V results at once
 //   store_some<V>(.., chosen)  the same under a predicate, for the items whose bits are set
-//   expect_gaps(spot)          outputs: a hint that the predicate changes often, from there on
 //   flush(group, stored)       outputs: the end of the block, and whether `store` was used
 //
 // Every thread of the block takes `fetch`, `arrange` and `flush`, items or none, after it has
@@ -61,8 +60,6 @@ struct mover {
   LOCKSTEP_DEVICE void load(Held& /*held*/, const Spot& /*spot*/) {}
   template <int V, class Held, class Spot>
   LOCKSTEP_DEVICE void finish(Held& /*held*/, const Spot& /*spot*/) {}
-  template <class Spot>
-  LOCKSTEP_DEVICE void expect_gaps(const Spot& /*spot*/) {}
 };
 
 /// The base of movers that carry elements of type T in packets.

@@ -52,7 +52,6 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
       after_packet(spots[u]);
     }
   }
-  work.template end_round<Depth>(spots[0]);
 }
 
 template <class Work, class Op, class Spot>

@@ -51,7 +51,6 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
        ...);
 
   Movers movers;
-  unsigned chosen_packets = 0;
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) {
@@ -99,17 +98,6 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
       item::apply(op, deliver, detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
     }
     (store<M, V>(packed, spot, chosen), ...);
-    chosen_packets += is_guarded<Op> && chosen != 0 ? 1 : 0;
-  }
-
-  /// Tells the outputs if a predicate held for only some of the last `Depth` packets.
-  template <int Depth>
-  LOCKSTEP_DEVICE void end_round([[maybe_unused]] const Spot& first) {
-    if constexpr (is_guarded<Op>) {
-      if (stl::exchange(chosen_packets, 0U) % Depth != 0) {
-        (detail::at<inputs + M>(movers).expect_gaps(first), ...);
-      }
-    }
   }
 
   template <class Group>

@@ -25,7 +25,7 @@ struct run_policy {
       (Path == route::shifted ? 2 : 1) * packet_items * types.input_bytes;
   /// Packets that a thread loads before it uses the first.
   static constexpr int depth = Path == route::compact ? 1
-                               : stages               ? staged_packets_in_flight(types.itemwise)
+                               : stages               ? staged_packets_in_flight
                                : Operands::reduces
                                    ? reducing_packets_in_flight(loaded_bytes)
                                    : packets_in_flight(types.packet_items, types.input_bytes);

@@ -49,10 +49,10 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
     while (types.packet_items * widest > 64) {
       types.packet_items /= 2;
     }
-    // The fewest items that make whole words of every operand.
-    types.staged_packet_items = widest > 16 ? 1 : 4 / narrowest_grain;
   }
   if (arrays > 0) {
+    // The fewest items that make whole words of every operand.
+    types.staged_packet_items = widest > 16 ? 1 : 4 / narrowest_grain;
     const int items = staging_bytes / (types.input_bytes + types.output_bytes);
     types.staged_tile_items = items >= 256 ? items / 256 * 256 : items / 32 * 32;
   }
@@ -64,7 +64,8 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
         packet_bytes > access_width(packet_bytes);
   }
   // Such outputs go direct only within L2, where many threads with narrow stores do best.
-  types.packet_items = types.split_stores ? types.staged_packet_items : types.packet_items;
+  types.packet_items =
+      types.split_stores && !itemwise ? types.staged_packet_items : types.packet_items;
   types.itemwise = itemwise;
   types.has_narrow = narrowest_grain < 4;
   types.packet_items = types.can_stage ? types.packet_items : 1;
@@ -81,6 +82,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
     sizes[k] = Operands::carried_bytes(k);
   }
   flat_types types = describe_types(sizes, Operands::inputs, Operands::total, Operands::itemwise());
+  types.staged_packet_items = smaller(types.staged_packet_items, Operands::itemwise_packet_items());
   types.bitwise = Operands::sizeless_packet_items() > 1;
   if (types.input_bytes + types.output_bytes == 0) {
     types.packet_items = Operands::sizeless_packet_items();

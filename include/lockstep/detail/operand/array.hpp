@@ -2,36 +2,13 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
 #define LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
 
-#include "../device/mover.hpp"
-#include "operand.hpp"
+#include "sieved_array.hpp"
 #include "subscript.hpp"
 
 #include <thrust/type_traits/is_contiguous_iterator.h>
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Narrow elements under a predicate, in a run of items. L2 is slow to write part of a word that it
-/// does not hold. So the threads that meet gaps ask for the tile's lines, 128 at a time.
-template <class T, class Subscript>
-struct choosy_mover : Subscript {
-  bool has_asked = false;
-
-  template <class Spot>
-  LOCKSTEP_DEVICE void expect_gaps(const Spot& spot) {
-    if (!stl::exchange(has_asked, true)) {
-      constexpr int line = 128 / size_of<T>;
-      const auto& tile = this->column.tile;
-      LOCKSTEP_NO_UNROLL
-      for (int item = spot.item % 128 * line; item < tile.items(); item += 128 * line) {
-        ptx::prefetch(this->iterator + tile.first + item);
-      }
-    }
-  }
-};
-
-template <class Site>
-using run_of_items = decltype(stl::declval<Site>().tile.items());
 
 /// With Carried, the elements move as bytes. Otherwise they are used where they lie.
 template <class T, bool Carried>
@@ -53,9 +30,6 @@ struct array_operand {
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
     if constexpr (Carried) {
       return site.carry(data);
-    } else if constexpr (sizeof(T) < 4 && !stl::is_volatile_v<T> && compiles<run_of_items, Site>) {
-      auto plain_mover = site.template subscript<argument>(data);
-      return choosy_mover<T, decltype(plain_mover)>{plain_mover};
     } else {
       return site.template subscript<argument>(data);
     }
@@ -100,7 +74,10 @@ inline constexpr bool is_contiguous<It, true> =
 template <class It, class Use>
 struct kind_of<It, Use, stl::enable_if_t<Use::call == family::flat && is_contiguous<It>>> {
   static LOCKSTEP_HOST_DEVICE auto adopt(const It& it) {
-    return array_for<stl::remove_pointer_t<decltype(detail::unwrap(it))>, Use>{detail::unwrap(it)};
+    using T = stl::remove_pointer_t<decltype(detail::unwrap(it))>;
+    constexpr bool sieved = Use::output && Use::by_reference && sizeof(T) <= 2 &&
+                            travels_as_bytes<T> && !stl::is_const_v<T>;
+    return stl::conditional_t<sieved, sieved_array<T>, array_for<T, Use>>{detail::unwrap(it)};
   }
 };
 

@@ -64,6 +64,10 @@ inline constexpr int addressed_bytes = 0;
 template <class Operand>
 inline constexpr int sharing_items = 1;
 
+/// For a kind that is `itemwise`: how many items it would still take together.
+template <class Operand>
+inline constexpr int items_in_word = 1;
+
 /// Where something lies in the record of a batch's member.
 struct record_field {
   int offset; // in bytes
@@ -184,6 +188,13 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
   }
 
   static LOCKSTEP_HOST_DEVICE constexpr bool itemwise() { return (Operands::itemwise || ...); }
+
+  /// The most items in a packet that every such operand suits.
+  static LOCKSTEP_HOST_DEVICE constexpr int itemwise_packet_items() {
+    int most = 4;
+    ((most = smaller(most, Operands::itemwise ? items_in_word<Operands> : most)), ...);
+    return most;
+  }
 
   /// An iterator's own copy constructor may read memory too.
   static LOCKSTEP_HOST_DEVICE constexpr bool binding_reads() {

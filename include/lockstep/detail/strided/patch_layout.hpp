@@ -41,14 +41,15 @@ public:
     lay_runs(varying & ~run, plan.run_bytes + (roomy ? 15 : 0));
     const int units = plan.item_step != 0 ? plan.run_bytes / size_
                                           : divide_up(plan.run_bytes + (roomy ? 15 : 0), 16);
-    // As few runs for each thread as still read whole lines of memory.
-    const int fewest = plan.item_step != 0 ? divide_up(units, measured.lane_items)
-                                           : smaller(units, measured.min_run_lanes);
+    // A thread has as few runs as still let its warp read whole lines of memory. A sector that two
+    // requests share would be read twice, so a ragged run takes the fewest.
+    const int fewest =
+        smaller(units, plan.ragged ? measured.ragged_run_lanes : measured.min_run_lanes);
     const int lanes =
         larger(fewest, smaller(units, measured.patch_threads / plan.runs.count / 8 * 8));
-    plan.lanes = small_divisor::of(plan.item_step != 0 ? fewest
-                                   : lanes > 16 ? lanes
-                                                : divide_up(units, larger(units / lanes, 1)));
+    plan.lanes = small_divisor::of(plan.item_step != 0 ? divide_up(units, measured.lane_items)
+                                   : units < lanes + 4 ? units
+                                                       : lanes);
     lay_table();
   }
 
@@ -175,7 +176,7 @@ private:
       bytes += axis + 1 == frame_.line_rank ? 16 * ((numbered - 1) >> plan.skew_log2) : 0;
     }
     bytes += 15 + 15 + 4;
-    bytes = round_up(bytes + (bytes >> plan.spread_log2) * 16, 16);
+    bytes = round_up(bytes + ((plan.start + bytes) >> plan.spread_log2) * 16, 16);
   }
 
   /// Neighbouring threads should lie an odd number of 16-byte units apart.
@@ -192,13 +193,16 @@ private:
   void lay_table() {
     const int packet = frame_.packet_items;
     const bool skews = plan.skew_log2 < 31;
-    bool even = !frame_.sheared || (plan.along.bend_count == 0 && !skews);
+    bool in_rows = !frame_.sheared || (plan.along.bend_count == 0 && !skews); // each packet is
     for (int b = 0; b < plan.along.bend_count; ++b) {
-      even = even && plan.along.bends[b].period.value % packet == 0;
+      in_rows = in_rows && plan.along.bends[b].period.value % packet == 0;
     }
-    even = even && plan.spread_log2 == 31;
-    plan.is_straight = even && plan.along.step.of[patch_staging::local] == wrap(size_);
-    if (even || packet == 1) {
+    const bool straight = plan.along.step.of[patch_staging::local] == wrap(size_);
+    plan.found = plan.spread_log2 < 31 ? patch_staging::spread_out
+                 : in_rows && straight ? patch_staging::straight
+                 : packet == 1 || (in_rows && plan.along.bend_count == 0) ? patch_staging::even
+                                                                          : patch_staging::tabled;
+    if (plan.found < patch_staging::tabled) {
       return;
     }
     // After whole steps of the line's last axis, and whole skews, the offsets repeat.
@@ -211,7 +215,8 @@ private:
     plan.period_bytes = static_cast<int>(
         plan.along.offset_at(patch_staging::local, period) +
         16 * (plan.along.offset_at(patch_staging::number, period) >> plan.skew_log2));
-    plan.table = bytes;
+    plan.table = plan.start + bytes;
+    plan.table_entries = divide_up(plan.period.value, packet) * 2 * packet;
     bytes += round_up(divide_up(plan.period.value, packet) * table_row_entries(packet) * 2, 16);
   }
 

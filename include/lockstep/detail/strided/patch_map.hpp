@@ -20,7 +20,18 @@ inline constexpr int head_shift = 27;
 struct patch_staging {
   enum column : unsigned char { local, number, global, fence };
 
-  int start = -1; // negative if the operand is not staged
+  /// How the items of a packet are found. The first two are not staged.
+  enum way : int {
+    whole,     // in one access
+    constant,  // an input that has one element for each line
+    straight,  // as neighbours, at any alignment
+    even,      // by one step
+    tabled,    // through a table
+    spread_out // the same, and then see `spread_log2`
+  };
+
+  way found = whole;
+  int start = 0;
   /// The bytes from the lowest of the first run to the patch's first item. In global memory too,
   /// unless the run is copied by items.
   int corner = 0;
@@ -45,11 +56,13 @@ struct patch_staging {
   small_axes<4> runs;
   small_axes<2> along; // a line's items
 
-  bool is_straight = false; // whether the items of each packet are neighbours
-  /// Where a packet's items are not evenly spaced, a table has the offsets of one period.
-  int table = -1;
+  /// The table has the places of one period of a line.
+  int table = 0;
+  int table_entries = 0;
   small_divisor period;
   int period_bytes = 0;
+
+  LOCKSTEP_HOST_DEVICE bool is_staged() const { return found > constant; }
 
   LOCKSTEP_DEVICE int place_of(uint32_t offset, uint32_t run_number) const {
     return static_cast<int>(offset + (run_number >> skew_log2) * 16);
@@ -137,10 +150,12 @@ struct patch_tile {
   /// Shares among the threads one spot in every `items`, if the operand is worth prefetching.
   template <class Group, class Visit>
   LOCKSTEP_DEVICE void for_each_line(int k, int items, const Group& group, Visit visit) const {
+    if (!map.streams[k]) {
+      return;
+    }
     const int apart = larger(items / V, 1);
     LOCKSTEP_NO_UNROLL
-    for (int at = group.thread * apart; at < packets && map.streams[k];
-         at += group.threads * apart) {
+    for (int at = group.thread * apart; at < packets; at += group.threads * apart) {
       patch_spot<K> spot = packet(at);
       LOCKSTEP_NO_UNROLL
       for (int u = 0; u < map.depth && spot.valid; ++u, spot = beside(spot, 1)) {
@@ -216,8 +231,8 @@ struct patch_map {
   int head_mask;
   bool overlaps; // whether lines go on into the next patch, as far as its first packet
   int line_axis; // the one of `axes` that cuts lines, or -1
-  patch_line whole_line;
-  patch_line last_line;
+  uint32_t last_along_line;
+  patch_line lines_of[2]; // other patches, and the last along that axis
   small_divisor lines;
   int depth;            // of a thread's packets in a line
   offsets<K> even_step; // along a line, or `uneven`
@@ -235,25 +250,23 @@ struct patch_map {
     offsets<K, int64_t> origin{};
     uint32_t lacks = 0;
     uint32_t heads = 0;
-    bool is_first = true;
-    bool is_last = true;
+    uint32_t along_line = 0; // the patch's number along the axis that cuts lines
     auto index = static_cast<uint32_t>(block);
     LOCKSTEP_NO_UNROLL
     for (int a = 0; a < rank; ++a) {
       const auto [rest, at] = axes[a].patches.divmod(index);
       index = rest;
-      const bool ends = at + 1 == axes[a].patches.divisor();
-      lacks += ends ? axes[a].last_lacks : 0;
-      is_first = a == line_axis ? at == 0 : is_first;
-      is_last = a == line_axis ? ends : is_last;
+      lacks += at + 1 == axes[a].patches.divisor() ? axes[a].last_lacks : 0;
+      along_line = a == line_axis ? at : along_line;
       heads += at * axes[a].head_step;
       LOCKSTEP_UNROLL
       for (int k = 0; k < K; ++k) {
         origin.of[k] += at * axes[a].step.of[k];
       }
     }
-    const patch_line line = is_last ? last_line : whole_line;
-    const bool has_heads = is_first || !overlaps;
+    const bool is_last = along_line == last_along_line;
+    const patch_line line = lines_of[is_last ? 1 : 0];
+    const bool has_heads = along_line == 0 || !overlaps;
     const bool has_tails = is_last || !overlaps;
     return {*this,
             origin,

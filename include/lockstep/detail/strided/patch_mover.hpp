@@ -4,7 +4,6 @@
 #define LOCKSTEP_DETAIL_STRIDED_PATCH_MOVER_HPP
 
 #include "../device/mover.hpp"
-
 #include "patch_copy.hpp"
 
 LOCKSTEP_BEGIN
@@ -26,8 +25,9 @@ struct patch_mover : packing_mover<T> {
   int corner; // where the patch's first item lies in it
 
   LOCKSTEP_DEVICE patch_mover(T* origin, const patch_tile<K, Width>& patch, char* shared)
-      : data(origin + patch.base(Slot)), tile(patch), area(shared + larger(staging().start, 0)),
-        corner(staging().corner + ((detail::misalignment(data, 16) - staging().corner) & 15)) {}
+      : data(origin + patch.base(Slot)), tile(patch), area(shared),
+        corner(staging().start + staging().corner +
+               ((detail::misalignment(data, 16) - staging().corner) & 15)) {}
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
@@ -38,9 +38,9 @@ struct patch_mover : packing_mover<T> {
   template <class Group>
   LOCKSTEP_DEVICE void arrange([[maybe_unused]] Group& group) const {
     if constexpr (Width > 1) {
-      const int rows = staging().table < 0 ? 0 : (staging().period.value + Width - 1) / Width;
+
       LOCKSTEP_NO_UNROLL
-      for (int k = group.thread; k < rows * 2 * Width; k += group.threads) {
+      for (int k = group.thread; k < staging().table_entries; k += group.threads) {
         const int row = k >> ceil_log2(2 * Width);
         const int column = k & (2 * Width - 1);
         table_row(row)[column] = static_cast<stl::uint16_t>(place_of(row * Width + column));
@@ -67,7 +67,7 @@ struct patch_mover : packing_mover<T> {
     }
     if constexpr (V == 1) {
       items.load_element(0, &element(spot, 0));
-    } else if (tile.is_constant(Slot, spot)) {
+    } else if (is(patch_staging::constant)) {
       items.load_element(0, at(spot.line.of[Slot]));
     } else {
       items.template load<packet<value_type, V>::wide>(in_line(spot));
@@ -77,11 +77,11 @@ struct patch_mover : packing_mover<T> {
   template <int V>
   LOCKSTEP_DEVICE void finish(packet<value_type, V>& items, const patch_spot<K>& spot) const {
     using packed = packet<value_type, V>;
-    if (!is_staged()) {
-      if (V > 1 && tile.is_constant(Slot, spot)) {
-        items.spread_first();
-      }
-    } else if (V > 1 && staging().is_straight) {
+    if (V == 1 ? is_staged() : staging().found >= patch_staging::even) {
+      walk<V>(spot, [&](int j, const char* from) { items.load_element(j, from); });
+    } else if (V > 1 && is(patch_staging::constant)) {
+      items.spread_first();
+    } else if (V > 1 && is(patch_staging::straight)) {
       const char* from = area + (line_of(spot) + place_of(spot.x));
       if (detail::misalignment(from, packed::wide) == 0) {
         items.template load<packed::wide>(from);
@@ -90,8 +90,6 @@ struct patch_mover : packing_mover<T> {
       } else {
         items.template load<packed::narrow>(from);
       }
-    } else {
-      walk<V>(spot, [&](int j, const char* from) { items.load_element(j, from); });
     }
   }
 
@@ -104,7 +102,7 @@ struct patch_mover : packing_mover<T> {
       } else {
         items.template store<packed::wide>(in_line(spot));
       }
-    } else if (packed::narrow < 4 && V > 1 && packed::bytes >= 8 && staging().is_straight) {
+    } else if (packed::narrow < 4 && V > 1 && packed::bytes >= 8 && is(patch_staging::straight)) {
       items.store_in_words(area + (line_of(spot) + place_of(spot.x)));
     } else {
       walk<V>(spot, [&](int j, char* to) { items.store_element(j, to); });
@@ -137,7 +135,8 @@ private:
     return at(spot.line.of[Slot] + static_cast<uint32_t>(spot.x));
   }
   LOCKSTEP_DEVICE const patch_staging& staging() const { return tile.map.staging[Slot]; }
-  LOCKSTEP_DEVICE bool is_staged() const { return staging().start >= 0; }
+  LOCKSTEP_DEVICE bool is(patch_staging::way found) const { return staging().found == found; }
+  LOCKSTEP_DEVICE bool is_staged() const { return staging().is_staged(); }
 
   LOCKSTEP_DEVICE stl::uint16_t* table_row(int row) const {
     return reinterpret_cast<stl::uint16_t*>(area + staging().table) +
@@ -145,8 +144,9 @@ private:
   }
 
   /// Of item x of the first line.
+  template <bool MayBend = true>
   LOCKSTEP_DEVICE int place_of(int x) const {
-    const offsets<2> at = staging().along.locate(x);
+    const offsets<2> at = MayBend ? staging().along.locate(x) : staging().along.unbent(x);
     return corner + staging().place_of(at.of[patch_staging::local], at.of[patch_staging::number]);
   }
 
@@ -157,12 +157,12 @@ private:
   /// Visits each item's place in shared memory.
   template <int V, class Visit>
   LOCKSTEP_DEVICE void walk(const patch_spot<K>& spot, const Visit& visit) const {
-    if (V > 1 && staging().table >= 0) {
+    if (V > 1 && staging().found >= patch_staging::tabled) {
       const divmod_result<int> x = staging().period.divmod(spot.x);
       const stl::uint16_t* places =
           table_row(x.remainder >> ceil_log2(V)) + (x.remainder & (V - 1));
       const int start = line_of(spot) + x.quotient * staging().period_bytes;
-      if (staging().spread_log2 < 31) {
+      if (is(patch_staging::spread_out)) {
         LOCKSTEP_UNROLL
         for (int j = 0; j < V; ++j) {
           visit(j, area + staging().spread(start + places[j]));
@@ -174,7 +174,7 @@ private:
         }
       }
     } else {
-      const int place = line_of(spot) + place_of(spot.x);
+      const int place = line_of(spot) + place_of < V == 1 || !stl::is_const_v < T >> (spot.x);
       char* const first = area + (V == 1 ? staging().spread(place) : place);
       const auto step = static_cast<int>(staging().along.step.of[patch_staging::local]);
       LOCKSTEP_UNROLL

@@ -21,6 +21,7 @@ public:
   grid plan(patch_map<K>& map, int64_t spread) const {
     int worth[size_t{K}];
     int narrowest = 16;
+    int widest = 1;
     int crossing = 0;
     int streaming = 0;
     int gapped = 0;
@@ -30,12 +31,14 @@ public:
       const bool crosses = fit_.items_in_order(k) < measured_.patch_items;
       worth[k] = size * (k < fit_.inputs ? measured_.input_run_worth : 16);
       narrowest = size > 0 ? smaller(narrowest, size) : narrowest;
+      widest = k >= fit_.inputs ? larger(widest, size) : widest;
       crossing += crosses ? size : 0;
       streaming += k < fit_.inputs && fit_.streams(k) ? size : 0;
       gapped += k >= fit_.inputs && fit_.splits_sectors(k) ? 2 * size : 0;
       fetches = fetches || (k < fit_.inputs && crosses);
     }
-    int area = smaller(measured_.patch_items, measured_.patch_bytes / larger(crossing, narrowest));
+    int area = smaller(measured_.patch_items, measured_.patch_bytes / larger(crossing, widest));
+    area /= space_.count / area < measured_.ample_patches ? 2 : 1;
     area = smaller(area, measured_.prefetched_patch_bytes /
                              larger((fetches ? 0 : streaming) + gapped, 1));
     while (area > 2 * measured_.min_patch_items && space_.count / area < spread) {
@@ -44,7 +47,8 @@ public:
     for (;;) {
       map = patch_map<K>{};
       const bool is_smallest = area <= measured_.min_patch_items;
-      patch_frame<K> frame{space_, {space_, worth, area, narrowest}, packet_};
+      patch_frame<K> frame{
+          space_, {space_, worth, area, larger(measured_.cut_bytes / narrowest, 1)}, packet_};
       form_lines(map, frame);
       if (frame.sheared && !is_smallest) {
         overlap_patches(map, frame);
@@ -149,7 +153,9 @@ private:
     line.items = items;
     line.packets = has_packets ? owned / packet_ : 0;
     const int parts = packet_ == 16 ? larger(line.packets / (depth_ * measured_.line_lanes), 1) : 1;
-    line.lanes = small_divisor::of(divide_up(line.packets, depth_ * parts));
+    line.lanes = small_divisor::of(
+        round_up(divide_up(line.packets, depth_ * parts),
+                 line.packets >= 4 * measured_.lane_grain ? measured_.lane_grain : 1));
     line.slots = parts * line.lanes.value;
     // A head and a tail together are whole packets longer than this.
     const int rest = items % packet_;
@@ -162,9 +168,10 @@ private:
     const int last = frame.line_rank - 1;
     const int inner = frame.line_items / frame.shape.extents[last];
     const int last_items = frame.line_items - inner * frame.shape.lack(last);
-    map.whole_line =
+    map.lines_of[0] =
         line_of(frame.line_items, inner * frame.shape.step(last), map.head_mask, has_packets);
-    map.last_line = line_of(last_items, last_items, map.head_mask, has_packets);
+    map.last_along_line = wrap(frame.shape.patches_along(last) - 1);
+    map.lines_of[1] = line_of(last_items, last_items, map.head_mask, has_packets);
   }
 
   [[nodiscard]] int64_t first_element(int k) const {
@@ -205,6 +212,8 @@ private:
     int used = 0;
     for (int k = 0; k < K; ++k) {
 
+      map.staging[k].found = map.even_step.of[k] == 0 && k < fit_.inputs ? patch_staging::constant
+                                                                         : patch_staging::whole;
       if (wants_staging(map, frame, k)) {
         const patch_layout<K> layout(frame, k, operands_[k], k < fit_.inputs, used, measured_);
         if (used + layout.bytes <= patch_staging_bytes) {
@@ -218,7 +227,7 @@ private:
     }
     // Beside a staged input, a prefetch would only delay its copy.
     for (int k = 0; k < K; ++k) {
-      map.streams[k] = k < fit_.inputs ? !fetches && map.staging[k].start < 0 && fit_.streams(k)
+      map.streams[k] = k < fit_.inputs ? !fetches && !map.staging[k].is_staged() && fit_.streams(k)
                                        : fit_.splits_sectors(k);
     }
     return wanted;
@@ -233,7 +242,7 @@ private:
   void count_lines(patch_map<K>& map, const patch_frame<K>& frame,
                    const int (*local_steps)[max_rank]) const {
     int guide = 0;
-    while (guide < K - 1 && map.staging[guide].start < 0) {
+    while (guide < K - 1 && !map.staging[guide].is_staged()) {
       ++guide;
     }
     for (unsigned axes = frame.shape.long_axes() & ~0U << frame.line_rank; axes != 0;) {

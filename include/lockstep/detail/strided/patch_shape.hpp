@@ -20,7 +20,7 @@ public:
 
   /// Doubles the shortest run of any operand, until the patch has about `most_items`. `worth` has
   /// what an item of a run counts for in each operand, or 0 if its runs do not matter.
-  patch_shape(const box<K>& space, const int* worth, int most_items, int element_bytes)
+  patch_shape(const box<K>& space, const int* worth, int most_items, int aligned_items)
       : space_(space) {
     for (int& extent : extents) {
       extent = 1;
@@ -35,7 +35,7 @@ public:
     }
     int longest = 0;
     for (int axis = 0; axis < space.rank; ++axis) {
-      even_out(axis, element_bytes);
+      even_out(axis, aligned_items);
       longest = extents[axis] > 1 &&
                         (extents[longest] == 1 || patches_along(axis) > patches_along(longest))
                     ? axis
@@ -118,13 +118,13 @@ private:
   }
 
   /// Patches of about equal size, cut where the next one is aligned like the first.
-  void even_out(int axis, int element_bytes) {
+  void even_out(int axis, int aligned_items) {
     const int64_t even = divide_up(space_.extents[axis], patches_along(axis));
     int64_t finest = largest_count;
     for (const int64_t* strides : space_.strides) {
       finest = strides[axis] != 0 ? smaller(finest, strides[axis] & -strides[axis]) : finest;
     }
-    const int64_t grain = larger<int64_t>(16 / element_bytes / finest, 1);
+    const int64_t grain = larger<int64_t>(aligned_items / finest, 1);
     resize(axis, smaller<int64_t>(round_up(even, grain), extents[axis]));
   }
 

@@ -43,9 +43,14 @@ struct small_axes {
   offsets<C> step{};
   bend bends[max_small_axes - 1] = {};
 
-  LOCKSTEP_DEVICE offsets<C> locate(int index) const {
+  LOCKSTEP_DEVICE offsets<C> unbent(int index) const {
     offsets<C> at{};
     advance(at, step, index);
+    return at;
+  }
+
+  LOCKSTEP_DEVICE offsets<C> locate(int index) const {
+    offsets<C> at = unbent(index);
     LOCKSTEP_NO_UNROLL
     for (int b = 0; b < bend_count; ++b) {
       advance(at, bends[b].jump, bends[b].period.quotient(index));

@@ -1,0 +1,77 @@
+// An output array of narrow elements, under the predicate of a flat call.
+#ifndef LOCKSTEP_DETAIL_OPERAND_SIEVED_ARRAY_HPP
+#define LOCKSTEP_DETAIL_OPERAND_SIEVED_ARRAY_HPP
+
+#include "../device/mover.hpp"
+#include "operand.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Stores a word at once if all its items are chosen.
+template <class T>
+struct sieved_mover : packing_mover<T> {
+  T* data; // of the tile
+  int items;
+  bool has_prefetched = false;
+
+  static constexpr bool stores_some = true;
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void store_some(const packet<T, V>& results, Spot spot, uint32_t chosen) {
+    constexpr int wide = V == 1 ? packet<T, V>::narrow : packet<T, V>::wide;
+    T* const first = &element(spot, 0);
+    if (chosen == (1U << V) - 1 && (V == 1 || detail::misalignment(first, wide) == 0)) {
+      results.template store<wide>(first);
+    } else if (chosen != 0) {
+      if (chosen != (1U << V) - 1 && !stl::exchange(has_prefetched, true)) {
+        prefetch_share(spot.item / V);
+      }
+      results.template store_chosen<packet<T, V>::narrow>(first, chosen);
+    }
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE T& element(Spot spot, int j) const {
+    return data[spot.item + j];
+  }
+
+private:
+  /// L2 is slow to write part of a word that it does not hold. The threads that meet such words ask
+  /// for the tile's lines.
+  LOCKSTEP_DEVICE void prefetch_share(int thread) const {
+    constexpr int line = 128 / size_of<T>;
+    constexpr int sharers = 128;
+    LOCKSTEP_NO_UNROLL
+    for (int item = thread % sharers * line; item < items; item += sharers * line) {
+      ptx::prefetch(data + item);
+    }
+  }
+};
+
+template <class T>
+struct sieved_array {
+  static constexpr int carried_bytes = 0;
+  static constexpr bool itemwise = true;
+  static constexpr bool binding_reads = false;
+
+  T* data;
+
+  LOCKSTEP_HOST_DEVICE operand_facts facts() const {
+    return detail::facts_of_memory(reach::elements, data);
+  }
+
+  template <class Site>
+  LOCKSTEP_DEVICE sieved_mover<T> bind(const Site& site) const {
+    return {{}, data + site.base(), site.tile.items()};
+  }
+
+  T* on_host(host_site /*site*/) const { return data; }
+};
+
+template <class T>
+inline constexpr int items_in_word<sieved_array<T>> = 4 / size_of<T>;
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_OPERAND_SIEVED_ARRAY_HPP
