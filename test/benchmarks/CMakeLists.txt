@@ -6,7 +6,7 @@ function(lockstep_add_benchmark source)
   set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu predicates.cu reductions.cu strided_reductions.cu
+foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu corners.cu reductions.cu strided_reductions.cu
                         rows.cu indexed.cu)
   lockstep_add_benchmark(${source})
 endforeach()

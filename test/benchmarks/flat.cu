@@ -107,7 +107,8 @@ struct table {
     for (double& cell : cells) {
       cell = static_cast<double>(bytes) * calls / cell * 1e-9;
     }
-    cells.push_back(over_cub.emplace_back(cells[0] / cells[1]));
+    cells.push_back(
+        over_cub.emplace_back(out.lowest_with_earlier(name, "/ CUB", cells[0] / cells[1])));
     cells.push_back(over_copy.emplace_back(cells[0] / cells[3]));
     out.row(name, cells);
   }
@@ -188,6 +189,11 @@ void run_all(report& out) {
   for_each_heavy_row([&](auto row) { heavy.measure(row, row.name, row.mebi_items << 20, 1); });
   out.at_least("compute-heavy, lowest over CUB", lowest(heavy.over_cub), 0.98);
 
+  table bytes(out, memory, "bytes");
+  bytes.measure(row<mix_bytes, types<u8, u8>, types<u8, u8, u8>>{"", 0, true},
+                "2 -> 3 u8, misaligned", 256 << 20, 1);
+  out.at_least("bytes over copy", bytes.over_copy[0], 0.95);
+
   measure_host_time(out, memory);
   measure_chains(out, memory);
   sweep_counts(out, memory, row<triad, types<float, float>, types<float>>{"triad f32", 0});
@@ -199,5 +205,5 @@ void run_all(report& out) {
 } // namespace
 
 int main(int argc, char** argv) {
-  return bench::run(argc, argv, run_all);
+  return bench::run_beside_cub(argc, argv, run_all);
 }

@@ -1,4 +1,4 @@
-// Flat calls that are not arrays through a light op: many registers, no arrays, a count in memory.
+// Flat calls that are not arrays through a light op: ops with many registers, and iterators.
 #pragma once
 
 #include "flat_workloads.cuh"
@@ -40,43 +40,59 @@ struct is_mapped {
   __device__ bool operator()(std::int64_t i) const { return out[i] == Op{}(in[i]); }
 };
 
-/// Calls `measure(name, bytes, ours, CUB's, verify_run)` for each row. Ours takes a `where`.
-template <class Measure>
-void for_each_corner(arena& memory, int count, Measure measure) {
-  const auto mapping = [&](const char* name, int item_bytes, auto in, auto out, auto op,
-                           auto is_right) {
-    measure(
-        name, std::int64_t{item_bytes} * count,
-        [=](auto where) { check(lockstep::transform(in, out, count, op, where)); },
-        [=] {
-          check(cub::DeviceTransform::Transform(in, out, count,
-                                                cuda::proclaim_copyable_arguments(op), stream()));
-        },
-        [=](const work& contender) {
-          poison(const_cast<std::remove_const_t<std::remove_pointer_t<decltype(is_right.out)>>*>(
-                     is_right.out),
-                 count);
-          contender();
-          verify(name, count, is_right);
-        });
-  };
-  const auto plain = [&](const char* name, int item_bytes, auto in, auto* out, auto op) {
-    mapping(name, item_bytes, in, out, op,
-            is_mapped<decltype(in), std::remove_pointer_t<decltype(out)>, decltype(op)>{in, out});
-  };
+struct seven {
+  __device__ u8 operator()(int /*ignored*/) const { return 7; }
+};
+
+struct corner {
+  std::string name;
+  std::int64_t item_bytes;
+  work ours;
+  work peer;
+  std::function<void(const work&)> verify_run;
+};
+
+inline std::vector<corner> corners(arena& memory, int count) {
   const unsigned* x = random_array<unsigned>(memory, count);
   auto* const y = memory.take<unsigned>(count);
   const thrust::counting_iterator<int> counter(0);
 
-  plain("128 live registers, u32", 8, x, y, many_registers<128>{});
-  plain("256 live registers, u32", 8, x, y, many_registers<256>{});
-  plain("a transform iterator -> i16", 2,
-        thrust::make_transform_iterator(counter, tripled<short>{}), reinterpret_cast<short*>(y),
-        identity{});
-  plain("a counting iterator -> u32", 4, counter, y, tripled<unsigned>{});
-  mapping("u32 -> a transform output iterator", 8, x,
-          thrust::make_transform_output_iterator(y, tripled<unsigned>{}), identity{},
-          is_mapped<const unsigned*, unsigned, tripled<unsigned>>{x, y});
+  std::vector<corner> rows;
+  // `to` stores `meaning(in[i])` in `out[i]`.
+  const auto add_row = [&](const char* name, auto in, auto to, auto op, auto* out, auto meaning) {
+    using Out = std::remove_pointer_t<decltype(out)>;
+    rows.push_back({name, sizeof(Out) * (std::is_pointer_v<decltype(in)> ? 2 : 1),
+                    [=] { check(lockstep::transform(in, to, count, op, stream())); },
+                    [=] {
+                      check(cub::DeviceTransform::Transform(
+                          in, to, count, cuda::proclaim_copyable_arguments(op), stream()));
+                    },
+                    [=](const work& contender) {
+                      poison(out, count);
+                      contender();
+                      verify(name, count, is_mapped<decltype(in), Out, decltype(meaning)>{in, out});
+                    }});
+  };
+  const auto add_plain = [&](const char* name, auto in, auto* out, auto op) {
+    add_row(name, in, out, op, out, op);
+  };
+  add_plain("128 live registers, u32", x, y, many_registers<128>{});
+  add_plain("256 live registers, u32", x, y, many_registers<256>{});
+  add_plain("a transform iterator -> i16",
+            thrust::make_transform_iterator(counter, tripled<short>{}), reinterpret_cast<short*>(y),
+            identity{});
+  add_plain("a counting iterator -> u32", counter, y, tripled<unsigned>{});
+  add_row("u32 -> a transform output iterator", x,
+          thrust::make_transform_output_iterator(y, tripled<unsigned>{}), identity{}, y,
+          tripled<unsigned>{});
+
+  auto* const bytes = reinterpret_cast<u8*>(y);
+  add_plain("fill, u8", counter, bytes, seven{});
+  rows.back().ours = [=] { check(lockstep::fill(bytes, count, u8{7}, stream())); };
+#if CUB_VERSION >= 300100
+  rows.back().peer = [=] { check(cub::DeviceTransform::Fill(bytes, count, u8{7}, stream())); };
+#endif
+  return rows;
 }
 
 } // namespace bench

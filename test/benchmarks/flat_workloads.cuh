@@ -65,6 +65,12 @@ struct adam {
   }
 };
 
+struct mix_bytes {
+  __device__ tuple<u8, u8, u8> operator()(u8 a, u8 b) const {
+    return {static_cast<u8>(a + b), static_cast<u8>(a - b), static_cast<u8>(a ^ b)};
+  }
+};
+
 struct mix_eight {
   __device__ auto operator()(float a, float b, float c, float d, float e, float f, float g,
                              float h) const {

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <exception>
 #include <fstream>
+#include <map>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -64,12 +66,29 @@ public:
     for (std::size_t k = 0; k < values.size(); ++k) {
       std::printf(" %12.*f", values[k] < 10 ? 3 : values[k] < 200 ? 1 : 0, values[k]);
       if (csv_.is_open()) {
-        csv_ << '"' << title_ << "\",\"" << name << "\",\"" << columns_[k] << "\"," << values[k]
-             << '\n';
+        csv_ << key_of(name, columns_[k]) << ',' << values[k] << '\n';
       }
     }
     std::printf("\n");
     std::fflush(stdout);
+  }
+
+  /// Reads the CSV file of another run.
+  void read_earlier(const char* path) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+      const std::size_t comma = line.rfind(',');
+      earlier_[line.substr(0, comma)] = std::stod(line.substr(comma + 1));
+    }
+    if (earlier_.empty()) {
+      throw std::runtime_error(std::string("no figures in ") + path);
+    }
+  }
+
+  /// The lower of `value` and that run's figure in this section, if one was read.
+  [[nodiscard]] double lowest_with_earlier(const std::string& name, const std::string& column,
+                                           double value) const {
+    return earlier_.empty() ? value : std::min(value, earlier_.at(key_of(name, column)));
   }
 
   void at_least(const std::string& name, double value, double bar) {
@@ -83,6 +102,10 @@ public:
   [[nodiscard]] int exit_code() const { return missed_ ? 2 : 0; }
 
 private:
+  [[nodiscard]] std::string key_of(const std::string& name, const std::string& column) const {
+    return '"' + title_ + "\",\"" + name + "\",\"" + column + '"';
+  }
+
   void verdict(const std::string& name, double value, const char* relation, double bar, bool met) {
     std::printf("bar %s: %s: %.3f (%s %.2f)\n", met ? "met" : "MISSED", name.c_str(), value,
                 relation, bar);
@@ -90,6 +113,7 @@ private:
   }
 
   std::ofstream csv_;
+  std::map<std::string, double> earlier_;
   std::string title_;
   std::vector<std::string> columns_;
   bool missed_ = false;
@@ -106,6 +130,18 @@ int run(int argc, char** argv, Body body) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;
   }
+}
+
+/// The same for one that has CUB for its peer, whose speed varies with its version. A second
+/// argument is the CSV file of a build with another CCCL. Each ratio is then the lower of the two.
+template <class Body>
+int run_beside_cub(int argc, char** argv, Body body) {
+  return run(argc, argv, [&](report& out) {
+    if (argc > 2) {
+      out.read_earlier(argv[2]);
+    }
+    body(out);
+  });
 }
 
 } // namespace bench

@@ -162,6 +162,38 @@ BACKEND_TEST("transform_if leaves the other items alone, and hides them from the
   require_holds(rest, tabulate<u8>(n, [](int i) { return i % 3 == 0 ? 77 : i % (i % 3); }));
 }
 
+template <class Backend, class In>
+void sieve_narrow_elements() {
+  random dice(sizeof(In));
+  for (int trial = 0; trial < 40; ++trial) {
+    const int count =
+        dice.pick({dice.between(0, 99), dice.between(0, 200'000),
+                   std::is_base_of_v<host_memory, Backend> ? 70'001 : 30'000'001 * (trial / 36)});
+    const int stretch = dice.pick({1, 3, 1000}); // of equal choices
+    CAPTURE(trial, count, stretch);
+    mirrored<Backend, In> in(tabulate<In>(count, [&](int i) { return absorb(trial, i / stretch); }),
+                             dice.between(0, 5));
+    mirrored<Backend, u8> bytes(iota<u8>(count), dice.between(0, 5));
+    mirrored<Backend, In> same(iota<In>(count), dice.between(0, 1));
+    const mix<u8, In> op;
+    require_ok(lockstep::transform_if(in.memory.data(),
+                                      tuple{bytes.memory.data(), same.memory.data()}, count, most{},
+                                      op, Backend::where()));
+    for (size_t i = 0; i < in.values.size(); ++i) {
+      if (most{}(in.values[i])) {
+        cuda::std::tie(bytes.values[i], same.values[i]) = op(in.values[i]);
+      }
+    }
+    require_holds(bytes.memory, bytes.values);
+    require_holds(same.memory, same.values);
+  }
+}
+
+BACKEND_TEST("transform_if on narrow elements, at any alignment", "[flat]") {
+  sieve_narrow_elements<TestType, u8>();
+  sieve_narrow_elements<TestType, u16>();
+}
+
 BACKEND_TEST("a count in memory, with more tiles than blocks", "[flat]") {
   const int most = std::is_base_of_v<host_memory, TestType> ? 90'001 : 9'000'001;
   random dice(4);

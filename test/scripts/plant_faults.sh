@@ -31,7 +31,11 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "tail off by one" flat/layouts.cpp flat/map.hpp '(count - body_end)' '(count - body_end - 1)' &
   plant "wrong vector width" flat/layouts.cpp flat/plan.hpp 'int widest = 16' 'int widest = 8' &
   plant "32-bit offset" huge.cu flat/map.hpp 'int64_t{first_tile + block * direction}' '(first_tile + block * direction)' &
-  plant "box never cut" huge.cu strided/box.hpp 'if (axis < 0)' 'if (axis < 99)' &
+  plant "box never cut" huge.cu strided/stages.hpp 'space.count <= uncut_items_' 'space.count > 0' &
+  plant "later tiles skipped" flat/operands.cpp flat/map.hpp 'next < body_tiles + 2' 'next < body_tiles' &
+  plant "fence ignored" strided/layouts.cpp strided/patch_map.hpp '& map.beyond) == 0' '& map.beyond) != 1' &
+  plant "table cut short" strided/layouts.cpp strided/patch_mover.hpp 'k < staging().table_entries' 'k + 2 * Width < staging().table_entries' &
+  plant "first digit not short" divider/exact.cpp divide/floating.hpp 'reciprocal - 1U' 'reciprocal' &
   plant "wrong magic rounding" divider/exact.cpp divide/magic.hpp 'error_up <= (work{1} << s)' 'error_up <= (work{2} << s)' &
   plant "reciprocal rounded down" divider/exact.cpp divide/magic.hpp 'fraction)) + 1U' 'fraction)) + 0U' &
   plant "missing barrier" flat/layouts.cpp device/schedule.hpp 'group.sync();' '' &

@@ -44,6 +44,11 @@ inline constexpr int short_table_words = 480;
 inline constexpr int min_threaded_items = 1 << 15;
 /// A threaded call is cut into this many ranges.
 inline constexpr int host_ranges = 1024;
+/// Items in a tile of the CPU whose operands disagree on the fastest axis. It stays in the first
+/// cache.
+inline constexpr int host_crossed_tile_items = 1024;
+/// Threads share tiles of about this many items or more, which pay for finding the tile.
+inline constexpr int host_least_tile_items = 512;
 /// Packets in a row from which most warps agree that theirs lie amid it.
 inline constexpr int long_row_packets = 32;
 /// A box whose offsets do not fit 32 bits is cut in two only if it has more items than this.
@@ -135,8 +140,11 @@ struct tuning {
   /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a
   /// nanosecond even if it has no items.
   int counted_blocks = 40;
-  /// The most in a tile of a call in L2 that only stores.
+  /// A call in L2 that only stores: its largest tile, and its tile up to so many bytes for each
+  /// multiprocessor.
   int storing_tile_bytes = 32 * 1024;
+  int brief_storing_tile_bytes = 4 * 1024;
+  int brief_storing_bytes = 22 * 1024;
   /// A kernel with more registers gets small blocks, which leave fewer of them unused.
   int heavy_registers = 128;
 
@@ -157,35 +165,36 @@ struct tuning {
   int sparse_packets = 4;
   /// The least of a long taken row that is worked before the next row.
   int panel_bytes = 4096;
-  /// A patch holds at most this many items, and bytes of its widest operand. Half the bytes if
-  /// nothing is staged.
-  int patch_items = 32 * 1024;
+
+  /// A patch holds at most this much of the operands that cross it, or of its
+  /// widest output. With fewer, a block's set-up weighs more; with more, so does the last wave.
+
   int patch_bytes = 32 * 1024;
-  /// Two axes with fewer items than this get linear tiles.
+  /// The bytes that it prefetches. With more, they leave L2 before they are used.
+  int prefetched_patch_bytes = 32 * 1024;
+  /// A box with fewer items gets linear tiles.
   int min_patch_items = 512;
-  int patch_threads = 256;
+  /// So does one whose operands all agree on an order for this long.
   int linear_run_bytes = 64;
+  /// Misaligned output rows of words are sheared from this length on.
+  int min_sheared_row_packets = 8;
+  /// What an input's run counts for, beside 16 for an output's. Short stores cost more.
   int input_run_worth = 24;
+  /// A line goes on along the next axis until it has this many packets, or more if it has singles.
   int even_line_packets = 16;
   int odd_line_packets = 64;
-  int min_run_items = 8;
-  int lane_items = 8;
-  int lane_grain = 2;
-  int ample_patches = 0;
-  int cut_bytes = 16;
-  int ragged_run_lanes = 32;
-  int min_run_bytes = 48;
-  int sector_patches = 12;
+  /// Neighbours in one line, where packets have 16 items.
+  int line_lanes = 8;
+  /// Sheared patches overlap if a line has this many, and by at most a part in `overlap_ratio`.
+  /// With `sector_patches`, they meet at whole sectors.
   int min_overlapping_patches = 4;
   int overlap_ratio = 3;
-  int line_lanes = 8;
-
-  int min_run_lanes = 8;
-
-  int prefetched_patch_bytes = 32 * 1024;
-  int wide_rows = 8;
-
-  int patch_order = 2;
+  int sector_patches = 12;
+  /// A run of this length is cut short, rather than have threads crowd its banks.
+  int min_run_bytes = 48;
+  /// A shorter one is copied by items, so many for each thread.
+  int min_run_items = 8;
+  int lane_items = 8;
 
   /// Larger than a flat tile, to pay for finding the member.
   int batch_tile_bytes = 16 * 1024;

@@ -121,6 +121,19 @@ LOCKSTEP_DEVICE bool advance([[maybe_unused]] const Map& map, [[maybe_unused]] i
   }
 }
 
+template <class Policy>
+using leaves_release_to_map = stl::enable_if_t<Policy::asks_map>;
+
+/// Whether the next kernel is released only after this thread's work.
+template <class Policy, class Map>
+LOCKSTEP_DEVICE bool is_late([[maybe_unused]] const Map& map) {
+  if constexpr (compiles<leaves_release_to_map, Policy>) {
+    return Policy::releases_late || map.releases_late;
+  } else {
+    return Policy::releases_late;
+  }
+}
+
 /// The schedule of a call without reductions. The others are in the folder `reduce`.
 struct one_tile {
   template <class Policy, class Group, class Map, class Operands, class Op>
@@ -131,7 +144,7 @@ struct one_tile {
     // their speed.
     const auto join_stream = [&] {
       group.wait_for_producer();
-      if constexpr (!Policy::releases_late) {
+      if (!detail::is_late<Policy>(map)) {
         group.release_dependents();
       }
     };
@@ -163,7 +176,7 @@ struct one_tile {
         detail::work_tile<Policy>(group, tile, work, op, before_loads);
       }
     } while (detail::advance(map, index));
-    if constexpr (Policy::releases_late) {
+    if (detail::is_late<Policy>(map)) {
       group.release_dependents();
     }
   }

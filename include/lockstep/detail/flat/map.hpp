@@ -85,6 +85,8 @@ struct flat_tiles {
   /// for itself and those that have.
   int prefetching_tiles = 0;
   int prefetch_mask = 0;
+  /// For a call without input arrays: see `releases_late` in tuning.hpp.
+  bool releases_late = false;
 };
 
 template <class Count>

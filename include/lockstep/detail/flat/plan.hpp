@@ -103,8 +103,14 @@ struct block_rules {
     return {granted(measured.min_block_threads), measured.bitwise_packets * types.packet_items};
   }
 
-  /// With no loads to wait for, a call in L2 is bound by starting its blocks. All start at once.
+  /// With no loads to wait for, a call in L2 is bound by starting its blocks. A small one gets
+  /// light
+  /// blocks, and a larger one so few that all start at once.
   LOCKSTEP_HOST_DEVICE block_size storing() const {
+    if (count * types.output_bytes <=
+        int64_t{measured.brief_storing_bytes} * device.multiprocessors) {
+      return filling(granted(measured.min_block_threads), measured.brief_storing_tile_bytes);
+    }
     const block_size most = filling(granted(measured.block_threads), measured.storing_tile_bytes);
     const int64_t packets = divide_up(count, spread(most.threads) * types.packet_items);
     return {most.threads, static_cast<int>(smaller<int64_t>(most.items_per_thread,
@@ -258,6 +264,8 @@ LOCKSTEP_HOST_DEVICE status plan_flat(grid& dims, flat_map<Count>& map, route pa
   }
 
   map.tile_items = items;
+  map.releases_late =
+      types.input_bytes == 0 && int64_t{items} * types.output_bytes >= measured.cached_tile_bytes;
   dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
                             items_to_line(outputs, output_count)),
           threads};

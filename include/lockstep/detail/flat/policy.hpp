@@ -36,6 +36,8 @@ struct run_policy {
   static constexpr bool releases_late =
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
+  /// Whether the map may ask for that too.
+  static constexpr bool asks_map = Path == route::direct && types.input_bytes == 0;
   static constexpr residency resident{Operands::reduces ? roomy_block_threads : 0};
   static constexpr bool uses_bulk_copy = stages;
 

@@ -8,11 +8,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Items in a tile whose operands disagree on the fastest axis. Its lines stay in the first cache.
-inline constexpr int host_crossed_tile_items = 1024;
-/// Threads share tiles of about this many items or more, which pay for finding the tile.
-inline constexpr int host_least_tile_items = 512;
-
 /// The offsets of one item of a box.
 template <int K>
 struct corner {

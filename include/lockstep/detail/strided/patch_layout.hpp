@@ -41,12 +41,9 @@ public:
     lay_runs(varying & ~run, plan.run_bytes + (roomy ? 15 : 0));
     const int units = plan.item_step != 0 ? plan.run_bytes / size_
                                           : divide_up(plan.run_bytes + (roomy ? 15 : 0), 16);
-    // A thread has as few runs as still let its warp read whole lines of memory. A sector that two
-    // requests share would be read twice, so a ragged run takes the fewest.
-    const int fewest =
-        smaller(units, plan.ragged ? measured.ragged_run_lanes : measured.min_run_lanes);
-    const int lanes =
-        larger(fewest, smaller(units, measured.patch_threads / plan.runs.count / 8 * 8));
+    // A warp reads a run in as few requests as it can: L2 is the limit of most patches. Within
+    // that, a thread has as few runs to find as it can.
+    const int lanes = larger(32, measured.block_threads / plan.runs.count / 32 * 32);
     plan.lanes = small_divisor::of(plan.item_step != 0 ? divide_up(units, measured.lane_items)
                                    : units < lanes + 4 ? units
                                                        : lanes);

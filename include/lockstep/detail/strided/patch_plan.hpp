@@ -21,34 +21,14 @@ public:
   grid plan(patch_map<K>& map, int64_t spread) const {
     int worth[size_t{K}];
     int narrowest = 16;
-    int widest = 1;
-    int crossing = 0;
-    int streaming = 0;
-    int gapped = 0;
-    bool fetches = false;
     for (int k = 0; k < K; ++k) {
-      const int size = operands_[k].carried ? operands_[k].size : 0;
-      const bool crosses = fit_.items_in_order(k) < measured_.patch_items;
-      worth[k] = size * (k < fit_.inputs ? measured_.input_run_worth : 16);
-      narrowest = size > 0 ? smaller(narrowest, size) : narrowest;
-      widest = k >= fit_.inputs ? larger(widest, size) : widest;
-      crossing += crosses ? size : 0;
-      streaming += k < fit_.inputs && fit_.streams(k) ? size : 0;
-      gapped += k >= fit_.inputs && fit_.splits_sectors(k) ? 2 * size : 0;
-      fetches = fetches || (k < fit_.inputs && crosses);
+      worth[k] = size_of_carried(k) * (k < fit_.inputs ? measured_.input_run_worth : 16);
+      narrowest = worth[k] > 0 ? smaller(narrowest, size_of_carried(k)) : narrowest;
     }
-    int area = smaller(measured_.patch_items, measured_.patch_bytes / larger(crossing, widest));
-    area /= space_.count / area < measured_.ample_patches ? 2 : 1;
-    area = smaller(area, measured_.prefetched_patch_bytes /
-                             larger((fetches ? 0 : streaming) + gapped, 1));
-    while (area > 2 * measured_.min_patch_items && space_.count / area < spread) {
-      area /= 2;
-    }
-    for (;;) {
+    for (int area = wanted_items(spread);;) {
       map = patch_map<K>{};
       const bool is_smallest = area <= measured_.min_patch_items;
-      patch_frame<K> frame{
-          space_, {space_, worth, area, larger(measured_.cut_bytes / narrowest, 1)}, packet_};
+      patch_frame<K> frame{space_, {space_, worth, area, 128 / narrowest}, packet_};
       form_lines(map, frame);
       if (frame.sheared && !is_smallest) {
         overlap_patches(map, frame);
@@ -56,22 +36,50 @@ public:
       set_fence(map, frame);
       int local_steps[size_t{K}][max_rank] = {};
       const int bytes = stage_operands(map, frame, local_steps);
-      const bool fits = bytes <= patch_staging_bytes;
+      const bool fits = bytes <= patch_staging_bytes && map.beyond >> head_shift == 0;
       if (fits || is_smallest) {
         measure_lines(map, frame, fits);
         count_lines(map, frame, local_steps);
-        map.depth = depth_;
-        map.lines = small_divisor::of(map.across.count);
-        return {count_patches(map, frame), measured_.patch_threads};
+        return {count_patches(map, frame), measured_.block_threads};
       }
-      area = smaller(area - area / 16, static_cast<int>(int64_t{frame.shape.items} *
-                                                        (patch_staging_bytes - 1024) / bytes));
-      area = larger(area, 1);
+      const int64_t room =
+          int64_t{frame.shape.items} * (patch_staging_bytes - 1024) / larger(bytes, 1);
+      area = static_cast<int>(smaller<int64_t>(area - area / 16, room + 1));
     }
   }
 
 private:
   static uint32_t wrap(int64_t offset) { return static_cast<uint32_t>(offset); }
+
+  [[nodiscard]] int size_of_carried(int k) const {
+    return operands_[k].carried ? operands_[k].size : 0;
+  }
+
+  [[nodiscard]] int wanted_items(int64_t spread) const {
+    // In bytes of an item.
+    int crossing[2] = {}; // inputs and outputs
+    int widest_output = 1;
+    int streaming = 0;
+    int gapped = 0;
+    for (int k = 0; k < K; ++k) {
+      const int size = size_of_carried(k);
+      crossing[k < fit_.inputs ? 0 : 1] +=
+          fit_.items_in_order(k) < measured_.patch_bytes / larger(size, 1) ? size : 0;
+      if (k < fit_.inputs) {
+        streaming += fit_.streams(k) ? size : 0;
+      } else {
+        widest_output = larger(widest_output, size);
+        gapped += fit_.splits_sectors(k) ? 2 * size : 0;
+      }
+    }
+    const int prefetched = larger((crossing[0] > 0 ? 0 : streaming) + gapped, 1);
+    int items = smaller(measured_.patch_bytes / larger(crossing[0] + crossing[1], widest_output),
+                        measured_.prefetched_patch_bytes / prefetched);
+    while (items > 2 * measured_.min_patch_items && space_.count / items < spread) {
+      items /= 2;
+    }
+    return larger(items, 1);
+  }
 
   void set_fence(patch_map<K>& map, patch_frame<K>& frame) const {
     uint32_t lowest = 1;
@@ -153,9 +161,9 @@ private:
     line.items = items;
     line.packets = has_packets ? owned / packet_ : 0;
     const int parts = packet_ == 16 ? larger(line.packets / (depth_ * measured_.line_lanes), 1) : 1;
+    // An odd number would have two stores share a sector.
     line.lanes = small_divisor::of(
-        round_up(divide_up(line.packets, depth_ * parts),
-                 line.packets >= 4 * measured_.lane_grain ? measured_.lane_grain : 1));
+        round_up(divide_up(line.packets, depth_ * parts), line.packets >= 16 ? 2 : 1));
     line.slots = parts * line.lanes.value;
     // A head and a tail together are whole packets longer than this.
     const int rest = items % packet_;
@@ -211,7 +219,6 @@ private:
     bool fetches = false;
     int used = 0;
     for (int k = 0; k < K; ++k) {
-
       map.staging[k].found = map.even_step.of[k] == 0 && k < fit_.inputs ? patch_staging::constant
                                                                          : patch_staging::whole;
       if (wants_staging(map, frame, k)) {
@@ -257,29 +264,19 @@ private:
       steps.of[2 * K] = frame.fence_steps[axis] + head_step(frame, axis, 1);
       map.across.append(frame.shape.extents[axis], steps);
     }
+    map.lines = small_divisor::of(map.across.count);
+    map.depth = depth_;
   }
 
-  /// Patches that share lines of memory run at about the same time, so the axes that cut runs come
-  /// first.
+  /// Patches that share lines of memory should run at about the same time, so the axes that cut
+  /// runs come first.
   int64_t count_patches(patch_map<K>& map, const patch_frame<K>& frame) const {
     int order[max_rank];
-    const auto key = [&](int axis) {
-      return measured_.patch_order == 0       ? 0
-             : frame.shape.extents[axis] == 1 ? largest_count
-             : measured_.patch_order == 1     ? 0
-             : measured_.patch_order == 2     ? frame.shape.patches_along(axis)
-             : measured_.patch_order == 3
-                 ? -axis
-                 : frame.shape.patches_along(axis) /
-                       (axis < frame.line_rank ? measured_.patch_order : 1);
-    };
-    for (int axis = 0; axis < space_.rank; ++axis) {
-      if (!frame.shape.is_whole(axis)) {
-        int at = map.rank++;
-        for (; at > 0 && key(axis) < key(order[at - 1]); --at) {
-          order[at] = order[at - 1];
+    for (const bool cuts_runs : {true, false}) {
+      for (int axis = 0; axis < space_.rank; ++axis) {
+        if (!frame.shape.is_whole(axis) && (frame.shape.extents[axis] > 1) == cuts_runs) {
+          order[map.rank++] = axis;
         }
-        order[at] = axis;
       }
     }
     int64_t patches = 1;
@@ -305,7 +302,6 @@ private:
   const strided_facts* operands_;
   int packet_;
   int depth_; // packets of one line that a thread works together
-
   const tuning& measured_;
   int leader_; // the output that packets are aligned for, or -1
 };

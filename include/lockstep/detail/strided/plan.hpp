@@ -93,23 +93,23 @@ private:
     if (!space_.is_narrow()) {
       return true; // each has an origin of 64 bits
     }
-    if (space_.count < measured_.min_patch_items) {
-      return false;
-    }
+    // A linear packet crosses at most one plane.
+    bool suits = space_.extents[0] * space_.extents[1] < packet_items_;
     for (int k = 0; k < K; ++k) {
-      if (fit().items_in_order(k) * operands_[k].size < measured_.linear_run_bytes &&
-          operands_[k].carried) {
-        return true;
-      }
-      // Only patches can bring misaligned outputs into line.
-      if (k >= inputs_ && operands_[k].carried && packet_items_ > 1 &&
-          !fit().is_whole(k, packet_items_) &&
-          (operands_[k].size < 4 || (space_.strides[k][0] == 1 &&
-                                     space_.extents[0] >= measured_.wide_rows * packet_items_))) {
-        return true;
-      }
+      suits = suits || (operands_[k].carried &&
+                        (fit().items_in_order(k) * operands_[k].size < measured_.linear_run_bytes ||
+                         (k >= inputs_ && wants_shear(k))));
     }
-    return space_.extents[0] * space_.extents[1] < packet_items_;
+    return suits && space_.count >= measured_.min_patch_items;
+  }
+
+  /// Only patches can bring the stores of a misaligned output into line.
+  [[nodiscard]] bool wants_shear(int k) const {
+    const bool has_long_rows =
+        space_.strides[k][0] == 1 &&
+        space_.extents[0] >= measured_.min_sheared_row_packets * packet_items_;
+    return packet_items_ > 1 && !fit().is_whole(k, packet_items_) &&
+           (operands_[k].size < 4 || has_long_rows);
   }
 
   struct block_shape {
@@ -190,7 +190,6 @@ private:
   const strided_facts* operands_;
   int inputs_;
   int packet_items_;
-
   tuning measured_;
   int64_t spread_; // tiles that keep every multiprocessor busy
 };

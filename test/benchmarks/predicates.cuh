@@ -1,10 +1,11 @@
 // Each call with a predicate, beside a copy of all its items.
+#pragma once
+
 #include "harness.cuh"
 
 #include <lockstep/lockstep.cuh>
 
-namespace {
-using namespace bench;
+namespace bench::predicates {
 using std::int64_t;
 
 /// Holds for all random items, or for about half.
@@ -80,17 +81,12 @@ void measure(report& out, const std::string& name, chosen predicate) {
                  seconds[4] / seconds[3]});
 }
 
-void run_all(report& out) {
-  std::printf("%s\n", device_name().c_str());
-  out.section("share of copy", {"flat", "strided", "batched", "prepared"});
+inline void measure_all(report& out) {
+  out.section("predicates, share of copy", {"flat", "strided", "batched", "prepared"});
   measure<float>(out, "f32, all items", {true});
   measure<float>(out, "f32, half at random", {false});
   measure<std::uint8_t>(out, "u8, all items", {true});
   measure<std::uint8_t>(out, "u8, half at random", {false});
 }
 
-} // namespace
-
-int main(int argc, char** argv) {
-  return bench::run(argc, argv, run_all);
-}
+} // namespace bench::predicates
