@@ -127,17 +127,19 @@ public:
 
   void host_time() {
     const view<float> a = tensor<float>(3, 5, 7, 9);
+    const view<float> crossed = tensor<float>(9, 5, 3, 7).permute({2, 1, 3, 0});
     const view<float> b = tensor<float>(5, 1, 9);
     const view<float> c = tensor<float>(3, 5, 7, 9);
     const std::vector<double> seconds = host_seconds_of(
         {[&] { check(lockstep::transform_strided(tuple{a, b}, c, add{}, stream())); },
+         [&] { check(lockstep::transform_strided(tuple{crossed, b}, c, add{}, stream())); },
          [&] {
            check(lockstep::transform(tuple{a.data(), a.data()}, c.data(), 3 * 5 * 7 * 9, add{},
                                      stream()));
          }});
-    out_.section("host time, us", {"strided", "flat"});
-    out_.row("rank 4", {seconds[0] * 1e6, seconds[1] * 1e6});
-    out_.at_most("planning, as a share of a flat call", seconds[0] / seconds[1] - 1, 0.5);
+    out_.section("host time, us", {"strided", "permuted", "flat"});
+    out_.row("rank 4", {seconds[0] * 1e6, seconds[1] * 1e6, seconds[2] * 1e6});
+    out_.at_most("planning, as a share of a flat call", seconds[0] / seconds[2] - 1, 0.5);
   }
 
 private:

@@ -101,6 +101,36 @@ TEST_CASE("eight threads make their first call at the same moment", "[streams]")
   require_holds(data, tabulate<int>(int64_t{8} * n, [](int i) { return 3 * i; }));
 }
 
+/// Holds more values at once than a block of 384 threads has registers for.
+struct hungry {
+  const volatile int* zero;
+
+  __device__ int operator()(int x) const {
+    constexpr int count = 190;
+    int held[count];
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      held[count - 1 - k] = *zero;
+    }
+#pragma unroll
+    for (int k = 0; k < count; ++k) { // NOLINT(modernize-loop-convert): that is not unrolled
+      x = x * (held[k] + 1) + 1;
+    }
+    return x;
+  }
+};
+
+TEST_CASE("an op with many registers gets blocks that can be launched", "[streams]") {
+  const ints zero({0});
+  const ints data(iota(n));
+  for (const int threads : {0, 384}) {
+    require_ok(lockstep::transform(data.data(), data.data(), n,
+                                   lockstep::compact{hungry{zero.data()}},
+                                   lockstep::tuned{nullptr, threads}));
+  }
+  require_holds(data, iota(n, 2 * 190));
+}
+
 TEST_CASE("the caller's pending error is left alone", "[streams][provokes errors]") {
   const ints data(iota(n));
   REQUIRE(cudaSetDevice(12345) == cudaErrorInvalidDevice);

@@ -78,15 +78,6 @@ LOCKSTEP_HOST_DEVICE bool start_alike(const operand_facts& a, const operand_fact
          (a.bits == 0 || a.start == b.start);
 }
 
-/// Whether several items may reach one element in any order.
-LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& /*operand*/) {
-  return false;
-}
-
-inline bool is_scattered(const strided_facts& operand) {
-  return operand.picks == reach::taken || operand.adds;
-}
-
 enum class verdict : unsigned char { no, yes, undecided };
 
 /// The aliasing rule: an output may be exactly an input, and shares no bit with any other operand.

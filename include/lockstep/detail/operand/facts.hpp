@@ -69,6 +69,15 @@ LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
   return operand.size > 0 && operand.picks != reach::none;
 }
 
+/// Whether several items may reach one element in any order.
+LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& /*operand*/) {
+  return false;
+}
+
+inline bool is_scattered(const strided_facts& operand) {
+  return operand.picks == reach::taken || operand.adds;
+}
+
 /// How many of `count` facts are those of inputs and outputs.
 inline int slots_among(const strided_facts* operands, int count) {
   while (operands[count - 1].picks == reach::indices) {

@@ -18,6 +18,8 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <bool Compact, class Operands, class Op>
 struct strided_job {
   static constexpr int K = Operands::column_count;
+  /// Only patches and compact maps have offsets of 64 bits.
+  static constexpr bool needs_narrow = Operands::reduces_each || K > max_patch_columns;
   const Operands& operands;
   const strided_facts* facts;
   const device_facts& device;
@@ -36,11 +38,11 @@ struct strided_job {
     if constexpr (is_host<Executor>) {
       detail::run_box_on_host(space, operands, op);
     } else {
-      box_stages<K>(space).for_each(space, {}, {},
-                                    [&](const box<K>& part, stage /*whole*/, stage /*each*/) {
-                                      result = launch(executor, part);
-                                      return result.ok();
-                                    });
+      box_stages<K>(space, needs_narrow)
+          .for_each(space, {}, {}, [&](const box<K>& part, stage /*whole*/, stage /*each*/) {
+            result = launch(executor, part);
+            return result.ok();
+          });
     }
     return result;
   }
@@ -65,7 +67,7 @@ struct strided_job {
         return launcher.write_identities(placed);
       }
       launcher.hollow = hollow;
-      const box_stages<K> stages(space, Operands::reduces_each, kept, launcher.carry_capacity());
+      const box_stages<K> stages(space, needs_narrow, kept, launcher.carry_capacity());
       status result =
           stages.is_one(space) || hollow ? status{} : launcher.reserve(stages.splits_totals());
       if (result.ok()) {

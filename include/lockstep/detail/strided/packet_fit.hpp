@@ -55,14 +55,14 @@ struct packet_fit {
   }
 
   [[nodiscard]] bool has_addressed() const {
-    return any([](int /*k*/, const strided_facts& operand) { return is_addressed(operand); });
+    return any([](int /*k*/, const strided_facts& operand) { return is_scattered(operand); });
   }
 
   /// Whether the packets of some taken or added tensor would move item by item.
   [[nodiscard]] bool scatters(int items) const {
     return any([&](int k, const strided_facts& operand) {
       return operand.picks == reach::indices ? space.strides[k][0] != 0
-                                             : is_addressed(operand) && !is_one_access(k, items);
+                                             : is_scattered(operand) && !is_one_access(k, items);
     });
   }
 
@@ -129,10 +129,6 @@ struct packet_fit {
   }
 
 private:
-  static bool is_addressed(const strided_facts& operand) {
-    return operand.picks == reach::taken || operand.adds;
-  }
-
   template <class Test>
   [[nodiscard]] bool any(const Test& test) const {
     for (int k = 0; k < K; ++k) {

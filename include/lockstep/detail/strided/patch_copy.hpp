@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_STRIDED_PATCH_COPY_HPP
 
 #include "../device/packet.hpp"
-#include "patch_map.hpp"
+#include "patch_staging.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

@@ -162,11 +162,11 @@ private:
         }
         number_step = in_line ? stl::exchange(numbered, numbered * extent(axis)) : 0;
         bytes = steps[axis] * extent(axis);
-        plan.runs.append(extent(axis), {{wrap(steps[axis]), wrap(number_step), wrap(strides_[axis]),
-                                         frame_.fence_steps[axis]}});
+        plan.runs.append(extent(axis), {{low_word(steps[axis]), low_word(number_step),
+                                         low_word(strides_[axis]), frame_.fence_steps[axis]}});
       }
       if (in_line) {
-        plan.along.append(extent(axis), {{wrap(steps[axis]), wrap(number_step)}});
+        plan.along.append(extent(axis), {{low_word(steps[axis]), low_word(number_step)}});
         shared_items *= extent(axis);
         last_number_step_ = number_step;
       }
@@ -194,7 +194,7 @@ private:
     for (int b = 0; b < plan.along.bend_count; ++b) {
       in_rows = in_rows && plan.along.bends[b].period.value % packet == 0;
     }
-    const bool straight = plan.along.step.of[patch_staging::local] == wrap(size_);
+    const bool straight = plan.along.step.of[patch_staging::local] == low_word(size_);
     plan.found = plan.spread_log2 < 31 ? patch_staging::spread_out
                  : in_rows && straight ? patch_staging::straight
                  : packet == 1 || (in_rows && plan.along.bend_count == 0) ? patch_staging::even
@@ -216,8 +216,6 @@ private:
     plan.table_entries = divide_up(plan.period.value, packet) * 2 * packet;
     bytes += round_up(divide_up(plan.period.value, packet) * table_row_entries(packet) * 2, 16);
   }
-
-  static uint32_t wrap(int64_t offset) { return static_cast<uint32_t>(offset); }
 
   const patch_frame<K>& frame_;
   const int64_t* strides_;

@@ -5,6 +5,7 @@
 
 #include "../device/mover.hpp"
 #include "patch_copy.hpp"
+#include "patch_map.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

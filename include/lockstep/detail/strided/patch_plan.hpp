@@ -49,8 +49,6 @@ public:
   }
 
 private:
-  static uint32_t wrap(int64_t offset) { return static_cast<uint32_t>(offset); }
-
   [[nodiscard]] int size_of_carried(int k) const {
     return operands_[k].carried ? operands_[k].size : 0;
   }
@@ -88,7 +86,7 @@ private:
         const uint32_t top = lowest << ceil_log2(frame.shape.extents[axis]);
         frame.fence_steps[axis] = lowest;
         frame.fence_fields[axis] = top - lowest;
-        map.fence += top - wrap(frame.shape.extents[axis]) * lowest;
+        map.fence += top - low_word(frame.shape.extents[axis]) * lowest;
         map.beyond |= top;
         lowest = 2 * top;
       }
@@ -110,7 +108,7 @@ private:
     do {
       offsets<K> steps{};
       for (int k = 0; k < K; ++k) {
-        steps.of[k] = wrap(space_.strides[k][axis]);
+        steps.of[k] = low_word(space_.strides[k][axis]);
       }
       map.along.append(frame.shape.extents[axis], steps);
       frame.line_items = map.along.count;
@@ -127,7 +125,7 @@ private:
       frame.sheared = !is_aligned(frame, leader_, -1);
     }
     if (frame.sheared) {
-      map.fence = wrap(-first_element(leader_)) << head_shift;
+      map.fence = low_word(-first_element(leader_)) << head_shift;
       map.head_mask = packet_ - 1;
     }
   }
@@ -136,7 +134,7 @@ private:
   void overlap_patches(patch_map<K>& map, patch_frame<K>& frame) const {
     const int axis = frame.line_rank - 1;
     const int inner = frame.line_items / frame.shape.extents[axis];
-    const int64_t patches = frame.shape.patches_along(axis);
+    const int patches = frame.shape.patches_along(axis);
     const int boundary = patches < measured_.sector_patches
                              ? packet_
                              : larger(packet_, 32 / operands_[leader_].size);
@@ -178,7 +176,7 @@ private:
     const int last_items = frame.line_items - inner * frame.shape.lack(last);
     map.lines_of[0] =
         line_of(frame.line_items, inner * frame.shape.step(last), map.head_mask, has_packets);
-    map.last_along_line = wrap(frame.shape.patches_along(last) - 1);
+    map.last_along_line = low_word(frame.shape.patches_along(last) - 1);
     map.lines_of[1] = line_of(last_items, last_items, map.head_mask, has_packets);
   }
 
@@ -241,7 +239,7 @@ private:
   }
 
   [[nodiscard]] uint32_t head_step(const patch_frame<K>& frame, int axis, int items) const {
-    return frame.sheared ? wrap(-space_.strides[leader_][axis] * items) << head_shift : 0;
+    return frame.sheared ? low_word(-space_.strides[leader_][axis] * items) << head_shift : 0;
   }
 
   /// Neighbouring lines are neighbours in the first staged operand too, so that a warp that works
@@ -258,8 +256,8 @@ private:
       axes &= ~(1U << axis);
       offsets<2 * K + 1> steps{};
       for (int k = 0; k < K; ++k) {
-        steps.of[k] = wrap(space_.strides[k][axis]);
-        steps.of[K + k] = wrap(local_steps[k][axis]);
+        steps.of[k] = low_word(space_.strides[k][axis]);
+        steps.of[K + k] = low_word(local_steps[k][axis]);
       }
       steps.of[2 * K] = frame.fence_steps[axis] + head_step(frame, axis, 1);
       map.across.append(frame.shape.extents[axis], steps);
@@ -286,9 +284,9 @@ private:
       const int extent = frame.shape.step(axis);
       map.line_axis = axis == frame.line_rank - 1 ? a : map.line_axis;
       auto& outer = map.axes[a];
-      outer.patches = fast_divide_by_constant<uint32_t>{wrap(frame.shape.patches_along(axis))};
+      outer.patches = fast_divide_by_constant<uint32_t>{low_word(frame.shape.patches_along(axis))};
       outer.head_step = head_step(frame, axis, extent);
-      outer.last_lacks = wrap(frame.shape.lack(axis)) * frame.fence_steps[axis];
+      outer.last_lacks = low_word(frame.shape.lack(axis)) * frame.fence_steps[axis];
       for (int k = 0; k < K; ++k) {
         outer.step.of[k] = space_.strides[k][axis] * extent;
       }

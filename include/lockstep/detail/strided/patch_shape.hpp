@@ -19,7 +19,8 @@ public:
   int shared_extent = 0;
 
   /// Doubles the shortest run of any operand, until the patch has about `most_items`. `worth` has
-  /// what an item of a run counts for in each operand, or 0 if its runs do not matter.
+  /// what an item of a run counts for in each operand, or 0 if its runs do not matter. Cuts at
+  /// multiples of `aligned_items` keep operands aligned.
   patch_shape(const box<K>& space, const int* worth, int most_items, int aligned_items)
       : space_(space) {
     for (int& extent : extents) {
@@ -35,11 +36,12 @@ public:
     }
     int longest = 0;
     for (int axis = 0; axis < space.rank; ++axis) {
+      if (extents[axis] == 1) {
+        continue;
+      }
       even_out(axis, aligned_items);
-      longest = extents[axis] > 1 &&
-                        (extents[longest] == 1 || patches_along(axis) > patches_along(longest))
-                    ? axis
-                    : longest;
+      longest =
+          extents[longest] == 1 || patches_along(axis) > patches_along(longest) ? axis : longest;
     }
     if (items <= most_items - most_items / 5 && !is_whole(longest)) {
       grow(longest, most_items);
@@ -47,16 +49,17 @@ public:
   }
 
   [[nodiscard]] bool is_whole(int axis) const { return extents[axis] == space_.extents[axis]; }
-  [[nodiscard]] int64_t patches_along(int axis) const {
-    return divide_up<int64_t>(space_.extents[axis] - (extents[axis] - step(axis)), step(axis));
+  [[nodiscard]] int patches_along(int axis) const {
+    return divide_up(static_cast<int>(space_.extents[axis]) - (extents[axis] - step(axis)),
+                     step(axis));
   }
   [[nodiscard]] int step(int axis) const {
     return extents[axis] - (axis == shared_axis ? shared_extent : 0);
   }
   /// What the last patch along an axis lacks.
   [[nodiscard]] int lack(int axis) const {
-    return static_cast<int>((patches_along(axis) - 1) * step(axis) + extents[axis] -
-                            space_.extents[axis]);
+    return (patches_along(axis) - 1) * step(axis) + extents[axis] -
+           static_cast<int>(space_.extents[axis]);
   }
 
   void overlap(int axis, int apart, int common) {
@@ -101,8 +104,10 @@ private:
   bool grow(int axis, int most_items) {
     const int64_t now = extents[axis];
     const int64_t whole = space_.extents[axis];
-    int64_t room = now == 1 && long_count_ == max_small_axes ? 1 : most_items / (items / now);
-    for (const int64_t* strides : space_.strides) {
+    int64_t room =
+        now == 1 && long_count_ == max_small_axes ? 1 : most_items / (items / extents[axis]);
+    for (int k = 0; k < K && !is_narrow_; ++k) {
+      const int64_t* strides = space_.strides[k];
       int64_t reach = box<K>::narrow_limit; // offsets within a patch fit 32 bits
       for (int other = 0; other < space_.rank; ++other) {
         reach -= other != axis ? absolute(strides[other]) * (extents[other] - 1) : 0;
@@ -119,7 +124,7 @@ private:
 
   /// Patches of about equal size, cut where the next one is aligned like the first.
   void even_out(int axis, int aligned_items) {
-    const int64_t even = divide_up(space_.extents[axis], patches_along(axis));
+    const int64_t even = divide_up(static_cast<int>(space_.extents[axis]), patches_along(axis));
     int64_t finest = largest_count;
     for (const int64_t* strides : space_.strides) {
       finest = strides[axis] != 0 ? smaller(finest, strides[axis] & -strides[axis]) : finest;
@@ -134,6 +139,7 @@ private:
   }
 
   const box<K>& space_;
+  bool is_narrow_ = space_.is_narrow();
   int long_count_ = 0;
 };
 

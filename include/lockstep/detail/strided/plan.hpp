@@ -41,7 +41,9 @@ public:
       }
     }
 
-    path = compact ? route::compact : suits_patches() ? route::patches : route::linear;
+    path = compact                                     ? route::compact
+           : K <= max_patch_columns && suits_patches() ? route::patches
+                                                       : route::linear;
   }
 
   /// Takes the widest regular packets that there are. Wide ones that are not regular are better

@@ -76,7 +76,8 @@ struct strided_policy {
                                                                                : wide_items;
   /// Tensors alone reach the speed of a copy without the regular routes.
   static constexpr bool possible =
-      Path == route::regular ? Operands::addresses || Operands::sizeless_packet_items() > 1
+      patches                  ? Operands::column_count <= max_patch_columns
+      : Path == route::regular ? Operands::addresses || Operands::sizeless_packet_items() > 1
       : Path == route::regular_words
           ? word_items < wide_items
           : Path != route::regular_items || (Operands::addresses && word_items > 1);

@@ -10,6 +10,10 @@ namespace detail {
 
 inline constexpr int max_small_axes = 8;
 
+inline uint32_t low_word(int64_t offset) {
+  return static_cast<uint32_t>(offset);
+}
+
 /// Exact while `(n + 1) * value` is at most 2^32.
 struct small_divisor {
   int value = 1;
