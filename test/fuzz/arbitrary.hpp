@@ -80,4 +80,20 @@ void require_inside(const lockstep::view<T>& tensor, const void* origin, wide of
   require(low > 0 && low <= address && address <= high && high >> 64 == 0);
 }
 
+/// Visits the valid packets of some of a tile's threads.
+template <class Policy, class Tile, class Visit>
+void for_some_packets(const Tile& tile, const Visit& visit) {
+  for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 3) {
+    for (int u = 0; u < (compiles<groups_packets, Tile> ? Policy::depth : 1); ++u) {
+      auto spot = tile.packet(k);
+      if constexpr (compiles<groups_packets, Tile>) {
+        spot = tile.beside(spot, u);
+      }
+      if (spot.valid) {
+        visit(spot);
+      }
+    }
+  }
+}
+
 } // namespace fuzz

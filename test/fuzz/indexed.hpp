@@ -22,11 +22,8 @@ struct indexed_inspector : stand_in {
     for (const int64_t block :
          {shape.blocks - 1, data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
       const auto tile = map.template tile<Policy::packet_items>(static_cast<int>(block));
-      for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 2) {
-        if (const auto spot = tile.packet(k); spot.valid) {
-          inspect<Policy>(tile, spot, operands);
-        }
-      }
+      for_some_packets<Policy>(tile,
+                               [&](const auto& spot) { inspect<Policy>(tile, spot, operands); });
     }
     return ++launches < 4 ? status{} : refusal("enough");
   }

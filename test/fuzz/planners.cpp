@@ -130,9 +130,9 @@ void fuzz_strided(bytes& data) {
           });
         }
       };
-      for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 4) {
-        check_spot(tile.packet(k), stl::integral_constant<int, decltype(policy)::packet_items>{});
-      }
+      for_some_packets<decltype(policy)>(tile, [&](const auto& spot) {
+        check_spot(spot, stl::integral_constant<int, decltype(policy)::packet_items>{});
+      });
       for (int k = tile.singles - 1; k >= 0; k -= 1 + k / 4) {
         check_spot(tile.single(k), stl::integral_constant<int, 1>{});
       }

@@ -23,7 +23,7 @@ struct patch_line {
   int items = 0;
   small_divisor lanes; // threads side by side on it
   int packets = 0;     // the most that it has
-  int slots = 0;       // threads that it takes
+  int threads = 0;     // that it takes
   small_divisor singles;
 };
 
@@ -58,8 +58,9 @@ struct patch_tile {
     if constexpr (V == 16) {
       // To meet all banks, a warp takes parts of four lines. In a transposed operand, those lie a
       // word apart.
-      const auto [part, n] = map.lines.divmod(place.quotient);
-      place.quotient = n < (map.lines.value & ~15) ? (n & ~15) | (n & 3) << 2 | (n >> 2 & 3) : n;
+      const auto [part, n] = map.line_count.divmod(place.quotient);
+      place.quotient =
+          n < (map.line_count.value & ~15) ? (n & ~15) | (n & 3) << 2 | (n >> 2 & 3) : n;
       place.remainder += part * line.lanes.value * map.depth;
     }
     return spot_in(place.quotient, [&](patch_spot<K>& spot, int head) {
@@ -182,7 +183,7 @@ struct patch_map {
   int line_axis; // the one of `axes` that cuts lines, or -1
   uint32_t last_along_line;
   patch_line lines_of[2]; // other patches, and the last along that axis
-  small_divisor lines;
+  small_divisor line_count;
   int depth;            // of a thread's packets in a line
   offsets<K> even_step; // along a line, or `uneven`
   int bend_counts[size_t{K}];
@@ -224,7 +225,7 @@ struct patch_map {
             has_heads,
             has_tails,
             line,
-            across.count * line.slots,
+            across.count * line.threads,
             has_heads || has_tails ? across.count * line.singles.value : 0};
   }
 };

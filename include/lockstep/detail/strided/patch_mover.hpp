@@ -39,7 +39,6 @@ struct patch_mover : packing_mover<T> {
   template <class Group>
   LOCKSTEP_DEVICE void arrange([[maybe_unused]] Group& group) const {
     if constexpr (Width > 1) {
-
       LOCKSTEP_NO_UNROLL
       for (int k = group.thread; k < staging().table_entries; k += group.threads) {
         const int row = k >> ceil_log2(2 * Width);
@@ -175,7 +174,8 @@ private:
         }
       }
     } else {
-      const int place = line_of(spot) + place_of < V == 1 || !stl::is_const_v < T >> (spot.x);
+      constexpr bool may_bend = V == 1 || !stl::is_const_v<T>;
+      const int place = line_of(spot) + place_of<may_bend>(spot.x);
       char* const first = area + (V == 1 ? staging().spread(place) : place);
       const auto step = static_cast<int>(staging().along.step.of[patch_staging::local]);
       LOCKSTEP_UNROLL

@@ -162,7 +162,7 @@ private:
     // An odd number would have two stores share a sector.
     line.lanes = small_divisor::of(
         round_up(divide_up(line.packets, depth_ * parts), line.packets >= 16 ? 2 : 1));
-    line.slots = parts * line.lanes.value;
+    line.threads = parts * line.lanes.value;
     // A head and a tail together are whole packets longer than this.
     const int rest = items % packet_;
     const int singles = rest + (most_head + packet_ - 1 - rest) / packet_ * packet_;
@@ -262,7 +262,7 @@ private:
       steps.of[2 * K] = frame.fence_steps[axis] + head_step(frame, axis, 1);
       map.across.append(frame.shape.extents[axis], steps);
     }
-    map.lines = small_divisor::of(map.across.count);
+    map.line_count = small_divisor::of(map.across.count);
     map.depth = depth_;
   }
 
