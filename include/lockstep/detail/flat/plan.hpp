@@ -104,8 +104,7 @@ struct block_rules {
   }
 
   /// With no loads to wait for, a call in L2 is bound by starting its blocks. A small one gets
-  /// light
-  /// blocks, and a larger one so few that all start at once.
+  /// light blocks, and a larger one so few that all start at once.
   LOCKSTEP_HOST_DEVICE block_size storing() const {
     if (count * types.output_bytes <=
         int64_t{measured.brief_storing_bytes} * device.multiprocessors) {

@@ -39,13 +39,13 @@ template <int C>
 struct small_axes {
   struct bend {
     small_divisor period;
-    offsets<C> jump;
+    offsets<C> jump{};
   };
 
   int count = 1; // of indices
   int bend_count = 0;
   offsets<C> step{};
-  bend bends[max_small_axes - 1] = {};
+  bend bends[max_small_axes - 1]; // with an initialiser here, GCC 12 may crash
 
   LOCKSTEP_DEVICE offsets<C> unbent(int index) const {
     offsets<C> at{};
