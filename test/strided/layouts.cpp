@@ -66,12 +66,12 @@ BACKEND_TEST("random layouts of mixed sizes, with two outputs", "[strided]") {
   run_random<TestType>(types<u16, u8>{}, types<u16, u8>{}, 700);
 }
 
-BACKEND_TEST("random layouts of wide elements", "[strided]") {
-  run_random<TestType>(types<u32, u64>{}, types<u32>{}, 400);
+BACKEND_TEST("random layouts of wide elements, some at any address", "[strided]") {
+  run_random<TestType>(types<u32, blob<8, 4>>{}, types<blob<4, 1>>{}, 700);
 }
 
 BACKEND_TEST("random layouts of odd-sized and large elements", "[strided]") {
-  run_random<TestType>(types<blob<3>, blob<68, 4>>{}, types<blob<12, 4>>{}, 200);
+  run_random<TestType>(types<blob<3>, blob<68, 4>, blob<36, 4>>{}, types<blob<36, 4>>{}, 200);
 }
 
 BACKEND_TEST("random layouts of more operands than shared memory holds", "[strided]") {

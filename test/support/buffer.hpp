@@ -61,13 +61,13 @@ private:
   std::mt19937_64 engine_;
 };
 
-/// An array that starts `offset` elements into an allocation which ends where the array does, so
+/// An array that starts `offset` alignments into an allocation which ends where the array does, so
 /// that sanitizers see any access past it. The bytes before it must stay as they are.
 template <class Backend, class T>
 class buffer {
 public:
   buffer(const std::vector<T>& values, int offset = 0)
-      : count_(values.size()), front_(static_cast<size_t>(offset) * sizeof(T)),
+      : count_(values.size()), front_(static_cast<size_t>(offset) * alignof(T)),
         memory_(static_cast<char*>(Backend::allocate(total())), Backend::release) {
     write(values);
   }

@@ -37,7 +37,9 @@ public:
     plan.start = start;
     plan.ragged = plan.item_step == 0 && is_ragged(k, operand, run);
     const bool roomy = is_input && plan.ragged && find_room(k);
-    spread_run(run);
+    if (operand.address % static_cast<uint64_t>(size_) == 0) { // or a gap would part an element
+      spread_run(run);
+    }
     lay_runs(varying & ~run, plan.run_bytes + (roomy ? 15 : 0));
     const int units = plan.item_step != 0 ? plan.run_bytes / size_
                                           : divide_up(plan.run_bytes + (roomy ? 15 : 0), 16);

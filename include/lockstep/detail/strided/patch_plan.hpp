@@ -17,7 +17,7 @@ public:
         measured_(measured), leader_(fit.leading_output()) {}
 
   /// There should be `spread` patches. They shrink until shared memory holds their staged operands.
-  /// If even the smallest has no room for all, the rest go unstaged, and every item is a single.
+  /// If even the smallest has no room for all, the rest go unstaged, and items go one by one.
   grid plan(patch_map<K>& map, int64_t spread) const {
     int worth[size_t{K}];
     int narrowest = 16;
@@ -38,7 +38,7 @@ public:
       const int bytes = stage_operands(map, frame, local_steps);
       const bool fits = bytes <= patch_staging_bytes && map.beyond >> head_shift == 0;
       if (fits || is_smallest) {
-        measure_lines(map, frame, fits);
+        measure_lines(map, frame, fits || packet_ == 1);
         count_lines(map, frame, local_steps);
         return {count_patches(map, frame), measured_.block_threads};
       }
