@@ -166,9 +166,8 @@ struct tuning {
   /// The least of a long taken row that is worked before the next row.
   int panel_bytes = 4096;
 
-  /// A patch holds at most this much of the operands that cross it, or of its
-  /// widest output. With fewer, a block's set-up weighs more; with more, so does the last wave.
-
+  /// A patch holds at most this much of the operands that cross it, or of its widest output. With
+  /// fewer, a block's set-up weighs more; with more, so does the last wave.
   int patch_bytes = 32 * 1024;
   /// The bytes that it prefetches. With more, they leave L2 before they are used.
   int prefetched_patch_bytes = 32 * 1024;
