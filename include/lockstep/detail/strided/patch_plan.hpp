@@ -112,7 +112,8 @@ private:
       }
       map.along.append(frame.shape.extents[axis], steps);
       frame.line_items = map.along.count;
-    } while (++axis < space_.rank && extends_line(frame, axis));
+      ++axis;
+    } while (axis < space_.rank && extends_line(frame, axis));
     frame.line_rank = axis;
 
     for (int k = 0; k < K; ++k) {

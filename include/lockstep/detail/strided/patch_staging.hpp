@@ -14,6 +14,7 @@ struct patch_staging {
   enum column : unsigned char { local, number, global, fence };
 
   /// How the items of a packet are found. The first two are not staged.
+  // NOLINTNEXTLINE(performance-enum-size): an instruction can take a word of the parameters as is
   enum way : int {
     whole,     // in one access
     constant,  // an input that has one element for each line
