@@ -52,7 +52,7 @@ struct reference<Op, tuple<Outs...>, Ins...> {
   std::uintptr_t memory;
 
   template <class T>
-  __device__ const T& touch(const T& element) const {
+  __device__ T touch(const T& element) const {
     touched[(reinterpret_cast<std::uintptr_t>(&element) - memory) / 32] = true;
     return element;
   }
