@@ -17,6 +17,9 @@ def main() -> None:
         rates = {(s.split(",")[0], row, column): float(v) for s, row, column, v in csv.reader(file)}
     rows = list(dict.fromkeys(row for size, row, _ in rates if size == "large"))
     places = range(len(rows))
+    for size in SIZES:  # the ratio is to the faster of the versions that were run
+        for row in rows:
+            rates[size, row, "CUB"] = rates[size, row, "lockstep"] / rates[size, row, "/ CUB"]
 
     figure = Figure(figsize=(11, 7.5), layout="constrained")
     panels = figure.subplots(1, len(SIZES), sharey=True)
