@@ -123,12 +123,16 @@ struct hungry {
 TEST_CASE("an op with many registers gets blocks that can be launched", "[streams]") {
   const ints zero({0});
   const ints data(iota(n));
+  const ints copied(iota(n - 1));
+  const hungry op{zero.data()};
   for (const int threads : {0, 384}) {
-    require_ok(lockstep::transform(data.data(), data.data(), n,
-                                   lockstep::compact{hungry{zero.data()}},
-                                   lockstep::tuned{nullptr, threads}));
+    const lockstep::tuned where{nullptr, threads};
+    require_ok(lockstep::transform(data.data(), data.data(), n, lockstep::compact{op}, where));
+    require_ok(lockstep::transform(data.data(), data.data(), n, op, where));
+    require_ok(lockstep::transform(data.data() + 1, copied.data(), n - 1, op, where));
   }
-  require_holds(data, iota(n, 2 * 190));
+  require_holds(data, iota(n, 4 * 190));
+  require_holds(copied, iota(n - 1, 5 * 190 + 1));
 }
 
 TEST_CASE("the caller's pending error is left alone", "[streams][provokes errors]") {

@@ -10,10 +10,12 @@ namespace detail {
 // These shape the kernels, so they are the same for every GPU.
 
 inline constexpr int max_block_threads = 384;
+/// What such a block leaves a thread.
+inline constexpr int crowded_registers = 168;
 /// Leaves a thread all 255 registers.
 inline constexpr int roomy_block_threads = 256;
-/// The most threads that a kernel is launched with, or 0 if the plan asks the kernel, and how many
-/// of its blocks must fit on a multiprocessor, if that is not left to the compiler.
+/// The most threads that a kernel is launched with, and how many of its blocks must fit on a
+/// multiprocessor, if that is not left to the compiler.
 struct residency {
   int threads = roomy_block_threads;
   int blocks = 0;

@@ -22,7 +22,7 @@ inline constexpr bool may_limit_registers = true;
 // The map is a grid constant, so that its tables are indexed where they lie. The op is not: it may
 // be mutable.
 template <class Policy, class Map, class Operands, class Op>
-__global__ void __launch_bounds__(may_limit_registers ? Policy::resident.threads : launch_bound,
+__global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound),
                                   may_limit_registers ? Policy::resident.blocks : 0)
     // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no references
     transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Operands operands,

@@ -23,7 +23,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Launcher>
 using knows_kernels = typename Launcher::kernel_facts;
 
-/// Cuts the tiles once the route has picked a kernel, whose registers bound its blocks.
+/// Cuts the tiles once the route has picked a kernel, whose registers shape its blocks.
 template <class Launcher>
 struct flat_launcher {
   Launcher& launcher;
@@ -35,11 +35,23 @@ struct flat_launcher {
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Operands, class Op>
   LOCKSTEP_LAUNCHING status launch(grid dims, Map map, const Operands& operands, const Op& op) {
-    if constexpr (Policy::resident.threads > 0) {
-      device.block_threads = smaller(device.block_threads, Policy::resident.threads);
-    } else if constexpr (compiles<knows_kernels, Launcher>) {
-      launcher.template fit_threads<Policy, Map, Operands, Op>(device, choices);
+    if constexpr (compiles<knows_kernels, Launcher>) {
+      const auto kernel = launcher.template facts_of<Policy, Map, Operands, Op>();
+      if constexpr (Policy::crowded) {
+        using roomy = run_policy<route::staged, Operands>;
+        if (kernel.has_stack &&
+            launcher.template facts_of<roomy, Map, Operands, Op>().registers > crowded_registers) {
+          return launch<roomy>(dims, map, operands, op); // this one spills
+        }
+      }
+      const tuning measured = tuning_for(device);
+      if (kernel.registers > measured.heavy_registers && choices.block_threads == 0 &&
+          choices.items_per_thread == 0) {
+        choices.block_threads = measured.min_block_threads;
+        choices.items_per_thread = Policy::depth * Policy::packet_items;
+      }
     }
+    device.block_threads = smaller(device.block_threads, Policy::resident.threads);
     const status planned =
         detail::plan_flat(dims, map, Policy::path, types, facts + Operands::inputs,
                           Operands::total - Operands::inputs, device, choices);

@@ -13,7 +13,6 @@ struct flat_split {
   int64_t body_end;
   int head;
   int tail;
-  int margin;
 };
 
 /// Splits `count` items, leaving at least `margin` in the tail. `packet_items` is a power of two.
@@ -21,7 +20,7 @@ LOCKSTEP_HOST_DEVICE flat_split split_items(int64_t count, int head, int margin,
   const int64_t start = smaller<int64_t>(head, count);
   const int64_t body_end =
       start + (larger<int64_t>(count - start - margin, 0) & -int64_t{packet_items});
-  return {body_end, static_cast<int>(start), static_cast<int>(count - body_end), margin};
+  return {body_end, static_cast<int>(start), static_cast<int>(count - body_end)};
 }
 
 struct run_spot {
@@ -85,6 +84,7 @@ struct flat_tiles {
   /// for itself and those that have.
   int prefetching_tiles = 0;
   int prefetch_mask = 0;
+  int margin = 0; // that the split was made with
   /// For a call without input arrays: see `releases_late` in tuning.hpp.
   bool releases_late = false;
 };
@@ -123,7 +123,7 @@ struct flat_map<device_count<Integer>> : flat_tiles {
 
   template <int V>
   LOCKSTEP_DEVICE run_tile<V> tile(int index) const {
-    const flat_split parts = split_items(detail::read_count(count), split.head, split.margin, V);
+    const flat_split parts = split_items(detail::read_count(count), split.head, margin, V);
     if (index < 2) {
       return {index == 0 ? 0 : parts.body_end, 0, index == 0 ? parts.head : parts.tail};
     }

@@ -187,12 +187,12 @@ template <class Count>
 LOCKSTEP_HOST_DEVICE int64_t cut_tiles(flat_map<Count>& map, route path, int packet_items,
                                        int to_line) {
   // The shifted route reads up to a packet beyond both ends of its body.
-  const int margin = path == route::shifted ? packet_items : 0;
+  map.margin = path == route::shifted ? packet_items : 0;
   int head =
       path == route::shifted || (path == route::staged && to_line <= map.tile_items) ? to_line : 0;
-  head += head < margin ? 8 * packet_items : 0;
+  head += head < map.margin ? 8 * packet_items : 0;
 
-  map.split = split_items(map.count.maximum, head, margin, packet_items);
+  map.split = split_items(map.count.maximum, head, map.margin, packet_items);
   map.body_tiles =
       static_cast<int>(divide_up<int64_t>(map.split.body_end - map.split.head, map.tile_items));
   // A smaller count may have a tail where the largest has none.

@@ -38,7 +38,11 @@ struct run_policy {
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
   /// Whether the map may ask for that too.
   static constexpr bool asks_map = Path == route::direct && types.input_bytes == 0;
-  static constexpr residency resident{Operands::reduces ? roomy_block_threads : 0};
+  /// Large blocks limit a thread's registers, so they need the staged kernel to fall back on.
+  /// Without any bound, the compiler saves registers by working out addresses after the wait.
+  static constexpr bool crowded =
+      (Path == route::direct || Path == route::shifted) && types.can_stage && !Operands::reduces;
+  static constexpr residency resident{crowded ? max_block_threads : roomy_block_threads};
   static constexpr bool uses_bulk_copy = stages;
 
   struct staged_so_far {

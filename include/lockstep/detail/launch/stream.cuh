@@ -89,10 +89,11 @@ public:
   bool has_scratch = false;
 
   struct alignas(4) kernel_facts {
-    short most_threads;
-    unsigned char registers;
+    bool known;
     bool starts_early;
-    bool operator!=(kernel_facts other) const { return most_threads != other.most_threads; }
+    bool has_stack;
+    unsigned char registers;
+    bool operator!=(kernel_facts other) const { return known != other.known; }
   };
 
   LOCKSTEP_LAUNCHING explicit stream_launcher(const tuned& where) : choices(where) {}
@@ -130,24 +131,16 @@ public:
     }
   }
 
-  /// Lowers the limit on a block's threads to what this kernel can have. A heavy one gets small
-  /// tiles, unless others were asked for. A failure is left for the launch to report.
+  /// All zero in device code, and after a failure, which is left for the launch to report.
   template <class Policy, class Map, class Operands, class Op>
-  LOCKSTEP_LAUNCHING void fit_threads([[maybe_unused]] device_facts& facts,
-                                      [[maybe_unused]] tuned& asked) const {
+  LOCKSTEP_LAUNCHING kernel_facts facts_of() const {
+    kernel_facts facts{};
 #ifndef __CUDA_ARCH__
     if constexpr (suits_stream<Op>::value) {
-      if (kernel_facts kernel{}; describe<Policy, Map, Operands, Op>(kernel) == cudaSuccess) {
-        const tuning measured = tuning_for(facts);
-        facts.block_threads = smaller(facts.block_threads, kernel.most_threads / 32 * 32);
-        if (kernel.registers > measured.heavy_registers && asked.block_threads == 0 &&
-            asked.items_per_thread == 0) {
-          asked.block_threads = measured.min_block_threads;
-          asked.items_per_thread = Policy::depth * Policy::packet_items;
-        }
-      }
+      static_cast<void>(describe<Policy, Map, Operands, Op>(facts));
     }
 #endif
+    return facts;
   }
 
   LOCKSTEP_ANY_CALLEE
@@ -242,9 +235,8 @@ private:
       cudaFuncAttributes attributes{};
       const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
       // No wait holds back a read of __constant__ memory, which the kernel ahead may be writing.
-      fresh = {static_cast<short>(attributes.maxThreadsPerBlock),
-               static_cast<unsigned char>(attributes.numRegs),
-               has_sm_90_code(attributes) && attributes.constSizeBytes == 0};
+      fresh = {true, has_sm_90_code(attributes) && attributes.constSizeBytes == 0,
+               attributes.localSizeBytes > 0, static_cast<unsigned char>(attributes.numRegs)};
       return result;
     });
   }
