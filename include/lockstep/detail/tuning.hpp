@@ -147,8 +147,11 @@ struct tuning {
   int storing_tile_bytes = 32 * 1024;
   int brief_storing_tile_bytes = 4 * 1024;
   int brief_storing_bytes = 22 * 1024;
-  /// A kernel with more registers gets small blocks, which leave fewer of them unused.
+  /// A kernel with more registers is heavy. If staged, its threads get up to so many rounds, while
+  /// each multiprocessor keeps `heavy_tiles`.
   int heavy_registers = 128;
+  int heavy_staged_rounds = 4;
+  int heavy_tiles = 32;
 
   int linear_threads = 128;
   /// Packets for each thread of a linear tile. With more, the prefetched lines leave L2 before they

@@ -44,11 +44,9 @@ struct flat_launcher {
           return launch<roomy>(dims, map, operands, op); // this one spills
         }
       }
-      const tuning measured = tuning_for(device);
-      if (kernel.registers > measured.heavy_registers && choices.block_threads == 0 &&
-          choices.items_per_thread == 0) {
-        choices.block_threads = measured.min_block_threads;
-        choices.items_per_thread = Policy::depth * Policy::packet_items;
+      if (kernel.registers > tuning_for(device).heavy_registers) {
+        choices = heavy_choices(choices, Policy::path, Policy::depth * Policy::packet_items,
+                                map.count.maximum, device);
       }
     }
     device.block_threads = smaller(device.block_threads, Policy::resident.threads);

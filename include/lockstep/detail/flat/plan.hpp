@@ -133,10 +133,21 @@ struct block_rules {
         !types.bitwise && limit != regime::memory) {
       return storing();
     }
-    return spreading(path == route::staged    ? staged(limit == regime::cache)
-                     : bits                   ? bitwise()
-                     : limit == regime::cache ? cached()
-                                              : streaming(limit == regime::memory));
+    const block_size usual =
+        spreading(path == route::staged    ? staged(limit == regime::cache)
+                  : bits                   ? bitwise()
+                  : limit == regime::cache ? cached()
+                                           : streaming(limit == regime::memory));
+    return path == route::direct && types.itemwise && types.input_bytes > 0 && !bits
+               ? itemwise(usual)
+               : usual;
+  }
+
+  /// Iterators move bytes that `types` does not count, so half the tile is enough. But a thread
+  /// keeps one whole round, since blocks with less cannot be started fast enough.
+  LOCKSTEP_HOST_DEVICE block_size itemwise(block_size usual) const {
+    const int round = packets_in_flight(types.packet_items, types.input_bytes);
+    return {usual.threads, larger(usual.items_per_thread / (2 * round), 1) * round};
   }
 
   LOCKSTEP_HOST_DEVICE block_size cached() const {
@@ -231,6 +242,22 @@ inline tuned reducing_choices(tuned choices, const flat_types& types, int64_t co
   }
   choices.block_threads = threads;
   choices.items_per_thread = smaller(choices.items_per_thread, most_rounds * types.packet_items);
+  return choices;
+}
+
+/// A kernel with many registers gets small blocks, which leave fewer of them unused, and one round
+/// of items. A staged block waits for its tile with few others to fill the time, so it gets several
+/// if the last wave stays short.
+LOCKSTEP_HOST_DEVICE tuned heavy_choices(tuned choices, route path, int round, int64_t count,
+                                         const device_facts& device) {
+  const tuning measured = tuning_for(device);
+  if (choices.block_threads == 0 && choices.items_per_thread == 0) {
+    const int64_t rounds = count / (int64_t{round} * measured.min_block_threads *
+                                    device.multiprocessors * measured.heavy_tiles);
+    const int most = path == route::staged ? measured.heavy_staged_rounds : 1;
+    choices.block_threads = measured.min_block_threads;
+    choices.items_per_thread = round * larger(static_cast<int>(smaller<int64_t>(rounds, most)), 1);
+  }
   return choices;
 }
 
