@@ -150,7 +150,7 @@ struct tuning {
   /// A kernel with more registers is heavy. If staged, its threads get up to so many rounds, while
   /// each multiprocessor keeps `heavy_tiles`.
   int heavy_registers = 128;
-  int heavy_staged_rounds = 4;
+  int heavy_staged_rounds = 8;
   int heavy_tiles = 32;
 
   int linear_threads = 128;
