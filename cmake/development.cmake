@@ -31,11 +31,3 @@ function(lockstep_own_target target)
                                            $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${host_warnings}>)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR "${LOCKSTEP_WARNINGS_AS_ERRORS}")
 endfunction()
-
-# CI runs no device code. For the targets named here it stops at unoptimised PTX, in half the time.
-function(lockstep_ptx_only_in_ci target)
-  if(DEFINED ENV{LOCKSTEP_CI_PTX_ONLY})
-    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max>)
-  endif()
-endfunction()

@@ -66,7 +66,6 @@ endif()
 
 lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu
                        reduce/streams.cu rows/streams.cu indexed/streams.cu indexed/curand.cu divider/exhaustive.cu facade.cu huge.cu)
-lockstep_ptx_only_in_ci(gpu)
 # On its own: it measures the whole device's memory.
 lockstep_add_gpu_tests(gpu_soak soak.cu)
 file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)

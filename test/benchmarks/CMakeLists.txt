@@ -6,13 +6,12 @@ function(lockstep_add_benchmark source)
   set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-foreach(name IN ITEMS divider strided batched corners reductions strided_reductions rows indexed)
-  lockstep_add_benchmark(${name}.cu)
-  lockstep_ptx_only_in_ci(bench_${name})
+foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu corners.cu reductions.cu strided_reductions.cu
+                        rows.cu indexed.cu)
+  lockstep_add_benchmark(${source})
 endforeach()
 
 # No flat row may spill registers.
-lockstep_add_benchmark(flat.cu)
 target_compile_options(bench_flat PRIVATE -Xptxas=--warn-on-spills)
 
 find_path(LIBDIVIDE_DIRECTORY libdivide.h)
