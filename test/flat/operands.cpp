@@ -166,9 +166,9 @@ template <class Backend, class In>
 void sieve_narrow_elements() {
   random dice(sizeof(In));
   for (int trial = 0; trial < 40; ++trial) {
-    const int count =
-        dice.pick({dice.between(0, 99), dice.between(0, 200'000),
-                   std::is_base_of_v<host_memory, Backend> ? 70'001 : 30'000'001 * (trial / 36)});
+    const int count = on_gpu && trial == 0
+                          ? 30'000'001 // enough to be staged
+                          : dice.pick({dice.between(0, 99), dice.between(0, 200'000), 70'001});
     const int stretch = dice.pick({1, 3, 1000}); // of equal choices
     CAPTURE(trial, count, stretch);
     mirrored<Backend, In> in(tabulate<In>(count, [&](int i) { return absorb(trial, i / stretch); }),

@@ -3,6 +3,8 @@
 
 #include <lockstep/transform.cuh>
 
+#include <numeric>
+
 namespace test::reduce_flat {
 using lockstep::max_to;
 using lockstep::min_to;
@@ -90,6 +92,35 @@ BACKEND_TEST("a compact op reduces", "[reduce]") {
         return lockstep::transform(in, out, count, lockstep::compact{spread{}}, where);
       },
       always);
+}
+
+struct thrice {
+  ANYWHERE tuple<u16, u16, u16> operator()(u16 x, int64_t /*i*/) const { return {x, x, x}; }
+};
+
+// Outputs of unequal alignment are staged, as are the inputs of a large call with a predicate. The
+// small workspace leaves room for few blocks.
+BACKEND_TEST("a block that reduces stages one tile after another", "[reduce]") {
+  const int count = on_gpu ? 4'000'001 : 70'001;
+  const std::vector<u16> values = random(5).elements<u16>(count);
+  const buffer<TestType, u16> x(values);
+  const buffer<TestType, char> scratch{std::vector<char>(on_gpu ? 1000 : 50)};
+  const auto where = TestType::within(scratch.data(), scratch.read().size());
+  for (const bool sieves : {false, true}) {
+    CAPTURE(sieves);
+    const buffer<TestType, u16> a(std::vector<u16>(values.size()), 0);
+    const buffer<TestType, u16> b(std::vector<u16>(values.size()), 1);
+    const buffer<TestType, u64> sum({7});
+    const tuple in{x.data(), lockstep::position{}};
+    const tuple out{a.data(), b.data(), sum_to{sum.data()}};
+    require_ok(sieves ? lockstep::transform_if(in, out, count, is_odd{}, thrice{}, where)
+                      : lockstep::transform(in, out, count, thrice{}, where));
+    std::vector<u16> kept = values;
+    std::replace_if(kept.begin(), kept.end(), [&](u16 v) { return sieves && v % 2 == 0; }, 0);
+    require_holds(a, kept);
+    require_holds(b, kept);
+    require_holds(sum, {std::accumulate(kept.begin(), kept.end(), u64{0})});
+  }
 }
 
 struct best {
