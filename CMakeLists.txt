@@ -21,9 +21,13 @@ add_library(lockstep INTERFACE)
 add_library(lockstep::lockstep ALIAS lockstep)
 target_link_libraries(lockstep INTERFACE lockstep_divider)
 
+# For <lockstep/nvrtc.hpp>.
+add_library(lockstep_nvrtc INTERFACE)
+add_library(lockstep::nvrtc ALIAS lockstep_nvrtc)
+target_link_libraries(lockstep_nvrtc INTERFACE lockstep)
+
 include(cmake/lockstep-dependencies.cmake)
-lockstep_find_dependencies(dependencies)
-target_link_libraries(lockstep INTERFACE "$<BUILD_INTERFACE:${dependencies}>")
+lockstep_link_dependencies(lockstep lockstep_nvrtc)
 
 if(LOCKSTEP_INSTALL)
   include(cmake/install.cmake)

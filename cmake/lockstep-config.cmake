@@ -1,7 +1,5 @@
 if(NOT TARGET lockstep::lockstep)
   include("${CMAKE_CURRENT_LIST_DIR}/lockstep-targets.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/lockstep-dependencies.cmake")
-  lockstep_find_dependencies(_lockstep_dependencies)
-  target_link_libraries(lockstep::lockstep INTERFACE ${_lockstep_dependencies})
-  unset(_lockstep_dependencies)
+  lockstep_link_dependencies(lockstep::lockstep lockstep::nvrtc)
 endif()

@@ -8,6 +8,17 @@ foreach(name IN ITEMS tour timestamps histogram gated_activation image_to_planes
   endif()
 endforeach()
 
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  add_executable(column_expression column_expression.cpp)
+  lockstep_own_target(column_expression)
+  target_link_libraries(column_expression PRIVATE lockstep::nvrtc)
+  if(LOCKSTEP_BUILD_TESTS)
+    add_test(NAME example.column_expression COMMAND column_expression "price * quantity * (1 - discount) // net")
+    set_tests_properties(example.column_expression PROPERTIES SKIP_RETURN_CODE 4 PASS_REGULAR_EXPRESSION "First row: 22.5\n")
+    add_dependencies(gpu_suite column_expression)
+  endif()
+endif()
+
 # It must survive a row of zeros under the flag that inference engines use.
 target_compile_options(rms_norm_to_fp8 PRIVATE --use_fast_math)
 

@@ -1,8 +1,9 @@
-// Three flat transforms: mixed inputs, two outputs, and an optimiser step at copy speed.
+// One small call of each family, and then an optimiser step at copy speed.
 #include "support.cuh"
 
-#include <lockstep/transform.cuh>
+#include <lockstep/lockstep.cuh>
 
+#include <cuda/std/functional>
 #include <cuda_bf16.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@ namespace {
 using cuda::std::tuple;
 using example::array;
 using example::check;
+using lockstep::view;
 using bf16 = __nv_bfloat16;
 
 bool show(const char* title, const std::vector<int>& values, const std::vector<int>& expected) {
@@ -65,6 +67,60 @@ bool two_outputs(Where where) {
   }
   const bool sums = show("sum", first.to_host(), a);
   return show("difference", second.to_host(), b) && sums;
+}
+
+struct with_square {
+  __host__ __device__ tuple<int, int> operator()(int x) const { return {2 * x, x * x}; }
+};
+
+template <class Where>
+bool reduction(Where where) {
+  const array<int> x(std::vector{1, 2, 3, 4});
+  const array<int> total(1);
+  check(lockstep::transform(x.data(), tuple{x.data(), lockstep::sum_to{total.data()}}, 4,
+                            with_square{}, where));
+  return show("doubled", x.to_host(), {2, 4, 6, 8}) &&
+         show("sum of squares, in the same pass", total.to_host(), {30});
+}
+
+/// Picks rows of a transposed matrix, and adds a bias for each column.
+template <class Where>
+bool strided(Where where) {
+  const array<int> matrix(std::vector{1, 2, 3, 4, 5, 6});
+  const array<int> picks(std::vector{2, 0});
+  const array<int> bias(std::vector{10, 20});
+  const array<int> out(4);
+  const view transposed = view(matrix.data(), {2, 3}).permute({1, 0});
+  check(lockstep::transform_strided(
+      tuple{transposed.take(0, picks.data(), 2), view(bias.data(), {2})}, view(out.data(), {2, 2}),
+      cuda::std::plus<>{}, where));
+  return show("gathered, with a bias", out.to_host(), {13, 26, 11, 24});
+}
+
+struct itself {
+  __host__ __device__ int operator()(int x) const { return x; }
+};
+
+template <class Where>
+bool rows(Where where) {
+  const array<int> x(std::vector{1, 5, 3, 9, 7, 8});
+  const view matrix(x.data(), {2, 3});
+  check(lockstep::transform_rows(matrix, matrix, lockstep::row_max{itself{}}, cuda::std::minus<>{},
+                                 where));
+  return show("less each row's maximum", x.to_host(), {-4, 0, -2, 0, -2, -1});
+}
+
+template <class Where>
+bool batch(Where where) {
+  const array<int> first(std::vector{1, 2, 3});
+  const array<int> second(std::vector{4, 5});
+  int* const arrays[] = {first.data(), second.data()};
+  const int sizes[] = {3, 2};
+  const int factors[] = {10, -1};
+  check(lockstep::transform_batched(tuple{arrays, lockstep::per_array{factors}}, arrays, sizes, 2,
+                                    cuda::std::multiplies<>{}, where));
+  return show("first of a batch", first.to_host(), {10, 20, 30}) &&
+         show("second of a batch", second.to_host(), {-4, -5});
 }
 
 struct adam {
@@ -136,6 +192,8 @@ bool adam_step(Where where) {
 } // namespace
 
 int main() {
-  return example::run(
-      [](auto where) { return mixed_inputs(where) && two_outputs(where) && adam_step(where); });
+  return example::run([](auto where) {
+    return mixed_inputs(where) && two_outputs(where) && reduction(where) && strided(where) &&
+           rows(where) && batch(where) && adam_step(where);
+  });
 }

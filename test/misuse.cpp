@@ -2,6 +2,12 @@
 // or after "first:" the first of up to three. With none picked, the file compiles.
 #include <lockstep/lockstep.cuh>
 
+#if MISUSE == 63
+#  include <lockstep/dry_run.hpp>
+#elif MISUSE > 63
+#  include <lockstep/nvrtc.hpp>
+#endif
+
 #include <thrust/iterator/zip_iterator.h>
 
 #include <complex>
@@ -206,6 +212,17 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
 #elif MISUSE == 62 // the indices of 'take' must be a raw pointer to integers
   return lockstep::transform_strided(lockstep::view(b, {9}).take(0, std::vector<int>(9).begin(), 9),
                                      lockstep::view(a, {9}), std::negate<>{}, WHERE);
+#elif MISUSE == 63 // a dry_run cannot prepare a batch
+  lockstep::prepared_batch<int* const*, int* const*> batch;
+  lockstep::dry_run run;
+  return lockstep::prepare_batch(batch, &a, &a, b, 1, a, 99, run);
+#elif MISUSE == 64 // an nvrtc_op cannot run on lockstep::host
+  return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);
+#elif MISUSE == 65 // an nvrtc_op can only be the op of a call
+  return lockstep::transform_if(b, a, 9, lockstep::nvrtc_op(""),
+                                lockstep::compact{lockstep::nvrtc_op("")});
+#elif MISUSE == 66 // the values of an nvrtc_op must be trivially copyable
+  return lockstep::transform(b, a, 9, lockstep::nvrtc_op("").with(std::string()));
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);
 #endif

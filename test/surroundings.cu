@@ -33,7 +33,11 @@
 #define near
 
 #include <lockstep/device_transform.cuh>
+#include <lockstep/dry_run.hpp>
 #include <lockstep/lockstep.cuh>
+#if CUDART_VERSION >= 12080
+#  include <lockstep/nvrtc.hpp>
+#endif
 // clang-format on
 
 namespace test::surroundings {

@@ -3,7 +3,7 @@
 import unittest
 
 import torch
-from lockstep_ops import AdamW, add_relu
+from lockstep_ops import AdamW, add_relu, clip_gradients, rms_norm
 
 
 def random(*shape: int) -> torch.Tensor:
@@ -40,6 +40,35 @@ class AgainstPyTorch(unittest.TestCase):
             theirs.step()
         torch.testing.assert_close(ours.weights, copies)
 
+    def test_rms_norm(self) -> None:
+        cases = [*layouts(), random(9, 1).expand(9, 65), 0 * random(3, 65), random(5, 70001)]
+        compiled = torch.compile(rms_norm, fullgraph=True)
+        for function, x in [(rms_norm, x) for x in cases] + [(compiled, x) for x in cases[:3]]:
+            inputs = (x.detach().requires_grad_(), random(x.shape[-1]).requires_grad_())
+            of_y = torch.randn_like(x)
+            ours = function(*inputs)
+            theirs = torch.nn.functional.rms_norm(inputs[0], x.shape[-1:], inputs[1], 1e-6)
+            torch.testing.assert_close(ours, theirs)
+            torch.testing.assert_close(
+                *(torch.autograd.grad(y, inputs, of_y) for y in (ours, theirs)),
+                rtol=1e-4,
+                atol=1e-4,
+            )
+        with self.assertRaisesRegex(RuntimeError, "one element for each"):
+            rms_norm(random(4, 65), random(1))
+
+    def test_clipping(self) -> None:
+        for function in (clip_gradients, torch.compile(clip_gradients, fullgraph=True)):
+            for limit in (1.0, 1e6):
+                for gradients in (layouts(), layouts()[1:3]):
+                    weights = [torch.zeros_like(gradient) for gradient in gradients]
+                    for weight, gradient in zip(weights, gradients, strict=True):
+                        weight.grad = gradient.clone()
+                    norm = torch.nn.utils.clip_grad_norm_(weights, limit)
+                    torch.testing.assert_close(function(gradients, limit), norm)
+                    torch.testing.assert_close(gradients, [weight.grad for weight in weights])
+        self.assertEqual(clip_gradients([], 1.0).item(), 0)
+
     def test_opcheck(self) -> None:
         for x in layouts():
             tracked = (x.detach().requires_grad_(), random(65).requires_grad_())
@@ -50,6 +79,14 @@ class AgainstPyTorch(unittest.TestCase):
         gradients = [torch.randn_like(weight) for weight in state.weights]
         lists = (state.weights, gradients, state.means, state.variances)
         torch.library.opcheck(torch.ops.lockstep.adamw, (*lists, 1, 0.01, 0.01))
+        weight, scales = random(65), random(9, 1)
+        torch.library.opcheck(torch.ops.lockstep.rms_norm, (x, weight, 1e-6, x + 1, scales))
+        written = (x + 1, random(1, 65))
+        torch.library.opcheck(
+            torch.ops.lockstep.rms_norm_backward, (x + 2, x, weight, scales, *written)
+        )
+        torch.library.opcheck(torch.ops.lockstep.sum_squares, (gradients, random()))
+        torch.library.opcheck(torch.ops.lockstep.clip, (gradients, random() ** 2 + 9, 1.0))
 
     def test_gradients(self) -> None:
         inputs = (random(9, 1, 65).requires_grad_(), random(4, 65).requires_grad_())

@@ -1,18 +1,19 @@
-"""Builds extension.cu on first import, and fits its operators to autograd and torch.compile."""
+"""Builds the extension on first import, and fits its operators to autograd and torch.compile."""
 
 from pathlib import Path
 from typing import Any
 
 import torch
+import torch.distributed as dist
 from torch.utils.cpp_extension import load
 
 HERE = Path(__file__).resolve().parent
 
 load(
     name="lockstep_ops",
-    sources=[str(HERE / "extension.cu")],
+    sources=[str(HERE / "layers.cu"), str(HERE / "optimiser.cu")],
     extra_include_paths=[str(HERE.parents[1] / "include")],
-    extra_cuda_cflags=["-O3"],
+    extra_cuda_cflags=["-O3", "--extended-lambda"],
     is_python_module=False,
 )
 
@@ -23,8 +24,8 @@ def write_nothing(*_: object) -> None:
     """What an operator that only writes into its arguments does while it is traced."""
 
 
-torch.library.register_fake("lockstep::add_relu", write_nothing)
-torch.library.register_fake("lockstep::adamw", write_nothing)
+for name in ("add_relu", "rms_norm", "rms_norm_backward", "adamw", "sum_squares", "clip"):
+    torch.library.register_fake(f"lockstep::{name}", write_nothing)
 
 
 def empty_results(x: torch.Tensor, bias: torch.Tensor) -> Pair:
@@ -58,6 +59,46 @@ def add_relu(x: torch.Tensor, bias: torch.Tensor) -> Pair:
     """Returns x + bias and its ReLU, from one pass over float32 tensors of any layout."""
     total, activation = torch.ops.lockstep.fused_add_relu(x, bias)
     return total, activation
+
+
+class RMSNorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    @staticmethod
+    def forward(ctx: Any, x: torch.Tensor, weight: torch.Tensor, epsilon: float) -> torch.Tensor:  # noqa: ANN401
+        y, scales = x.new_empty(x.shape), x.new_empty((*x.shape[:-1], 1))
+        torch.ops.lockstep.rms_norm(x, weight, epsilon, y, scales)
+        ctx.save_for_backward(x, weight, scales)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, of_y: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:  # noqa: ANN401
+        x, weight, scales = ctx.saved_tensors
+        of_x, of_weight = x.new_empty(x.shape), x.new_empty([1] * (x.dim() - 1) + [x.shape[-1]])
+        torch.ops.lockstep.rms_norm_backward(of_y, x, weight, scales, of_x, of_weight)
+        return of_x, of_weight.flatten(), None
+
+
+def rms_norm(x: torch.Tensor, weight: torch.Tensor, epsilon: float = 1e-6) -> torch.Tensor:
+    """RMSNorm along the last axis of a float32 tensor of any layout. It has a first derivative."""
+    y: torch.Tensor = RMSNorm.apply(x, weight, epsilon)
+    return y
+
+
+def clip_gradients(
+    gradients: list[torch.Tensor], limit: float, *, sharded: bool = False
+) -> torch.Tensor:
+    """Scales float32 gradients in place to a joint norm of at most `limit`. Returns the old norm.
+
+    With `sharded`, each rank has a part of the gradients, and the norm is that of them all.
+    """
+    squares = torch.empty(
+        (), dtype=torch.float32, device=gradients[0].device if gradients else "cuda"
+    )
+    with torch.no_grad():
+        torch.ops.lockstep.sum_squares(gradients, squares)
+        if sharded:
+            dist.all_reduce(squares)
+        torch.ops.lockstep.clip(gradients, squares, limit)
+    return squares.sqrt()
 
 
 class AdamW:

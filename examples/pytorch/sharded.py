@@ -1,20 +1,22 @@
 """Each rank steps its shard of the parameters: torchrun --standalone --nproc-per-node 2 sharded.py
 
-The gathered result must equal a single process's. Ranks with a GPU each use NCCL, others gloo.
+Gradients are clipped by their global norm, which the ranks add up. The gathered result must match
+a single process's. Ranks with a GPU each use NCCL, others gloo.
 """
 
 import os
 
 import torch
 import torch.distributed as dist
-from lockstep_ops import AdamW
+from lockstep_ops import AdamW, clip_gradients
 
 SIZES = [1 << 20, 768, 3072 * 768, 12]
 
 
-def train(weights: list[torch.Tensor], gradients: list[torch.Tensor]) -> None:
+def train(weights: list[torch.Tensor], gradients: list[torch.Tensor], *, sharded: bool) -> None:
     optimizer = AdamW(weights)
-    for _ in range(3):
+    for limit in (900.0, 500.0, 700.0):
+        clip_gradients(gradients, limit, sharded=sharded)
         optimizer.step(gradients)
 
 
@@ -30,15 +32,18 @@ def main() -> None:
     weights, gradients = (
         [torch.randn(ranks, -(-size // ranks)).cuda() for size in SIZES] for _ in range(2)
     )
-    shards = [weight[rank].clone() for weight in weights]
-    train(shards, [gradient[rank] for gradient in gradients])
-    train(weights, gradients)
+    own_weights, own_gradients = (
+        [tensor[rank].clone() for tensor in tensors] for tensors in (weights, gradients)
+    )
+    train(own_weights, own_gradients, sharded=True)
+    train(weights, gradients, sharded=False)
 
-    for shard, whole in zip(shards, weights, strict=True):
+    # The norms differ in their last bits, since they are added in another order.
+    for shard, whole in zip(own_weights + own_gradients, weights + gradients, strict=True):
         sent = shard if has_own_gpu else shard.cpu()
         parts = [torch.empty_like(sent) for _ in range(ranks)]
         dist.all_gather(parts, sent)
-        torch.testing.assert_close(torch.stack(parts).cuda(), whole, rtol=0, atol=0)
+        torch.testing.assert_close(torch.stack(parts).cuda(), whole)
     if rank == 0:
         print(f"{ranks} ranks over {dist.get_backend()} match the single process.")
     dist.destroy_process_group()

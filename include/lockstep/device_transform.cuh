@@ -21,7 +21,8 @@ struct DeviceTransform {
   template <class Inputs, class Outputs, class Count, class Op>
   static LOCKSTEP_LAUNCHING cudaError_t Transform(Inputs inputs, Outputs outputs, Count count,
                                                   Op op, detail::any_stream stream = {}) {
-    return detail::run_call(detail::flat_call_for(count), inputs, outputs, op, stream.handle);
+    return detail::run_call("DeviceTransform::Transform", detail::flat_call_for(count), inputs,
+                            outputs, op, stream.handle);
   }
 
   /// As Transform, for the items where `predicate(inputs[i]...)` holds.
@@ -30,7 +31,8 @@ struct DeviceTransform {
   static LOCKSTEP_LAUNCHING cudaError_t TransformIf(Inputs inputs, Outputs outputs, Count count,
                                                     Predicate predicate, Op op,
                                                     detail::any_stream stream = {}) {
-    return Transform(inputs, outputs, count, detail::guard(predicate, op), stream);
+    return detail::run_call("DeviceTransform::TransformIf", detail::flat_call_for(count), inputs,
+                            outputs, detail::guard(predicate, op), stream.handle);
   }
 
   /// As Transform, but each argument is the element in the caller's array, so its address has
@@ -39,7 +41,8 @@ struct DeviceTransform {
   template <class Inputs, class Outputs, class Count, class Op>
   static LOCKSTEP_LAUNCHING cudaError_t TransformStableArgumentAddresses(
       Inputs inputs, Outputs outputs, Count count, Op op, detail::any_stream stream = {}) {
-    return detail::run_call(detail::flat_call_for<true>(count), inputs, outputs, op, stream.handle);
+    return detail::run_call("DeviceTransform::TransformStableArgumentAddresses",
+                            detail::flat_call_for<true>(count), inputs, outputs, op, stream.handle);
   }
 
   /// `outputs[i]... = generator()`.
@@ -47,7 +50,8 @@ struct DeviceTransform {
   template <class Outputs, class Count, class Generator>
   static LOCKSTEP_LAUNCHING cudaError_t Generate(Outputs outputs, Count count, Generator generator,
                                                  detail::any_stream stream = {}) {
-    return Transform(::cuda::std::tuple<>{}, outputs, count, generator, stream);
+    return detail::run_call("DeviceTransform::Generate", detail::flat_call_for(count),
+                            ::cuda::std::tuple<>{}, outputs, generator, stream.handle);
   }
 
   /// `outputs[i]... = value`.
@@ -55,7 +59,9 @@ struct DeviceTransform {
   template <class Outputs, class Count, class Value>
   static LOCKSTEP_LAUNCHING cudaError_t Fill(Outputs outputs, Count count, Value value,
                                              detail::any_stream stream = {}) {
-    return Generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, stream);
+    return detail::run_call("DeviceTransform::Fill", detail::flat_call_for(count),
+                            ::cuda::std::tuple<>{}, outputs,
+                            detail::fill_op_for<Value, Outputs>{value}, stream.handle);
   }
 
   // The same five in CUB's two-phase form. None needs storage: a null `storage` sets `bytes` to 1

@@ -1,4 +1,4 @@
-// Everything but the CUB-style facade, which is in device_transform.cuh.
+// Everything but device_transform.cuh, dry_run.hpp and nvrtc.hpp.
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_LOCKSTEP_CUH

@@ -29,7 +29,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Inputs, class Outputs, class Count, class Op, class Where,
           detail::if_runs<Where, detail::family::flat, Inputs, Outputs, Op> = 0>
 status transform(Inputs inputs, Outputs outputs, Count count, Op op, Where&& where) {
-  return detail::run_call(detail::flat_call_for(count), inputs, outputs, op, where);
+  return detail::run_call("transform", detail::flat_call_for(count), inputs, outputs, op, where);
 }
 
 /// As transform, for the items where `predicate(inputs[i]...)` holds. The others keep their values,
@@ -38,7 +38,7 @@ template <class Inputs, class Outputs, class Count, class Predicate, class Op, c
           detail::if_runs<Where, detail::family::flat, Inputs, Outputs, Predicate, Op> = 0>
 status transform_if(Inputs inputs, Outputs outputs, Count count, Predicate predicate, Op op,
                     Where&& where) {
-  return detail::run_call(detail::flat_call_for(count), inputs, outputs,
+  return detail::run_call("transform_if", detail::flat_call_for(count), inputs, outputs,
                           detail::guard(predicate, op), where);
 }
 
@@ -47,7 +47,8 @@ template <
     class Outputs, class Count, class Generator, class Where,
     detail::if_runs<Where, detail::family::flat, ::cuda::std::tuple<>, Outputs, Generator> = 0>
 status generate(Outputs outputs, Count count, Generator generator, Where&& where) {
-  return lockstep::transform(::cuda::std::tuple<>{}, outputs, count, generator, where);
+  return detail::run_call("generate", detail::flat_call_for(count), ::cuda::std::tuple<>{}, outputs,
+                          generator, where);
 }
 
 /// `outputs[i]... = value` for each i below `count`. A tuple, pair or array that the outputs cannot
@@ -55,7 +56,8 @@ status generate(Outputs outputs, Count count, Generator generator, Where&& where
 template <class Outputs, class Count, class Value, class Where,
           detail::if_runs<Where, detail::family::flat, ::cuda::std::tuple<>, Outputs> = 0>
 status fill(Outputs outputs, Count count, Value value, Where&& where) {
-  return lockstep::generate(outputs, count, detail::fill_op_for<Value, Outputs>{value}, where);
+  return detail::run_call("fill", detail::flat_call_for(count), ::cuda::std::tuple<>{}, outputs,
+                          detail::fill_op_for<Value, Outputs>{value}, where);
 }
 
 // The same four on the default stream, or on a stream written as 0.

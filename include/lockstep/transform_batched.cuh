@@ -57,7 +57,8 @@ template <class Inputs, class Outputs, class Size, class Count, class Op, class 
           detail::if_runs<Where, detail::family::batched, Inputs, Outputs, Op> = 0>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                          Op op, Where&& where) {
-  return detail::run_call(detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
+  return detail::run_call("transform_batched",
+                          detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
                           inputs, outputs, op, where);
 }
 
@@ -68,7 +69,8 @@ template <class Inputs, class Outputs, class Size, class Count, class Predicate,
           detail::if_runs<Where, detail::family::batched, Inputs, Outputs, Predicate, Op> = 0>
 status transform_batched_if(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
                             Predicate predicate, Op op, Where&& where) {
-  return detail::run_call(detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
+  return detail::run_call("transform_batched_if",
+                          detail::batch_call<Size>{{}, sizes, detail::to_count(array_count)},
                           inputs, outputs, detail::guard(predicate, op), where);
 }
 
@@ -82,10 +84,16 @@ status prepare_batch(prepared_batch<Inputs, Outputs>& batch,
                      typename prepared_batch<Inputs, Outputs>::outputs_type outputs,
                      const Size* sizes, Count array_count, void* storage,
                      ::cuda::std::size_t storage_bytes, Where&& where) {
+  constexpr bool writes = !::cuda::std::is_same_v<detail::plain<Where>, dry_run>;
+  static_assert(writes, "lockstep: a dry_run cannot prepare a batch, since it writes nothing");
   auto& state = detail::batch_access::state_of(batch);
   const detail::preparing_call<detail::plain<decltype(state)>, Size> call{
       {}, sizes, detail::to_count(array_count), state, storage, storage_bytes};
-  return detail::run_call(call, inputs, outputs, detail::nothing{}, where);
+  if constexpr (writes) {
+    return detail::run_call("prepare_batch", call, inputs, outputs, detail::nothing{}, where);
+  } else {
+    return {};
+  }
 }
 
 /// Runs a prepared batch, with any op, in one launch.
@@ -93,7 +101,8 @@ template <class Inputs, class Outputs, class Op, class Where,
           detail::if_runs<Where, detail::family::batched, ::cuda::std::decay_t<Inputs>,
                           ::cuda::std::decay_t<Outputs>, Op> = 0>
 status transform_batched(const prepared_batch<Inputs, Outputs>& batch, Op op, Where&& where) {
-  return detail::run_prepared(detail::batch_access::state_of(batch), op, where);
+  return detail::run_prepared("transform_batched", detail::batch_access::state_of(batch), op,
+                              where);
 }
 
 /// Runs a prepared batch, for the items where `predicate` holds.
@@ -102,8 +111,8 @@ template <class Inputs, class Outputs, class Predicate, class Op, class Where,
                           ::cuda::std::decay_t<Outputs>, Predicate, Op> = 0>
 status transform_batched_if(const prepared_batch<Inputs, Outputs>& batch, Predicate predicate,
                             Op op, Where&& where) {
-  return detail::run_prepared(detail::batch_access::state_of(batch), detail::guard(predicate, op),
-                              where);
+  return detail::run_prepared("transform_batched_if", detail::batch_access::state_of(batch),
+                              detail::guard(predicate, op), where);
 }
 
 // The same five on the default stream, or on a stream written as 0.

@@ -26,6 +26,7 @@ template <class Inputs, class Outputs, class Summaries, class Op, class Where,
 status transform_rows(const Inputs& inputs, const Outputs& outputs, const Summaries& summaries,
                       Op op, Where&& where) {
   return detail::run_call(
+      "transform_rows",
       detail::rows_call<detail::tuple_of<Summaries>>{{}, detail::as_tuple(summaries)}, inputs,
       outputs, op, where);
 }

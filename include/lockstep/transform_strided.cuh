@@ -22,7 +22,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Inputs, class Outputs, class Op, class Where,
           detail::if_runs<Where, detail::family::strided, Inputs, Outputs, Op> = 0>
 status transform_strided(const Inputs& inputs, const Outputs& outputs, Op op, Where&& where) {
-  return detail::run_call(detail::strided_call{}, inputs, outputs, op, where);
+  return detail::run_call("transform_strided", detail::strided_call{}, inputs, outputs, op, where);
 }
 
 /// As transform_strided, for the items where `predicate` holds. The others keep their values, and
@@ -31,8 +31,8 @@ template <class Inputs, class Outputs, class Predicate, class Op, class Where,
           detail::if_runs<Where, detail::family::strided, Inputs, Outputs, Predicate, Op> = 0>
 status transform_strided_if(const Inputs& inputs, const Outputs& outputs, Predicate predicate,
                             Op op, Where&& where) {
-  return detail::run_call(detail::strided_call{}, inputs, outputs, detail::guard(predicate, op),
-                          where);
+  return detail::run_call("transform_strided_if", detail::strided_call{}, inputs, outputs,
+                          detail::guard(predicate, op), where);
 }
 
 // The same two on the default stream, or on a stream written as 0.

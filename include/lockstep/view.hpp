@@ -6,7 +6,9 @@
 
 #  include "detail/strided/taking.hpp"
 
-#  include <initializer_list>
+#  ifndef __CUDACC_RTC__ // which has it built in
+#    include <initializer_list>
+#  endif
 
 LOCKSTEP_BEGIN
 namespace detail {

@@ -11,6 +11,11 @@ foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu corners.cu redu
   lockstep_add_benchmark(${source})
 endforeach()
 
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  lockstep_add_benchmark(nvrtc.cu)
+  target_link_libraries(bench_nvrtc PRIVATE lockstep::nvrtc)
+endif()
+
 # No flat row may spill registers.
 target_compile_options(bench_flat PRIVATE -Xptxas=--warn-on-spills)
 

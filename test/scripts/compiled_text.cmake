@@ -1,7 +1,12 @@
-# Targets that only have to build: each header on its own, and the code in the manual.
+# Builds each header on its own, and the code in the manual.
 
 # Every header, alone in a file. Linked beside one file that has them all, each is there twice.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*)
+# What only NVRTC reads is left to its tests.
+list(FILTER headers EXCLUDE REGEX "nvrtc/.*cuh")
+if(NOT TARGET cpu_nvrtc)
+  list(FILTER headers EXCLUDE REGEX nvrtc)
+endif()
 set(everything "")
 foreach(header IN LISTS headers)
   string(MAKE_C_IDENTIFIER ${header} name)
@@ -22,15 +27,22 @@ add_library(manual OBJECT)
 foreach(page IN LISTS pages)
   file(READ ${page} text)
   set(code "")
-  while(text MATCHES "```cpp\n([^`]*)```(.*)")
-    string(APPEND code "${CMAKE_MATCH_1}")
-    set(text "${CMAKE_MATCH_2}")
+  while(text MATCHES "```cpp\n(.*)")
+    set(text "${CMAKE_MATCH_1}")
+    string(FIND "${text}" "```" end)
+    string(SUBSTRING "${text}" 0 ${end} block)
+    string(APPEND code "${block}")
   endwhile()
   if(code)
     get_filename_component(name ${page} NAME_WE)
     file(CONFIGURE OUTPUT manual/${name}.cu CONTENT "${code}" @ONLY)
-    target_sources(manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual/${name}.cu)
+    if(NOT name STREQUAL recipes AND (TARGET cpu_nvrtc OR NOT name STREQUAL nvrtc))
+      target_sources(manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual/${name}.cu)
+    endif()
   endif()
 endforeach()
 lockstep_own_target(manual)
 target_compile_options(manual PRIVATE --extended-lambda)
+
+# The recipes also run.
+lockstep_add_gpu_tests(gpu_recipes recipes.cu ${CMAKE_CURRENT_BINARY_DIR}/manual/recipes.cu)

@@ -41,7 +41,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "missing barrier" flat/layouts.cpp device/schedule.hpp 'group.sync();' '' &
   plant "missing bulk wait" flat/layouts.cpp device/ptx.hpp '@!open bra again;' '' &
   plant "missing dependency wait" flat/stream_order.cu device/schedule.hpp 'group.wait_for_producer();' '' &
-  plant "constants read early" flat/constant_order.cu launch/stream.cuh 'constSizeBytes == 0' 'numRegs > 0' &
+  plant "constants read early" flat/constant_order.cu launch/runtime.hpp 'constSizeBytes == 0' 'numRegs > 0' &
   plant "end of block skipped" new_kind.cpp device/schedule.hpp 'work.flush(group);' 'if (tile.packets > 0) work.flush(group);' &
   plant "plane boundary ignored" strided/layouts.cpp strided/linear_map.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &

@@ -11,7 +11,8 @@ for tool in memcheck racecheck initcheck synccheck; do
     echo "$tool gpu ${part//,/$tests,}$tests"
   done
 done |
-  cat - <(printf 'memcheck %s %s\n' gpu_debug "$tests" gpu_relocatable "$tests" gpu_ptx_80 "$tests") |
+  cat - <(printf 'memcheck %s %s\n' gpu_debug "$tests" gpu_relocatable "$tests" gpu_ptx_80 "$tests" \
+    gpu_nvrtc "$tests" gpu_recipes "$tests") |
   xargs -d '\n' -P "$(nproc)" -n 1 bash -c '
     read -r tool program filter <<< "$0"
     log=$(compute-sanitizer --tool "$tool" --error-exitcode 1 "./$program" "$filter" 2>&1) ||

@@ -15,7 +15,7 @@
 #include <tuple>
 
 #ifdef __CUDACC__
-#  include "gpu.cuh"
+#  include "on_device.hpp"
 #  define ANYWHERE __host__ __device__
 #else
 #  include "emulator.hpp"
@@ -43,30 +43,6 @@ struct on_host : host_memory {
 
 #ifdef __CUDACC__
 
-struct on_device {
-  static void require() { require_gpu(); }
-  static void* allocate(std::size_t bytes) {
-    require_gpu();
-    void* memory = nullptr;
-    check(cudaMalloc(&memory, bytes));
-    return memory;
-  }
-  static void release(void* memory) { cudaFree(memory); }
-  /// Waits for every stream, before and after.
-  static void copy(void* to, const void* from, std::size_t bytes) {
-    check(cudaDeviceSynchronize());
-    check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-    check(cudaDeviceSynchronize());
-  }
-  static lockstep::tuned where(lockstep::tuned choices = {}) {
-    require_gpu();
-    return choices;
-  }
-  static lockstep::workspace within(void* scratch, std::size_t bytes) {
-    require_gpu();
-    return {nullptr, scratch, bytes};
-  }
-};
 using backends = std::tuple<on_device>;
 inline constexpr bool on_gpu = true;
 

@@ -13,11 +13,16 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 namespace stl = ::cuda::std;
-using stl::int64_t;
 using stl::size_t;
 using stl::uint32_t;
-using stl::uint64_t;
 using stl::uintptr_t;
+#ifdef __CUDACC_RTC__ // It has these as long long, but the names of kernels come from the host.
+using int64_t = long;
+using uint64_t = unsigned long;
+#else
+using stl::int64_t;
+using stl::uint64_t;
+#endif
 
 inline constexpr int64_t largest_count = 0x7fff'ffff'ffff'ffff;
 /// The most bytes that an operand may span. No address space has as many, and sums of a few spans

@@ -55,7 +55,7 @@
 
 // Kernels, and every function on the way to one, also carry the options that they were built with,
 // and stay inside their shared library. Otherwise the linker may merge two instantiations, and one
-// file gets the other's GPU, default stream or threads.
+// file gets the other's GPU, default stream, threads or profiler ranges.
 #ifdef __CUDA_ARCH_LIST__
 #  define LOCKSTEP_ARCHITECTURES LOCKSTEP_JOIN(sm_, __CUDA_ARCH_LIST__)
 #elif defined(__CUDACC__)
@@ -69,7 +69,9 @@
 #else
 #  define LOCKSTEP_LINKING _whole
 #endif
-#ifdef cudaLaunchKernelExC // the runtime renames it under --default-stream per-thread
+// The runtime renames this under --default-stream per-thread. Plain C++ has not read it yet.
+#if defined(cudaLaunchKernelExC) ||                                                                \
+    (!defined(__CUDACC__) && defined(CUDA_API_PER_THREAD_DEFAULT_STREAM))
 #  define LOCKSTEP_STREAM _per_thread
 #else
 #  define LOCKSTEP_STREAM _legacy
@@ -78,6 +80,11 @@
 #  define LOCKSTEP_THREADS _openmp
 #else
 #  define LOCKSTEP_THREADS _serial
+#endif
+#ifdef LOCKSTEP_ENABLE_NVTX
+#  define LOCKSTEP_RANGES _nvtx
+#else
+#  define LOCKSTEP_RANGES
 #endif
 #ifdef __GNUC__
 #  define LOCKSTEP_HIDDEN __attribute__((visibility("hidden")))
@@ -89,6 +96,6 @@
 #define LOCKSTEP_TARGET LOCKSTEP_JOIN(LOCKSTEP_ARCHITECTURES, LOCKSTEP_LINKING)
 #define LOCKSTEP_PER_TARGET LOCKSTEP_TARGET LOCKSTEP_HIDDEN
 #define LOCKSTEP_PER_BUILD                                                                         \
-  LOCKSTEP_JOIN(LOCKSTEP_TARGET, LOCKSTEP_STREAM, LOCKSTEP_THREADS) LOCKSTEP_HIDDEN
+  LOCKSTEP_JOIN(LOCKSTEP_TARGET, LOCKSTEP_STREAM, LOCKSTEP_THREADS, LOCKSTEP_RANGES) LOCKSTEP_HIDDEN
 
 #endif // LOCKSTEP_DETAIL_CONFIG_HPP

@@ -183,9 +183,10 @@ struct prepared_call : call_of<family::batched> {
 };
 
 template <class Operands, class Op, class Where>
-status run_prepared(const stored_batch<Operands>& stored, const Op& op, Where& where) {
-  return detail::run_call(prepared_call<Operands>{{}, stored}, stl::tuple<>{}, stl::tuple<>{}, op,
-                          where);
+status run_prepared(const char* name, const stored_batch<Operands>& stored, const Op& op,
+                    Where& where) {
+  return detail::run_call(name, prepared_call<Operands>{{}, stored}, stl::tuple<>{}, stl::tuple<>{},
+                          op, where);
 }
 
 } // namespace LOCKSTEP_PER_BUILD

@@ -5,19 +5,10 @@
 #include "../flat/call.hpp"
 #include "map.hpp"
 #include "plan.hpp"
+#include "policy.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Once a block has its member, it is a flat call. But a table's tiles have one length, whichever
-/// kernel runs them.
-template <route Path, class Operands>
-struct batch_policy : run_policy<Path, Operands> {
-  static constexpr bool loops = true;
-  static constexpr bool asks_map = false;
-  static constexpr residency resident{};
-};
-
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// Runs the members of a table that has some.

@@ -6,6 +6,10 @@
 #include "../launch/where.hpp"
 #include "../operand/zip.hpp"
 
+#ifdef LOCKSTEP_ENABLE_NVTX
+#  include "profiler_range.hpp"
+#endif
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -146,12 +150,18 @@ LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
   }
 }
 
-/// Where every entry point leads.
+/// Where every entry point leads. `name` is its own.
 LOCKSTEP_ANY_CALLEE
 template <class Call, class Inputs, class Outputs, class Op, class Where>
-LOCKSTEP_LAUNCHING status run_call(const Call& call, const Inputs& inputs, const Outputs& outputs,
-                                   const Op& op, Where& where) {
-  auto executor = detail::executor_for(where);
+LOCKSTEP_LAUNCHING status run_call([[maybe_unused]] const char* name, const Call& call,
+                                   const Inputs& inputs, const Outputs& outputs, const Op& op,
+                                   Where& where) {
+#if defined(LOCKSTEP_ENABLE_NVTX) && !defined(__CUDA_ARCH__)
+  const profiler_range range(name);
+#endif
+  using kernels =
+      stl::conditional_t<is_text<Op>, text_kernels<Call, Inputs, Outputs, Op>, ready_kernels>;
+  auto executor = detail::executor_for(where, kernels::of(op));
   return detail::adopt_and_run<false>(call, executor, detail::as_tuple(inputs),
                                       detail::as_tuple(outputs), op);
 }

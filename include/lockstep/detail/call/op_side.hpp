@@ -8,7 +8,9 @@
 #include "../operand/operand.hpp"
 #include "results.hpp"
 
-#include <string_view>
+#ifdef __NVCC__
+#  include <string_view>
+#endif
 
 LOCKSTEP_BEGIN
 namespace detail {

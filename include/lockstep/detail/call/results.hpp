@@ -4,7 +4,9 @@
 
 #include "../../tuple.hpp"
 
-#include <utility>
+#ifndef __CUDACC_RTC__
+#  include <utility>
+#endif
 
 LOCKSTEP_BEGIN
 namespace detail {

@@ -37,6 +37,15 @@ struct grid {
   int cluster = 1;      // consecutive blocks that work together
 };
 
+/// What a launcher can tell of a kernel. All zero where it cannot.
+struct alignas(4) kernel_facts {
+  bool known;
+  bool starts_early;
+  bool has_stack;
+  unsigned char registers;
+  bool operator!=(kernel_facts other) const { return known != other.known; }
+};
+
 /// As a policy's `shared_bytes`: the grid says how many. The first `barrier_bytes` are the group's.
 inline constexpr int planned_shared = -1;
 inline constexpr int barrier_bytes = 128;

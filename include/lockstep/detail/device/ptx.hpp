@@ -6,7 +6,9 @@
 
 #include "../basics.hpp"
 
-#include <string.h> // NOLINT(modernize-deprecated-headers): device code has only the global memcpy
+#ifndef __CUDACC_RTC__
+#  include <string.h> // NOLINT(modernize-deprecated-headers): device code has only ::memcpy
+#endif
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 #  define LOCKSTEP_FROM_SM90(...) asm volatile(__VA_ARGS__ : "memory")

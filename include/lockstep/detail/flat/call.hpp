@@ -20,8 +20,8 @@ LOCKSTEP_BEGIN
 namespace detail {
 inline namespace LOCKSTEP_PER_BUILD {
 
-template <class Launcher>
-using knows_kernels = typename Launcher::kernel_facts;
+template <class Launcher, class Policy, class Map, class Operands, class Op>
+using describes = decltype(&Launcher::template describe<Policy, Map, Operands, Op>);
 
 /// Cuts the tiles once the route has picked a kernel, whose registers shape its blocks.
 template <class Launcher>
@@ -35,12 +35,17 @@ struct flat_launcher {
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Operands, class Op>
   LOCKSTEP_LAUNCHING status launch(grid dims, Map map, const Operands& operands, const Op& op) {
-    if constexpr (compiles<knows_kernels, Launcher>) {
-      const auto kernel = launcher.template facts_of<Policy, Map, Operands, Op>();
+    if constexpr (compiles<describes, Launcher, Policy, Map, Operands, Op>) {
+      kernel_facts kernel{};
+      if (status known = launcher.template describe<Policy, Map, Operands, Op>(kernel);
+          !known.ok()) {
+        return known;
+      }
       if constexpr (Policy::crowded) {
         using roomy = run_policy<route::staged, Operands>;
-        if (kernel.has_stack &&
-            launcher.template facts_of<roomy, Map, Operands, Op>().registers > crowded_registers) {
+        if (kernel_facts other{};
+            kernel.has_stack && launcher.template describe<roomy, Map, Operands, Op>(other).ok() &&
+            other.registers > crowded_registers) {
           return launch<roomy>(dims, map, operands, op); // this one spills
         }
       }

@@ -58,8 +58,8 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
   /// output could otherwise change it, and block vectorising. For many runs, Held and List may
   /// refer to locals of the caller, which is as good once this is inlined.
   template <class Held, class List = Sequences>
-  [[gnu::always_inline]] static void run(int64_t begin, int64_t end,
-                                         [[maybe_unused]] List sequences, Held op) {
+  __attribute__((always_inline)) static void run(int64_t begin, int64_t end,
+                                                 [[maybe_unused]] List sequences, Held op) {
     using Op = stl::remove_reference_t<Held>;
     constexpr bool runs_here = suits_host<Op>::value &&
                                (suits_host<type_at<N, Sequences>>::value && ...) &&

@@ -1,13 +1,14 @@
 // Turns a call's `where` into its executor: the CPU, or a launcher.
 //
 // Each has `choices`, `scratch`, and `open`, which says what it runs on and comes before any work.
-// A launcher also has `launch`, and unless it `has_scratch`, can `allocate` and `release` some. The
-// tests have launchers of their own.
+// A launcher can also `launch` a kernel, perhaps `describe` one, and unless it `has_scratch`,
+// `allocate` and `release` some. The tests have launchers of their own.
 #ifndef LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 
 #include "../../status.hpp"
 #include "../call/op_side.hpp"
+#include "../call/signature.hpp"
 #include "../operand/subscript.hpp"
 #include "../tuning.hpp"
 
@@ -16,6 +17,9 @@
 #endif
 
 LOCKSTEP_BEGIN
+class dry_run;
+class nvrtc_op;
+
 namespace detail {
 
 template <class Where>
@@ -54,25 +58,61 @@ struct host_executor {
 template <class Executor>
 inline constexpr bool is_host = stl::is_same_v<Executor, host_executor>;
 
+/// Whether an op is text, under any wrappers.
+template <class Op>
+inline constexpr bool is_text = stl::is_same_v<Op, nvrtc_op>;
+template <class Op>
+inline constexpr bool is_text<compact<Op>> = is_text<Op>;
+template <class Predicate, class Op>
+inline constexpr bool is_text<guarded<Predicate, Op>> = is_text<Op>;
+
 inline namespace LOCKSTEP_PER_BUILD {
 
-template <class Where>
-LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where) {
+/// Where the kernels of a call come from, if its op is not text.
+struct ready_kernels {
+  static constexpr bool run_on_host = true;
+
+  template <class Op>
+  static LOCKSTEP_LAUNCHING ready_kernels of(const Op& /*op*/) {
+    return {};
+  }
+
+  template <class Dressed>
+  LOCKSTEP_LAUNCHING auto launcher([[maybe_unused]] const Dressed& where) const {
+#ifdef __CUDACC__
+    return stream_launcher(where);
+#else
+    static_assert(sizeof(Dressed) == 0,
+                  "lockstep: running on a stream needs a CUDA compiler or an nvrtc_op; this call "
+                  "can only use lockstep::host");
+    return rejected{};
+#endif
+  }
+};
+
+// These come with <lockstep/nvrtc.hpp> and <lockstep/dry_run.hpp>.
+template <class... Types>
+struct text_kernels;
+template <class Kernels>
+struct listing;
+
+LOCKSTEP_ANY_CALLEE
+template <class Where, class Kernels>
+LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where,
+                                     [[maybe_unused]] const Kernels& kernels) {
   if constexpr (stl::is_same_v<plain<Where>, host_t>) {
-    return host_executor{};
+    static_assert(Kernels::run_on_host, "lockstep: an nvrtc_op cannot run on lockstep::host");
+    return stl::conditional_t<Kernels::run_on_host, host_executor, rejected>{};
   } else if constexpr (compiles<choices_of, Where>) {
     return where;
-#ifdef __CUDACC__
   } else if constexpr (is_dressed_stream<plain<Where>>) {
-    return stream_launcher(where);
+    return kernels.launcher(where);
   } else if constexpr (names_stream<Where>) {
-    return stream_launcher(tuned{detail::stream_of(where)});
-#endif
+    return kernels.launcher(tuned{detail::stream_of(where)});
+  } else if constexpr (stl::is_same_v<Where, dry_run>) {
+    return listing<Kernels>::launcher(where, kernels);
   } else {
-    constexpr bool stream = names_stream<Where> || is_dressed_stream<plain<Where>>;
-    static_assert(stream, "lockstep: 'where' must be a stream or lockstep::host");
-    static_assert(!stream, "lockstep: running on a stream needs a CUDA compiler; this one can only "
-                           "use lockstep::host");
+    static_assert(sizeof(Where) == 0, "lockstep: 'where' must be a stream or lockstep::host");
     return rejected{};
   }
 }

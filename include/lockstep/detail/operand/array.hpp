@@ -5,7 +5,9 @@
 #include "sieved_array.hpp"
 #include "subscript.hpp"
 
-#include <thrust/type_traits/is_contiguous_iterator.h>
+#ifndef __CUDACC_RTC__
+#  include <thrust/type_traits/is_contiguous_iterator.h>
+#endif
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -67,9 +69,11 @@ LOCKSTEP_HOST_DEVICE auto* unwrap(const It& it) {
 
 template <class It, bool = is_iterator<It>>
 inline constexpr bool is_contiguous = false;
+#ifndef __CUDACC_RTC__ // which gets operands that the host has adopted
 template <class It>
 inline constexpr bool is_contiguous<It, true> =
     THRUST_NS_QUALIFIER::is_contiguous_iterator<It>::value;
+#endif
 
 template <class It, class Use>
 struct kind_of<It, Use, stl::enable_if_t<Use::call == family::flat && is_contiguous<It>>> {

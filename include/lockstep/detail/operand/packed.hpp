@@ -6,7 +6,13 @@
 #include "operand.hpp"
 #include "packed_mover.hpp"
 
-#include <cstddef>
+#ifdef __CUDACC_RTC__
+namespace std {
+enum class byte : unsigned char;
+}
+#else
+#  include <cstddef>
+#endif
 
 LOCKSTEP_BEGIN
 namespace detail {

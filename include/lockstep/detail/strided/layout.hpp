@@ -10,9 +10,13 @@ namespace detail {
 inline constexpr int max_rank = 16;
 
 /// Sets `result` and returns true, unless it would overflow.
+#ifdef __CUDACC_RTC__
+bool multiply_exactly(int64_t a, int64_t b, int64_t& result); // only the host needs it
+#else
 inline bool multiply_exactly(int64_t a, int64_t b, int64_t& result) {
   return !__builtin_mul_overflow(a, b, &result);
 }
+#endif
 
 inline int64_t absolute(int64_t n) {
   return n < 0 ? -n : n;

@@ -1,14 +1,10 @@
-// Two PyTorch operators on lockstep. Tensors become views, work goes on PyTorch's current stream,
-// and a refusal becomes a Python exception. Both write into given tensors, so like PyTorch's out=
-// operators they have no gradient; lockstep_ops.py builds one that has.
+// Operators over lists of parameters: AdamW and gradient clipping.
+#include "tensors.cuh"
+
 #include <lockstep/transform_batched.cuh>
 #include <lockstep/transform_strided.cuh>
 
-#include <ATen/core/Tensor.h>
-#include <c10/core/GradMode.h>
-#include <c10/cuda/CUDAGuard.h>
-#include <c10/cuda/CUDAStream.h>
-#include <torch/library.h>
+#include <ATen/MemoryOverlap.h>
 
 #include <cmath>
 #include <vector>
@@ -16,50 +12,6 @@
 namespace {
 
 using cuda::std::tuple;
-
-void check(const lockstep::status& result) {
-  TORCH_CHECK(result.ok(), "lockstep: ", result.message());
-}
-
-/// Throws unless the tensor holds floats on `device`, and needs no gradient.
-float* floats_of(const at::Tensor& tensor, at::Device device) {
-  TORCH_CHECK(tensor.is_cuda() && tensor.device() == device,
-              "all tensors must be on one CUDA device");
-  TORCH_CHECK(!tensor.is_neg(), "call resolve_neg() on a lazily negated tensor first");
-  TORCH_CHECK(!(c10::GradMode::is_enabled() && tensor.requires_grad()) &&
-                  !tensor._fw_grad(0).defined(),
-              "this operator has no gradient: call it under torch.no_grad(), on plain tensors");
-  return tensor.data_ptr<float>();
-}
-
-/// Tells autograd, which then refuses a backward pass that saved the old values.
-void mark_written(at::TensorList tensors) {
-  for (const at::Tensor& tensor : tensors) {
-    tensor.unsafeGetTensorImpl()->bump_version();
-  }
-}
-
-lockstep::view<float> view_of(const at::Tensor& tensor, at::Device device) {
-  return {floats_of(tensor, device), tensor.dim(), tensor.sizes().data(), tensor.strides().data()};
-}
-
-struct add_and_rectify {
-  __device__ tuple<float, float> operator()(float x, float bias) const {
-    const float sum = x + bias;
-    return {sum, sum < 0 ? 0 : sum};
-  }
-};
-
-void add_relu(const at::Tensor& x, const at::Tensor& bias, const at::Tensor& sum,
-              const at::Tensor& activation) {
-  const at::Device device = sum.device();
-  const tuple inputs{view_of(x, device), view_of(bias, device)};
-  const tuple outputs{view_of(sum, device), view_of(activation, device)};
-  const c10::cuda::CUDAGuard guard(device);
-  mark_written({sum, activation});
-  check(lockstep::transform_strided(inputs, outputs, add_and_rectify{},
-                                    c10::cuda::getCurrentCUDAStream()));
-}
 
 /// With PyTorch's default betas and epsilon.
 struct adamw_step {
@@ -126,16 +78,76 @@ void adamw(at::TensorList weights, at::TensorList gradients, at::TensorList mean
   }
 }
 
-} // namespace
+/// Contiguous tensors as the members of a batch, and the others as views.
+struct sorted_tensors {
+  std::vector<float*> pointers;
+  std::vector<int64_t> sizes;
+  std::vector<lockstep::view<float>> views;
 
-TORCH_LIBRARY(lockstep, library) {
-  library.def("add_relu(Tensor x, Tensor bias, Tensor(a!) sum, Tensor(b!) activation) -> ()");
-  library.def("adamw(Tensor(a!)[] weights, Tensor[] gradients, Tensor(b!)[] means, Tensor(c!)[] "
-              "variances, SymInt step, float rate, float decay) -> ()");
+  sorted_tensors(at::TensorList tensors, at::Device device) {
+    for (const at::Tensor& tensor : tensors) {
+      if (tensor.is_contiguous()) {
+        pointers.push_back(floats_of(tensor, device));
+        sizes.push_back(tensor.numel());
+      } else {
+        views.push_back(view_of(tensor, device));
+      }
+    }
+  }
+};
+
+float* lone_float_of(const at::Tensor& tensor) {
+  TORCH_CHECK(tensor.numel() == 1, "the sum of squares must have one element");
+  return floats_of(tensor, tensor.device());
 }
 
-// For every device, so that a tensor on the wrong one gets the message above.
+void sum_squares(at::TensorList tensors, const at::Tensor& total) {
+  const lockstep::sum_to sum{lone_float_of(total)};
+  const sorted_tensors all(tensors, total.device());
+  const auto square = [] __device__(float x) { return x * x; };
+  const c10::cuda::CUDAGuard guard(total.device());
+  const cudaStream_t stream = c10::cuda::getCurrentCUDAStream();
+  mark_written({total});
+  check(lockstep::transform_batched(all.pointers.data(), sum, all.sizes.data(), all.sizes.size(),
+                                    square, stream));
+  for (const lockstep::view<float>& view : all.views) {
+    check(lockstep::transform_strided(view, sum.accumulate(), square, stream));
+  }
+}
+
+/// Scales the tensors down if the root of `squares` exceeds `limit`. The host never waits for it.
+void clip(at::TensorList tensors, const at::Tensor& squares, double limit) {
+  const lockstep::scalar total{lone_float_of(squares)};
+  const sorted_tensors all(tensors, squares.device());
+  for (const at::Tensor& tensor : tensors) {
+    at::assert_no_internal_overlap(tensor);
+  }
+  const auto shrink = [most = static_cast<float>(limit)] __device__(float x, float sum) {
+    const float factor = most / (sqrtf(sum) + 1e-6F);
+    return factor >= 1 ? x : x * factor;
+  };
+  const c10::cuda::CUDAGuard guard(squares.device());
+  const cudaStream_t stream = c10::cuda::getCurrentCUDAStream();
+  mark_written(tensors);
+  check(lockstep::transform_batched(tuple{all.pointers.data(), total}, all.pointers.data(),
+                                    all.sizes.data(), all.sizes.size(), shrink, stream));
+  for (const lockstep::view<float>& view : all.views) {
+    check(lockstep::transform_strided(tuple{view, total}, view, shrink, stream));
+  }
+}
+
+} // namespace
+
+TORCH_LIBRARY_FRAGMENT(lockstep, library) {
+  library.def("adamw(Tensor(a!)[] weights, Tensor[] gradients, Tensor(b!)[] means, Tensor(c!)[] "
+              "variances, SymInt step, float rate, float decay) -> ()");
+  library.def("sum_squares(Tensor[] tensors, Tensor(a!) total) -> ()");
+  library.def("clip(Tensor(a!)[] tensors, Tensor squares, float limit) -> ()");
+}
+
+// For every device, so that a tensor on the wrong one gets our message.
 TORCH_LIBRARY_IMPL(lockstep, CompositeExplicitAutograd, library) {
-  library.impl("add_relu", add_relu);
   library.impl("adamw", adamw);
+  library.impl("sum_squares", sum_squares);
+  library.impl("clip", clip);
 }

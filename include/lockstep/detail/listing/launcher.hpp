@@ -1,0 +1,155 @@
+// A launcher that launches nothing, and writes down what it was asked for.
+#ifndef LOCKSTEP_DETAIL_LISTING_LAUNCHER_HPP
+#define LOCKSTEP_DETAIL_LISTING_LAUNCHER_HPP
+
+#include "../launch/where.hpp"
+#include "travel.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+struct launch_list {
+  int launches = 0;
+  std::string text;
+};
+
+struct dry_state {
+  tuned choices;
+  workspace scratch;
+  bool has_scratch = false;
+  launch_list list;
+};
+
+struct dry_access {
+  template <class DryRun>
+  static dry_state& state_of(DryRun& where) {
+    return where.state_;
+  }
+};
+
+inline const char* name_of(route path) {
+  switch (path) {
+  case route::direct:
+    return "direct";
+  case route::shifted:
+    return "shifted";
+  case route::staged:
+    return "staged";
+  case route::linear:
+    return "linear";
+  case route::regular:
+    return "regular";
+  case route::regular_words:
+    return "regular_words";
+  case route::regular_items:
+    return "regular_items";
+  case route::patches:
+    return "patches";
+  case route::compact:
+    return "compact";
+  case route::regular_folds:
+    return "regular_folds";
+  case route::located_folds:
+    return "located_folds";
+  case route::regular_rows:
+    return "regular_rows";
+  case route::held_rows:
+    return "held_rows";
+  case route::reread_rows:
+    return "reread_rows";
+  case route::finishing:
+    return "finishing";
+  }
+  return "";
+}
+
+template <class Operand>
+using pointer_in = decltype(detail::address_of(stl::declval<Operand&>().data));
+
+/// Nothing for an operand that has no elements in memory.
+template <class Policy, size_t Slot, class Map, class Operands>
+std::string line_for([[maybe_unused]] const Map& map, [[maybe_unused]] const Operands& operands) {
+  using Operand = type_at<Slot, Operands>;
+  traveller array{Policy::path, Policy::packet_items, int{Slot}, int{Slot} < Operands::inputs,
+                  Operands::element_bytes(Slot)};
+  std::string way;
+  if constexpr (Operand::carried_bytes > 0) {
+    if constexpr (compiles<pointer_in, Operand>) {
+      array.address = detail::address_of(detail::at<Slot>(operands).data);
+    }
+    way = detail::travel_of(array, map);
+  } else if constexpr (addressed_bytes<Operand> > 0) {
+    way = is_regular(Policy::path) ? array.whole() : array.at_best();
+  } else if constexpr (Operand::itemwise) {
+    way = traveller::singly();
+  }
+  const operand_name name = name_of(int{Slot}, Operands::inputs);
+  return way.empty() ? way : "  " + (name.role + std::to_string(name.index)) + ": " + way + "\n";
+}
+
+template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands>
+std::string lines_for([[maybe_unused]] const Map& map,
+                      [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
+                                                          Operands...>& operands) {
+  return (("  items in a packet: " + std::to_string(Policy::packet_items) + "\n") + ... +
+          detail::line_for<Policy, Slot>(map, operands));
+}
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+template <class Launcher>
+struct listing_launcher : Launcher {
+  launch_list& list;
+
+  template <class Policy, class Map, class Operands, class Op>
+  status launch(grid dims, [[maybe_unused]] const Map& map,
+                [[maybe_unused]] const Operands& operands, const Op& /*op*/) const {
+    kernel_facts kernel{};
+    if (status known = this->template describe<Policy, Map, Operands, Op>(kernel); !known.ok()) {
+      return known;
+    }
+    const int shared = larger(Policy::shared_bytes, dims.shared_bytes);
+    list.text += "launch " + std::to_string(++list.launches) + ": " + name_of(Policy::path) +
+                 "\n  " + std::to_string(dims.blocks) + " x " + std::to_string(dims.threads) +
+                 " threads, " + std::to_string(kernel.registers) + " registers" +
+                 (kernel.has_stack ? " and a stack" : "") +
+                 (shared > 0 ? ", " + std::to_string(shared) + " shared bytes" : "") +
+                 (dims.cluster > 1 ? ", clusters of " + std::to_string(dims.cluster) : "") +
+                 (kernel.starts_early ? "" : ", no early start") + "\n";
+    if constexpr (Policy::path != route::finishing) {
+      list.text += detail::lines_for<Policy>(map, operands);
+    }
+    return {};
+  }
+
+  status allocate(void*& memory, size_t bytes) const {
+    list.text += "scratch: " + std::to_string(bytes) + " bytes from the pool\n";
+    memory = nullptr;
+    return {};
+  }
+
+  static void release(void* /*memory*/) {}
+};
+
+template <class Kernels>
+struct listing {
+  template <class DryRun>
+  static auto launcher(DryRun& where, const Kernels& kernels) {
+    using inner = decltype(kernels.launcher(tuned{}));
+    if constexpr (stl::is_same_v<inner, rejected>) {
+      return rejected{};
+    } else {
+      dry_state& state = dry_access::state_of(where);
+      state.list = {};
+      return listing_launcher<inner>{state.has_scratch ? kernels.launcher(state.scratch)
+                                                       : kernels.launcher(state.choices),
+                                     state.list};
+    }
+  }
+};
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_LISTING_LAUNCHER_HPP

@@ -1,0 +1,36 @@
+// All that the name of a kernel can mention. NVRTC reads this, and has no standard library.
+#ifndef LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH
+#define LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH
+
+#include "../batch/map.hpp"
+#include "../batch/policy.hpp"
+#include "../device/kernel.cuh"
+#include "../operand/atomic.hpp"
+#include "../operand/discard.hpp"
+#include "../operand/iterator.hpp"
+#include "../operand/member_view.hpp"
+#include "../operand/packed.hpp"
+#include "../operand/per_array.hpp"
+#include "../operand/per_row.hpp"
+#include "../operand/pointer_list.hpp"
+#include "../operand/position.hpp"
+#include "../operand/random.hpp"
+#include "../operand/scalar.hpp"
+#include "../operand/zip.hpp"
+#include "../rows/policy.hpp"
+#include "../strided/fold_policy.hpp"
+#include "with_values.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+template <class T, size_t Size, size_t Alignment>
+struct same_layout {
+  static_assert(sizeof(T) == Size && alignof(T) == Alignment,
+                "lockstep: a type has another size or alignment in the text than in the program");
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH

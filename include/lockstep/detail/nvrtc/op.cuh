@@ -1,0 +1,19 @@
+// What `nvrtc_op` is on the GPU. NVRTC reads this after the text, whose macros must not meet its
+// names.
+#if defined(__CUDACC_RTC__) && !defined(LOCKSTEP_DETAIL_NVRTC_OP_CUH)
+#  define LOCKSTEP_DETAIL_NVRTC_OP_CUH
+
+LOCKSTEP_BEGIN
+class nvrtc_op {
+  const void* lockstep_source_;
+
+public:
+  template <class... LockstepItems>
+  __forceinline__ auto operator()(LockstepItems&&... lockstep_items) const
+      -> decltype(::op(static_cast<LockstepItems&&>(lockstep_items)...)) {
+    return ::op(static_cast<LockstepItems&&>(lockstep_items)...);
+  }
+};
+LOCKSTEP_END
+
+#endif

@@ -1,0 +1,118 @@
+// A kernel as text. NVRTC is given the names of the very types that the host planned with, so it
+// builds the kernel that a CUDA compiler would.
+#ifndef LOCKSTEP_DETAIL_NVRTC_SPELLING_HPP
+#define LOCKSTEP_DETAIL_NVRTC_SPELLING_HPP
+
+#include "../launch/where.hpp"
+
+#include <cstdlib>
+#include <cxxabi.h>
+#include <memory>
+#include <set>
+#include <string>
+#include <typeinfo>
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// The types that T is made of, as far as its own name tells.
+template <class T>
+struct made_of {
+  using type = type_list<>;
+};
+template <class T>
+struct made_of<T*> {
+  using type = type_list<T>;
+};
+template <template <class...> class Wrapper, class... Ts>
+struct made_of<Wrapper<Ts...>> {
+  using type = type_list<Ts...>;
+};
+template <template <class, auto> class Wrapper, class T, auto A>
+struct made_of<Wrapper<T, A>> {
+  using type = type_list<T>;
+};
+template <template <class, class, auto> class Wrapper, class T, class U, auto A>
+struct made_of<Wrapper<T, U, A>> {
+  using type = type_list<T, U>;
+};
+template <template <class, class, auto, auto> class Wrapper, class T, class U, auto A, auto B>
+struct made_of<Wrapper<T, U, A, B>> {
+  using type = type_list<T, U>;
+};
+template <int Inputs, class Slots, class... Operands>
+struct made_of<operand_list<Inputs, Slots, Operands...>> {
+  using type = type_list<Operands...>;
+};
+
+template <class... Ts>
+constexpr int text_ops_in(type_list<Ts...>) {
+  return (0 + ... +
+          (stl::is_same_v<plain<Ts>, nvrtc_op>
+               ? 1
+               : detail::text_ops_in(typename made_of<plain<Ts>>::type{})));
+}
+
+/// The text defines the caller's types anew, so an anonymous namespace around them is left out.
+template <class T>
+std::string type_name() {
+  const std::unique_ptr<char, void (*)(void*)> plain_name(
+      abi::__cxa_demangle(typeid(T).name(), nullptr, nullptr, nullptr), std::free);
+  std::string name = plain_name ? plain_name.get() : typeid(T).name();
+  const std::string anonymous = "(anonymous namespace)::";
+  for (size_t at = 0; (at = name.find(anonymous, at)) != std::string::npos;) {
+    name.erase(at, anonymous.size());
+  }
+  return name;
+}
+
+template <class T>
+using is_complete = decltype(sizeof(T));
+
+struct spelled_kernel {
+  std::string name;
+  /// Assertions that NVRTC lays the types out as the host does.
+  std::set<std::string> checks;
+
+  template <class T>
+  void check() {
+    checks.insert("template struct lockstep::detail::same_layout<" + detail::type_name<T>() + ", " +
+                  std::to_string(sizeof(T)) + ", " + std::to_string(alignof(T)) + ">;\n");
+  }
+
+  /// Elements lie behind pointers, so the size of the parameters says nothing of theirs.
+  template <class... Ts>
+  void check_parts(type_list<Ts...>) {
+    (check_part<plain<Ts>>(), ...);
+  }
+
+private:
+  template <class T>
+  void check_part() {
+    if constexpr (stl::is_class_v<T> || stl::is_union_v<T> || stl::is_enum_v<T>) {
+      if constexpr (compiles<is_complete, T>) {
+        check<T>();
+      }
+    }
+    check_parts(typename made_of<T>::type{});
+  }
+};
+
+template <class Policy, class Map, class Operands, class Op>
+spelled_kernel spell_kernel() {
+  static_assert(detail::text_ops_in(type_list<Operands, Op>{}) <= 1,
+                "lockstep: an nvrtc_op can only be the op of a call; any other function must be a "
+                "struct that its text defines too");
+  spelled_kernel kernel;
+  kernel.name = "lockstep::detail::transform_kernel<" + detail::type_name<Policy>() + ", " +
+                detail::type_name<Map>() + ", " + detail::type_name<Operands>() + ", " +
+                detail::type_name<Op>() + ">";
+  kernel.check<Map>();
+  kernel.check_parts(type_list<Operands, Op>{});
+  return kernel;
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_NVRTC_SPELLING_HPP

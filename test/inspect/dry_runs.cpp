@@ -1,0 +1,104 @@
+// What a dry run says of each family of calls, on the emulator's device.
+#include "../support/backends.hpp"
+
+#include <lockstep/dry_run.hpp>
+#include <lockstep/lockstep.cuh>
+
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+namespace test::dry_runs {
+using Catch::Matchers::ContainsSubstring;
+using Catch::Matchers::EndsWith;
+using cuda::std::tuple;
+using lockstep::view;
+
+struct describing : emulator {
+  template <class...>
+  static lockstep::status describe(lockstep::detail::kernel_facts& facts) {
+    facts = {true, true, false, 24};
+    return {};
+  }
+};
+
+/// No op is ever called.
+struct none {};
+
+template <class Call>
+std::string listed(const Call& call) {
+  lockstep::detail::launch_list list;
+  require_ok(call(lockstep::detail::listing_launcher<describing>{{}, list}));
+  return list.text;
+}
+
+// Nor is memory touched.
+// NOLINTBEGIN(performance-no-int-to-ptr)
+float* const x = reinterpret_cast<float*>(1L << 32);
+float* const y = reinterpret_cast<float*>(2L << 32);
+float* const z = reinterpret_cast<float*>(3L << 32);
+// NOLINTEND(performance-no-int-to-ptr)
+
+TEST_CASE("a dry run lists a flat call's grid, route and scratch", "[dry run]") {
+  const auto flat = [](float* from, auto to, int count) {
+    return listed([&](auto where) {
+      where.choices = {nullptr, 64, 8};
+      return lockstep::transform(tuple{from, lockstep::position{}}, to, count, none{}, where);
+    });
+  };
+  CHECK(flat(x, y, 5120) == "launch 1: direct\n"
+                            "  10 x 64 threads, 24 registers\n"
+                            "  items in a packet: 4\n"
+                            "  input 0: 16-byte accesses\n"
+                            "  output 0: 16-byte accesses\n");
+  CHECK(flat(x, y, 0).empty());
+  CHECK_THAT(flat(x + 1, y, 5120),
+             ContainsSubstring("shifted") && ContainsSubstring("two for each"));
+  CHECK_THAT(flat(x, lockstep::sum_to{y}, 5120),
+             ContainsSubstring("scratch: 48 bytes") && ContainsSubstring("launch 2: finishing"));
+}
+
+TEST_CASE("a dry run tells how each view travels", "[dry run]") {
+  const auto input = [](const view<float>& from) {
+    const std::string text = listed([&](auto where) {
+      return lockstep::transform_strided(tuple{from, view(y, {512})}, view(z, {256, 512}), none{},
+                                         where);
+    });
+    const std::size_t start = text.find("input 0: ") + 9;
+    return text.substr(start, text.find('\n', start) - start);
+  };
+  CHECK(input(view(x, {256, 516}).slice(1, 0, 512)) == "16-byte accesses");
+  CHECK(input(view(x, {256, 513}).slice(1, 0, 512)) ==
+        "16-byte accesses where aligned, else narrower");
+  CHECK(input(view(x + 1, {256, 512})) == "16-byte accesses where aligned, else narrower");
+  CHECK(input(view(x, {256, 1})) == "one element repeats along each row");
+  CHECK(input(view(x, {256, 512}, {1024, 2})) == "element by element");
+  CHECK_THAT(input(view(x, {512, 256}).permute({1, 0})),
+             ContainsSubstring("through shared memory, in runs of"));
+}
+
+TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
+  const view from(x, {64, 512});
+  const view to(y, {64, 512});
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_strided(from, lockstep::sum_to{view(y, {1, 512})}, none{},
+                                                  where);
+             }),
+             ContainsSubstring("regular_folds") &&
+                 ContainsSubstring("input 0: 16-byte accesses\n"));
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_strided(from.take(0, reinterpret_cast<int*>(z), 64), to,
+                                                  none{}, where);
+             }),
+             ContainsSubstring("regular\n") && ContainsSubstring("input 0: 16-byte accesses\n"));
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_rows(from, to, lockstep::row_sum{none{}}, none{}, where);
+             }),
+             ContainsSubstring("regular_rows") && ContainsSubstring("input 0: through shared"));
+  float* const members[] = {x, y};
+  const int sizes[] = {1000, 2000};
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_batched(members, members, sizes, 2, none{}, where);
+             }),
+             EndsWith("output 0: 16-byte accesses where aligned, else narrower\n"));
+}
+
+} // namespace test::dry_runs

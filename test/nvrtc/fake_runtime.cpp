@@ -1,0 +1,69 @@
+// Stands in for the CUDA runtime: a GPU that loads code and counts launches, but runs nothing.
+#include "fake_runtime.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+
+using test::fake::gpu;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+cudaError_t cudaGetDevice(int* device) {
+  *device = gpu.architecture / 10;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  *value = attribute == cudaDevAttrComputeCapabilityMajor   ? gpu.architecture / 10
+           : attribute == cudaDevAttrComputeCapabilityMinor ? gpu.architecture % 10
+           : attribute == cudaDevAttrMultiProcessorCount    ? 4
+                                                            : 64 << 10;
+  return cudaSuccess;
+}
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**,
+                                unsigned, cudaLibraryOption*, void**, unsigned) {
+  if (gpu.is_full || std::memcmp(code, "\177ELF", 4) != 0) {
+    return gpu.is_full ? cudaErrorMemoryAllocation : cudaErrorInvalidKernelImage;
+  }
+  ++gpu.libraries;
+  *library = reinterpret_cast<cudaLibrary_t>(&gpu);
+  return cudaSuccess;
+}
+
+cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
+  ++gpu.kernels;
+  *kernel = reinterpret_cast<cudaKernel_t>(library);
+  return std::strstr(name, "transform_kernel") != nullptr ? cudaSuccess : cudaErrorSymbolNotFound;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t*, const void* kernel, void**) {
+  ++gpu.launches;
+  return kernel == &gpu ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
+  return cudaSuccess;
+}
+cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) {
+  return cudaSuccess;
+}
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) {
+  return cudaSuccess;
+}
+cudaError_t cudaMemPoolCreate(cudaMemPool_t*, const cudaMemPoolProps*) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaMallocFromPoolAsync(void**, size_t, cudaMemPool_t, cudaStream_t) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaFreeAsync(void*, cudaStream_t) {
+  return cudaErrorNotSupported;
+}
+const char* cudaGetErrorString(cudaError_t) {
+  return "an error of the runtime";
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,54 @@
+// Runs the code of docs/recipes.md, which is linked beside this file.
+#include "support/buffer.hpp"
+
+#include <cmath>
+
+lockstep::status laplacian(const float* x, float* y, int height, int width);
+lockstep::status pad(const float* x, float* y, int height, int width, int margin);
+lockstep::status argmax(const float* x, long count, long* index);
+lockstep::status histogram(const unsigned char* bytes, long count, int* bins);
+
+namespace test::recipes {
+
+template <class T>
+using array = buffer<on_device, T>;
+
+TEST_CASE("the recipe for a stencil", "[recipes]") {
+  for (const int height : {2, 3, 70}) {
+    constexpr int width = 101;
+    const int count = height * width;
+    const array<float> x(tabulate<float>(
+        count, [](int i) { return i / width * (i / width) + 3 * (i % width) * (i % width); }));
+    const array<float> y(tabulate<float>(count, [](int) { return -1; }));
+    require_ok(laplacian(x.data(), y.data(), height, width));
+    require_holds(y, tabulate<float>(count, [&](int i) {
+                    return i / width % (height - 1) != 0 && i % width % (width - 1) != 0 ? 8 : -1;
+                  }));
+  }
+}
+
+TEST_CASE("the recipe for padding", "[recipes]") {
+  const array<float> x({1, 2, 3, 4, 5, 6});
+  const array<float> y(iota<float>(20, 9));
+  require_ok(pad(x.data(), y.data(), 2, 3, 1));
+  require_holds(y, {0, 0, 0, 0, 0, 0, 1, 2, 3, 0, 0, 4, 5, 6, 0, 0, 0, 0, 0, 0});
+}
+
+TEST_CASE("the recipe for an argmax", "[recipes]") {
+  const array<float> x(tabulate<float>(
+      500'000, [](int i) { return i % 7 == 0 ? NAN : static_cast<float>(i % 9000); }));
+  const array<long> index({5});
+  for (const auto& [count, expected] : {std::pair{500'000, 8999}, {1, -1}, {0, -1}}) {
+    require_ok(argmax(x.data(), count, index.data()));
+    require_holds(index, {expected});
+  }
+}
+
+TEST_CASE("the recipe for a histogram", "[recipes]") {
+  const array<u8> bytes(iota<u8>(256 * 40 + 9));
+  const array<int> bins(iota(256));
+  require_ok(histogram(bytes.data(), 256 * 40 + 9, bins.data()));
+  require_holds(bins, tabulate<int>(256, [](int bin) { return bin < 9 ? 41 : 40; }));
+}
+
+} // namespace test::recipes
