@@ -104,7 +104,7 @@ private:
 };
 
 template <class... Parts>
-LOCKSTEP_HOST_DEVICE status failure(cudaError_t code, Parts... parts) {
+LOCKSTEP_RARE LOCKSTEP_HOST_DEVICE status failure(cudaError_t code, Parts... parts) {
   status result;
   message_writer writer(result, code);
   (writer.write(parts), ...);

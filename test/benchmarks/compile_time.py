@@ -68,8 +68,8 @@ def main() -> int:
 
     cub, hand, compact = light["WITH_CUB"], heavy["BY_HAND"], heavy["WITH_COMPACT"]
     verdicts = [
-        within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.6),
-        within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.6),
+        within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.55),
+        within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.55),
         within(
             "rows over strided", light["WITH_ROWS"].seconds / light["WITH_STRIDED"].seconds, 1.5
         ),

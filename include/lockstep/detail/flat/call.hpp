@@ -23,18 +23,21 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Launcher, class Policy, class Map, class Operands, class Op>
 using describes = decltype(&Launcher::template describe<Policy, Map, Operands, Op>);
 
-/// Cuts the tiles once the route has picked a kernel, whose registers shape its blocks.
+/// Stands in for the launcher once the route has picked a kernel, and learns what that kernel's
+/// registers mean for its blocks. The planner then runs once, which compiles sooner than a copy of
+/// it for each route.
 template <class Launcher>
-struct flat_launcher {
+struct kernel_fitter {
   Launcher& launcher;
-  const flat_types& types;
-  const operand_facts* facts;
   device_facts device;
   tuned choices;
+  route path = route::direct;
 
   LOCKSTEP_ANY_CALLEE
   template <class Policy, class Map, class Operands, class Op>
-  LOCKSTEP_LAUNCHING status launch(grid dims, Map map, const Operands& operands, const Op& op) {
+  LOCKSTEP_LAUNCHING status launch([[maybe_unused]] grid dims, [[maybe_unused]] const Map& map,
+                                   [[maybe_unused]] const Operands& operands,
+                                   [[maybe_unused]] const Op& op) {
     if constexpr (compiles<describes, Launcher, Policy, Map, Operands, Op>) {
       kernel_facts kernel{};
       if (status known = launcher.template describe<Policy, Map, Operands, Op>(kernel);
@@ -55,16 +58,18 @@ struct flat_launcher {
       }
     }
     device.block_threads = smaller(device.block_threads, Policy::resident.threads);
-    const status planned =
-        detail::plan_flat(dims, map, Policy::path, types, facts + Operands::inputs,
-                          Operands::total - Operands::inputs, device, choices);
-    if constexpr (Map::reads_memory && !Operands::reduces) {
-      dims.blocks = map.blocks = static_cast<int>(smaller<int64_t>(
-          dims.blocks, int64_t{device.multiprocessors} * tuning_for(device).counted_blocks));
-    }
-    return planned.ok() ? launcher.template launch<Policy>(dims, map, operands, op) : planned;
+    path = Policy::path;
+    return {};
   }
 };
+
+LOCKSTEP_ANY_CALLEE
+template <bool Compact, class Launcher, class Plan, class Operands, class Op>
+LOCKSTEP_LAUNCHING status launch_flat(Launcher& launcher, const Plan& plan,
+                                      const Operands& operands, const Op& op) {
+  return detail::launch_route<Compact, run_policy, route::direct, route::shifted, route::staged>(
+      launcher, plan, operands, op);
+}
 
 /// Runs checked operands that have items, on an executor that is open.
 LOCKSTEP_ANY_CALLEE
@@ -81,9 +86,23 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
     const auto facts = operands.template describe<operand_facts>();
     const route path = choose_route(types, facts.data(), Operands::inputs, Operands::total,
                                     regime_of(types, count.maximum, device));
-    flat_launcher<Executor> launcher{executor, types, facts.data(), device, choices};
-    return detail::launch_route<Compact, run_policy, route::direct, route::shifted, route::staged>(
-        launcher, tiling<flat_map<Count>>{path, {}, {{}, count}}, operands, op);
+    tiling<flat_map<Count>> plan{path, {}, {{}, count}};
+    kernel_fitter<Executor> fit{executor, device, choices};
+    if (status fitted = detail::launch_flat<Compact>(fit, plan, operands, op); !fitted.ok()) {
+      return fitted;
+    }
+    plan.path = fit.path;
+    if (status planned = detail::plan_flat(
+            plan.dims, plan.map, plan.path, types, facts.data() + Operands::inputs,
+            Operands::total - Operands::inputs, fit.device, fit.choices);
+        !planned.ok()) {
+      return planned;
+    }
+    if constexpr (flat_map<Count>::reads_memory && !Operands::reduces) {
+      plan.dims.blocks = plan.map.blocks = static_cast<int>(smaller<int64_t>(
+          plan.dims.blocks, int64_t{device.multiprocessors} * tuning_for(device).counted_blocks));
+    }
+    return detail::launch_flat<Compact>(executor, plan, operands, op);
   }
 }
 

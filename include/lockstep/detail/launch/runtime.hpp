@@ -139,8 +139,8 @@ protected:
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
-  status launch_from_host(const void* kernel, kernel_facts facts, grid dims,
-                          const void* const (&arguments)[3]) const {
+  [[gnu::noinline]] status launch_from_host(const void* kernel, kernel_facts facts, grid dims,
+                                            const void* const (&arguments)[3]) const {
     if (const cudaError_t code = allow_shared(kernel, dims.shared_bytes); code != cudaSuccess) {
       return runtime_status(code);
     }

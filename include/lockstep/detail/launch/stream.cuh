@@ -94,8 +94,8 @@ private:
     return compiled_for >= 90;
   }
 
-  status look_up(const void* kernel, per_device_cache<kernel_facts>& cache,
-                 kernel_facts& facts) const {
+  [[gnu::noinline]] status look_up(const void* kernel, per_device_cache<kernel_facts>& cache,
+                                   kernel_facts& facts) const {
     return runtime_status(cache.get(device_, facts, [kernel](kernel_facts& fresh) {
       cudaFuncAttributes attributes{};
       const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
