@@ -100,7 +100,7 @@ public:
       : choices{where.stream}, scratch(where), has_scratch(true) {}
 
   /// Looks up the current device.
-  LOCKSTEP_LAUNCHING status open(device_facts& facts) {
+  LOCKSTEP_LAUNCHING status open_device(device_facts& facts) {
     cudaError_t code = cudaGetDevice(&device_);
     facts.ordinal = device_;
     code = code != cudaSuccess

@@ -18,7 +18,7 @@ public:
 
   LOCKSTEP_LAUNCHING status open(device_facts& facts) {
     facts.block_threads = launch_bound;
-    return stream_runtime::open(facts);
+    return open_device(facts);
   }
 
   /// Adds what a plan of shared memory needs to know, for the kernels of one call.

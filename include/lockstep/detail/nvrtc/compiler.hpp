@@ -106,8 +106,8 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
     get(program, bytes.data());
     return bytes;
   };
-  made.log = read(nvrtcGetProgramLogSize, nvrtcGetProgramLog)
-                 .c_str(); // NOLINT(readability-redundant-string-cstr): up to its null
+  made.log = read(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
+  made.log.resize(smaller(made.log.find('\0'), made.log.size()));
   if (code != NVRTC_SUCCESS) {
     made.result =
         detail::failure(cudaErrorInvalidSource, made.log.empty() ? nvrtcGetErrorString(code)

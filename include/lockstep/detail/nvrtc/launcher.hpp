@@ -41,7 +41,7 @@ public:
 
   /// Returns the kernel's number.
   size_t enrol(speller spell) {
-    const std::lock_guard held(lock_);
+    const std::scoped_lock held(lock_);
     spellers_.push_back(spell);
     return spellers_.size() - 1;
   }
@@ -57,7 +57,7 @@ public:
     }
     held.unlock();
 
-    const std::lock_guard building(own.lock);
+    const std::scoped_lock building(own.lock);
     if (own.kernels.empty()) {
       if (status made = own.make(source, architecture); !made.ok()) {
         return made;
@@ -126,7 +126,7 @@ public:
       : stream_runtime(where), source_(&source) {}
 
   status open(device_facts& facts) {
-    if (status opened = stream_runtime::open(facts); !opened.ok()) {
+    if (status opened = open_device(facts); !opened.ok()) {
       return opened;
     }
     int major = 0;

@@ -23,7 +23,7 @@ public:
       std::map<std::pair<std::string, std::vector<std::string>>, op_source> all;
     };
     static auto& known = *new table;
-    const std::lock_guard held(known.lock);
+    const std::scoped_lock held(known.lock);
     const auto [place, is_new] = known.all.try_emplace({text, options});
     if (is_new) {
       place->second.text = text;
@@ -33,12 +33,12 @@ public:
   }
 
   [[nodiscard]] std::string log() const {
-    const std::lock_guard held(lock_);
+    const std::scoped_lock held(lock_);
     return log_;
   }
 
   void set_log(const std::string& log) const {
-    const std::lock_guard held(lock_);
+    const std::scoped_lock held(lock_);
     log_ = log;
   }
 
