@@ -33,7 +33,7 @@ struct packed_items {
 /// Input: `start + i` as `int64_t`. In a strided call i is the row-major position in the outputs'
 /// shape; in a batch, the position in the item's own array.
 struct position {
-  ::cuda::std::int64_t start = 0;
+  detail::int64_t start = 0;
 };
 
 /// Input: the one value at `pointer`, read when the kernel runs.
@@ -101,19 +101,19 @@ private:
   friend struct detail::random_operand;
 
   template <class Integer>
-  static LOCKSTEP_HOST_DEVICE ::cuda::std::uint64_t as_bits(Integer n) {
+  static LOCKSTEP_HOST_DEVICE detail::uint64_t as_bits(Integer n) {
     constexpr bool suits = ::cuda::std::is_integral_v<Integer> && sizeof(Integer) <= 8;
     static_assert(suits, "lockstep: a seed or sequence number must be an integer of at most 64 "
                          "bits; the sequence number may also be a raw pointer");
     if constexpr (suits) {
-      return static_cast<::cuda::std::uint64_t>(n);
+      return static_cast<detail::uint64_t>(n);
     } else {
       return 0;
     }
   }
 
-  ::cuda::std::uint64_t seed_;
-  ::cuda::std::uint64_t sequence_ = 0;
+  detail::uint64_t seed_;
+  detail::uint64_t sequence_ = 0;
   const void* stored_ = nullptr;
   bool is_stored_ = false;
 };
@@ -137,7 +137,7 @@ struct device_count {
       : pointer(count), maximum(detail::to_count(at_most)) {}
 
   const Integer* pointer;
-  ::cuda::std::int64_t maximum;
+  detail::int64_t maximum;
 };
 template <class T, class Maximum, detail::if_not_pointer<T> = 0>
 device_count(T, Maximum) -> device_count<typename detail::not_a_pointer<T>::type>;

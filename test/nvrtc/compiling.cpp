@@ -7,6 +7,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <thrust/iterator/counting_iterator.h>
+
 #include <future>
 
 namespace {
@@ -104,6 +106,9 @@ TEST_CASE("a failure gives the first error, with its line in the text") {
              ContainsSubstring("the op must take one argument for each input"));
   CHECK_THAT(error_of(nvrtc_op("struct point { float x, y, z; }; point op(point p) { return p; }")),
              ContainsSubstring("another size or alignment"));
+  CHECK_THAT(error_of(nvrtc_op("auto op = [](auto p) { return p; };")),
+             StartsWith("the text must define each") &&
+                 ContainsSubstring("\"point\" is undefined"));
   CHECK_THAT(error_of(nvrtc_op("", {"--no-such-option"})), ContainsSubstring("--no-such-option"));
   CHECK_THAT(error_of(nvrtc_op(std::string(1, '\0'))), ContainsSubstring("null character"));
 }
@@ -111,6 +116,7 @@ TEST_CASE("a failure gives the first error, with its line in the text") {
 TEST_CASE("every family of calls and kind of operand compiles without a warning") {
   const nvrtc_op op(R"(
     #include <lockstep/fast_divide_by_constant.hpp>
+    #include <thrust/iterator/counting_iterator.h>
     struct square {
       template <class... Rest> float operator()(float x, Rest...) const { return x * x; }
     };
@@ -129,6 +135,10 @@ TEST_CASE("every family of calls and kind of operand compiles without a warning"
                 op);
   require_clean(lockstep::transform_rows(x, tuple{y, lockstep::per_row{sums}, lockstep::discard{}},
                                          lockstep::row_sum{square{}}, one, none),
+                op);
+  require_clean(lockstep::transform_if(tuple{memory, thrust::counting_iterator<long>(0)},
+                                       tuple{memory, reinterpret_cast<char*>(memory + 99), bits},
+                                       lockstep::device_count{indices, 9}, square{}, one),
                 op);
   float* const members[] = {memory};
   const int sizes[] = {9};

@@ -52,7 +52,11 @@ inline std::string main_file(const std::vector<spelled_kernel>& kernels) {
 inline std::string first_error(const std::string& log) {
   const size_t at = smaller(log.find("error:"), log.find("error #"));
   const size_t start = at == std::string::npos ? 0 : log.find_last_of("/\n", at) + 1;
-  return log.substr(start, log.find("\n\n", start) - start);
+  std::string error = log.substr(start, log.find("\n\n", start) - start);
+  // The main file has little else than the names of types.
+  return error.rfind("call(", 0) == 0
+             ? "the text must define each of the call's types, and none may be a lambda: " + error
+             : error;
 }
 
 inline namespace LOCKSTEP_PER_BUILD {

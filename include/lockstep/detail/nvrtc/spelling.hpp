@@ -4,6 +4,7 @@
 #define LOCKSTEP_DETAIL_NVRTC_SPELLING_HPP
 
 #include "../launch/where.hpp"
+#include "../operand/array.hpp"
 
 #include <cstdlib>
 #include <cxxabi.h>
@@ -53,15 +54,24 @@ constexpr int text_ops_in(type_list<Ts...>) {
                : detail::text_ops_in(typename made_of<plain<Ts>>::type{})));
 }
 
-/// The text defines the caller's types anew, so an anonymous namespace around them is left out.
-template <class T>
-std::string type_name() {
-  const std::unique_ptr<char, void (*)(void*)> plain_name(
-      abi::__cxa_demangle(typeid(T).name(), nullptr, nullptr, nullptr), std::free);
-  std::string name = plain_name ? plain_name.get() : typeid(T).name();
-  const std::string anonymous = "(anonymous namespace)::";
-  for (size_t at = 0; (at = name.find(anonymous, at)) != std::string::npos;) {
-    name.erase(at, anonymous.size());
+inline std::string demangled(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : type.name();
+}
+
+/// Leaves out the namespaces that NVRTC cannot have: anonymous ones, and Thrust's inline one, which
+/// is named after a file's architectures.
+inline std::string portable_name(const std::type_info& type) {
+  const std::string sample =
+      demangled(typeid(THRUST_NS_QUALIFIER::proclaim_contiguous_iterator<void>));
+  const size_t start = sample.find("thrust::") + 8;
+  std::string name = demangled(type);
+  for (const std::string& space : {std::string("(anonymous namespace)::"),
+                                   sample.substr(start, sample.find("proclaim") - start)}) {
+    for (size_t at = 0; !space.empty() && (at = name.find(space, at)) != std::string::npos;) {
+      name.erase(at, space.size());
+    }
   }
   return name;
 }
@@ -76,8 +86,8 @@ struct spelled_kernel {
 
   template <class T>
   void check() {
-    checks.insert("template struct lockstep::detail::same_layout<" + detail::type_name<T>() + ", " +
-                  std::to_string(sizeof(T)) + ", " + std::to_string(alignof(T)) + ">;\n");
+    checks.insert("template struct lockstep::detail::same_layout<" + portable_name(typeid(T)) +
+                  ", " + std::to_string(sizeof(T)) + ", " + std::to_string(alignof(T)) + ">;\n");
   }
 
   /// Elements lie behind pointers, so the size of the parameters says nothing of theirs.
@@ -104,9 +114,9 @@ spelled_kernel spell_kernel() {
                 "lockstep: an nvrtc_op can only be the op of a call; any other function must be a "
                 "struct that its text defines too");
   spelled_kernel kernel;
-  kernel.name = "lockstep::detail::transform_kernel<" + detail::type_name<Policy>() + ", " +
-                detail::type_name<Map>() + ", " + detail::type_name<Operands>() + ", " +
-                detail::type_name<Op>() + ">";
+  kernel.name = "lockstep::detail::transform_kernel<" + portable_name(typeid(Policy)) + ", " +
+                portable_name(typeid(Map)) + ", " + portable_name(typeid(Operands)) + ", " +
+                portable_name(typeid(Op)) + ">";
   kernel.check<Map>();
   kernel.check_parts(type_list<Operands, Op>{});
   return kernel;
