@@ -52,8 +52,9 @@ void require_clean(const lockstep::status& result, const nvrtc_op& op) {
 
 TEST_CASE("a text is compiled once for all threads, routes and copies") {
   // As an editor may save it, with macros that the library has as names.
-  const std::string text = "\xEF\xBB\xBF#define T float\r\n#define count 2\r\n"
-                           "auto op = [](T a, T b) { return a + count * b; }; // \"}";
+  const std::string text =
+      "\xEF\xBB\xBF#define T float\r\n#define float double\r\n"
+      "auto op = [](auto a, T b) { static_assert(sizeof a == 4); return a + b; }; // \"}";
   const int libraries = gpu.libraries;
   const int kernels = gpu.kernels;
   const int launches = gpu.launches;
@@ -75,9 +76,9 @@ TEST_CASE("a text is compiled once for all threads, routes and copies") {
 }
 
 TEST_CASE("each architecture has its own code, which a dry run compiles") {
-  const nvrtc_op op("static_assert(__CUDA_ARCH__ == WANTED); struct point { float x, y; };"
+  const nvrtc_op op("static_assert(__CUDA_ARCH__ == N); struct point { float x, y; };"
                     "point op(point p) { return p; }",
-                    {"-DWANTED=750"});
+                    {"-DN=750\nnot code"});
   auto* const points = reinterpret_cast<point*>(memory);
   const int libraries = gpu.libraries;
   const int launches = gpu.launches;
@@ -105,7 +106,12 @@ TEST_CASE("a failure gives the first error, with its line in the text") {
   CHECK_THAT(error_of(nvrtc_op("struct point { float x, y; }; point op(point, point);")),
              ContainsSubstring("the op must take one argument for each input"));
   CHECK_THAT(error_of(nvrtc_op("struct point { float x, y, z; }; point op(point p) { return p; }")),
-             ContainsSubstring("another size or alignment"));
+             ContainsSubstring("another size or alignment") &&
+                 ContainsSubstring("sizeof(point) == 8"));
+  CHECK_THAT(error_of(nvrtc_op("int op(int x) { if (x > 0) return x; }")),
+             ContainsSubstring("missing return"));
+  CHECK_THAT(error_of(nvrtc_op("int op(int x) { return x;")),
+             ContainsSubstring("end with a whole declaration"));
   CHECK_THAT(error_of(nvrtc_op("auto op = [](auto p) { return p; };")),
              StartsWith("the text must define each") &&
                  ContainsSubstring("\"point\" is undefined"));

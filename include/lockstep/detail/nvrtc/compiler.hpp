@@ -5,7 +5,9 @@
 #include "source.hpp"
 #include "spelling.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <numeric>
 #include <nvrtc.h>
 #include <sstream>
 
@@ -24,13 +26,32 @@ struct compilation {
   std::vector<std::string> symbols; // of the kernels
 };
 
-/// The text is a file of its own, so it keeps its line numbers, and its macros come too late for
-/// the library.
+inline bool is_macro(const std::string& option) {
+  return option.size() > 2 && option.rfind("-D", 0) == 0;
+}
+
+/// The -D options, which as options would also reach the library's own N and T. As on a command
+/// line, each ends with its first line.
+inline std::string macros_of(const op_source& source) {
+  std::string file;
+  for (const std::string& option : source.options) {
+    if (is_macro(option)) {
+      std::string line = option.substr(2, option.find_first_of("\r\n") - 2);
+      const size_t equals = line.find('=');
+      file += "#define " +
+              (equals == std::string::npos ? line + " 1" : line.replace(equals, 1, " ")) + "\n\n";
+    }
+  }
+  return file;
+}
+
+/// The text is a file of its own, so it keeps its line numbers. It follows the library's headers,
+/// which its macros must not reach.
 inline std::string main_file(const std::vector<spelled_kernel>& kernels) {
-  std::set<std::string> checks;
+  std::string checks;
   std::string names;
   for (const spelled_kernel& kernel : kernels) {
-    checks.insert(kernel.checks.begin(), kernel.checks.end());
+    checks = std::accumulate(kernel.checks.begin(), kernel.checks.end(), checks);
     names += kernel.name;
   }
   std::string file = "#include <detail/nvrtc/kernels.cuh>\n";
@@ -41,29 +62,36 @@ inline std::string main_file(const std::vector<spelled_kernel>& kernels) {
       file += std::string("#include <") + header + ">\n";
     }
   }
-  file += "#include \"text\"\n#include <detail/nvrtc/op.cuh>\n";
-  for (const std::string& check : checks) {
-    file += check;
-  }
-  return file;
+  return file + "#include \"macros\"\n#include \"text\"\n#include <detail/nvrtc/op.cuh>\n" + checks;
 }
 
-/// The log's first error, which an empty line ends, without the folders of its file.
+/// The log's first error, which an empty line ends, without the folders of its file. Outside the
+/// text, an error needs its cause spelled out.
 inline std::string first_error(const std::string& log) {
   const size_t at = smaller(log.find("error:"), log.find("error #"));
   const size_t start = at == std::string::npos ? 0 : log.find_last_of("/\n", at) + 1;
-  std::string error = log.substr(start, log.find("\n\n", start) - start);
-  // The main file has little else than the names of types.
-  return error.rfind("call(", 0) == 0
-             ? "the text must define each of the call's types, and none may be a lambda: " + error
-             : error;
+  const std::string error = log.substr(start, log.find("\n\n", start) - start);
+  const auto has = [&](const char* words) { return error.find(words) != std::string::npos; };
+  const auto is_in = [&](const char* file) { return error.rfind(file, 0) == 0; };
+  const char* cause = "";
+  if (has("cannot open source file") && !is_in("text(")) {
+    cause = "the headers of lockstep, CCCL or CUDA are missing; name their folders with -I: ";
+  } else if (is_in("op.cuh(")) {
+    cause = "the text must define op, and end with a whole declaration: ";
+  } else if (is_in("call(") && !has("static assertion")) {
+    cause = "the text must define each of the call's types, and none may be a lambda: ";
+  }
+  return cause + error;
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// The caller's options come first, so that its folders win.
 inline std::vector<std::string> options_for(const op_source& source, int architecture) {
-  std::vector<std::string> options = source.options;
+  std::vector<std::string> options;
+  std::remove_copy_if(source.options.begin(), source.options.end(), std::back_inserter(options),
+                      is_macro);
+  options.emplace_back("-diag-error=117,940"); // a function that returns no value on some path
   const std::string own = std::filesystem::path(__FILE__).replace_filename("../..");
   options.insert(options.end(), {"-arch=sm_" + std::to_string(architecture), "-default-device",
                                  "-device-int128", "-I" + own, "-I" + own + "/.."});
@@ -93,10 +121,11 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             nvrtcDestroyProgram);
   const bool has_byte_order_mark = source.text.compare(0, 3, "\xEF\xBB\xBF") == 0;
-  const char* const text = source.text.c_str() + (has_byte_order_mark ? 3 : 0);
-  const char* const name = "text";
+  const std::string macros = macros_of(source);
+  const char* const files[] = {macros.c_str(), source.text.c_str() + (has_byte_order_mark ? 3 : 0)};
+  const char* const names[] = {"macros", "text"};
   nvrtcResult code =
-      nvrtcCreateProgram(&program, main_file(kernels).c_str(), "call", 1, &text, &name);
+      nvrtcCreateProgram(&program, main_file(kernels).c_str(), "call", 2, files, names);
   for (const spelled_kernel& kernel : kernels) {
     code = code != NVRTC_SUCCESS ? code : nvrtcAddNameExpression(program, kernel.name.c_str());
   }
@@ -119,6 +148,9 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
     return made;
   }
   made.cubin = read(nvrtcGetCUBINSize, nvrtcGetCUBIN);
+  if (made.cubin.empty()) {
+    made.result = detail::failure(cudaErrorInvalidSource, "the options leave no machine code");
+  }
   for (const spelled_kernel& kernel : kernels) {
     const char* symbol = "";
     nvrtcGetLoweredName(program, kernel.name.c_str(), &symbol);

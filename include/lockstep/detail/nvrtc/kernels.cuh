@@ -21,16 +21,4 @@
 #include "../strided/fold_policy.hpp"
 #include "with_values.hpp"
 
-LOCKSTEP_BEGIN
-namespace detail {
-
-template <class T, size_t Size, size_t Alignment>
-struct same_layout {
-  static_assert(sizeof(T) == Size && alignof(T) == Alignment,
-                "lockstep: a type has another size or alignment in the text than in the program");
-};
-
-} // namespace detail
-LOCKSTEP_END
-
 #endif // LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH

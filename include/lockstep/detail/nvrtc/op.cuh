@@ -3,6 +3,20 @@
 #if defined(__CUDACC_RTC__) && !defined(LOCKSTEP_DETAIL_NVRTC_OP_CUH)
 #  define LOCKSTEP_DETAIL_NVRTC_OP_CUH
 
+// The kernels' names follow, and `#define float double` must not change their elements.
+#  undef bool
+#  undef char
+#  undef const
+#  undef double
+#  undef false
+#  undef float
+#  undef int
+#  undef long
+#  undef short
+#  undef signed
+#  undef true
+#  undef unsigned
+
 LOCKSTEP_BEGIN
 class nvrtc_op {
   const void* lockstep_source_;

@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <cxxabi.h>
 #include <memory>
-#include <set>
 #include <string>
 #include <typeinfo>
+#include <vector>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -81,13 +81,17 @@ using is_complete = decltype(sizeof(T));
 
 struct spelled_kernel {
   std::string name;
-  /// Assertions that NVRTC lays the types out as the host does.
-  std::set<std::string> checks;
+  /// Assertions that NVRTC lays the types out as the host does. Parts come before the whole,
+  /// so the first failure names the type at fault.
+  std::vector<std::string> checks;
 
   template <class T>
   void check() {
-    checks.insert("template struct lockstep::detail::same_layout<" + portable_name(typeid(T)) +
-                  ", " + std::to_string(sizeof(T)) + ", " + std::to_string(alignof(T)) + ">;\n");
+    const std::string type = portable_name(typeid(T));
+    checks.push_back(
+        "static_assert(sizeof(" + type + ") == " + std::to_string(sizeof(T)) + " && alignof(" +
+        type + ") == " + std::to_string(alignof(T)) +
+        ", \"a type has another size or alignment in the text than in the program\");\n");
   }
 
   /// Elements lie behind pointers, so the size of the parameters says nothing of theirs.
@@ -99,12 +103,12 @@ struct spelled_kernel {
 private:
   template <class T>
   void check_part() {
+    check_parts(typename made_of<T>::type{});
     if constexpr (stl::is_class_v<T> || stl::is_union_v<T> || stl::is_enum_v<T>) {
       if constexpr (compiles<is_complete, T>) {
         check<T>();
       }
     }
-    check_parts(typename made_of<T>::type{});
   }
 };
 
