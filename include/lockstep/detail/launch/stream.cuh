@@ -42,17 +42,18 @@ public:
   /// Tells nothing in device code.
   template <class Policy, class Map, class Operands, class Op>
   LOCKSTEP_LAUNCHING status describe([[maybe_unused]] kernel_facts& facts) const {
-#ifndef __CUDA_ARCH__
     if constexpr (suits_stream<Op>::value) {
+      // The device's pass has to see the kernel too: in a dry run, nothing else names it.
+      [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Operands, Op>;
+#ifndef __CUDA_ARCH__
       static per_device_cache<kernel_facts> cache;
-      return look_up(reinterpret_cast<const void*>(transform_kernel<Policy, Map, Operands, Op>),
-                     cache, facts);
+      return look_up(reinterpret_cast<const void*>(kernel), cache, facts);
+#else
+      return {};
+#endif
     } else {
       return {};
     }
-#else
-    return {};
-#endif
   }
 
   LOCKSTEP_ANY_CALLEE
