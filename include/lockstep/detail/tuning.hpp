@@ -142,10 +142,10 @@ struct tuning {
   /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a
   /// nanosecond even if it has no items.
   int counted_blocks = 40;
-  /// A call in L2 that only stores: its largest tile, and its tile up to so many bytes for each
+  /// A call in L2 that only stores: its tile, and its tile up to so many bytes for each
   /// multiprocessor.
-  int storing_tile_bytes = 32 * 1024;
-  int brief_storing_tile_bytes = 4 * 1024;
+  int storing_tile_bytes = 16 * 1024;
+  int brief_storing_tile_bytes = 8 * 1024;
   int brief_storing_bytes = 22 * 1024;
   /// A kernel with more registers is heavy. If staged, its threads get up to so many rounds, while
   /// each multiprocessor keeps `heavy_tiles`.

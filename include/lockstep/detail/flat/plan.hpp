@@ -104,16 +104,12 @@ struct block_rules {
   }
 
   /// With no loads to wait for, a call in L2 is bound by starting its blocks. A small one gets
-  /// light blocks, and a larger one so few that all start at once.
+  /// light threads, and a larger one few.
   LOCKSTEP_HOST_DEVICE block_size storing() const {
-    if (count * types.output_bytes <=
-        int64_t{measured.brief_storing_bytes} * device.multiprocessors) {
-      return filling(granted(measured.min_block_threads), measured.brief_storing_tile_bytes);
-    }
-    const block_size most = filling(granted(measured.block_threads), measured.storing_tile_bytes);
-    const int64_t packets = divide_up(count, spread(most.threads) * types.packet_items);
-    return {most.threads, static_cast<int>(smaller<int64_t>(most.items_per_thread,
-                                                            packets * types.packet_items))};
+    return count * types.output_bytes <=
+                   int64_t{measured.brief_storing_bytes} * device.multiprocessors
+               ? filling(granted(measured.block_threads), measured.brief_storing_tile_bytes)
+               : filling(granted(measured.min_block_threads), measured.storing_tile_bytes);
   }
 
   /// The threads that keep every multiprocessor busy.
