@@ -27,20 +27,21 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def build(source: str, macro: str, stage: str, runs: int = 3) -> Build:
-    """The quickest of several builds. Stage -c is the whole compile, and -cubin its device side."""
+def build(source: str, macro: str, stage: str) -> Build:
+    """Stage -c is the whole compile, and -cubin its device side."""
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "output"
         command = [*NVCC, "-Xptxas=-v", f"-D{macro}", stage, str(HERE / "compile" / source)]
-        times = []
-        for _ in range(runs):
-            start = cpu_seconds()
-            log = subprocess.run(
-                [*command, "-o", output], check=True, capture_output=True, text=True
-            )
-            times.append(cpu_seconds() - start)
+        start = cpu_seconds()
+        log = subprocess.run([*command, "-o", output], check=True, capture_output=True, text=True)
         kernels = len(re.findall("Compiling entry function", log.stderr))
-        return Build(min(times), output.stat().st_size, kernels)
+        return Build(cpu_seconds() - start, output.stat().st_size, kernels)
+
+
+def quickest(source: str, macros: list[str], stage: str, runs: int) -> dict[str, Build]:
+    """The quickest build with each macro. They take turns, so that drift hits all alike."""
+    rounds = [{macro: build(source, macro, stage) for macro in macros} for _ in range(runs)]
+    return {m: min((each[m] for each in rounds), key=lambda b: b.seconds) for m in macros}
 
 
 def within(name: str, value: float, bar: float) -> bool:
@@ -50,20 +51,18 @@ def within(name: str, value: float, bar: float) -> bool:
 
 def main() -> int:
     print(f"{'one call':16} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
-    light = {}
-    for name in ("CUB", "TRANSFORM", "FACADE", "STRIDED", "ROWS", "BATCHED"):
-        macro = f"WITH_{name}"
-        light[macro] = whole = build("one_call.cu", macro, "-c")
+    names = ("CUB", "TRANSFORM", "FACADE", "STRIDED", "ROWS", "BATCHED")
+    light = quickest("one_call.cu", [f"WITH_{name}" for name in names], "-c", runs=5)
+    for macro, whole in light.items():
         print(
             f"{macro:16} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}",
             flush=True,
         )
 
     print(f"\n{'heavy op':16} {'device s':>8} {'KiB':>8}")
-    heavy = {}
-    for macro in ("BY_HAND", "WITH_COMPACT"):
-        heavy[macro] = build("heavy_op.cu", macro, "-cubin", runs=2)
-        heavy[macro].size = build("heavy_op.cu", macro, "-c", runs=1).size
+    heavy = quickest("heavy_op.cu", ["BY_HAND", "WITH_COMPACT"], "-cubin", runs=2)
+    for macro in heavy:
+        heavy[macro].size = build("heavy_op.cu", macro, "-c").size
         print(f"{macro:16} {heavy[macro].seconds:8.2f} {heavy[macro].size / 1024:8.0f}", flush=True)
 
     cub, hand, compact = light["WITH_CUB"], heavy["BY_HAND"], heavy["WITH_COMPACT"]
