@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <nvrtc.h>
 #include <sstream>
 
@@ -51,7 +50,7 @@ inline std::string main_file(const std::vector<spelled_kernel>& kernels) {
   std::string checks;
   std::string names;
   for (const spelled_kernel& kernel : kernels) {
-    checks = std::accumulate(kernel.checks.begin(), kernel.checks.end(), checks);
+    checks += kernel.checks;
     names += kernel.name;
   }
   std::string file = "#include <detail/nvrtc/kernels.cuh>\n";

@@ -130,7 +130,7 @@ public:
       return opened;
     }
     int major = 0;
-    int minor = 0;
+    int minor = 0; // may stay 0, which get_attribute cannot remember
     cudaError_t code = get_attribute<cudaDevAttrComputeCapabilityMajor>(device_, major);
     code = code != cudaSuccess
                ? code

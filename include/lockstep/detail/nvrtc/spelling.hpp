@@ -11,7 +11,6 @@
 #include <memory>
 #include <string>
 #include <typeinfo>
-#include <vector>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -83,15 +82,14 @@ struct spelled_kernel {
   std::string name;
   /// Assertions that NVRTC lays the types out as the host does. Parts come before the whole,
   /// so the first failure names the type at fault.
-  std::vector<std::string> checks;
+  std::string checks;
 
   template <class T>
   void check() {
     const std::string type = portable_name(typeid(T));
-    checks.push_back(
-        "static_assert(sizeof(" + type + ") == " + std::to_string(sizeof(T)) + " && alignof(" +
-        type + ") == " + std::to_string(alignof(T)) +
-        ", \"a type has another size or alignment in the text than in the program\");\n");
+    checks += "static_assert(sizeof(" + type + ") == " + std::to_string(sizeof(T)) +
+              " && alignof(" + type + ") == " + std::to_string(alignof(T)) +
+              ", \"a type has another size or alignment in the text than in the program\");\n";
   }
 
   /// Elements lie behind pointers, so the size of the parameters says nothing of theirs.
