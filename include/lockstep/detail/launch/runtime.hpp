@@ -6,7 +6,6 @@
 #include "../call/route.hpp"
 #include "../tuning.hpp"
 
-#include <atomic>
 #include <cuda_runtime_api.h>
 
 LOCKSTEP_BEGIN
@@ -17,20 +16,24 @@ LOCKSTEP_LAUNCHING status runtime_status(cudaError_t code) {
 }
 
 /// Remembers one value other than 0 for each device. Failures are never remembered, and threads
-/// that race all get the first answer.
+/// that race all get the first answer. <atomic> would add a fiftieth to a flat call's compile time.
 template <class T = int>
 class per_device_cache {
 public:
   template <class Query>
   cudaError_t get(int device, T& value, Query query) {
     const bool fits = device < capacity;
-    value = fits ? values_[device].load(std::memory_order_acquire) : T{};
+    value = T{};
+    if (fits) {
+      __atomic_load(&values_[device], &value, __ATOMIC_ACQUIRE);
+    }
     if (value != T{}) {
       return cudaSuccess;
     }
     const cudaError_t code = query(value);
-    if (T first{};
-        fits && code == cudaSuccess && !values_[device].compare_exchange_strong(first, value)) {
+    if (T first{}; fits && code == cudaSuccess &&
+                   !__atomic_compare_exchange(&values_[device], &first, &value, false,
+                                              __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
       value = first;
     }
     return code;
@@ -38,7 +41,7 @@ public:
 
 private:
   static constexpr int capacity = 64;
-  std::atomic<T> values_[capacity] = {};
+  T values_[capacity] = {};
 };
 
 /// Without this, a capture on any stream of any thread would forbid the pool's calls, and fail.
