@@ -19,6 +19,7 @@ endforeach()
 file(CONFIGURE OUTPUT headers/everything.cu CONTENT "${everything}int main() {}\n")
 add_executable(each_header ${header_sources} ${CMAKE_CURRENT_BINARY_DIR}/headers/everything.cu)
 lockstep_own_target(each_header)
+target_precompile_headers(each_header PRIVATE $<$<COMPILE_LANGUAGE:CXX>:<cuda/std/utility$<ANGLE-R>>) # basics.hpp has it
 
 # The ```cpp blocks of each page, joined into one file.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
