@@ -55,7 +55,7 @@ endfunction()
 
 lockstep_add_cpu_tests(cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp
                        reduce/refusals.cpp reduce/stages.cpp rows/refusals.cpp indexed/refusals.cpp inspect/dry_runs.cpp)
-set_target_properties(cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4) # they share many templates
+set_target_properties(cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7) # they share many templates
 lockstep_add_cpu_tests(cpu_limbs_cxx20 divider/exact.cpp)
 target_compile_definitions(cpu_limbs_cxx20 PRIVATE LOCKSTEP_DISABLE_INT128)
 set_target_properties(cpu_limbs_cxx20 PROPERTIES CXX_STANDARD 20)
