@@ -12,9 +12,23 @@ struct thrice {
   __device__ int operator()(int x) const { return 3 * x; }
 };
 
+__global__ void empty_kernel() {}
+
+/// Whether this file's code is for the GPU's own architecture, as that of a text always is.
+bool is_native() {
+  cudaFuncAttributes kernel{};
+  cudaDeviceProp device{};
+  check(cudaFuncGetAttributes(&kernel, empty_kernel));
+  check(cudaGetDeviceProperties(&device, 0));
+  return kernel.ptxVersion == 10 * device.major + device.minor;
+}
+
 TEST_CASE("text has the plan and the registers of the same op compiled ahead", "[nvrtc]") {
   constexpr int count = 20'000'000;
   const buffer<on_device, int> x(iota(count));
+  if (!is_native()) {
+    SKIP("this file was compiled for another architecture");
+  }
   for (const int offset : {0, 1}) {
     lockstep::dry_run ahead(lockstep::tuned{nullptr, 64 * offset});
     lockstep::dry_run late = ahead;

@@ -7,6 +7,7 @@
 #include "compiler.hpp"
 #include "with_values.hpp"
 
+#include <map>
 #include <optional>
 #include <tuple>
 

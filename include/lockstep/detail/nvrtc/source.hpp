@@ -4,9 +4,11 @@
 
 #include "../basics.hpp"
 
-#include <map>
 #include <mutex>
+#include <set>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 LOCKSTEP_BEGIN
@@ -17,19 +19,21 @@ public:
   std::string text;
   std::vector<std::string> options;
 
+  op_source(std::string text_given, std::vector<std::string> options_given)
+      : text(std::move(text_given)), options(std::move(options_given)) {}
+
+  bool operator<(const op_source& other) const {
+    return std::tie(text, options) < std::tie(other.text, other.options);
+  }
+
   static const op_source* find(const std::string& text, const std::vector<std::string>& options) {
     struct table {
       std::mutex lock;
-      std::map<std::pair<std::string, std::vector<std::string>>, op_source> all;
+      std::set<op_source> all;
     };
     static auto& known = *new table;
     const std::scoped_lock held(known.lock);
-    const auto [place, is_new] = known.all.try_emplace({text, options});
-    if (is_new) {
-      place->second.text = text;
-      place->second.options = options;
-    }
-    return &place->second;
+    return &*known.all.emplace(text, options).first;
   }
 
   [[nodiscard]] std::string log() const {
