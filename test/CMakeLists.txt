@@ -14,7 +14,8 @@ function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
   lockstep_own_target(${name})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain Threads::Threads)
-  catch_discover_tests(${name} TEST_PREFIX ${name}. PROPERTIES SKIP_RETURN_CODE 4)
+  # Not by exit code: before Catch2 3.7.1, four failed assertions give the same one as a skip.
+  catch_discover_tests(${name} TEST_PREFIX ${name}. PROPERTIES SKIP_REGULAR_EXPRESSION "1 skipped")
 endfunction()
 
 function(lockstep_add_cpu_tests name)

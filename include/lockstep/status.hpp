@@ -103,9 +103,8 @@ private:
   int length_ = 0;
 };
 
-// One copy is quicker to compile than one in each caller.
 template <class... Parts>
-[[gnu::noinline, gnu::cold]] LOCKSTEP_HOST_DEVICE status failure(cudaError_t code, Parts... parts) {
+LOCKSTEP_RARE LOCKSTEP_HOST_DEVICE status failure(cudaError_t code, Parts... parts) {
   status result;
   message_writer writer(result, code);
   (writer.write(parts), ...);

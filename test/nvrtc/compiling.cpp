@@ -46,6 +46,7 @@ std::string error_of(const nvrtc_op& op) {
 
 void require_clean(const lockstep::status& result, const nvrtc_op& op) {
   INFO(result.message());
+  INFO(op.log());
   CHECK(op.log().empty());
   REQUIRE(result.ok());
 }

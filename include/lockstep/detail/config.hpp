@@ -31,6 +31,13 @@
 #  define LOCKSTEP_ANY_CALLEE
 #endif
 
+// One copy of such a function is quicker to compile than one in each caller.
+#ifdef __CUDACC_RTC__
+#  define LOCKSTEP_RARE
+#else
+#  define LOCKSTEP_RARE [[gnu::noinline, gnu::cold]]
+#endif
+
 #ifdef __CUDA_ARCH__
 #  define LOCKSTEP_UNROLL _Pragma("unroll")
 #  define LOCKSTEP_NO_UNROLL _Pragma("unroll 1")
