@@ -23,6 +23,9 @@ function(lockstep_add_cpu_tests name)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(${name} PRIVATE ${sanitizers})
   target_link_options(${name} PRIVATE ${sanitizers})
+  # The same checks as calls, and fewer garbage collections, save a quarter of the compile time.
+  set(sooner --param=asan-instrumentation-with-call-threshold=15 --param=ggc-min-heapsize=1000000)
+  target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${sooner}>")
 endfunction()
 
 add_custom_target(gpu_suite)
