@@ -4,6 +4,8 @@
 #include "indexed.hpp"
 #include "rows.hpp"
 
+#include <ctime>
+
 namespace {
 using namespace fuzz;
 
@@ -232,8 +234,10 @@ void fuzz_folds(bytes& data) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input,
                                       std::size_t size) { // NOLINT(readability-identifier-naming)
+  const std::clock_t start = std::clock();
   bytes data(input, size);
   data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds, fuzz_rows,
                          fuzz_indexed})(data);
-  return 0;
+  // A long search for overlap is run to its end, but not bred from: it would crowd out the rest.
+  return std::clock() - start > CLOCKS_PER_SEC / 200 ? -1 : 0;
 }
