@@ -19,6 +19,13 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   endif()
 endif()
 
+# Without a GPU, its op runs on several threads.
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_compile_options(histogram PRIVATE -Xcompiler=${OpenMP_CXX_FLAGS})
+  target_link_libraries(histogram PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
 # It must survive a row of zeros under the flag that inference engines use.
 target_compile_options(rms_norm_to_fp8 PRIVATE --use_fast_math)
 

@@ -23,19 +23,21 @@ struct logit_itself {
   }
 };
 
-/// Two sums in one summary: of all exponentials, and of the one logit that is labelled.
+/// Three sums in one summary: of all exponentials, of the one logit that is labelled, and of how
+/// many are.
 struct sums {
   float powers;
   float labelled;
+  int matches;
 
   __host__ __device__ sums operator+(const sums& other) const {
-    return {powers + other.powers, labelled + other.labelled};
+    return {powers + other.powers, labelled + other.labelled, matches + other.matches};
   }
 };
 
 struct terms {
   __host__ __device__ sums operator()(float logit, int label, int64_t word, float top) const {
-    return {expf(logit - top), word == label ? logit - top : 0};
+    return {expf(logit - top), word == label ? logit - top : 0, word == label ? 1 : 0};
   }
 };
 
@@ -46,6 +48,9 @@ struct outcome {
 
 struct outcome_of {
   __host__ __device__ outcome operator()(const sums& row) const {
+    if (row.matches == 0) { // the label is no word
+      return {NAN, NAN};
+    }
     return {1 / row.powers, logf(row.powers) - row.labelled};
   }
 };
@@ -65,6 +70,8 @@ bool differentiate(Where where) {
   const std::vector<float> values = example::scattered<float>(tokens * words, 80, 100);
   std::vector<int> answers = example::scattered<int>(tokens, 0, words);
   answers[5] = ignored;
+  answers[6] = words; // mistakes, which must show
+  answers[7] = -1;
   const array<float> memory(values);
   const array<int> labels(answers);
   const array<float> losses(tokens);
@@ -82,6 +89,10 @@ bool differentiate(Where where) {
   for (std::size_t token = 0; token < tokens; ++token) {
     const float* const row = values.data() + token * words;
     const int label = answers[token];
+    if (label != ignored && static_cast<std::size_t>(label) >= words) {
+      right = right && std::isnan(found[token]);
+      continue;
+    }
     double total = 0;
     std::for_each(row, row + words, [&](double logit) { total += std::exp(logit); });
     const double loss = label == ignored ? 0 : std::log(total) - row[label];

@@ -23,18 +23,20 @@ struct cast {
   }
 };
 
-/// Takes the greatest magnitude to the greatest FP8 number.
+/// Takes the greatest magnitude to the greatest FP8 number. An infinity or a NaN gives NaN: a scale
+/// of 0 would silently clear the next step's weights.
 struct scale_for {
   __host__ __device__ float operator()(float greatest) const {
-    return 448 / fmaxf(greatest, 1e-12F);
+    return greatest < INFINITY ? 448 / fmaxf(greatest, 1e-12F) : NAN;
   }
 };
 
 template <class Where>
-bool cast_weights(Where where) {
+bool cast_weights(Where where, float first_weight) {
   constexpr std::size_t rows = 1000;
   constexpr std::size_t width = 768;
-  const std::vector<bf16> values = example::scattered<bf16>(rows * width, -0.9, 0.7);
+  std::vector<bf16> values = example::scattered<bf16>(rows * width, -0.9, 0.7);
+  values[0] = first_weight;
   const array<bf16> weights(values);
   const array<fp8> straight(values.size());
   const array<fp8> transposed(values.size());
@@ -60,11 +62,12 @@ bool cast_weights(Where where) {
   }
   const float next_scale = scales.to_host()[1];
   std::printf("%zu x %zu weights; the next scale is %g\n", rows, width, next_scale);
-  return right && example::close(next_scale, 448 / greatest, 1e-6F);
+  return std::isfinite(first_weight) ? right && example::close(next_scale, 448 / greatest, 1e-6F)
+                                     : std::isnan(next_scale);
 }
 
 } // namespace
 
 int main() {
-  return example::run([](auto where) { return cast_weights(where); });
+  return example::run([](auto where) { return cast_weights(where, 0.5F) && cast_weights(where, INFINITY) && cast_weights(where, NAN); });
 }

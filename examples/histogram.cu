@@ -4,6 +4,8 @@
 #include <lockstep/fast_divide_by_constant.hpp>
 #include <lockstep/transform.cuh>
 
+#include <cuda/atomic>
+
 namespace {
 
 struct count_into {
@@ -11,11 +13,9 @@ struct count_into {
   lockstep::fast_divide_by_constant<unsigned> width;
 
   __host__ __device__ void operator()(unsigned sample) const {
-#ifdef __CUDA_ARCH__
-    atomicAdd(bins + sample / width, 1U);
-#else
-    ++bins[sample / width];
-#endif
+    // The CPU may use several threads too.
+    cuda::atomic_ref<unsigned, cuda::thread_scope_device>(bins[sample / width])
+        .fetch_add(1, cuda::memory_order_relaxed);
   }
 };
 

@@ -26,10 +26,10 @@ struct scaling {
   float inverse;
 };
 
-/// The floor keeps a group of zeros finite.
+/// The floor keeps a group of zeros finite. fmaxf would drop a NaN.
 struct scaling_for {
   __host__ __device__ scaling operator()(float greatest) const {
-    const float scale = fmaxf(greatest, 1e-12F) / 7;
+    const float scale = (greatest < 1e-12F ? 1e-12F : greatest) / 7;
     return {scale, 1 / scale};
   }
 };
@@ -44,7 +44,8 @@ struct quantise {
 template <class Where>
 bool quantise_weights(Where where) {
   // All are positive, so that rounding with a bias would show.
-  const std::vector<float> weights = example::scattered<float>(groups * group_size, 0.3, 0.4);
+  std::vector<float> weights = example::scattered<float>(groups * group_size, 0.3, 0.4);
+  weights.back() = NAN; // which must show in the last group's scale
   const array<float> x(weights);
   const array<std::uint8_t> codes(groups * group_size / 2);
   const array<float> scales(groups);
@@ -56,9 +57,9 @@ bool quantise_weights(Where where) {
 
   const std::vector<std::uint8_t> bytes = codes.to_host();
   const std::vector<float> found = scales.to_host();
-  bool right = true;
+  bool right = std::isnan(found.back());
   double bias = 0; // in steps
-  for (size_t i = 0; i < weights.size(); ++i) {
+  for (size_t i = 0; i < weights.size() - group_size; ++i) {
     const float* const group = &weights[i - i % group_size];
     const float scale = *std::max_element(group, group + group_size) / 7;
     const int code = bytes[i / 2] >> (i % 2 * 4) & 15;

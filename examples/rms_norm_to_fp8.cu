@@ -43,9 +43,10 @@ struct scaling {
 };
 
 /// The floor keeps a row of zeros finite. It is far above the numbers that fast math flushes.
+/// fmaxf would drop a NaN.
 struct scaling_for {
   __host__ __device__ scaling operator()(float greatest) const {
-    const float scale = fmaxf(greatest, 1e-12F) / 448;
+    const float scale = (greatest < 1e-12F ? 1e-12F : greatest) / 448;
     return {scale, 1 / scale};
   }
 };
@@ -73,6 +74,7 @@ bool normalise(Where where) {
   std::vector<bf16> residuals = example::scattered<bf16>(tokens * width, 0.5, -0.25);
   std::fill_n(outputs.begin(), width, bf16(0.0F)); // the first token is padding
   std::fill_n(residuals.begin(), width, bf16(0.0F));
+  outputs.back() = NAN; // which must show in the last token's scale
   const array<bf16> x(outputs);
   const array<bf16> residual(residuals);
   const array<bf16> weight(example::scattered<bf16>(width, 0.5, 1.5));
@@ -94,8 +96,8 @@ bool normalise(Where where) {
   const std::vector<double> sums = exact(residual.to_host());
   const std::vector<double> codes = exact(y.to_host());
   const std::vector<float> found = scales.to_host();
-  bool right = true;
-  for (std::size_t token = 0; token < tokens; ++token) {
+  bool right = std::isnan(found.back());
+  for (std::size_t token = 0; token + 1 < tokens; ++token) {
     const auto sum = [&](std::size_t k) { return a[token * width + k] + b[token * width + k]; };
     double squares = 0;
     double greatest = 0;

@@ -7,8 +7,9 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
     flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp batched/members.cpp batched/refusals.cpp
-    reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp
-    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp indexed/layouts.cpp indexed/cases.cpp divider/exact.cpp new_kind.cpp)
+    reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp reduce/totals.cpp
+    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp
+    indexed/layouts.cpp indexed/cases.cpp divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
@@ -49,7 +50,7 @@ function(lockstep_add_gpu_tests name)
 endfunction()
 
 function(lockstep_add_gpu_test name target)
-  add_test(NAME ${name} COMMAND ${target})
+  add_test(NAME ${name} COMMAND ${target} ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 4)
 endfunction()
 
@@ -58,7 +59,8 @@ function(lockstep_expect_error name message)
 endfunction()
 
 lockstep_add_cpu_tests(cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp
-                       reduce/refusals.cpp reduce/stages.cpp rows/refusals.cpp indexed/refusals.cpp inspect/dry_runs.cpp)
+                       reduce/refusals.cpp reduce/stages.cpp rows/refusals.cpp indexed/refusals.cpp inspect/dry_runs.cpp
+                       faults.cpp)
 set_target_properties(cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7) # they share many templates
 lockstep_add_cpu_tests(cpu_limbs_cxx20 divider/exact.cpp)
 target_compile_definitions(cpu_limbs_cxx20 PRIVATE LOCKSTEP_DISABLE_INT128)
@@ -70,11 +72,24 @@ if(OpenMP_CXX_FOUND)
 endif()
 
 lockstep_add_gpu_tests(gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu
-                       reduce/streams.cu rows/streams.cu indexed/streams.cu indexed/curand.cu divider/exhaustive.cu facade.cu huge.cu)
-# On its own: it measures the whole device's memory.
-lockstep_add_gpu_tests(gpu_soak soak.cu)
-file(CONFIGURE OUTPUT soak_alone.cmake CONTENT [[set_tests_properties(${gpu_soak_TESTS} PROPERTIES RUN_SERIAL ON)]] @ONLY)
-set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/soak_alone.cmake)
+                       reduce/streams.cu rows/streams.cu indexed/streams.cu indexed/curand.cu divider/exhaustive.cu facade.cu huge.cu
+                       launches.cu)
+
+# For tests that measure or fill the whole device's memory.
+function(lockstep_add_lone_gpu_tests name)
+  lockstep_add_gpu_tests(${name} ${ARGN})
+  file(CONFIGURE OUTPUT ${name}_alone.cmake CONTENT "set_tests_properties(\${${name}_TESTS} PROPERTIES RUN_SERIAL ON)" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}_alone.cmake)
+endfunction()
+lockstep_add_lone_gpu_tests(gpu_soak soak.cu)
+lockstep_add_lone_gpu_tests(gpu_scratch reduce/default_scratch.cu)
+
+add_executable(gpu_faults faults.cu)
+lockstep_own_target(gpu_faults)
+add_dependencies(gpu_suite gpu_faults)
+foreach(mistake IN ITEMS gather scatter total)
+  lockstep_add_gpu_test(gpu_faults.${mistake} gpu_faults ${mistake})
+endforeach()
 
 lockstep_add_gpu_tests(gpu_debug flat/odd_sizes.cpp)
 target_compile_options(gpu_debug PRIVATE -G)
@@ -126,14 +141,14 @@ function(lockstep_expect_errors name source last)
 endfunction()
 set(cxx_check ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only "${includes}")
 set(cuda_check ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 --extended-lambda -x cu -cuda -o /dev/null "${includes}")
-file(CONFIGURE OUTPUT parsed.hpp CONTENT "#include <lockstep/lockstep.cuh>\n#include <thrust/iterator/zip_iterator.h>\n")
+file(CONFIGURE OUTPUT parsed.hpp CONTENT "#include <lockstep/lockstep.cuh>\n#include <cuda_fp16.h>\n#include <thrust/iterator/zip_iterator.h>\n")
 add_test(NAME misuse.cxx.precompile COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 "${includes}" -x c++-header parsed.hpp
          COMMAND_EXPAND_LISTS)
 set_tests_properties(misuse.cxx.precompile PROPERTIES FIXTURES_SETUP parsed_cxx)
 if(TARGET cpu_nvrtc)
   set(last_mistake 99)
 else()
-  set(last_mistake 63)
+  set(last_mistake 89)
 endif()
 lockstep_expect_errors(cxx misuse.cpp ${last_mistake} ${cxx_check} -include parsed.hpp)
 lockstep_expect_errors(cuda misuse.cpp 6 ${cuda_check})

@@ -4,10 +4,11 @@
 
 #if MISUSE == 63
 #  include <lockstep/dry_run.hpp>
-#elif MISUSE > 63
+#elif MISUSE > 89
 #  include <lockstep/nvrtc.hpp>
 #endif
 
+#include <cuda_fp16.h>
 #include <thrust/iterator/zip_iterator.h>
 
 #include <complex>
@@ -190,7 +191,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
 #elif MISUSE == 54 // per_row
   return lockstep::transform_strided(
       lockstep::view(b, {9}), lockstep::per_row{lockstep::view(a, {1})}, std::negate<>{}, WHERE);
-#elif MISUSE == 55 // wide terms would be combined as int
+#elif MISUSE == 55 // 'combine' or 'then' would narrow the total
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
                                   lockstep::row_reduce{std::negate<long>{}, add{}, 0}, add{},
                                   WHERE);
@@ -216,12 +217,42 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   lockstep::prepared_batch<int* const*, int* const*> batch;
   lockstep::dry_run run;
   return lockstep::prepare_batch(batch, &a, &a, b, 1, a, 99, run);
-#elif MISUSE == 64 // an nvrtc_op cannot run on lockstep::host
+#elif MISUSE == 64 // floating-point results would be combined as integers
+  return lockstep::fill(lockstep::sum_to{a}, *b, 0.75F, WHERE);
+#elif MISUSE == 65 // floating-point results would be combined as integers
+  return lockstep::transform_strided(tuple{}, lockstep::atomic_add{lockstep::view(a, {*b})},
+                                     returns<float>{}, WHERE);
+#elif MISUSE == 66 // results would be narrowed before they are combined
+  return lockstep::fill(lockstep::sum_to{new float}, *a + *b, 1e300, WHERE);
+#elif MISUSE == 67 // results would be narrowed before they are combined
+  return lockstep::fill(lockstep::min_to{a}.then(std::negate<>{}), *b, 1L << 32, WHERE);
+#elif MISUSE == 68 // results would be narrowed before they are combined
+  return lockstep::fill(lockstep::reduce_to{a, std::plus<>{}, 0}, *b, 1L << 32, WHERE);
+#elif MISUSE == 69 // 'combine' or 'then' would narrow the total
+  return lockstep::fill(lockstep::sum_to{new char}.then(std::negate<char>{}), *a, *b, WHERE);
+#elif MISUSE == 70 // a function would narrow the result of a summary
+  return lockstep::transform_rows(
+      lockstep::view(b, {9}), lockstep::view(a, {9}), lockstep::row_sum{std::negate<float>{}},
+      [](auto item, __half /*total*/) { return item; }, WHERE);
+#elif MISUSE == 71 // indices of plain char may be negative
+  return lockstep::transform_strided(lockstep::view(b, {256}).take(0, "café", 5),
+                                     lockstep::view(a, {5}), std::negate<>{}, WHERE);
+#elif MISUSE == 72 // packed items of 2 or 4 bits take integers
+  return lockstep::fill(lockstep::packed<4>(new unsigned), *a + *b, 2.5F, WHERE);
+#elif MISUSE == 73 // assignment of read-only location
+  return lockstep::transform(
+      thrust::make_zip_iterator(a, b), tuple{}, 9,
+      [](auto pair) { thrust::get<0>(pair) = thrust::get<1>(pair); }, WHERE);
+#elif MISUSE == 74 // assignment of read-only location
+  return lockstep::transform(
+      std::make_reverse_iterator(thrust::make_zip_iterator(a, b) + 9), tuple{}, 9,
+      [](auto pair) { thrust::get<0>(pair) = thrust::get<1>(pair); }, WHERE);
+#elif MISUSE == 90 // an nvrtc_op cannot run on lockstep::host
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);
-#elif MISUSE == 65 // an nvrtc_op can only be the op of a call
+#elif MISUSE == 91 // an nvrtc_op can only be the op of a call
   return lockstep::transform_if(b, a, 9, lockstep::nvrtc_op(""),
                                 lockstep::compact{lockstep::nvrtc_op("")});
-#elif MISUSE == 66 // the values of an nvrtc_op must be trivially copyable
+#elif MISUSE == 92 // the values of an nvrtc_op must be trivially copyable
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op("").with(std::string()));
 #else
   return lockstep::transform(tuple{a, b}, a, 9, add{}, WHERE);

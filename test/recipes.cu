@@ -1,5 +1,8 @@
-// Runs the code of docs/recipes.md, which is linked beside this file.
+// Runs the code of docs/recipes.md, and some of docs/rows.md. Both are linked beside this file.
 #include "support/buffer.hpp"
+
+#include <cuda_bf16.h>
+#include <cuda_fp8.h>
 
 #include <cmath>
 
@@ -7,6 +10,7 @@ lockstep::status laplacian(const float* x, float* y, int height, int width);
 lockstep::status pad(const float* x, float* y, int height, int width, int margin);
 lockstep::status argmax(const float* x, long count, long* index);
 lockstep::status histogram(const unsigned char* bytes, long count, int* bins);
+lockstep::status quantise(const __nv_bfloat16* x, __nv_fp8_e4m3* y, float* scales, long rows, long width);
 
 namespace test::recipes {
 
@@ -49,6 +53,16 @@ TEST_CASE("the recipe for a histogram", "[recipes]") {
   const array<int> bins(iota(256));
   require_ok(histogram(bytes.data(), 256 * 40 + 9, bins.data()));
   require_holds(bins, tabulate<int>(256, [](int bin) { return bin < 9 ? 41 : 40; }));
+}
+
+TEST_CASE("the recipe for FP8 shows a NaN in its group's scale", "[recipes]") {
+  const array<__nv_bfloat16> x(tabulate<__nv_bfloat16>(
+      384, [](int i) { return i == 200 ? NAN : i < 256 ? 448.0F : 0.0F; }));
+  const array<__nv_fp8_e4m3> y{std::vector<__nv_fp8_e4m3>(384)};
+  const array<float> scales({0, 0, 0});
+  require_ok(quantise(x.data(), y.data(), scales.data(), 1, 384));
+  const std::vector<float> found = scales.read();
+  REQUIRE((found[0] == 1 && std::isnan(found[1]) && found[2] > 0));
 }
 
 } // namespace test::recipes

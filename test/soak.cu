@@ -199,10 +199,10 @@ private:
     const lockstep::random_bits noise{first, count};
     launch([&] {
       return lockstep::transform_strided(
-          tuple{lockstep::view(b_.memory.data(), {rows, width}).take(0, indices + 1, count), noise},
+          tuple{lockstep::view(b_.memory.data(), {rows, width}).take(0, indices + 1, count).or_skip(), noise},
           tuple{lockstep::packed<1>(a_.memory.data(), first),
                 lockstep::atomic_add{
-                    lockstep::view(c_.memory.data(), {rows, width}).take(0, indices, count)}},
+                    lockstep::view(c_.memory.data(), {rows, width}).take(0, indices, count).or_skip()}},
           op_, stream_);
     });
     auto words = lockstep::detail::random_operand{noise}.on_host({});
@@ -215,7 +215,7 @@ private:
       const auto [bit, term] = op_(at(1) < elements ? b_.values[at(1)] : u8{0}, words[i]);
       u16& word = a_.values[static_cast<size_t>(first + i) / 16];
       const int shift = (first + i) % 16;
-      word ^= static_cast<u16>((((word >> shift) ^ bit) & 1) << shift);
+      word ^= static_cast<u16>((((word >> shift) ^ int{bit != 0}) & 1) << shift);
       c_.values[at(0)] += at(0) < elements ? term : 0;
     }
   }

@@ -5,6 +5,7 @@
 #ifndef LOCKSTEP_DLPACK_HPP
 #  define LOCKSTEP_DLPACK_HPP
 
+#  include "detail/reduce/numbers.hpp"
 #  include "view.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -16,12 +17,6 @@ struct __nv_fp8_e5m2;
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-template <class T>
-using complex_part = stl::enable_if_t<
-    stl::is_same_v<decltype(stl::declval<const T&>().imag()), typename T::value_type> &&
-        sizeof(T) == 2 * sizeof(typename T::value_type),
-    typename T::value_type>;
 
 /// The DLDataTypeCode of T, or -1.
 template <class T>

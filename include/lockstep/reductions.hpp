@@ -4,13 +4,14 @@
 //         rank, for totals over the axes where its extent is 1. In a batch also a view with one
 //         element for each member.
 //
+// No result is narrowed before it is combined, and no total before it is stored.
 // The same call on the same device gives the same bits every time. No items give the identity.
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_REDUCTIONS_HPP
 #  define LOCKSTEP_REDUCTIONS_HPP
 
-#  include "detail/reduce/rule.hpp"
+#  include "detail/reduce/combines.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -41,8 +42,7 @@ struct reduction {
 
 } // namespace detail
 
-/// The sum, in the target's type, or in float if that is a narrower floating-point type. Integers
-/// wrap around.
+/// The sum. One that does not fit an integer target wraps around.
 template <class Target>
 struct sum_to : detail::reduction<Target, detail::plus, detail::implied> {
   explicit sum_to(Target to) : sum_to::reduction{to, {}, {}, {}} {}
@@ -60,8 +60,7 @@ struct max_to : detail::reduction<Target, detail::greatest, detail::implied> {
   explicit max_to(Target to) : max_to::reduction{to, {}, {}, {}} {}
 };
 
-/// Results are converted to the type of `neutral`, and combined in any order and grouping.
-/// `neutral` joins any number of times, so it must change nothing.
+/// `neutral` and the results, each once, combined in any order and grouping.
 template <class Target, class Combine, class Identity>
 struct reduce_to : detail::reduction<Target, Combine, Identity> {
   reduce_to(Target to, Combine join, Identity neutral)

@@ -13,8 +13,8 @@ namespace detail {
 class message_writer;
 }
 
-/// Success, a refusal (`cudaErrorInvalidValue`, and nothing was written), or the CUDA runtime's
-/// error.
+/// Success, a refusal (`cudaErrorInvalidValue`, and nothing was written), a mistake in the data of
+/// a call on the CPU (`cudaErrorAssert`), or the CUDA runtime's error.
 class [[nodiscard]] status {
 public:
   /// Success.
@@ -73,9 +73,11 @@ public:
   }
 
   /// Writes a number that is not negative.
-  LOCKSTEP_HOST_DEVICE void write(int64_t number) {
-    char digits[20] = {};
-    int first = 19;
+  template <class Integer, stl::enable_if_t<stl::is_integral_v<Integer>, int> = 0>
+  LOCKSTEP_HOST_DEVICE void write(Integer given) {
+    auto number = static_cast<uint64_t>(given);
+    char digits[21] = {};
+    int first = 20;
     do {
       digits[--first] = static_cast<char>('0' + number % 10);
       number /= 10;

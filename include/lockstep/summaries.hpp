@@ -3,13 +3,14 @@
 // f  Takes one item of each input, then the results of the summaries before it, and returns the
 //    item's term. It may be called more than once for an item.
 //
-// A total has the type that `f` returns, widened to float or int if that is narrower.
+// A total is at least as wide as its terms: float for smaller floats, and 64 bits for a sum of
+// integers.
 #include "version.hpp" // ahead of the guard, so that a second version is noticed
 
 #ifndef LOCKSTEP_SUMMARIES_HPP
 #  define LOCKSTEP_SUMMARIES_HPP
 
-#  include "detail/reduce/rule.hpp"
+#  include "detail/reduce/combines.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -34,7 +35,7 @@ struct summary {
 
 } // namespace detail
 
-/// The sum of the row's terms. Integers wrap around.
+/// The sum of the row's terms.
 template <class F>
 struct row_sum : detail::summary<F, detail::plus, detail::implied> {
   explicit row_sum(F f) : row_sum::summary{f, {}, {}, {}} {}
@@ -52,8 +53,7 @@ struct row_max : detail::summary<F, detail::greatest, detail::implied> {
   explicit row_max(F f) : row_max::summary{f, {}, {}, {}} {}
 };
 
-/// Terms are converted to the type of `neutral`, and combined in any order and grouping. `neutral`
-/// joins any number of times, so it must change nothing.
+/// `neutral` and the terms, each once, combined in any order and grouping.
 template <class F, class Combine, class Identity>
 struct row_reduce : detail::summary<F, Combine, Identity> {
   row_reduce(F f, Combine join, Identity neutral) : row_reduce::summary{f, join, neutral, {}} {}

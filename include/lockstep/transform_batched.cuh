@@ -51,8 +51,8 @@ private:
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// As `transform` on each member. Every member is checked before the first launch, but only against
-/// itself: no output may share bytes with another member.
+/// As `transform` on each member. Every member is checked before the first launch, and no output
+/// may share bytes with another member.
 template <class Inputs, class Outputs, class Size, class Count, class Op, class Where,
           detail::if_runs<Where, detail::family::batched, Inputs, Outputs, Op> = 0>
 status transform_batched(Inputs inputs, Outputs outputs, const Size* sizes, Count array_count,
@@ -74,7 +74,7 @@ status transform_batched_if(Inputs inputs, Outputs outputs, const Size* sizes, C
                           inputs, outputs, detail::guard(predicate, op), where);
 }
 
-/// Checks a batch, overlap between members included, and writes its table into `storage`, in stream
+/// Checks a batch, and writes its table into `storage`, in stream
 /// order. `storage` is 8-byte aligned memory of the device (or host) that `where` names, and must
 /// stay untouched while `batch` is in use. After a failure, `batch` is unprepared.
 template <class Inputs, class Outputs, class Size, class Count, class Where,

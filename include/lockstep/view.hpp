@@ -114,8 +114,9 @@ public:
   }
 
   /// An operand with `count` elements along `axis`, of which number j is this view's `indices[j]`.
-  /// An index outside the axis reads as `T{}`, and writes nothing. The indices are read where the
-  /// call runs. The result has no members: slice, permute and reshape first.
+  /// A negative index reads as `T{}`, and writes nothing. One past the end is an error, unless the
+  /// result's `or_skip()` is used. The indices are read where the call runs. Slice, permute and
+  /// reshape first.
   template <class Pointer>
   [[nodiscard]] detail::taken_view<T, detail::pointee<Pointer>, false>
   take(detail::any_integer axis, Pointer indices, detail::any_integer count) const {

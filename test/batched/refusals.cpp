@@ -49,6 +49,44 @@ BACKEND_TEST("every member is checked before the first launch", "[batched]") {
   require_holds(data, iota(int64_t{8} * count));
 }
 
+BACKEND_TEST("a direct batch refuses overlap between members, in any order", "[batched]") {
+  constexpr int count = 300;
+  const buffer<TestType, int> data(iota(8 * count));
+  list from = tabulate<int*>(count, [&](int k) { return data.data() + 4 * k; });
+  list to = tabulate<int*>(count, [&](int k) { return data.data() + 4 * (count + k); });
+  std::vector<int64_t> sizes(count, 4);
+  const auto copy = [&](const list& in) {
+    return lockstep::transform_batched(in.data(), to.data(), sizes.data(), count, identity{},
+                                       TestType::where());
+  };
+  const auto require_overlap = [&](const list& in) {
+    const lockstep::status result = copy(in);
+    REQUIRE(static_cast<cudaError_t>(result) == cudaErrorInvalidValue);
+    REQUIRE(std::strstr(result.message(), " of array ") != nullptr);
+  };
+  random dice(1);
+  for (int round = 0; round < 20; ++round) {
+    require_ok(copy(from)); // which is remembered
+    const std::vector<int> before = data.read();
+    const auto one = static_cast<size_t>(dice.between(0, count - 1));
+    const size_t other = (one + static_cast<size_t>(dice.pick({1, 64, count - 1}))) % count;
+
+    int* const own = std::exchange(to[one], to[other]);
+    require_overlap(to); // tied weights, in place
+    to[one] = from[other];
+    require_overlap(from);
+    to[one] = own;
+    const auto lowest = static_cast<size_t>(std::min_element(to.begin(), to.end()) - to.begin());
+    sizes[lowest] = 5;
+    require_overlap(to);
+    sizes[lowest] = 4;
+    require_holds(data, before);
+    if (round >= 10) {
+      dice.shuffle(to);
+    }
+  }
+}
+
 BACKEND_TEST("preparing refuses overlap between members, and bad storage", "[batched]") {
   const buffer<TestType, int> data(iota(100));
   const buffer<TestType, int> storage(iota(100));

@@ -71,6 +71,44 @@ void dropouts(arena& memory, report& out, const std::string& type) {
   }
 }
 
+struct alternating {
+  __device__ float operator()(int64_t i) const { return i % 2 == 0 ? 1.0F : -1.0F; }
+};
+
+/// Seconds for 65536 additions to a few bins. Terms are +-1 in turn, so that each changes its bin.
+template <class T>
+double few_bins(arena& memory, int bins, int stride) {
+  constexpr int count = 1 << 16;
+  int* const indices = memory.take<int>(count);
+  T* const sums = memory.take<T>(bins * stride);
+  for_each(count, [=] __device__(int64_t i) { indices[i] = static_cast<int>(i / 2 % bins); });
+  for_each(bins * stride, [=] __device__(int64_t i) { sums[i] = 1.0F; });
+  const double seconds = seconds_of({[&] {
+    check(lockstep::transform_strided(
+        lockstep::position{},
+        lockstep::atomic_add{view(sums, {bins}, {stride}).take(0, indices, count)}, alternating{},
+        stream()));
+  }})[0];
+  if (bins == 16 || std::is_same_v<T, float>) { // elsewhere a 16-bit sum may pass 256, and round
+    verify("few bins", bins * stride,
+           [=] __device__(int64_t i) { return static_cast<float>(sums[i]) == 1; });
+  }
+  return seconds;
+}
+
+void crowded_bins(arena& memory, report& out) {
+  out.section("65536 atomic additions, us", {"f32", "bf16"});
+  double worst = 0;
+  for (const auto& [bins, stride] : {std::pair{3, 1}, {15, 1}, {16, 2}}) {
+    const double wide = few_bins<float>(memory, bins, stride);
+    const double narrow = few_bins<bf16>(memory, bins, stride);
+    out.row(std::to_string(bins) + " bins of stride " + std::to_string(stride),
+            {wide * 1e6, narrow * 1e6});
+    worst = std::max(worst, narrow / wide);
+  }
+  out.at_most("bf16 over f32, in few bins", worst, 10);
+}
+
 void measure(report& out) {
   std::printf("%s\n", device_name().c_str());
   arena memory(std::size_t{5} << 30);
@@ -105,6 +143,7 @@ void measure(report& out) {
   out.section("dropout, us", {"replayed"});
   dropouts<float>(memory, out, "f32");
   dropouts<bf16>(memory, out, "bf16");
+  crowded_bins(memory, out);
 }
 
 } // namespace

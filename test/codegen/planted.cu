@@ -18,6 +18,11 @@ extern "C" __global__ void loads_early(const volatile float* from, float* to) {
   *to = value;
 }
 
+extern "C" __global__ void calls_the_driver(void** memory) {
+  wait();
+  *memory = malloc(1);
+}
+
 extern "C" __global__ void waits_on_one_path(float* values, bool waits) {
   if (waits) {
     wait();

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 WAIT = "ACQBULK"
+ENDS = ("EXIT", "BPT.TRAP")
 # Prefetches into L2 are allowed: L2 is never stale. So are reads of __constant__ memory: a kernel
 # that has any is not started early.
 ACCESS = re.compile(r"LDG|LDGSTS|LD|STG|ST|ATOMG?|REDG?|TEX|TLD4?|TXD|SULD|SUST|UBLKCP")
@@ -69,6 +71,10 @@ def faults_in(kernel: Kernel) -> list[str]:
             faults.append(f"{name} before the dependency wait")
         if name == "BRX":
             faults.append("a jump that cannot be followed before the dependency wait")
-    if any(instruction.opcode.startswith("CALL.ABS") for instruction in kernel.instructions):
+    # A failed assertion is such a call too, but nothing follows it.
+    if any(
+        call.opcode.startswith("CALL.ABS") and (after.predicated or after.opcode not in ENDS)
+        for call, after in pairwise(kernel.instructions)
+    ):
         faults.append("a call into the driver")
     return faults

@@ -3,6 +3,9 @@
 
 #include <lockstep/transform.cuh>
 
+#include <thrust/iterator/reverse_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
 #include <limits>
 
 namespace test::flat_refusals {
@@ -60,6 +63,29 @@ BACKEND_TEST("an output may not share part of another operand", "[flat]") {
 
   require_ok(both(p, p + 1, p + 9, p + 17)); // inputs may overlap, and outputs may touch
   REQUIRE(data.read()[9] == 1);
+}
+
+BACKEND_TEST("an array behind an adaptor is checked like any other", "[flat]") {
+  const buffer<TestType, int> data(iota(8, 1));
+  int* const p = data.data();
+  const auto copy = [](auto from, auto to, int count) {
+    return lockstep::transform(from, to, count, lockstep::compact{identity{}}, TestType::where());
+  };
+  const auto reversed = [](auto end) { return thrust::make_reverse_iterator(end); };
+  const auto negated = [](auto it) { return thrust::make_transform_iterator(it, cuda::std::negate<int>{}); };
+
+  const std::string overlap = "output 0 partly overlaps input 0";
+  require_refusal(copy(reversed(p + 4), p, 4), overlap);
+  require_refusal(copy(p + 3, reversed(p + 4), 4), overlap);
+  require_refusal(copy(negated(p + 1), p, 4), overlap);
+  require_refusal(copy(negated(reversed(p + 4)), p, 4), overlap);
+  require_holds(data, iota(8, 1));
+
+  require_ok(copy(reversed(p + 4), p + 4, 4));
+  require_ok(copy(reversed(p + 1), p, 1));
+  require_ok(copy(negated(p), p, 2));
+  require_ok(copy(negated(reversed(p + 8)), reversed(p + 8), 2));
+  require_holds(data, {-1, -2, 3, 4, 4, 3, -2, -1});
 }
 
 } // namespace test::flat_refusals

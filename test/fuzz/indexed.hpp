@@ -40,7 +40,9 @@ struct indexed_inspector : stand_in {
         {int64_t{0}, static_cast<int64_t>(table.rule.limit - 1), number(*data)});
     table.indices = &index;
     int64_t further = 0;
-    const bool inside = table.find(0, further);
+    stray_index stray;
+    const bool inside = table.find(0, further, stray);
+    require(stray.found == (!inside && index >= 0));
     const auto& bits = at<2>(operands).first;
     for (const int j : {0, Policy::packet_items - 1}) {
       const auto offset = [&](int column) {

@@ -26,6 +26,10 @@ struct row_inspector : stand_in {
     facts.cluster_blocks = cluster_blocks;
     return {};
   }
+  template <class...>
+  static status limit_clusters(device_facts& /*facts*/) {
+    return {};
+  }
   status allocate(void*& /*memory*/, size_t /*bytes*/) const {
     require(sums_columns);
     return refusal("enough");

@@ -14,12 +14,12 @@ void copy(const From& from, const To& to) {
   require_ok(lockstep::transform_strided(from, to, identity{}, Backend::where()));
 }
 
-BACKEND_TEST("an index outside the axis reads as zero and writes nothing", "[indexed]") {
+BACKEND_TEST("with or_skip, an index outside the axis reads as zero and writes nothing", "[indexed]") {
   const buffer<TestType, int64_t> indices({-1, 2, 3, (int64_t{1} << 32) + 1, INT64_MIN, 0});
   for (const int width : {1, 4, 5}) {
     const buffer<TestType, int> table(iota(3 * width, 100));
     const buffer<TestType, int> rows(iota(6 * width, 1));
-    const auto taken = view(table.data(), {3, width}).take(0, indices.data(), 6);
+    const auto taken = view(table.data(), {3, width}).take(0, indices.data(), 6).or_skip();
     copy<TestType>(taken, view(rows.data(), {6, width}));
     require_holds(rows, tabulate<int>(6 * width, [&](int i) {
                     return i / width == 1 ? 100 + width + i : i / width == 5 ? 100 + i % width : 0;
@@ -31,7 +31,7 @@ BACKEND_TEST("an index outside the axis reads as zero and writes nothing", "[ind
                     return i / width == 0 ? 5 * width + i : i / width == 1 ? 100 + i : i - width;
                   }));
 
-    const auto empty = view<int>(nullptr, {0, width}).take(0, indices.data(), 6);
+    const auto empty = view<int>(nullptr, {0, width}).take(0, indices.data(), 6).or_skip();
     copy<TestType>(view(rows.data(), {6, width}), empty);
     copy<TestType>(empty, view(rows.data(), {6, width}));
     require_holds(rows, tabulate<int>(6 * width, [](int) { return 0; }));
@@ -154,6 +154,44 @@ BACKEND_TEST("atomic sums of each type", "[indexed]") {
   add_randomly<TestType, double, true, form::compact>(20);
   add_randomly<TestType, float2, false, form::compact>(20);
   add_randomly<TestType, __half2, true, form::compact>(20);
+}
+
+struct one_if_early {
+  template <class... Total>
+  ANYWHERE float operator()(int64_t i, Total... /*total*/) const {
+    return i < 3000 ? 1 : 0;
+  }
+};
+
+BACKEND_TEST("lone 16-bit sums leave the bits beside them alone", "[indexed]") {
+  constexpr int count = 20'000;
+  constexpr u16 payload = 0xFFC1; // a NaN, which an addition of -0 would change
+  for (const int bins : {15, 500}) {
+    const buffer<TestType, int> indices(tabulate<int>(count, [&](int i) { return i % bins; }));
+    const auto holding = [&](float sum) {
+      return tabulate<u16>(2 * bins, [&](int k) {
+        return k % 2 == 0 ? __bfloat16_as_ushort(__float2bfloat16(sum)) : payload;
+      });
+    };
+    const buffer<TestType, u16> memory(holding(0));
+    const atomic_add even{view(reinterpret_cast<__nv_bfloat16*>(memory.data()), {bins}, {2})
+                              .take(0, indices.data(), count)};
+    require_ok(lockstep::transform_strided(lockstep::position{}, even, one_if_early{}, TestType::where()));
+    require_holds(memory, holding(3000.0F / static_cast<float>(bins)));
+    memory.write(holding(0));
+    require_ok(lockstep::transform_rows(lockstep::position{}, even, lockstep::row_max{identity{}},
+                                        one_if_early{}, TestType::where()));
+    require_holds(memory, holding(3000.0F / static_cast<float>(bins)));
+  }
+}
+
+BACKEND_TEST("one bit gets what a bool would", "[indexed]") {
+  const buffer<TestType, u8> bits({0xFF, 0xFF});
+  const buffer<TestType, int> flags({0, 2, 0, 256, -2, 0, 1, 0});
+  const buffer<TestType, float> shares({0.5F, 0, -0.0F, NAN, 0, 0, 0, 1e30F});
+  require_ok(lockstep::transform(flags.data(), packed<1>(bits.data()), 8, identity{}, TestType::where()));
+  require_ok(lockstep::transform(shares.data(), packed<1>(bits.data(), 8), 8, identity{}, TestType::where()));
+  require_holds(bits, {0x5A, 0x89});
 }
 
 struct both_set {

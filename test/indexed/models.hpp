@@ -43,7 +43,7 @@ struct strided : tensor<Backend, T> {
 /// In exactly the bytes that hold its items.
 template <class Backend, int Bits, role Role>
 struct bits {
-  using value = u8;
+  using value = std::conditional_t<Bits == 1 && Role == role::output, bool, u8>;
   static constexpr int mask = (1 << Bits) - 1;
   int first;
   mirrored<Backend, u8> bytes;
@@ -116,8 +116,8 @@ struct picks {
 
   template <class T>
   auto over(const lockstep::view<T>& all, const Index* stored) const {
-    return place == other ? all.take({place}, stored, indices.size())
-                          : all.take({place, other}, stored, indices.size());
+    return (place == other ? all.take({place}, stored, indices.size())
+                          : all.take({place, other}, stored, indices.size())).or_skip();
   }
 
   /// The row-major position in the source, or -1.
@@ -254,7 +254,7 @@ void run_random(types<Inputs...> /*inputs*/, types<Outputs...> /*outputs*/, int 
           },
           std::apply(op, all));
     };
-    u32 row_total = 0;
+    u64 row_total = 0;
     for (int64_t i = 0; i < items_in(extents); ++i) {
       if constexpr (Call == call::rows) {
         for (int64_t x = 0; i % extents.back() == 0 && x < extents.back(); ++x) {

@@ -2,6 +2,7 @@
 // anywhere.
 #include "models.hpp"
 
+#include <cuda/std/functional>
 #include <cuda_fp16.h>
 
 namespace test::indexed_refusals {
@@ -17,6 +18,21 @@ lockstep::status copy(const From& from, const To& to) {
 template <class From, class To>
 lockstep::status copy(const From& from, const To& to, int64_t count) {
   return lockstep::transform(from, to, count, identity{}, lockstep::host);
+}
+
+TEST_CASE("a last axis of 1 gives packed items no width", "[indexed]") {
+  std::vector<u8> codes(16, 0x21);
+  const std::vector<int> scales{1, 2, 3, 4};
+  const auto scale = [&](const view<const int>& by) {
+    return lockstep::transform_strided(tuple{packed<4>(codes.data()), by}, packed<4>(codes.data()),
+                                       cuda::std::multiplies<>{}, lockstep::host);
+  };
+  const view<const int> each(scales.data(), {4, 1});
+  require_refusal(scale(each), "input 0 is packed, and the inputs' shape [4, 1] gives it no width; "
+                               "use broadcast_to for the call's whole shape");
+  REQUIRE(codes == std::vector<u8>(16, 0x21));
+  require_ok(scale(each.broadcast_to({4, 8})));
+  REQUIRE(codes == tabulate<u8>(16, [](int k) { return 0x21 * (k / 4 + 1); }));
 }
 
 TEST_CASE("bad takes are refused, and nothing is written", "[indexed]") {

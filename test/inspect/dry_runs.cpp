@@ -15,7 +15,7 @@ using lockstep::view;
 struct describing : emulator {
   template <class...>
   static lockstep::status describe(lockstep::detail::kernel_facts& facts) {
-    facts = {true, true, false, 24};
+    facts = {true, true, true, false, 24, 0};
     return {};
   }
 };

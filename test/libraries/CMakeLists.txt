@@ -32,6 +32,12 @@ foreach(order IN ITEMS forward backward)
   lockstep_add_gpu_test(libraries.${order} libraries_${order})
 endforeach()
 
+add_library(plug_in MODULE plug_in.cu)
+lockstep_own_target(plug_in)
+lockstep_add_lone_gpu_tests(gpu_unloading unloading.cu)
+target_compile_definitions(gpu_unloading PRIVATE PLUG_IN="$<TARGET_FILE:plug_in>")
+add_dependencies(gpu_unloading plug_in)
+
 # The same calls, in files with different options. Unoptimised, the linker would pick one copy for all.
 function(add_options name)
   add_library(options_${name} OBJECT options.cu)

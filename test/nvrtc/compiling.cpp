@@ -96,6 +96,26 @@ TEST_CASE("each architecture has its own code, which a dry run compiles") {
   CHECK_THAT(error_of(op), ContainsSubstring("static assertion failed"));
 }
 
+TEST_CASE("machine code keeps the variables that are used, and no others") {
+  const std::string text = "struct point { float x, y; }; float steps[] = {1, 2};"
+                           "point op(point p) { printf(\"\\\"%f\", steps[int(p.x)]); return p; }";
+  const nvrtc_op op(text);
+  require_clean(copy_points(op), op);
+  CHECK(gpu.variables > 0);
+  CHECK(gpu.variables < 10);
+  const nvrtc_op with_lines(text, {"-lineinfo"});
+  require_clean(copy_points(with_lines), with_lines);
+}
+
+TEST_CASE("a text may not narrow a row's total") {
+  const view<float> all(memory, {8, 8});
+  const nvrtc_op op("struct square { float operator()(float v) const { return v * v; } };"
+                    "float op(float v, int total, float share) { return v * total * share; }");
+  CHECK_THAT(lockstep::transform_rows(all, all, lockstep::row_sum{square{}},
+                                      lockstep::compact{op.with(1.0F)}).message(),
+             ContainsSubstring("would narrow the result of a summary"));
+}
+
 TEST_CASE("a failure gives the first error, with its line in the text") {
   const nvrtc_op op("struct point { float x, y; };\n"
                     "void idle() { int unused; }\n"

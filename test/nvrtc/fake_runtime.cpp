@@ -4,8 +4,26 @@
 #include <cuda_runtime_api.h>
 
 #include <cstring>
+#include <elf.h>
 
 using test::fake::gpu;
+
+namespace {
+
+int variables_in(const char* code) {
+  const auto* const header = reinterpret_cast<const Elf64_Ehdr*>(code);
+  const auto* const sections = reinterpret_cast<const Elf64_Shdr*>(code + header->e_shoff);
+  int count = 0;
+  for (const Elf64_Shdr* own = sections; own != sections + header->e_shnum; ++own) {
+    const auto* const symbols = reinterpret_cast<const Elf64_Sym*>(code + own->sh_offset);
+    for (size_t k = 0; own->sh_type == SHT_SYMTAB && k < own->sh_size / sizeof(Elf64_Sym); ++k) {
+      count += ELF64_ST_TYPE(symbols[k].st_info) == STT_OBJECT ? 1 : 0;
+    }
+  }
+  return count;
+}
+
+} // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cudaError_t cudaGetDevice(int* device) {
@@ -27,6 +45,7 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJi
     return gpu.is_full ? cudaErrorMemoryAllocation : cudaErrorInvalidKernelImage;
   }
   ++gpu.libraries;
+  gpu.variables = variables_in(static_cast<const char*>(code));
   *library = reinterpret_cast<cudaLibrary_t>(&gpu);
   return cudaSuccess;
 }
@@ -61,6 +80,9 @@ cudaError_t cudaMallocFromPoolAsync(void**, size_t, cudaMemPool_t, cudaStream_t)
   return cudaErrorNotSupported;
 }
 cudaError_t cudaFreeAsync(void*, cudaStream_t) {
+  return cudaErrorNotSupported;
+}
+cudaError_t cudaFree(void*) {
   return cudaErrorNotSupported;
 }
 const char* cudaGetErrorString(cudaError_t) {

@@ -10,6 +10,7 @@ struct device {
   bool is_full = false;
   std::atomic<int> libraries = 0;
   std::atomic<int> kernels = 0;
+  std::atomic<int> variables = 0; // in the last library
   std::atomic<int> launches = 0;
 };
 

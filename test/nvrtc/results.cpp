@@ -8,6 +8,7 @@
 #include <cuda_fp16.h>
 
 #include <future>
+#include <malloc.h>
 #include <numeric>
 
 // The texts define these again.
@@ -151,6 +152,21 @@ TEST_CASE("threads share texts, and each text keeps its own code", "[nvrtc]") {
     CHECK(result.get());
   }
   require_holds(x, tabulate<int>(8000, [](int i) { return 100 * (i / 2000); }));
+}
+
+TEST_CASE("a text keeps little of the heap", "[nvrtc][heap]") {
+  const array<int> x({0});
+  const auto heap_after = [&](int step) {
+    const nvrtc_op op("int op(int x) { return x + " + std::to_string(step) + "; }");
+    require_ok(lockstep::transform(x.data(), x.data(), 1, op));
+    require_holds(x, {step * (step + 1) / 2});
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
+  };
+  heap_after(1);
+  const size_t before = heap_after(2);
+  heap_after(3);
+  heap_after(4);
+  REQUIRE(heap_after(5) < before + 3 * (256 << 10));
 }
 
 TEST_CASE("code survives a reset of the device, and a bad text writes nothing", "[nvrtc]") {

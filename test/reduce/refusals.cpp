@@ -141,7 +141,7 @@ TEST_CASE("a prepared batch with a lambda may be assigned, unprepared too", "[re
   REQUIRE(total == 2);
 }
 
-TEST_CASE("only a reduction without a workspace allocates, and may fail to", "[reduce]") {
+TEST_CASE("only a reduction without a workspace allocates, and it can do without", "[reduce]") {
   const untouched all;
   int* const p = all.p;
   int allocations = -1;
@@ -150,8 +150,8 @@ TEST_CASE("only a reduction without a workspace allocates, and may fail to", "[r
   const auto call = [&](auto second) {
     return lockstep::transform(p, tuple{p + 9000, second}, 9000, compact{twice{}}, where);
   };
-  REQUIRE(call(sum_to{p + 19'000}) == cudaErrorMemoryAllocation);
-  all.check();
+  require_ok(call(sum_to{p + 19'002}));
+  REQUIRE(p[19'002] == 8999 * 4500);
 
   require_ok(call(lockstep::discard{}));
   REQUIRE(allocations == 0);

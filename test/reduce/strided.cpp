@@ -59,6 +59,9 @@ struct mixer {
     for (u32& result : results) {
       result = blend(a, b, i);
     }
+    if constexpr (Results > 2) {
+      results[2] &= 0xFFFF; // for a maximum of 16 bits
+    }
     return results;
   }
 };

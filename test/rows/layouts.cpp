@@ -34,7 +34,7 @@ struct trial {
   void for_each(const Visit& visit) {
     for (int64_t first = 0; first < items_in(extents); first += extents.back()) {
       const int64_t end = first + extents.back();
-      u32 sum = 0;
+      u64 sum = 0;
       u32 top = 0;
       for (int64_t i = first; i < end; ++i) {
         sum += hash{}(x.at(i, extents), w.at(i, extents), i);

@@ -61,19 +61,29 @@ TEST_CASE("rows that fit on chip take one launch and no scratch", "[rows]") {
   REQUIRE(routes_of(2, 20'000, 1, 1) == std::vector{route::reread_rows, route::reread_rows});
 }
 
-TEST_CASE("a long row without scratch is refused before it is written", "[rows]") {
+TEST_CASE("a long row does without scratch", "[rows]") {
   std::vector<int> x(100'000, 1);
   const view<int> row(x.data(), {x.size()});
   int allocations = -1;
   emulator where{};
   where.allocations = &allocations;
-  REQUIRE(static_cast<cudaError_t>(add_sums(row, row, where)) == cudaErrorMemoryAllocation);
-  REQUIRE(x == std::vector<int>(x.size(), 1));
+  require_ok(add_sums(row, row, where));
+  REQUIRE(x == std::vector<int>(x.size(), 100'001));
 
+  std::fill(x.begin(), x.end(), 1);
   where.has_scratch = true; // an empty workspace
   require_ok(add_sums(row, row, where));
   REQUIRE(allocations == 0);
   REQUIRE(x == std::vector<int>(x.size(), 100'001));
+}
+
+TEST_CASE("clusters are no larger than their stream allows", "[rows]") {
+  std::vector<int> x(20'000, 1);
+  const view<int> row(x.data(), {x.size()});
+  emulator where{};
+  where.stream_cluster_blocks = 2; // which the emulator checks
+  require_ok(add_sums(row, row, where));
+  REQUIRE(x == std::vector<int>(x.size(), 20'001));
 }
 
 TEST_CASE("the CPU reports that it has no room for the results of rows", "[rows]") {

@@ -28,15 +28,20 @@ struct plan_reader {
 #endif
   }
 
-  template <class...>
+  template <class... Kernel>
   static lockstep::status open_shared(lockstep::detail::device_facts& facts) {
 #ifdef __CUDACC__
     lockstep::detail::stream_launcher launcher(lockstep::tuned{});
     require_ok(launcher.open(facts));
-    return launcher.open_shared<int, int>(facts);
+    return launcher.open_shared<Kernel...>(facts);
 #else
     return emulator{}.open_shared(facts);
 #endif
+  }
+
+  template <class...>
+  static lockstep::status limit_clusters(lockstep::detail::device_facts& /*facts*/) {
+    return {};
   }
 
   static lockstep::status allocate(void*& /*memory*/, size_t /*bytes*/) { return {}; }

@@ -37,7 +37,7 @@ foreach(page IN LISTS pages)
   if(code)
     get_filename_component(name ${page} NAME_WE)
     file(CONFIGURE OUTPUT manual/${name}.cu CONTENT "${code}" @ONLY)
-    if(NOT name STREQUAL recipes AND (TARGET cpu_nvrtc OR NOT name STREQUAL nvrtc))
+    if(NOT name MATCHES "^(recipes|rows)$" AND (TARGET cpu_nvrtc OR NOT name STREQUAL nvrtc))
       target_sources(manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual/${name}.cu)
     endif()
   endif()
@@ -45,5 +45,6 @@ endforeach()
 lockstep_own_target(manual)
 target_compile_options(manual PRIVATE --extended-lambda)
 
-# The recipes also run.
-lockstep_add_gpu_tests(gpu_recipes recipes.cu ${CMAKE_CURRENT_BINARY_DIR}/manual/recipes.cu)
+# The recipes also run, and so does the page on rows.
+lockstep_add_gpu_tests(gpu_recipes recipes.cu ${CMAKE_CURRENT_BINARY_DIR}/manual/recipes.cu
+                       ${CMAKE_CURRENT_BINARY_DIR}/manual/rows.cu)

@@ -176,6 +176,7 @@ struct emulator {
   int* allocations = nullptr;
   int shared_bytes = 32 << 10;
   int cluster_blocks = 3;
+  int stream_cluster_blocks = 8;
 
   lockstep::status open(lockstep::detail::device_facts& facts) const {
     facts = {0, multiprocessors, 1 << 17};
@@ -186,6 +187,12 @@ struct emulator {
   lockstep::status open_shared(lockstep::detail::device_facts& facts) const {
     facts.shared_bytes = shared_bytes;
     facts.cluster_blocks = cluster_blocks;
+    return {};
+  }
+
+  template <class...>
+  lockstep::status limit_clusters(lockstep::detail::device_facts& facts) const {
+    facts.cluster_blocks = std::min(facts.cluster_blocks, stream_cluster_blocks);
     return {};
   }
 
@@ -201,13 +208,13 @@ struct emulator {
   template <class Policy, class Map, class Operands, class Op>
   lockstep::status launch(lockstep::detail::grid shape, const Map& map, const Operands& operands,
                           const Op& op) const {
-    static_assert(Policy::shared_bytes <= 48 * 1024 - 8,
-                  "more static shared memory than a block may have");
+    static_assert(Policy::shared_bytes <= 64 * 1024 - 8,
+                  "more shared memory than a block may have on every GPU");
     if (routes != nullptr) {
       routes->push_back(Policy::path);
     }
     if constexpr (Policy::shared_bytes == lockstep::detail::planned_shared) {
-      REQUIRE((shape.shared_bytes <= shared_bytes && shape.cluster <= cluster_blocks));
+      REQUIRE((shape.shared_bytes <= shared_bytes && shape.cluster <= std::min(cluster_blocks, stream_cluster_blocks)));
     } else {
       shape.shared_bytes = Policy::shared_bytes;
     }

@@ -65,6 +65,11 @@ public:
 
   void replay() const { check(cudaGraphLaunch(instance_, stream_)); }
 
+  void update(const graph& other) const {
+    cudaGraphExecUpdateResultInfo outcome{};
+    check(cudaGraphExecUpdate(instance_, other.graph_, &outcome));
+  }
+
   [[nodiscard]] std::size_t nodes() const {
     std::size_t count = 0;
     check(cudaGraphGetNodes(graph_, nullptr, &count));

@@ -31,7 +31,10 @@ ANYWHERE u32 absorb(u32 state, const T& value) {
 template <class T>
 ANYWHERE T squeeze(u32& state) {
   T value{};
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_same_v<T, bool>) {
+    state = stir(state, 1);
+    value = state % 2 != 0;
+  } else if constexpr (std::is_integral_v<T>) {
     state = stir(state, 1);
     value = static_cast<T>(state * u64{0x100000003});
   } else {

@@ -108,6 +108,8 @@ struct device_facts {
   int multiprocessors;
   int l2_bytes;
   int block_threads = max_block_threads; // the most that the kernels were compiled for
+  /// Whether a kernel could not touch the memory at an address. Null where nothing can tell.
+  bool (*is_beyond_reach)(uint64_t address) = nullptr;
   // Only calls over rows ask for these.
   int shared_bytes = 0;   // the most that a block may have
   int cluster_blocks = 1; // the most in a cluster

@@ -7,6 +7,7 @@
 #include "../operand/pointer_list.hpp"
 #include "../operand/shaped_total.hpp"
 #include "common.hpp"
+#include "overlap.hpp"
 #include "runner.hpp"
 #include "table.hpp"
 
@@ -70,6 +71,11 @@ struct batch_job {
     if constexpr (known::has_common) {
       result = result.ok() ? common.check_memory(device.ordinal) : result;
     }
+    for (int k = 0; k < K && result.ok(); ++k) {
+      if (is_common(k)) {
+        result = check_reach(facts.data()[k].address, device, name_of(k, Operands::inputs));
+      }
+    }
     return result.ok() && totals.records > 0
                ? plan_batch(plan, known::types, totals, device, Operands::reduces)
                : result;
@@ -83,6 +89,16 @@ struct batch_job {
   }
 
 private:
+  /// Whether the batch touches operand k, and no member has one of its own.
+  [[nodiscard]] bool is_common(int k) const {
+    if constexpr (known::has_common) {
+      if (facts.data()[k].picks == reach::total) {
+        return common.span(k).high > 0;
+      }
+    }
+    return facts.data()[k].picks == reach::one_element && !plan.hollow;
+  }
+
   status check() {
     if constexpr (known::has_common) {
       status result =
@@ -126,7 +142,7 @@ struct batch_call : call_of<family::batched> {
   status run(Executor& executor, const Operands& operands, const Op& op) const {
     using known = batch_types<Operands>;
     // A kernel takes 32764 bytes of parameters. Short lists have a second kernel that takes fewer.
-    constexpr int long_words = (32764 - size_of<Op> - size_of<typename known::placed> - 80 -
+    constexpr int long_words = (32764 - size_of<Op> - size_of<typename known::placed> - 96 -
                                 static_cast<int>(alignof(Op)) -
                                 (Operands::reduces ? size_of<finishing_map<nothing>> + 32 : 0)) /
                                8;
@@ -137,6 +153,10 @@ struct batch_call : call_of<family::batched> {
     batch_job<Operands, Size> batch(operands, sizes, members);
     if (!batch.has_work()) {
       return batch.checked;
+    }
+    if (status apart = detail::check_members_apart_quickly(batch.list, batch.totals.records);
+        !apart.ok()) {
+      return apart;
     }
     if constexpr (Operands::reduces) {
       if (status checked = batch.common.check_workspace(batch.list, detail::scratch_span(executor));

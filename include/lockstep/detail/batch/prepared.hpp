@@ -3,7 +3,6 @@
 #define LOCKSTEP_DETAIL_BATCH_PREPARED_HPP
 
 #include "call.hpp"
-#include "overlap.hpp"
 
 #include <optional>
 
@@ -175,10 +174,12 @@ struct prepared_call : call_of<family::batched> {
     if (device.ordinal != stored.memory) {
       return refusal("the batch was prepared for another device");
     }
-    return detail::run_tables<Compact>(
-        executor, device, *stored.operands, stored.plan, op, [this](const auto& run) {
-          return run(*stored.operands, stored.map, stored.tiles, stage{});
-        });
+    fault_log faults;
+    auto operands = *stored.operands;
+    operands.report_to(faults);
+    return faults.after(detail::run_tables<Compact>(
+        executor, device, operands, stored.plan, op,
+        [&](const auto& run) { return run(operands, stored.map, stored.tiles, stage{}); }));
   }
 };
 

@@ -5,6 +5,7 @@
 #include "../../status.hpp"
 #include "../../where.hpp"
 #include "../operand/facts.hpp"
+#include "../tuning.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -24,11 +25,19 @@ LOCKSTEP_HOST_DEVICE int64_t end_bit(const operand_facts& operand, int64_t count
   return operand.start + count * operand.bits;
 }
 
+LOCKSTEP_HOST_DEVICE bool is_run(const operand_facts& operand) {
+  return operand.picks == reach::elements || operand.picks == reach::adapted;
+}
+
+LOCKSTEP_HOST_DEVICE bool descends(const operand_facts& operand) {
+  return operand.picks == reach::adapted && operand.start < 0;
+}
+
 LOCKSTEP_HOST_DEVICE uint64_t bytes_of(const operand_facts& operand, int64_t count) {
   if (operand.picks == reach::bits) {
     return static_cast<uint64_t>(end_bit(operand, count) + 7) / 8;
   }
-  return static_cast<uint64_t>(operand.picks == reach::elements ? count : 1) *
+  return static_cast<uint64_t>(is_run(operand) ? count : 1) *
          static_cast<uint64_t>(operand.size);
 }
 
@@ -50,15 +59,16 @@ LOCKSTEP_HOST_DEVICE const char* fault_of(const operand_facts& operand, int64_t 
     return " has a first item that is negative, or beyond the address space";
   }
   // No element has 2^31 bytes, so only a large count needs the division.
-  const bool huge = (operand.picks == reach::elements || operand.picks == reach::bits) &&
+  const bool huge = (is_run(operand) || operand.picks == reach::bits) &&
                     count > longest_span >> 31 && count > longest_span / operand.size;
-  return huge || bytes_of(operand, count) > ~operand.address ? " does not fit in the address space"
-                                                             : nullptr;
+  const uint64_t room = descends(operand) ? operand.address : ~operand.address;
+  return huge || bytes_of(operand, count) > room ? " does not fit in the address space" : nullptr;
 }
 
 LOCKSTEP_HOST_DEVICE byte_span span_of(const operand_facts& operand, int64_t count) {
-  return is_memory(operand) ? byte_span{operand.address, operand.address + bytes_of(operand, count)}
-                            : byte_span{};
+  const uint64_t bytes = is_memory(operand) ? bytes_of(operand, count) : 0;
+  const uint64_t low = operand.address - (descends(operand) ? bytes : 0);
+  return bytes > 0 ? byte_span{low, low + bytes} : byte_span{};
 }
 
 /// For runs of `count` items. Two packed ones may have a byte in common, and yet no bit.
@@ -126,6 +136,10 @@ struct run_shapes {
   }
 
   LOCKSTEP_HOST_DEVICE bool same(int a, int b) const {
+    if (descends(operands[a]) != descends(operands[b])) {
+      return count == 1 && operands[a].size == operands[b].size &&
+             span_of(operands[a], 1).low == span_of(operands[b], 1).low;
+    }
     return start_alike(operands[a], operands[b]) &&
            bytes_of(operands[a], count) == bytes_of(operands[b], count);
   }
@@ -149,6 +163,31 @@ LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const opera
   for (int k = inputs; k < total; ++k) {
     if (share_memory(operands[k], stored, maximum)) {
       return refusal(name_of(k, inputs), " overlaps the count");
+    }
+  }
+  return {};
+}
+
+/// For an operand of one element, which is easily a variable of the host's. Asking for every array
+/// would take too long.
+template <class Name>
+LOCKSTEP_HOST_DEVICE status check_reach(uint64_t address, const device_facts& device, Name name) {
+  return device.is_beyond_reach != nullptr && device.is_beyond_reach(address)
+             ? refusal(name, " is in host memory that the GPU cannot reach")
+             : status{};
+}
+
+/// The same for all such operands of a flat call that has passed its other checks.
+LOCKSTEP_HOST_DEVICE status check_reach(const operand_facts* operands, int inputs, int total,
+                                        int64_t count, const device_facts& device) {
+  for (int k = 0; k < total; ++k) {
+    const operand_facts& operand = operands[k];
+    if (is_memory(operand) && (count > 0 || operand.picks == reach::total) &&
+        bytes_of(operand, count) == static_cast<uint64_t>(operand.size)) {
+      if (status checked = check_reach(span_of(operand, count).low, device, name_of(k, inputs));
+          !checked.ok()) {
+        return checked;
+      }
     }
   }
   return {};

@@ -4,6 +4,7 @@
 
 #include "signature.hpp"
 
+LOCKSTEP_CONVERSIONS_BEGIN
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -72,5 +73,6 @@ struct invocation<OnDevice, Op, type_list<Arguments...>, type_list<Targets...>> 
 
 } // namespace detail
 LOCKSTEP_END
+LOCKSTEP_CONVERSIONS_END
 
 #endif // LOCKSTEP_DETAIL_CALL_INVOCATION_HPP

@@ -12,6 +12,7 @@
 #  include <string_view>
 #endif
 
+LOCKSTEP_CONVERSIONS_BEGIN
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -87,8 +88,9 @@ using tried = decltype(detail::try_with<Op, Use>(stl::declval<tuple_of<Inputs>>(
 
 template <class Rule>
 auto try_rule(Rule& rule) {
-  detail::try_on_host(rule.combine, rule.identity, rule.identity);
-  detail::try_on_host(rule.then, rule.identity);
+  const auto total = Rule::value_of(Rule::identity());
+  detail::try_on_host(rule.combine, total, total);
+  detail::try_on_host(rule.then, total);
 }
 template <class Output, class Use>
 using tried_rule = decltype(detail::try_rule(stl::declval<operand_for<Output, Use>&>().rule));
@@ -122,5 +124,6 @@ using if_runs =
 
 } // namespace detail
 LOCKSTEP_END
+LOCKSTEP_CONVERSIONS_END
 
 #endif // LOCKSTEP_DETAIL_CALL_OP_SIDE_HPP

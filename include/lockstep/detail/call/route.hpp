@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_CALL_ROUTE_HPP
 
 #include "../../status.hpp"
+#include "../tuning.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -38,11 +39,13 @@ struct grid {
 };
 
 /// What a launcher can tell of a kernel. All zero where it cannot.
-struct alignas(4) kernel_facts {
+struct alignas(8) kernel_facts {
   bool known;
+  bool has_sm_90_code;
   bool starts_early;
   bool has_stack;
   unsigned char registers;
+  unsigned short own_shared_bytes; // that the op and the movers declare
   bool operator!=(kernel_facts other) const { return known != other.known; }
 };
 
@@ -50,7 +53,22 @@ struct alignas(4) kernel_facts {
 inline constexpr int planned_shared = -1;
 inline constexpr int barrier_bytes = 128;
 
-inline constexpr int64_t max_blocks = 0x7fff'ffff;
+/// The grid with all the shared memory that a block is given. A fixed amount has the group's barrier
+/// behind it. None of it is static, which would count against the 48 KiB that an op may declare.
+template <class Policy>
+LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
+  if constexpr (Policy::shared_bytes > 0) {
+    dims.shared_bytes = round_up(Policy::shared_bytes, 8) + 8;
+  }
+  return dims;
+}
+
+/// Idle blocks at the end of a launch that has no clusters. When cudaGraphExecUpdate puts it in the
+/// place of one that had, CUDA keeps the old cluster size, and drops the blocks that fill no
+/// cluster. Asking for clusters of 1 would halve the rate at which blocks start.
+inline constexpr int spare_blocks = max_cluster_blocks - 1;
+
+inline constexpr int64_t max_blocks = 0x7fff'ffff - spare_blocks;
 
 /// A plan has a `path`, and gives the grid and the tile map for it as `tiles<Path>()`. This is one
 /// whose map is the same on every route.

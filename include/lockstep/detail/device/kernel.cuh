@@ -25,24 +25,19 @@ template <class Policy, class Map, class Operands, class Op>
 __global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound),
                                   may_limit_registers ? Policy::resident.blocks : 0)
     // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no references
-    transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Operands operands,
-                     Op op) {
+    transform_kernel(unsigned blocks, const __grid_constant__ Map map,
+                     const __grid_constant__ Operands operands, Op op) {
+  if (blockIdx.x >= blocks) {
+    return; // one of the spare_blocks
+  }
   gpu_group<Policy::uses_bulk_copy> group;
-  if constexpr (Policy::shared_bytes > 0) {
-    // Static, because an extern __shared__ array would pad every other kernel of the caller's file.
-    __shared__ __align__(128) char bytes[Policy::shared_bytes];
-    __shared__ uint64_t barrier;
-    group.use_shared(bytes, &barrier);
-  } else if constexpr (Policy::shared_bytes == planned_shared) {
-    extern __shared__ chunk<16> planned[]; // NOLINT(readability-redundant-declaration)
-    group.use_shared(reinterpret_cast<char*>(planned), reinterpret_cast<uint64_t*>(planned));
+  if constexpr (Policy::shared_bytes != 0) {
+    extern __shared__ chunk<16> given[]; // NOLINT(readability-redundant-declaration)
+    char* const bytes = reinterpret_cast<char*>(given);
+    group.use_shared(bytes, reinterpret_cast<uint64_t*>(bytes + round_up(larger(Policy::shared_bytes, 0), 8)));
   }
   Policy::schedule::template run<Policy>(group, map, operands, op);
 }
-
-/// Never launched. Its attributes tell which of a file's architectures a GPU would run.
-template <class Operands, class Op>
-__global__ void probe_kernel() {}
 
 } // namespace LOCKSTEP_PER_TARGET
 } // namespace detail

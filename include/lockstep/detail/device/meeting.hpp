@@ -38,6 +38,70 @@ LOCKSTEP_EITHER_SIDE void change_atomically(Word* place, const Change& change) {
 #endif
 }
 
+/// What a block has yet to add to a few elements, in shared memory. An element that can only be
+/// swapped takes one addition for each trip to memory, so a block makes one trip for all its own.
+template <class Number>
+class pending_sums {
+public:
+  template <class Group>
+  static LOCKSTEP_DEVICE void clear([[maybe_unused]] const Group& group) {
+#ifdef __CUDA_ARCH__
+    LOCKSTEP_NO_UNROLL
+    for (int k = group.thread; k < slots; k += group.threads) {
+      table()[k] = {0, -0.0F};
+    }
+#endif
+  }
+
+  /// False if there is no room for this element.
+  static LOCKSTEP_DEVICE bool add([[maybe_unused]] Number* element, [[maybe_unused]] float value) {
+#ifdef __CUDA_ARCH__
+    const unsigned long long key = detail::address_of(element);
+    const uint32_t home = static_cast<uint32_t>(key >> 1) * 0x9E37'79B9U >> (32 - slots_log2);
+    LOCKSTEP_NO_UNROLL
+    for (uint32_t k = home; k < home + 4; ++k) {
+      entry& own = table()[k % slots];
+      if (const auto found = atomicCAS(&own.key, 0, key); found == 0 || found == key) {
+        atomicAdd(&own.sum, value);
+        return true;
+      }
+    }
+#endif
+    return false;
+  }
+
+  /// Calls `visit(element, sum)` once for each.
+  template <class Group, class Visit>
+  static LOCKSTEP_DEVICE void drain([[maybe_unused]] const Group& group,
+                                    [[maybe_unused]] const Visit& visit) {
+#ifdef __CUDA_ARCH__
+    LOCKSTEP_NO_UNROLL
+    for (int k = group.thread; k < slots; k += group.threads) {
+      if (entry& own = table()[k]; own.key != 0) {
+        visit(reinterpret_cast<Number*>(own.key), own.sum);
+        own.key = 0; // another output may share the table
+      }
+    }
+#endif
+  }
+
+#ifdef __CUDA_ARCH__
+private:
+  static constexpr int slots_log2 = 7;
+  static constexpr int slots = 1 << slots_log2;
+
+  struct entry {
+    unsigned long long key;
+    float sum;
+  };
+
+  static LOCKSTEP_DEVICE entry* table() {
+    __shared__ entry entries[slots];
+    return entries;
+  }
+#endif
+};
+
 /// Sets the bits of `mask` in a byte to `bits`, while other threads do the same to its others.
 /// Where the word is not the caller's, which is only at the two ends of an operand, they take turns
 /// under a lock.

@@ -23,7 +23,8 @@ inline constexpr bool travels_as_bytes =
 /// Room for a T that no constructor has run on.
 template <class T>
 union uninitialized {
-  LOCKSTEP_DEVICE uninitialized() {} // NOLINT(modernize-use-equals-default): that would be deleted
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would be deleted
+  LOCKSTEP_EITHER_SIDE uninitialized() {}
   T value;
 };
 

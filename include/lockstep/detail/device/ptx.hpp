@@ -250,6 +250,18 @@ LOCKSTEP_HOST_DEVICE bool in_kernel() {
 #endif
 }
 
+#ifdef __CUDA_ARCH__
+/// Fails an assertion, whatever NDEBUG says.
+LOCKSTEP_DEVICE void fail(const char* message) {
+#  ifdef __CUDACC_RTC__
+  __assertfail(message, "lockstep", 0, "", 1);
+#  else
+  __assert_fail(message, "lockstep", 0, "");
+#  endif
+  __builtin_unreachable();
+}
+#endif
+
 /// Asks for a line to be brought into L2. It may come before wait_for_producer: L2 is never stale.
 LOCKSTEP_DEVICE void prefetch(const void* global) {
 #ifdef __CUDA_ARCH__

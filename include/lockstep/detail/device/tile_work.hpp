@@ -37,12 +37,15 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   using results = list_of<0, typename writer<M>::template held<V>...>;
 
   template <class Group>
-  static constexpr bool fetches =
-      (!stl::is_same_v<nothing,
-                       decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> ||
-       ...) ||
+  static constexpr bool arranges =
       (!stl::is_same_v<nothing,
                        decltype(stl::declval<writer<M>&>().arrange(stl::declval<Group&>()))> ||
+       ...);
+  template <class Group>
+  static constexpr bool fetches =
+      arranges<Group> ||
+      (!stl::is_same_v<nothing,
+                       decltype(stl::declval<reader<N>&>().fetch(stl::declval<Group&>()))> ||
        ...);
   template <class Group>
   static constexpr bool flushes =

@@ -161,6 +161,15 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
     if (status opened = executor.open(device); !opened.ok()) {
       return opened;
     }
+    checked = check_reach(facts.data(), Operands::inputs, Operands::total, count.maximum, device);
+    if constexpr (flat_map<Count>::reads_memory) {
+      if (checked.ok() && count.maximum > 0) {
+        checked = detail::check_reach(detail::address_of(count.pointer), device, "the count");
+      }
+    }
+    if (!checked.ok()) {
+      return checked;
+    }
     if constexpr (Operands::reduces) {
       return ptx::in_kernel() ? checked
                               : detail::reduce_flat<Compact>(executor, device, executor.choices,

@@ -5,8 +5,11 @@
 #include "../../where.hpp"
 #include "../call/route.hpp"
 #include "../tuning.hpp"
+#include "pool.hpp"
 
 #include <cuda_runtime_api.h>
+
+#include <sys/uio.h>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -44,38 +47,32 @@ private:
   T values_[capacity] = {};
 };
 
-/// Without this, a capture on any stream of any thread would forbid the pool's calls, and fail.
-template <class Call>
-cudaError_t beside_captures(const Call& call) {
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
-  const cudaError_t code = call();
-  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
-  return code;
-}
+// Not from <unistd.h>, whose other names would meet the caller's.
+extern "C" pid_t getpid() noexcept; // NOLINT(readability-redundant-declaration)
 
-/// A pool of the library's own, so that its settings touch nobody else. It keeps some memory
-/// between calls, and never makes one stream wait for another in order to reuse it.
-inline cudaError_t create_pool(int device, cudaMemPool_t& pool) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  uint64_t kept_bytes = 8 * workspace::full_speed_bytes;
-  int may_wait = 0;
-  cudaError_t code = cudaMemPoolCreate(&pool, &properties);
-  code = code != cudaSuccess
-             ? code
-             : cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
-  return code != cudaSuccess
-             ? code
-             : cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &may_wait);
+/// Whether an address leads to the CPU's own memory, on a system whose GPU cannot read that. CUDA
+/// also disowns the addresses of a graph's allocation nodes, but the CPU cannot read those.
+inline bool is_beyond_gpu(uint64_t address) {
+  void* const pointer = reinterpret_cast<void*>(address);
+  cudaPointerAttributes known{};
+  if (cudaPointerGetAttributes(&known, pointer) != cudaSuccess || known.type != cudaMemoryTypeUnregistered) {
+    return false;
+  }
+  int device = 0;
+  int reads_any = 0;
+  char byte = 0;
+  const iovec from{pointer, 1};
+  const iovec to{&byte, 1};
+  return cudaGetDevice(&device) == cudaSuccess &&
+         cudaDeviceGetAttribute(&reads_any, cudaDevAttrPageableMemoryAccess, device) == cudaSuccess &&
+         reads_any == 0 && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
 /// Only code for sm_90 or later has the wait. No wait holds back a read of __constant__ memory,
 /// which the kernel ahead may be writing.
 inline kernel_facts facts_from(const cudaFuncAttributes& kernel, bool has_sm_90_code) {
-  return {true, has_sm_90_code && kernel.constSizeBytes == 0, kernel.localSizeBytes > 0,
-          static_cast<unsigned char>(kernel.numRegs)};
+  return {true, has_sm_90_code, has_sm_90_code && kernel.constSizeBytes == 0, kernel.localSizeBytes > 0,
+          static_cast<unsigned char>(kernel.numRegs), static_cast<unsigned short>(kernel.sharedSizeBytes)};
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
@@ -106,6 +103,9 @@ public:
   LOCKSTEP_LAUNCHING status open_device(device_facts& facts) {
     cudaError_t code = cudaGetDevice(&device_);
     facts.ordinal = device_;
+#ifndef __CUDA_ARCH__
+    facts.is_beyond_reach = is_beyond_gpu;
+#endif
     code = code != cudaSuccess
                ? code
                : get_attribute<cudaDevAttrMultiProcessorCount>(device_, facts.multiprocessors);
@@ -114,37 +114,57 @@ public:
     return runtime_status(code);
   }
 
-  /// Memory for the work that the stream gets until `release`.
-  status allocate(void*& memory, size_t bytes) const {
-    static per_device_cache<cudaMemPool_t> pools;
+  /// Memory for the work that the stream gets until `release`. A failure leaves no error pending.
+  status allocate(void*& memory, size_t bytes) {
+    const bool was_clear = cudaPeekAtLastError() == cudaSuccess;
     const cudaError_t code = detail::beside_captures([&] {
-      cudaMemPool_t pool = nullptr;
-      const cudaError_t found = pools.get(
-          device_, pool, [&](cudaMemPool_t& fresh) { return create_pool(device_, fresh); });
-      return found != cudaSuccess ? found
-                                  : cudaMallocFromPoolAsync(&memory, bytes, pool, choices.stream);
+      scratch_pool* const pool = scratch_pool::of(device_);
+      cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+      cudaGraph_t graph = nullptr;
+      const cudaError_t asked = cudaStreamGetCaptureInfo(choices.stream, &state, nullptr, &graph);
+      is_captured_ = state != cudaStreamCaptureStatusNone;
+      return asked != cudaSuccess ? asked
+             : pool == nullptr    ? cudaErrorNotSupported
+             : is_captured_       ? pool->lend(device_, graph, bytes, memory)
+                                  : pool->take(device_, choices.stream, bytes, memory);
     });
+    if (code != cudaSuccess && was_clear) {
+      static_cast<void>(cudaGetLastError());
+    }
     return code == cudaSuccess ? status{}
                                : detail::failure(code, "no scratch: ", cudaGetErrorString(code));
   }
 
   /// Fails only on a stream that is broken, which its next use reports.
   void release(void* memory) const {
-    static_cast<void>(
-        detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));
+    if (!is_captured_) {
+      static_cast<void>(
+          detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));
+    }
   }
 
 protected:
-  cudaError_t get_shared_limit(int& bytes) const {
-    const cudaError_t code = get_attribute<cudaDevAttrMaxSharedMemoryPerBlockOptin>(device_, bytes);
-    bytes = smaller(bytes, max_planned_shared);
-    return code;
+  status add_shared_limits(kernel_facts kernel, device_facts& facts) const {
+    facts.cluster_blocks = kernel.has_sm_90_code ? max_cluster_blocks : 1;
+    return runtime_status(get_shared_limit(kernel, facts.shared_bytes));
+  }
+
+  /// The stream of a green context may have smaller clusters than its device.
+  status add_cluster_limit(const void* kernel, device_facts& facts) const {
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(max_cluster_blocks);
+    config.blockDim = dim3(max_row_threads);
+    config.stream = choices.stream;
+    int most = 1;
+    const cudaError_t code = cudaOccupancyMaxPotentialClusterSize(&most, kernel, &config);
+    facts.cluster_blocks = smaller(facts.cluster_blocks, larger(most, 1));
+    return runtime_status(code);
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
   [[gnu::noinline]] status launch_from_host(const void* kernel, kernel_facts facts, grid dims,
-                                            const void* const (&arguments)[3]) const {
-    if (const cudaError_t code = allow_shared(kernel, dims.shared_bytes); code != cudaSuccess) {
+                                            const void* const (&given)[3]) const {
+    if (const cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes); code != cudaSuccess) {
       return runtime_status(code);
     }
 
@@ -155,7 +175,9 @@ protected:
     extras[1].val.clusterDim = {static_cast<unsigned>(dims.cluster), 1, 1};
 
     cudaLaunchConfig_t config{};
-    config.gridDim = dim3(static_cast<unsigned>(dims.blocks));
+    const auto blocks = static_cast<unsigned>(dims.blocks);
+    const void* const arguments[] = {&blocks, given[0], given[1], given[2]};
+    config.gridDim = dim3(blocks + (dims.cluster > 1 ? 0 : spare_blocks));
     config.blockDim = dim3(static_cast<unsigned>(dims.threads));
     config.stream = choices.stream;
     config.dynamicSmemBytes = static_cast<size_t>(dims.shared_bytes);
@@ -167,17 +189,26 @@ protected:
   int device_ = 0;
 
 private:
-  /// More than 48 KiB have to be asked for, and a reset of the device forgets that. Every call asks
-  /// for the same, so that threads do not undo each other's.
-  cudaError_t allow_shared(const void* kernel, int bytes) const {
-    if (bytes <= 40 * 1024) { // the op may have some of its own
+  /// What a kernel can be given, beside its own.
+  cudaError_t get_shared_limit(kernel_facts kernel, int& bytes) const {
+    const cudaError_t code = get_attribute<cudaDevAttrMaxSharedMemoryPerBlockOptin>(device_, bytes);
+    bytes = smaller(bytes - kernel.own_shared_bytes, max_planned_shared);
+    return code;
+  }
+
+  /// More than 48 KiB in all have to be asked for, and a reset of the device forgets that. Every
+  /// call asks for the same, so that threads do not undo each other's.
+  cudaError_t allow_shared(const void* kernel, kernel_facts facts, int bytes) const {
+    if (bytes + facts.own_shared_bytes <= 48 * 1024) {
       return cudaSuccess;
     }
-    const cudaError_t code = get_shared_limit(bytes);
+    const cudaError_t code = get_shared_limit(facts, bytes);
     return code != cudaSuccess
                ? code
                : cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
   }
+
+  bool is_captured_ = false;
 };
 
 } // namespace LOCKSTEP_PER_BUILD

@@ -21,19 +21,19 @@ public:
     return open_device(facts);
   }
 
-  /// Adds what a plan of shared memory needs to know, for the kernels of one call.
-  template <class Operands, class Op>
-  status open_shared([[maybe_unused]] device_facts& facts) const {
+  /// Adds what a plan of shared memory needs to know, from one of the kernels of its call.
+  template <class... Kernel>
+  status open_shared(device_facts& facts) const {
+    kernel_facts kernel{};
+    const status known = describe<Kernel...>(kernel);
+    return known.ok() ? add_shared_limits(kernel, facts) : known;
+  }
+
+  template <class Policy, class Map, class Operands, class Op>
+  status limit_clusters([[maybe_unused]] device_facts& facts) const {
     if constexpr (suits_stream<Op>::value) {
-      static per_device_cache<> clusters;
-      const cudaError_t code = clusters.get(device_, facts.cluster_blocks, [](int& fresh) {
-        cudaFuncAttributes probe{};
-        const cudaError_t result = cudaFuncGetAttributes(
-            &probe, reinterpret_cast<const void*>(probe_kernel<Operands, Op>));
-        fresh = has_sm_90_code(probe) ? max_cluster_blocks : 1;
-        return result;
-      });
-      return runtime_status(code != cudaSuccess ? code : get_shared_limit(facts.shared_bytes));
+      return add_cluster_limit(
+          reinterpret_cast<const void*>(transform_kernel<Policy, Map, Operands, Op>), facts);
     } else {
       return {};
     }
@@ -63,6 +63,7 @@ public:
                                    [[maybe_unused]] const Op& op) const {
     if constexpr (suits_stream<Op>::value) {
       [[maybe_unused]] const auto kernel = transform_kernel<Policy, Map, Operands, Op>;
+      dims = detail::grid_for<Policy>(dims);
 #ifndef __CUDA_ARCH__
       kernel_facts facts{};
       if (status known = describe<Policy, Map, Operands, Op>(facts); !known.ok()) {
@@ -71,8 +72,9 @@ public:
       return launch_from_host(reinterpret_cast<const void*>(kernel), facts, dims,
                               {&map, &operands, &reinterpret_cast<const char&>(op)});
 #elif defined(__CUDACC_RDC__)
-      kernel<<<static_cast<unsigned>(dims.blocks), static_cast<unsigned>(dims.threads), 0,
-               choices.stream>>>(map, operands, op);
+      const auto blocks = static_cast<unsigned>(dims.blocks);
+      kernel<<<blocks, static_cast<unsigned>(dims.threads), static_cast<size_t>(dims.shared_bytes),
+               choices.stream>>>(blocks, map, operands, op);
       return runtime_status(cudaPeekAtLastError());
 #else
       return {}; // Never runs: this pass only has to see the kernel.

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_COMPILER_HPP
 #define LOCKSTEP_DETAIL_NVRTC_COMPILER_HPP
 
+#include "slimming.hpp"
 #include "source.hpp"
 #include "spelling.hpp"
 
@@ -21,7 +22,7 @@ namespace detail {
 struct compilation {
   status result;
   std::string log;
-  std::string cubin;
+  std::string code;
   std::vector<std::string> symbols; // of the kernels
 };
 
@@ -86,13 +87,13 @@ inline std::string first_error(const std::string& log) {
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// The caller's options come first, so that its folders win.
-inline std::vector<std::string> options_for(const op_source& source, int architecture) {
+inline std::vector<std::string> options_for(const op_source& source, const std::string& target) {
   std::vector<std::string> options;
   std::remove_copy_if(source.options.begin(), source.options.end(), std::back_inserter(options),
                       is_macro);
   options.emplace_back("-diag-error=117,940"); // a function that returns no value on some path
   const std::string own = std::filesystem::path(__FILE__).replace_filename("../..");
-  options.insert(options.end(), {"-arch=sm_" + std::to_string(architecture), "-default-device",
+  options.insert(options.end(), {"-arch=" + target, "-default-device",
                                  "-device-int128", "-I" + own, "-I" + own + "/.."});
   std::istringstream folders(LOCKSTEP_NVRTC_INCLUDES);
   for (std::string folder; std::getline(folders, folder, ':');) {
@@ -101,15 +102,12 @@ inline std::vector<std::string> options_for(const op_source& source, int archite
   return options;
 }
 
-inline compilation compile(const op_source& source, const std::vector<spelled_kernel>& kernels,
-                           int architecture) {
+/// Compiles `main`, which may include the text. A target of "compute_" gives PTX, and one of "sm_"
+/// machine code.
+inline compilation run_nvrtc(const std::string& main, const op_source& source,
+                             const std::vector<spelled_kernel>& kernels, const std::string& target) {
   compilation made;
-  if (source.text.find('\0') != std::string::npos) {
-    made.log = "the text holds a null character";
-    made.result = detail::failure(cudaErrorInvalidSource, made.log.c_str());
-    return made;
-  }
-  const std::vector<std::string> options = options_for(source, architecture);
+  const std::vector<std::string> options = options_for(source, target);
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) {
@@ -124,7 +122,7 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
   const char* const files[] = {macros.c_str(), source.text.c_str() + (has_byte_order_mark ? 3 : 0)};
   const char* const names[] = {"macros", "text"};
   nvrtcResult code =
-      nvrtcCreateProgram(&program, main_file(kernels).c_str(), "call", 2, files, names);
+      nvrtcCreateProgram(&program, main.c_str(), "call", 2, files, names);
   for (const spelled_kernel& kernel : kernels) {
     code = code != NVRTC_SUCCESS ? code : nvrtcAddNameExpression(program, kernel.name.c_str());
   }
@@ -138,16 +136,20 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
     get(program, bytes.data());
     return bytes;
   };
-  made.log = read(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
-  made.log.resize(smaller(made.log.find('\0'), made.log.size()));
+  const auto read_text = [read](auto get_size, auto get) {
+    const std::string bytes = read(get_size, get);
+    return bytes.substr(0, bytes.find('\0'));
+  };
+  made.log = read_text(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
   if (code != NVRTC_SUCCESS) {
     made.result =
         detail::failure(cudaErrorInvalidSource, made.log.empty() ? nvrtcGetErrorString(code)
                                                                  : first_error(made.log).c_str());
     return made;
   }
-  made.cubin = read(nvrtcGetCUBINSize, nvrtcGetCUBIN);
-  if (made.cubin.empty()) {
+  made.code = target[0] == 's' ? read(nvrtcGetCUBINSize, nvrtcGetCUBIN)
+                               : read_text(nvrtcGetPTXSize, nvrtcGetPTX);
+  if (made.code.empty()) {
     made.result = detail::failure(cudaErrorInvalidSource, "the options leave no machine code");
   }
   for (const spelled_kernel& kernel : kernels) {
@@ -155,6 +157,27 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
     nvrtcGetLoweredName(program, kernel.name.c_str(), &symbol);
     made.symbols.emplace_back(symbol);
   }
+  return made;
+}
+
+inline compilation compile(const op_source& source, const std::vector<spelled_kernel>& kernels,
+                           int architecture) {
+  if (source.text.find('\0') != std::string::npos) {
+    const char* const cause = "the text holds a null character";
+    return {detail::failure(cudaErrorInvalidSource, cause), cause, {}, {}};
+  }
+  const std::string main = main_file(kernels);
+  const std::string number = std::to_string(architecture);
+  compilation made = run_nvrtc(main, source, kernels, "compute_" + number);
+  if (!made.result.ok()) {
+    return made;
+  }
+  compilation slim = run_nvrtc(slim_source(made.code), source, {}, "sm_" + number);
+  if (!slim.result.ok()) { // debugging information cannot be handed back
+    return run_nvrtc(main, source, kernels, "sm_" + number);
+  }
+  made.code.swap(slim.code);
+  made.log += slim.log;
   return made;
 }
 

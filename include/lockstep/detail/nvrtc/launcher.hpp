@@ -95,7 +95,7 @@ private:
     cudaError_t load(const compilation& made, bool has_sm_90_code) {
       cudaError_t result = library != nullptr
                                ? cudaSuccess
-                               : cudaLibraryLoadData(&library, made.cubin.data(), nullptr, nullptr,
+                               : cudaLibraryLoadData(&library, made.code.data(), nullptr, nullptr,
                                                      0, nullptr, nullptr, 0);
       std::vector<loaded_kernel> all(made.symbols.size());
       for (size_t k = 0; k < all.size() && result == cudaSuccess; ++k) {
@@ -140,10 +140,18 @@ public:
     return runtime_status(code);
   }
 
-  template <class Operands, class Op>
+  template <class... Kernel>
   status open_shared(device_facts& facts) const {
-    facts.cluster_blocks = architecture_ >= 90 ? max_cluster_blocks : 1;
-    return runtime_status(get_shared_limit(facts.shared_bytes));
+    loaded_kernel kernel;
+    const status found = find<Kernel...>(kernel);
+    return found.ok() ? add_shared_limits(kernel.facts, facts) : found;
+  }
+
+  template <class... Kernel>
+  status limit_clusters(device_facts& facts) const {
+    loaded_kernel kernel;
+    const status found = find<Kernel...>(kernel);
+    return found.ok() ? add_cluster_limit(kernel.handle, facts) : found;
   }
 
   template <class Policy, class Map, class Operands, class Op>
@@ -158,7 +166,7 @@ public:
   status launch(grid dims, const Map& map, const Operands& operands, const Op& op) const {
     loaded_kernel kernel;
     const status found = find<Policy, Map, Operands, Op>(kernel);
-    return found.ok() ? launch_from_host(kernel.handle, kernel.facts, dims, {&map, &operands, &op})
+    return found.ok() ? launch_from_host(kernel.handle, kernel.facts, detail::grid_for<Policy>(dims), {&map, &operands, &op})
                       : found;
   }
 

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_WITH_VALUES_HPP
 #define LOCKSTEP_DETAIL_NVRTC_WITH_VALUES_HPP
 
+#include "../call/parameters.hpp"
 #include "../operand/operand.hpp"
 
 LOCKSTEP_BEGIN
@@ -19,6 +20,13 @@ struct with_values<Op, stl::index_sequence<Slot...>, Values...> : cell<Slot, Val
   operator()(Items&&... items) const {
     return op(static_cast<Items&&>(items)..., detail::at<Slot>(*this)...);
   }
+};
+
+template <class Op, class Slots, class... Values>
+struct with_blank<with_values<Op, Slots, Values...>> {
+  template <class Before, class... After>
+  static LOCKSTEP_HOST_DEVICE has_own_type<Op, Before, type_list<After..., const Values&...>>
+  call_with_blank(Before, type_list<After...>);
 };
 
 } // namespace detail

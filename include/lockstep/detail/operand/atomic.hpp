@@ -8,17 +8,8 @@
 #include "shaped_total.hpp"
 #include "taken.hpp"
 
-#include <vector_types.h>
-
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// The numbers that an element consists of.
-template <class T>
-using number_in = stl::conditional_t<
-    stl::is_same_v<T, float2> || stl::is_same_v<T, float4>, float,
-    stl::conditional_t<stl::is_same_v<T, __half2>, __half,
-                       stl::conditional_t<stl::is_same_v<T, __nv_bfloat162>, __nv_bfloat16, T>>>;
 
 template <class Number>
 inline constexpr bool is_half =
@@ -27,13 +18,13 @@ inline constexpr bool is_half =
 template <class Number>
 inline constexpr bool adds_in_vectors = is_half<Number> || stl::is_same_v<Number, float>;
 
-template <class Number>
+template <class T>
 inline constexpr bool adds_atomically =
-    adds_in_vectors<Number> || stl::is_same_v<Number, double> ||
-    (stl::is_integral_v<Number> && (sizeof(Number) == 4 || sizeof(Number) == 8));
+    adds_in_vectors<T> || is_pair<T> || stl::is_same_v<T, float4> || stl::is_same_v<T, double> ||
+    (stl::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8));
 
 template <class Number>
-LOCKSTEP_EITHER_SIDE void add_number(Number* to, Number value) {
+LOCKSTEP_EITHER_SIDE void add_number(Number* to, summed_as<Number> value) {
   using word =
       stl::conditional_t<sizeof(Number) == 2, unsigned short,
                          stl::conditional_t<sizeof(Number) == 4, unsigned, unsigned long long>>;
@@ -45,11 +36,9 @@ LOCKSTEP_EITHER_SIDE void add_number(Number* to, Number value) {
 #endif
   {
     detail::change_atomically(reinterpret_cast<word*>(to), [value](word bits) {
-      using total = summed_as<Number>;
       Number own{};
       ::memcpy(static_cast<void*>(&own), &bits, sizeof bits);
-      own = detail::convert<Number>(
-          plus{}(detail::convert<total>(own), detail::convert<total>(value)));
+      own = detail::convert<Number>(plus{}(detail::convert<summed_as<Number>>(own), value));
       ::memcpy(&bits, &own, sizeof bits);
       return bits;
     });
@@ -65,7 +54,7 @@ LOCKSTEP_EITHER_SIDE void add_element(T* to, const T& value) {
     Number part{};
     ::memcpy(static_cast<void*>(&part), reinterpret_cast<const char*>(&value) + k * size_of<Number>,
              sizeof part);
-    detail::add_number(reinterpret_cast<Number*>(to) + k, part);
+    detail::add_number(reinterpret_cast<Number*>(to) + k, detail::convert<summed_as<Number>>(part));
   }
 }
 
@@ -76,6 +65,7 @@ struct added_to {
 
   template <class Value, stl::enable_if_t<stl::is_assignable_v<T&, Value>, int> = 0>
   void operator=(Value&& value) const { // NOLINT(misc-unconventional-assign-operator): a proxy
+    static_cast<void>(added_in<T>::template admits<Value>());
     T own{};
     detail::assign(own, static_cast<Value&&>(value));
     if (element != nullptr) {
@@ -87,14 +77,28 @@ struct added_to {
 template <class T>
 inline constexpr bool stands_alone<added_to<T>> = true;
 
+/// The steps of a block for lone 16-bit numbers.
+template <class T>
+struct pending_mover : packing_mover<T> {
+  template <class Group>
+  LOCKSTEP_DEVICE void arrange(Group& group) const {
+    pending_sums<T>::clear(group);
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void flush(Group& group, bool /*stored*/) const {
+    pending_sums<T>::drain(group, [](T* to, float sum) { detail::add_number(to, sum); });
+  }
+};
+
 template <class Finder, class T = typename Finder::T>
-struct adding_mover : packing_mover<T> {
+struct adding_mover : stl::conditional_t<is_half<T>, pending_mover<T>, packing_mover<T>> {
   using Number = number_in<T>;
   Finder finder;
   owned_words owned;
 
   template <class Value>
-  static constexpr bool packs = true;
+  static constexpr bool packs = added_in<T>::template admits<Value>();
   static constexpr bool stores_some = true;
 
   /// Names the type.
@@ -114,13 +118,9 @@ struct adding_mover : packing_mover<T> {
   template <int V, class Spot>
   LOCKSTEP_DEVICE void store_some(const packet<T, V>& items, const Spot& spot,
                                   uint32_t chosen) const {
-    finder.template visit<V, packet<T, V>::wide>(
-        spot, chosen == (1U << V) - 1, [&](T* first) { add(first, items); },
-        [&](int j, T* own) {
-          if ((chosen & (1U << j)) != 0) {
-            add_one(own, items.get(j));
-          }
-        });
+    finder.elements.report(finder.template visit<V, packet<T, V>::wide>(
+        spot, chosen, [&](T* first) { add(first, items); },
+        [&](int j, T* own) { add_one(own, items.get(j)); }));
   }
 
 private:
@@ -145,7 +145,7 @@ private:
   }
 
   /// GPUs add two 16-bit numbers at once, but one in a loop that swaps its whole word. Adding -0
-  /// changes no number.
+  /// changes no number, but may change the bits of what is none.
   LOCKSTEP_DEVICE void add_one(T* to, const T& value) const {
     packet<T, 1> one;
     one.put(0, value);
@@ -155,6 +155,9 @@ private:
         packet<T, 2> pair;
         pair.words[0] = before > 0 ? one.words[0] << 16 | 0x8000 : one.words[0] | 0x8000'0000;
         add(to - before, pair);
+        return;
+      }
+      if (pending_sums<T>::add(to, detail::convert<float>(value))) {
         return;
       }
     }
@@ -216,6 +219,12 @@ struct shaped_adding_operand {
   }
   strided_facts index_facts() const { return target.index_facts(); }
 
+  void report_to([[maybe_unused]] const fault_site& site) {
+    if constexpr (is_indexed<Target>) {
+      target.report_to(site);
+    }
+  }
+
   void set_count(int64_t items) {
     if (const strided_facts own = facts(); sizeof(T) == 2 && items > 0) {
       owned = first_run_of(own.source != nullptr ? *own.source : *own.shape, own);
@@ -241,7 +250,7 @@ auto adopt_adding([[maybe_unused]] const Target& target) {
   if constexpr (stl::is_const_v<T> || stl::is_volatile_v<T>) {
     static_assert(sizeof(T) == 0, "lockstep: the target of atomic_add is const or volatile");
     return rejected{};
-  } else if constexpr (!adds_atomically<number_in<T>>) {
+  } else if constexpr (!adds_atomically<T>) {
     static_assert(sizeof(T) == 0,
                   "lockstep: atomic_add needs integers of 32 or 64 bits, float, double, float2, "
                   "float4, or CUDA's 16-bit floats or their pairs");

@@ -12,6 +12,7 @@ enum class reach : unsigned char {
   none,        // nothing that can be known: an iterator, or a discarded output
   one_element, // the element at `address`, whatever the offset
   elements,    // one element for each item, from `address` on
+  adapted,     // the same behind an iterator. With a `start` of -1, from below `address` downwards.
   total,       // an element that the results of many items are combined into
   per_row,     // an element that the first item of a row is stored in
   positions,   // a number, counted from `start`. The offset is the item's row-major position.

@@ -24,6 +24,42 @@ struct gathering_mover : packing_mover<T> {
   }
 };
 
+// These know the adaptors of the standard library, of Thrust and of CCCL without their headers.
+template <class It>
+using reversing = if_is<It, typename heir<It>::reverse_iterator>;
+template <class It>
+using moving = if_is<It, typename heir<It>::move_iterator>;
+/// One that yields references may pick a part of each element.
+template <class It>
+using transforming = stl::enable_if_t<!stl::is_reference_v<subscript_of<It>>,
+                                      if_is<It, typename heir<It>::transform_iterator>>;
+template <class It>
+using transforming_output = if_is<It, typename heir<It>::transform_output_iterator>;
+template <class It>
+using base_of = decltype(stl::declval<const It&>().base());
+
+/// The array behind adaptors that have one of its elements for each item, if there is one.
+LOCKSTEP_ANY_CALLEE
+template <class It>
+LOCKSTEP_HOST_DEVICE operand_facts facts_behind([[maybe_unused]] const It& it) {
+  if constexpr (is_contiguous<It>) {
+    return detail::facts_of_memory(reach::adapted, detail::unwrap(it));
+  } else if constexpr (compiles<base_of, It>) {
+    if constexpr (compiles<reversing, It>) {
+      operand_facts facts = detail::facts_behind(it.base());
+      facts.start = -1 - facts.start;
+      return facts;
+    } else if constexpr (compiles<moving, It> || compiles<transforming, It> ||
+                         compiles<transforming_output, It>) {
+      return detail::facts_behind(it.base());
+    } else {
+      return {};
+    }
+  } else {
+    return {};
+  }
+}
+
 template <class It, bool Itemwise>
 struct iterator_operand {
   using argument = typename argument_for<It>::type;
@@ -33,7 +69,7 @@ struct iterator_operand {
 
   It iterator;
 
-  LOCKSTEP_HOST_DEVICE operand_facts facts() const { return {}; }
+  LOCKSTEP_HOST_DEVICE operand_facts facts() const { return detail::facts_behind(iterator); }
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {

@@ -8,6 +8,7 @@
 //   facts()                             for the checks and the plan: see facts.hpp
 //   placed(placement)                   strided and batched calls: the operand of one launch
 //   set_count(items)                    if it has this: the items of a call that passed its checks
+//   report_to(fault_site)               if it has this: where mistakes in its data go
 //
 // What `adopt` returns to a flat call, or `placed` to the others, is passed to the kernel. It has:
 //
@@ -19,6 +20,7 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_OPERAND_HPP
 #define LOCKSTEP_DETAIL_OPERAND_OPERAND_HPP
 
+#include "../call/faults.hpp"
 #include "facts.hpp"
 
 #include <cuda/std/array>
@@ -115,6 +117,8 @@ using type_at = plain<decltype(detail::at<At>(stl::declval<List&>()))>;
 
 template <class Operand>
 using takes_count = decltype(stl::declval<Operand&>().set_count(0));
+template <class Operand>
+using reports_faults = decltype(stl::declval<Operand&>().report_to(fault_site{}));
 
 template <int Inputs, class Slots, class... Operands>
 struct operand_list;
@@ -127,6 +131,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
   static constexpr int total = sizeof...(Slot);
   static constexpr int column_count = (total + ... + int{is_indexed<Operands>});
   static constexpr bool addresses = ((addressed_bytes<Operands> > 0) || ...);
+  static constexpr bool reports = (compiles<reports_faults, Operands> || ...);
   static constexpr bool reduces = ((scope_of<Operands> != scope::none) || ...);
   static constexpr bool reduces_each = ((scope_of<Operands> == scope::each) || ...);
   using input_indices = stl::make_index_sequence<size_t{Inputs}>;
@@ -152,6 +157,10 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : cell<Sl
 
   LOCKSTEP_HOST_DEVICE void set_count([[maybe_unused]] int64_t items) {
     (tell_count(detail::at<Slot>(*this), items), ...);
+  }
+
+  LOCKSTEP_HOST_DEVICE void report_to([[maybe_unused]] fault_log& log) {
+    (tell_site(detail::at<Slot>(*this), {&log, name_of(int{Slot}, Inputs)}), ...);
   }
 
   /// The column of an operand's second offsets, or its own if it has none.
@@ -217,6 +226,15 @@ private:
                                               [[maybe_unused]] int64_t items) {
     if constexpr (compiles<takes_count, Operand>) {
       operand.set_count(items);
+    }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Operand>
+  static LOCKSTEP_HOST_DEVICE void tell_site([[maybe_unused]] Operand& operand,
+                                             [[maybe_unused]] const fault_site& site) {
+    if constexpr (compiles<reports_faults, Operand>) {
+      operand.report_to(site);
     }
   }
 };

@@ -23,12 +23,13 @@ struct bits_reference {
   unsigned char* byte;
   int shift;
 
-  template <class Value, stl::enable_if_t<stl::is_assignable_v<int&, Value>, int> = 0>
+  template <class Value, stl::enable_if_t<stl::is_assignable_v<packed_code<Bits>&, Value>, int> = 0>
   void operator=(Value&& value) const { // NOLINT(misc-unconventional-assign-operator): a proxy
-    int whole = 0;
+    static_cast<void>(detail::check_code<Bits, Value>());
+    packed_code<Bits> whole{};
     detail::assign(whole, static_cast<Value&&>(value));
     constexpr int mask = (1 << Bits) - 1;
-    *byte = static_cast<unsigned char>((*byte & ~(mask << shift)) | ((whole & mask) << shift));
+    *byte = static_cast<unsigned char>((*byte & ~(mask << shift)) | ((int{whole} & mask) << shift));
   }
 };
 

@@ -3,9 +3,23 @@
 #define LOCKSTEP_DETAIL_OPERAND_PACKED_MOVER_HPP
 
 #include "../device/meeting.hpp"
+#include "../reduce/numbers.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
+
+/// What a result is converted to, before its low bits are stored.
+template <int Bits>
+using packed_code = stl::conditional_t<Bits == 1, bool, int>;
+
+/// Whether results of this type can be stored. If not, one static_assert says why.
+template <int Bits, class Value>
+LOCKSTEP_HOST_DEVICE constexpr bool check_code() {
+  constexpr bool whole = Bits == 1 || !is_real<number_in<Value>>;
+  static_assert(whole,
+                "lockstep: packed items of 2 or 4 bits take integers; round the result in the op");
+  return whole;
+}
 
 /// Where an item lies.
 template <int Bits, class Byte>
@@ -128,7 +142,7 @@ private:
 /// Parts of a byte are changed atomically.
 template <int Bits, class Column>
 struct bit_writer : mover {
-  using value_type = int;
+  using value_type = packed_code<Bits>;
   using place = bit_place<Bits, unsigned char>;
   place first;
   owned_words owned;
@@ -137,12 +151,12 @@ struct bit_writer : mover {
   template <int V>
   using held = bit_packet<Bits, V>;
   template <class Value>
-  static constexpr bool packs = true;
+  static constexpr bool packs = detail::check_code<Bits, Value>();
   static constexpr bool stores_some = true;
 
   /// Names the type.
   template <class Spot>
-  LOCKSTEP_DEVICE int& element(const Spot& spot, int j) const;
+  LOCKSTEP_DEVICE value_type& element(const Spot& spot, int j) const;
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void store(const held<V>& items, const Spot& spot) const {

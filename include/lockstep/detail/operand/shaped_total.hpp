@@ -18,6 +18,8 @@ struct shaped_total_operand {
         {detail::facts_of_memory(reach::total, tensor.data()), &view_access::layout_of(tensor)}};
   }
 
+  void report_to(const fault_site& site) { rule.report_to(site); }
+
   /// A strided call's offsets count elements, and a batch's count members.
   total_operand<T, Rule, scope::each, Family == family::strided> placed(placement place) const {
     const int64_t step = Family == family::strided ? 1 : tensor.stride(0);

@@ -51,6 +51,17 @@ template <class It>
 using stands_for_value =
     stl::enable_if_t<stl::is_convertible_v<subscript_of<It>, value_type_of<It>>>;
 
+/// A copy of a tuple of references, such as a zip's. An op that assigned to a member would change
+/// nothing, so that does not compile.
+template <class Value, class = void>
+struct read_only {
+  using type = Value;
+};
+template <template <class...> class Tuple, class... Members>
+struct read_only<Tuple<Members...>, size_of_tuple<Tuple<Members...>>> {
+  using type = Tuple<const Members...>;
+};
+
 /// What an input iterator gives the op: an element is read-only, and any other proxy turns into its
 /// value.
 template <class It, class Seen = decltype(detail::see_through(stl::declval<subscript_of<It>>())),
@@ -61,7 +72,9 @@ struct argument_for {
 };
 template <class It, class Seen>
 struct argument_for<It, Seen, true> {
-  using type = stl::remove_cv_t<value_type_of<It>>;
+  using value = stl::remove_cv_t<value_type_of<It>>;
+  using type = stl::conditional_t<stl::is_same_v<plain<Seen>, value>, value,
+                                  typename read_only<value>::type>;
 };
 
 /// Valid for an iterator that yields its own value type, a class that can stand alone: __half, a

@@ -46,6 +46,9 @@ struct shaped_taken_operand {
   T* data;
   const Index* indices;
   const taking& picks;
+  fault_site faults{};
+
+  void report_to(const fault_site& site) { faults = site; }
 
   /// A source without elements is never touched.
   strided_facts facts() const {
@@ -60,7 +63,7 @@ struct shaped_taken_operand {
 
   indexed_elements<T, Index, Paged> elements(placement place) const {
     indexed_elements<T, Index, Paged> own{
-        data + place.origin, indices + place.index, picks.rule, {}};
+        data + place.origin, indices + place.index, picks.rule, {}, faults};
     if (picks.rule.jump != 0) {
       own.inner = fast_divide_by_constant<uint64_t>{picks.rule.inner};
     }
@@ -84,7 +87,7 @@ struct kind_of<taken_view<T, Index, Paged>, Use, stl::enable_if_t<Use::call == f
       static_assert(sizeof(T) == 0, "lockstep: a taken output is const");
       return rejected{};
     } else if constexpr (!Use::output && !stl::is_default_constructible_v<T>) {
-      static_assert(sizeof(T) == 0, "lockstep: a taken input gives T{} for an index outside it, so "
+      static_assert(sizeof(T) == 0, "lockstep: a taken input gives T{} for a negative index, so "
                                     "its elements need a default constructor");
       return rejected{};
     } else {

@@ -4,11 +4,18 @@
 #define LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
 
 #include "../../fast_divide_by_constant.hpp"
+#include "../call/faults.hpp"
 #include "../device/mover.hpp"
 #include "../strided/taking.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
+
+/// An index past the end, if one was met.
+struct stray_index {
+  bool found = false;
+  uint64_t value = 0;
+};
 
 /// The elements of a taken view.
 template <class T, class Index, bool Paged>
@@ -20,24 +27,41 @@ struct indexed_elements {
   const Index* indices;
   index_rule rule;
   fast_divide_by_constant<uint64_t> inner;
+  fault_site faults;
 
   /// Sets `offset` to where index j leads. False if that is outside the view.
   template <class Offset>
-  LOCKSTEP_EITHER_SIDE bool find(Offset j, int64_t& offset) const {
-    const auto index = static_cast<uint64_t>(detail::to_count(indices[j]));
+  LOCKSTEP_EITHER_SIDE bool find(Offset j, int64_t& offset, stray_index& stray) const {
+    const Index given = indices[j];
+    const auto index = static_cast<uint64_t>(detail::to_count(given));
     uint64_t found = index * static_cast<uint64_t>(rule.step);
     if (Paged && rule.jump != 0) {
       found += inner.divide(index) * static_cast<uint64_t>(rule.jump);
     }
     offset = static_cast<int64_t>(found);
+    if (index >= rule.limit && larger(given, Index{0}) == given) {
+      stray = {true, static_cast<uint64_t>(given)};
+    }
     return index < rule.limit;
+  }
+
+  LOCKSTEP_EITHER_SIDE void report(const stray_index& stray) const {
+    if (stray.found && !rule.skips) {
+      faults.report("lockstep: an index of 'take' is past the end of its axis", " has the index ",
+                    stray.value, ", which is past the end of its axis of ", rule.limit);
+    }
   }
 
   /// Null if the index is outside.
   template <class Offset>
   LOCKSTEP_EITHER_SIDE T* at(Offset offset, Offset j) const {
     int64_t further = 0;
-    return find(j, further) ? data + (further + offset) : nullptr;
+    stray_index stray;
+    if (find(j, further, stray)) {
+      return data + (further + offset);
+    }
+    report(stray);
+    return nullptr;
   }
 };
 
@@ -50,10 +74,12 @@ struct plain_elements {
   T* data;
 
   template <class Offset>
-  static LOCKSTEP_EITHER_SIDE bool find(Offset /*j*/, int64_t& offset) {
+  static LOCKSTEP_EITHER_SIDE bool find(Offset /*j*/, int64_t& offset, stray_index& /*stray*/) {
     offset = 0;
     return true;
   }
+
+  static LOCKSTEP_EITHER_SIDE void report(const stray_index& /*stray*/) {}
 
   template <class Offset>
   LOCKSTEP_EITHER_SIDE T* at(Offset offset, Offset /*j*/) const {
@@ -79,37 +105,45 @@ struct element_finder {
 
   /// Null if the index is outside.
   template <class Spot>
-  LOCKSTEP_DEVICE T* element(const Spot& spot, int j = 0) const {
+  LOCKSTEP_DEVICE T* element(const Spot& spot, int j) const {
     return elements.at(column.of(spot, j), index_column.of(spot, j));
   }
 
-  /// Calls `wide(first)` if V > 1 items are one run that is aligned to `Alignment`, and `whole`
-  /// holds. Else calls `each(j, element)`. Items whose index is outside are left out.
+  /// Calls `wide(first)` if all V > 1 items are chosen, and are one run that is aligned to
+  /// `Alignment`. Else calls `each(j, element)` for the chosen ones. Items whose index is outside
+  /// are left out, and the caller reports what this returns.
   template <int V, int Alignment, class Spot, class Wide, class Each>
-  LOCKSTEP_DEVICE void visit(const Spot& spot, bool whole, const Wide& wide,
-                             const Each& each) const {
+  [[nodiscard]] LOCKSTEP_DEVICE stray_index visit(const Spot& spot, uint32_t chosen,
+                                                  const Wide& wide, const Each& each) const {
     constexpr bool regular = Site::column::is_regular;
+    const auto is_chosen = [chosen](int j) { return (chosen & (1U << j)) != 0; };
     int64_t further = 0;
+    stray_index stray;
     if (regular || !Elements::has_indices || index_column.template is_constant<V>(spot)) {
-      if (!elements.find(index_column.of(spot), further)) {
-        return;
+      if (chosen == 0 || !elements.find(index_column.of(spot), further, stray)) {
+        return stray;
       }
       T* const row = elements.data + further;
-      if (V > 1 && whole && column.template is_run<V>(spot) &&
+      if (V > 1 && chosen == (1U << V) - 1 && column.template is_run<V>(spot) &&
           (regular || detail::misalignment(row + column.of(spot), Alignment) == 0)) {
         wide(row + column.of(spot));
       } else {
-        column.template walk<V>(spot, [&](int j, auto at) { each(j, row + at); });
+        column.template walk<V>(spot, [&](int j, auto at) {
+          if (is_chosen(j)) {
+            each(j, row + at);
+          }
+        });
       }
     } else if constexpr (V > 1 && Elements::has_indices && !regular) {
       typename Site::column::offset numbers[size_t{V}];
       index_column.template walk<V>(spot, [&](int j, auto at) { numbers[j] = at; });
       column.template walk<V>(spot, [&](int j, auto at) {
-        if (elements.find(numbers[j], further)) {
+        if (is_chosen(j) && elements.find(numbers[j], further, stray)) {
           each(j, elements.data + (further + at));
         }
       });
     }
+    return stray;
   }
 
   /// For an output, whose indices are read only after the op.
@@ -161,6 +195,12 @@ struct taken_mover : packing_mover<T> {
   using value_type = stl::remove_const_t<T>;
   Finder finder;
 
+  /// A stray index is reported only after all loads have started.
+  template <int V>
+  struct held : packet<value_type, V> {
+    stray_index stray;
+  };
+
   /// An input asks for the rows of the whole tile, so that a thread waits for memory only twice.
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& group) const {
@@ -168,27 +208,33 @@ struct taken_mover : packing_mover<T> {
       finder.prefetch_indices(group);
     } else {
       finder.column.for_each_line(8 * size_of<T>, group, [&](const auto& spot) {
-        if (T* const own = finder.element(spot)) {
-          ptx::prefetch(own);
+        int64_t further = 0;
+        if (stray_index early; finder.elements.find(finder.index_column.of(spot), further, early)) {
+          ptx::prefetch(finder.elements.data + (further + finder.column.of(spot)));
         }
       });
     }
   }
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const Spot& spot) const {
+  LOCKSTEP_DEVICE void load(held<V>& items, const Spot& spot) const {
     constexpr int wide = packet<value_type, V>::wide;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
       items.put(j, value_type{});
     }
-    finder.template visit<V, wide>(
-        spot, true, [&](T* first) { items.template load<wide>(first); },
+    items.stray = finder.template visit<V, wide>(
+        spot, (1U << V) - 1, [&](T* first) { items.template load<wide>(first); },
         [&](int j, T* own) {
           packet<value_type, 1> one;
           one.load_element(0, own);
           items.replace(j, one.get(0));
         });
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void finish(const held<V>& items, const Spot& /*spot*/) const {
+    finder.elements.report(items.stray);
   }
 
   template <int V, class Spot>
@@ -202,13 +248,9 @@ struct taken_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void store_some(const packet<value_type, V>& items, const Spot& spot,
                                   uint32_t chosen) const {
     constexpr int wide = packet<value_type, V>::wide;
-    finder.template visit<V, wide>(
-        spot, chosen == (1U << V) - 1, [&](T* first) { items.template store<wide>(first); },
-        [&](int j, T* own) {
-          if ((chosen & (1U << j)) != 0) {
-            store_whole(items.get(j), own);
-          }
-        });
+    finder.elements.report(finder.template visit<V, wide>(
+        spot, chosen, [&](T* first) { items.template store<wide>(first); },
+        [&](int j, T* own) { store_whole(items.get(j), own); }));
   }
 
   template <class Spot>

@@ -4,6 +4,7 @@
 
 #include "../../reductions.hpp"
 #include "../call/invocation.hpp"
+#include "../reduce/rule.hpp"
 #include "array.hpp"
 #include "discard.hpp"
 
@@ -24,7 +25,7 @@ struct total_mover : mover {
   using total = typename Rule::total;
   Rule rule;
   stl::array<total, Lanes> lanes =
-      detail::copies_of(rule.identity, stl::make_index_sequence<Lanes>{});
+      detail::copies_of(Rule::identity(), stl::make_index_sequence<Lanes>{});
 
   template <class Spot>
   LOCKSTEP_DEVICE joining<Rule> element(const Spot& /*spot*/, int j) {
@@ -41,7 +42,7 @@ struct total_mover : mover {
   }
 
   LOCKSTEP_DEVICE void clear() {
-    lanes = detail::copies_of(rule.identity, stl::make_index_sequence<Lanes>{});
+    lanes = detail::copies_of(Rule::identity(), stl::make_index_sequence<Lanes>{});
   }
 };
 
@@ -67,11 +68,13 @@ struct total_operand {
     return detail::facts_of_memory(reach::total, data);
   }
   total_operand placed(placement /*place*/) const { return *this; }
+  LOCKSTEP_HOST_DEVICE void report_to(const fault_site& site) { rule.report_to(site); }
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& /*site*/) const {
-    static_cast<void>(&try_on_device<decltype(Rule::combine), const total&, const total&>);
-    static_cast<void>(&try_on_device<decltype(Rule::then), const total&>);
+    using value = typename Rule::value;
+    static_cast<void>(&try_on_device<decltype(Rule::combine), const value&, const value&>);
+    static_cast<void>(&try_on_device<decltype(Rule::then), const value&>);
     // A few lanes shorten the chains of dependent steps, and with them the rounding error.
     constexpr int few = smaller(larger(16 / size_of<total>, 1), 4);
     constexpr auto lanes =
@@ -119,17 +122,14 @@ LOCKSTEP_ANY_CALLEE
 template <class T, class Target, class Combine, class Identity, class Then, class Accumulates>
 LOCKSTEP_HOST_DEVICE auto
 rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given) {
-  constexpr bool is_implied = stl::is_same_v<Identity, implied>;
-  using total = stl::conditional_t<is_implied, summed_as<T>, Identity>;
-  using rule = reduction_rule<
-      total, Combine, Then, Accumulates,
-      stl::bool_constant<!stl::is_same_v<Then, unchanged> || !stl::is_integral_v<T>>>;
-  if constexpr (!detail::is_sound<T, total, Combine, is_implied, Accumulates::value>()) {
-    return rejected{};
-  } else if constexpr (is_implied) {
-    return rule{Combine::template identity<total>(), given.combine, given.finish};
+  using used = stl::bool_constant<!stl::is_same_v<Then, unchanged>>;
+  using total = typename total_type<Combine, Identity, T, used>::type;
+  if constexpr (detail::is_sound<T, total, Combine, stl::is_same_v<Identity, implied>,
+                                 Accumulates::value>()) {
+    return reduction_rule<Combine, Identity, T, used, Then, Accumulates>{
+        given.identity, given.combine, given.finish};
   } else {
-    return rule{given.identity, given.combine, given.finish};
+    return rejected{};
   }
 }
 

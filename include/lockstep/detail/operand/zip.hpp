@@ -99,7 +99,7 @@ struct invocation<OnDevice,
     } else if constexpr (KeepsAddresses::value || !compiles<stands_for_value, It>) {
       return stl::tie(stl::get<First + J>(parts)...);
     } else {
-      return value_type_of<It>(stl::get<First + J>(parts)...);
+      return typename read_only<value_type_of<It>>::type(stl::get<First + J>(parts)...);
     }
   }
 

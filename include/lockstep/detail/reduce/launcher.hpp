@@ -19,12 +19,18 @@ constexpr bool rules_suit_stream(type_list<Rules...>) {
   return objects && (suits_stream<Rules>::value && ...);
 }
 
+/// Whether one total of each rule fits in so many bytes, flags aside.
+template <class... Rules>
+constexpr bool totals_fit(type_list<Rules...>, int bytes) {
+  return (0 + ... + size_of<typename Rules::value>) <= bytes &&
+         ((alignof(typename Rules::value) <= 16) && ...);
+}
+
 /// Whether a kernel can work these reductions. If not, one static_assert says why.
 template <class Wholes, class Eaches>
 constexpr bool suit_kernel() {
-  constexpr bool small = Wholes::total_bytes <= 512 && Eaches::total_bytes <= 128 &&
-                         alignof(typename Wholes::total) <= 16 &&
-                         alignof(typename Eaches::total) <= 16;
+  constexpr bool small = detail::totals_fit(typename Wholes::rules{}, 512) &&
+                         detail::totals_fit(typename Eaches::rules{}, 128);
   static_assert(small, "lockstep: on a stream, the totals of a call may take 512 bytes for its "
                        "pointer targets and 128 for its views, aligned to at most 16");
   return small && detail::rules_suit_stream(typename Wholes::rules{}) &&
@@ -94,7 +100,7 @@ public:
     carry_bytes_ =
         whole_carry +
         (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity_ * each_carry, 16) : 0);
-    return scratch_.take(carry_bytes_ <= scratch_.room() ? scratch_.room() : full_scratch);
+    return scratch_.take([this](int64_t room) { return carry_bytes_ <= room ? room : full_scratch; });
   }
 
   template <class Policy, class Map, class Op>
@@ -103,18 +109,11 @@ public:
       if (hollow) {
         return finish(shares{}, map, operands);
       }
-      // 15 bytes may be lost between the two kinds of partials.
-      shares plan = plan_shares(dims.blocks, detail::segments_of<Eaches>(map), Wholes::total_bytes,
-                                Eaches::total_bytes, scratch_.room() - carry_bytes_ - 15, device_);
-      const int64_t whole_bytes =
-          round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
-      const int64_t bytes = whole_bytes + plan.each_partials() * Eaches::total_bytes;
-      if (status taken = scratch_.take(carry_bytes_ + bytes); !taken.ok()) {
-        return taken;
+      shares plan;
+      if (status shared = share(plan, dims.blocks, detail::segments_of<Eaches>(map));
+          !shared.ok()) {
+        return shared;
       }
-      plan.whole = {whole, scratch_.at(carry_bytes_), scratch_.at(0)};
-      plan.each = {each, scratch_.at(carry_bytes_ + whole_bytes),
-                   scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
       const status started = launcher_.template launch<reducing_policy<Policy, Operands>>(
           {plan.blocks, dims.threads}, shared_map<Map>{plan, map}, operands, op);
       return started.ok() ? finish(plan, map, operands) : started;
@@ -134,6 +133,22 @@ public:
   }
 
 private:
+  /// Shares out the tiles, and takes the scratch for that.
+  status share(shares& plan, int64_t tiles, const segmenting& parts) {
+    int64_t whole_bytes = 0;
+    const status taken = scratch_.take([&](int64_t room) {
+      // 15 bytes may be lost between the two kinds of partials.
+      plan = plan_shares(tiles, parts, Wholes::total_bytes, Eaches::total_bytes,
+                         room - carry_bytes_ - 15, device_);
+      whole_bytes = round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
+      return carry_bytes_ + whole_bytes + plan.each_partials() * Eaches::total_bytes;
+    });
+    plan.whole = {whole, scratch_.at(carry_bytes_), scratch_.at(0)};
+    plan.each = {each, scratch_.at(carry_bytes_ + whole_bytes),
+                 scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
+    return taken;
+  }
+
   template <class Map>
   status finish(const shares& plan, const Map& map, const Operands& operands) {
     return detail::launch_finish<Eaches>(launcher_, device_, plan, map, operands,

@@ -36,7 +36,9 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
   static constexpr bool any = sizeof...(Slot) > 0;
   static constexpr int total_bytes = any ? size_of<total> : 0;
   static constexpr bool waits_in_targets =
-      (stl::is_same_v<typename Members::total, typename Members::element> && ...);
+      ((stl::is_same_v<typename Members::rule_type::value, typename Members::element> &&
+        Members::rule_type::is_plain_once_opened) &&
+       ...);
 
   LOCKSTEP_ANY_CALLEE
   template <class Operands>
@@ -46,7 +48,7 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
 
   LOCKSTEP_ANY_CALLEE
   LOCKSTEP_EITHER_SIDE total identity() const {
-    return {{detail::at<Slot>(*this).rule.identity}...};
+    return {{detail::at<Slot>(*this).rule.identity()}...};
   }
 
   LOCKSTEP_ANY_CALLEE
@@ -80,14 +82,14 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
     if (books.opens) {
       sum = {{detail::at<Slot>(*this).rule.opened(detail::at<Slot>(sum), target<Slot>(place))}...};
     } else if constexpr (waits_in_targets) {
-      sum = (*this)(total{{target<Slot>(place)}...}, sum);
+      sum = (*this)(total{{Members::rule_type::total_of(target<Slot>(place))}...}, sum);
     } else {
       sum = (*this)(static_cast<const total*>(books.carried)[index], sum);
     }
     if (books.closes) {
       (detail::at<Slot>(*this).rule.store(detail::at<Slot>(sum), target<Slot>(place)), ...);
     } else if constexpr (waits_in_targets) {
-      (static_cast<void>(target<Slot>(place) = detail::at<Slot>(sum)), ...);
+      (static_cast<void>(target<Slot>(place) = Members::rule_type::value_of(detail::at<Slot>(sum))), ...);
     } else {
       static_cast<total*>(books.carried)[index] = sum;
     }

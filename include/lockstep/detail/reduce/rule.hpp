@@ -1,23 +1,14 @@
-// The arithmetic of one reduction: the type of its total, and how results become and join one.
+// The arithmetic of one reduction or summary: how results join its total, and what becomes of that.
 #ifndef LOCKSTEP_DETAIL_REDUCE_RULE_HPP
 #define LOCKSTEP_DETAIL_REDUCE_RULE_HPP
 
-#include "../device/packet.hpp"
+#include "../call/faults.hpp"
+#include "../call/parameters.hpp"
+#include "total_type.hpp"
 
-#include <cuda/std/limits>
-
+LOCKSTEP_CONVERSIONS_BEGIN
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// Knows the 16- and 8-bit floating-point types of CUDA and of other libraries without their
-/// headers.
-template <class T>
-inline constexpr bool is_small_float =
-    sizeof(T) <= 2 && !stl::is_integral_v<T> && !stl::is_enum_v<T> &&
-    stl::is_constructible_v<T, float> && stl::is_constructible_v<float, T>;
-
-template <class T>
-inline constexpr bool is_number = stl::is_arithmetic_v<T> || is_small_float<T>;
 
 template <class T>
 inline constexpr bool copies_as_bits =
@@ -25,146 +16,209 @@ inline constexpr bool copies_as_bits =
 template <>
 inline constexpr bool copies_as_bits<void> = false;
 
-/// The type in which elements of type T are added or compared.
-template <class T>
-using summed_as = stl::conditional_t<is_small_float<T>, float, plain<T>>;
-
-template <class To, class From>
-inline constexpr bool converts =
-    (is_number<To> && is_number<From>) || stl::is_constructible_v<To, const From&>;
-
 template <class To, class F, class... Arguments>
 using yields = stl::enable_if_t<converts<To, plain<call_result<F, Arguments...>>>>;
 
-/// Small floats convert through float: they may offer nothing else, or too much to choose from.
-LOCKSTEP_ANY_CALLEE
-template <class To, class From>
-LOCKSTEP_EITHER_SIDE To convert(const From& value) {
-  if constexpr (stl::is_same_v<To, From>) {
-    return value;
-  } else if constexpr ((is_small_float<To> && is_number<From>) ||
-                       (is_number<To> && is_small_float<From>)) {
-    return static_cast<To>(static_cast<float>(value));
+/// A total that knows whether anything has joined it, and so needs no identity. Until then its bits
+/// are zero. As words, it is only one word longer than a T.
+template <class T>
+struct flagged {
+  uint32_t words[(sizeof(T) + 3) / 4];
+  uint32_t any;
+
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_EITHER_SIDE flagged of(const T& value) {
+    flagged made{{}, 1};
+    ::memcpy(made.words, &reinterpret_cast<const char&>(value), sizeof(T));
+    return made;
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  LOCKSTEP_EITHER_SIDE T value() const {
+    uninitialized<T> made;
+    ::memcpy(static_cast<void*>(&made), words, sizeof(T));
+    return made.value;
+  }
+};
+
+template <class Combine, class Identity, class Value>
+LOCKSTEP_HOST_DEVICE constexpr bool needs_flag() {
+  if constexpr (stl::is_same_v<Identity, implied>) {
+    return !Combine::template has_identity<Value>;
   } else {
-    return static_cast<To>(value); // NOLINT(bugprone-signed-char-misuse)
+    return true; // it joins once, and so may be Thrust's `init`
   }
 }
 
-template <class T>
-using sum_of = decltype(stl::declval<const T&>() + stl::declval<const T&>());
-
-struct plus {
+/// Tests for `takes_as`.
+template <class Type, class Result>
+struct losing {
   template <class T>
-  static constexpr bool takes = compiles<sum_of, T>;
-
+  static constexpr bool passes = Type::template is_lost_in<T, Result>();
+};
+template <bool Signed>
+struct word_of_sign {
   template <class T>
-  static LOCKSTEP_HOST_DEVICE T identity() {
-    return T{};
-  }
-
-  LOCKSTEP_ANY_CALLEE
-  template <class T>
-  LOCKSTEP_EITHER_SIDE T operator()(const T& a, const T& b) const {
-    if constexpr (stl::is_integral_v<T> && stl::is_signed_v<T>) {
-      using bits = stl::make_unsigned_t<T>;
-      return static_cast<T>(static_cast<bits>(a) + static_cast<bits>(b));
-    } else {
-      return static_cast<T>(a + b);
-    }
-  }
+  static constexpr bool passes =
+      stl::is_integral_v<T> && sizeof(T) == 4 && stl::is_signed_v<T> == Signed;
 };
 
-template <bool Greatest>
-struct extreme {
-  template <class T>
-  static constexpr bool takes = stl::numeric_limits<T>::is_specialized;
-
-  template <class T>
-  static LOCKSTEP_HOST_DEVICE T identity() {
-    using limits = stl::numeric_limits<T>;
-    if constexpr (limits::has_infinity) {
-      return Greatest ? -limits::infinity() : limits::infinity();
-    } else {
-      return Greatest ? limits::lowest()
-                      : (limits::max)(); // NOLINT(readability-redundant-parentheses): a macro
-    }
-  }
-
-  LOCKSTEP_ANY_CALLEE
-  template <class T>
-  LOCKSTEP_EITHER_SIDE T operator()(const T& a, const T& b) const {
-    if constexpr (stl::is_same_v<T, float> || stl::is_same_v<T, double>) {
-      return ptx::extreme<Greatest>(a, b);
-    } else { // NOLINTNEXTLINE(misc-redundant-expression): a NaN differs from itself
-      return (Greatest ? b < a : a < b) || !(a == a) ? a : b;
-    }
-  }
-};
-using least = extreme<false>;
-using greatest = extreme<true>;
-
-/// In place of an identity that follows from the target's type.
-struct implied {};
-
-struct unchanged {
-  LOCKSTEP_ANY_CALLEE
-  template <class T>
-  LOCKSTEP_EITHER_SIDE T operator()(const T& total) const {
-    return total;
-  }
-};
-
-/// The flags are types, so that `anywhere_in` sees the other parameters. With Indirect, the total
-/// is not simply what the target gets.
-template <class Total, class Combine, class Then, class Accumulates, class Indirect>
+/// The flags are types, so that `anywhere_in` sees the other parameters. The first four are those
+/// of total_type.
+template <class Combine, class Identity, class Known, class Used, class Then, class Accumulates>
 struct reduction_rule {
-  using total = Total;
+  using typing = total_type<Combine, Identity, Known, Used>;
+  using known = Known;
+  /// What the caller's functions see, and what the library keeps of it.
+  using value = typename typing::type;
+  static constexpr bool is_flagged = detail::needs_flag<Combine, Identity, value>();
+  using total = stl::conditional_t<is_flagged, flagged<value>, value>;
 
-  /// Whether results of this type would lose their fractions unnoticed.
-  template <class Value>
-  static constexpr bool truncates = Indirect::value && stl::is_integral_v<Total> &&
-                                    is_number<Value> && !stl::is_integral_v<Value>;
+  static constexpr bool is_implied = stl::is_same_v<Identity, implied>;
+  /// Whether a total that has been opened is all in its value.
+  static constexpr bool is_plain_once_opened = !is_flagged || !is_implied;
+  static constexpr bool may_not_fit = Used::value && stl::is_integral_v<value> && sizeof(value) > 4;
 
-  Total identity;
+  Identity start;
   Combine combine;
   Then then;
+  stl::conditional_t<may_not_fit, fault_site, implied> faults{};
 
-  // A functor's call operator need not be const. It is never expected to change anything.
-
-  LOCKSTEP_ANY_CALLEE
-  LOCKSTEP_EITHER_SIDE Total operator()(const Total& a, const Total& b) const {
-    constexpr bool fits = compiles<yields, Total, Combine, const Total&, const Total&>;
-    static_assert(fits,
-                  "lockstep: 'combine' must take two totals, and return what converts to one");
-    if constexpr (fits) {
-      return detail::convert<Total>(const_cast<Combine&>(combine)(a, b));
-    } else {
-      return a;
+  LOCKSTEP_HOST_DEVICE void report_to([[maybe_unused]] const fault_site& site) {
+    if constexpr (may_not_fit) {
+      faults = site;
     }
   }
 
-  /// A total, with the old value of its target if that is to join it.
+  /// The total of nothing, which changes no other.
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_EITHER_SIDE total identity() {
+    if constexpr (is_flagged) {
+      return {};
+    } else {
+      return Combine::template identity<value>();
+    }
+  }
+
   LOCKSTEP_ANY_CALLEE
   template <class T>
-  LOCKSTEP_EITHER_SIDE Total opened(const Total& sum, [[maybe_unused]] const T& target) const {
-    if constexpr (Accumulates::value) {
-      return (*this)(detail::convert<Total>(target), sum);
+  static LOCKSTEP_EITHER_SIDE total total_of(const T& given) {
+    if constexpr (is_flagged) {
+      return total::of(detail::convert<value>(given));
+    } else if constexpr (typing::keeps_order && stl::is_integral_v<value> &&
+                         !stl::is_same_v<value, bool> && is_number<number_in<T>>) {
+      return detail::saturate<value>(detail::convert<summed_as<number_in<T>>>(given));
+    } else {
+      return detail::convert<value>(given);
+    }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_EITHER_SIDE value value_of(const total& sum) {
+    if constexpr (is_flagged) {
+      return sum.value();
     } else {
       return sum;
     }
   }
 
+  // A functor's call operator need not be const. It is never expected to change anything.
+
+  LOCKSTEP_ANY_CALLEE
+  LOCKSTEP_EITHER_SIDE total operator()(const total& a, const total& b) const {
+    constexpr bool fits = compiles<yields, value, Combine, const value&, const value&>;
+    static_assert(fits,
+                  "lockstep: 'combine' must take two totals, and return what converts to one");
+    if constexpr (fits) {
+      if constexpr (is_flagged) {
+        if (a.any == 0 || b.any == 0) {
+          return a.any == 0 ? b : a;
+        }
+      }
+      const value first = value_of(a);
+      const value second = value_of(b);
+      return total_of(const_cast<Combine&>(combine)(first, second));
+    } else {
+      return a;
+    }
+  }
+
+  /// A total, with the caller's identity.
+  LOCKSTEP_ANY_CALLEE
+  LOCKSTEP_EITHER_SIDE total opened(const total& sum) const {
+    if constexpr (is_implied) {
+      return sum;
+    } else {
+      return (*this)(total_of(start), sum);
+    }
+  }
+
+  /// The same, and with the old value of its target if that is to join it.
   LOCKSTEP_ANY_CALLEE
   template <class T>
-  LOCKSTEP_EITHER_SIDE void store(const Total& sum, T& target) const {
-    constexpr bool fits = compiles<yields, T, Then, const Total&>;
+  LOCKSTEP_EITHER_SIDE total opened(const total& sum, [[maybe_unused]] const T& target) const {
+    if constexpr (Accumulates::value) {
+      return (*this)(total_of(target), opened(sum));
+    } else {
+      return opened(sum);
+    }
+  }
+
+  /// Reports a total that is too large for F, which takes it as argument At.
+  template <class F, size_t At, class Arguments>
+  LOCKSTEP_EITHER_SIDE void check_fit([[maybe_unused]] const value& sum) const {
+    if constexpr (may_not_fit) {
+      constexpr bool as_int = detail::takes_as<word_of_sign<true>, F, At>(Arguments{});
+      // Unsigned sums wrap around.
+      constexpr bool as_unsigned =
+          stl::is_signed_v<value> && detail::takes_as<word_of_sign<false>, F, At>(Arguments{});
+      if constexpr (as_int || as_unsigned) {
+        if (!detail::fits_in<stl::conditional_t<as_int, int, unsigned>>(sum)) {
+          faults.report("lockstep: a total does not fit the 32 bits that a function takes it in",
+                        " has a total that does not fit the 32 bits that a function takes it in");
+        }
+      }
+    }
+  }
+
+  /// What `then` makes of a total that has been opened.
+  LOCKSTEP_ANY_CALLEE
+  template <class Result>
+  LOCKSTEP_EITHER_SIDE Result finish(const total& sum) const {
+    const value whole = value_of(sum);
+    check_fit<Then, 0, type_list<const value&>>(whole);
+    return detail::convert<Result>(const_cast<Then&>(then)(whole));
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  template <class T>
+  LOCKSTEP_EITHER_SIDE void store(const total& sum, T& target) const {
+    constexpr bool fits = compiles<yields, T, Then, const value&>;
     constexpr bool has_then = !stl::is_same_v<Then, unchanged>;
     static_assert(fits || !has_then, "lockstep: 'then' must take a total, and return what converts "
                                      "to the element type of the target");
     static_assert(fits || has_then, "lockstep: the total does not convert to the element type of "
                                     "its target; add a 'then' that does that");
     if constexpr (fits) {
-      target = detail::convert<T>(const_cast<Then&>(then)(sum));
+      target = finish<T>(sum);
+    }
+  }
+
+  /// Whether nothing is lost of results of this type, up to and with `then`. If not, one
+  /// static_assert says why.
+  template <class Result>
+  static LOCKSTEP_HOST_DEVICE constexpr bool admits() {
+    if constexpr (typing::template admits<Result>()) {
+      using test = losing<typing, Result>;
+      using two = type_list<const value&, const value&>;
+      constexpr bool narrows = detail::takes_as<test, Combine, 0>(two{}) ||
+                               detail::takes_as<test, Combine, 1>(two{}) ||
+                               detail::takes_as<test, Then, 0>(type_list<const value&>{});
+      static_assert(!narrows, "lockstep: 'combine' or 'then' would narrow the total; take it as "
+                              "auto, or in a type that holds it, such as float, double or int64_t");
+      return !narrows;
+    } else {
+      return false;
     }
   }
 };
@@ -172,22 +226,21 @@ struct reduction_rule {
 /// What a result is assigned to, in order to join `lane`.
 template <class Rule>
 struct joining {
-  using total = typename Rule::total;
   const Rule& rule;
-  total& lane;
+  typename Rule::total& lane;
 
   LOCKSTEP_ANY_CALLEE
-  template <class Value, stl::enable_if_t<converts<total, Value>, int> = 0>
+  template <class Result, stl::enable_if_t<converts<typename Rule::value, Result>, int> = 0>
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
-  LOCKSTEP_EITHER_SIDE void operator=(const Value& value) const {
-    static_assert(!Rule::template truncates<Value>,
-                  "lockstep: floating-point results would be combined as integers; use reduce_to "
-                  "or row_reduce with an identity such as 0.0F, or convert them in the op");
-    lane = rule(lane, detail::convert<total>(value));
+  LOCKSTEP_EITHER_SIDE void operator=([[maybe_unused]] const Result& result) const {
+    if constexpr (Rule::template admits<Result>()) {
+      lane = rule(lane, Rule::total_of(result));
+    }
   }
 };
 
 } // namespace detail
 LOCKSTEP_END
+LOCKSTEP_CONVERSIONS_END
 
 #endif // LOCKSTEP_DETAIL_REDUCE_RULE_HPP

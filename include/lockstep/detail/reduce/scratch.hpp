@@ -37,18 +37,28 @@ public:
   /// The bytes that a plan should make do with.
   [[nodiscard]] int64_t room() const { return room_; }
 
-  /// Allocates unless it holds as much. So a call first asks for the most that it will need.
-  status take(int64_t bytes) {
-    if (bytes <= held_) {
-      return {};
+  /// Takes the bytes that `plan(room)` returns, unless it holds as many. So a call first asks for the
+  /// most that it will need. If the pool has none, the call is planned again, as for an empty
+  /// workspace.
+  template <class Plan>
+  status take(const Plan& plan) {
+    for (;; room_ = held_) {
+      const int64_t bytes = plan(room_);
+      if (bytes <= held_) {
+        return {};
+      }
+      void* memory = nullptr;
+      const status result = launcher_.allocate(memory, static_cast<size_t>(bytes));
+      if (result.ok()) {
+        allocated_ = true;
+        memory_ = static_cast<char*>(memory);
+        held_ = bytes;
+        room_ = larger(room_, bytes);
+      }
+      if (result.ok() || room_ == held_) {
+        return result;
+      }
     }
-    void* memory = nullptr;
-    const status result = launcher_.allocate(memory, static_cast<size_t>(bytes));
-    allocated_ = result.ok();
-    memory_ = static_cast<char*>(memory);
-    held_ = bytes;
-    room_ = larger(room_, bytes);
-    return result;
   }
 
   [[nodiscard]] char* at(int64_t offset) const {

@@ -11,6 +11,8 @@
 #include "plan.hpp"
 #include "policy.hpp"
 
+#include <optional>
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -40,24 +42,37 @@ status launch_rows(Launcher& launcher, device_facts device,
       return reducing_launcher<Launcher, Operands>(launcher, device).write_identities(operands);
     }
   }
-  status result = launcher.template open_shared<Operands, Program>(device);
+  constexpr int K = Operands::column_count;
+  using usual = row_policy<Compact ? route::compact : route::held_rows, Operands>;
+  status result = launcher.template open_shared<usual, row_map<K>, Operands, Program>(device);
   if (!result.ok()) {
     return result;
   }
-  using usual = row_policy<Compact ? route::compact : route::held_rows, Operands>;
   const row_types types{
       Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
       Wholes::total_bytes, Eaches::total_bytes, Compact};
   scratch_space<Launcher> scratch(launcher);
-  row_planner<Operands::column_count> planner(call.space, call.facts.data(), types, scratch.room(),
-                                              device);
+  std::optional<row_planner<K>> planned;
+  const status taken = scratch.take([&](int64_t room) {
+    // Only a plan with clusters spends the time to ask how large the stream's may be.
+    do {
+      planned.emplace(call.space, call.facts.data(), types, room, device);
+      if (planned->cluster() > 1) {
+        result = launcher.template limit_clusters<usual, row_map<K>, Operands, Program>(device);
+      }
+    } while (planned->cluster() > device.cluster_blocks);
+    return hollow || !result.ok() ? 0 : planned->scratch_bytes();
+  });
+  if (!result.ok() || !taken.ok()) {
+    return result.ok() ? taken : result;
+  }
+  const row_planner<K>& planner = *planned;
   // Identities take at most one block for four totals.
   if (!planner.fits() || (hollow && call.space.count / 4 > max_blocks)) {
     return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
   }
   auto& map = planner.map;
   if (!hollow) {
-    result = scratch.take(planner.relayed_bytes + planner.whole_bytes + planner.each_bytes);
     map.relayed = scratch.at(0);
     map.plan.whole.partials = scratch.at(planner.relayed_bytes);
     map.plan.each.partials = scratch.at(planner.relayed_bytes + planner.whole_bytes);
@@ -85,10 +100,12 @@ struct rows_call : call_of<family::rows> {
              const Op& op) const {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
-    [[maybe_unused]] const auto program =
+    [[maybe_unused]] auto program =
         detail::program_of(op, summaries, indices_of<Summaries>());
-    if constexpr (has_shape && !stl::is_same_v<decltype(program), const rejected>) {
-      return check_and_run<Compact>(executor, operands, program);
+    if constexpr (has_shape && !stl::is_same_v<decltype(program), rejected>) {
+      fault_log faults;
+      program.faults = &faults;
+      return faults.after(check_and_run<Compact>(executor, operands, program));
     } else {
       return {};
     }

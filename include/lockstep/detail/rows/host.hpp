@@ -114,7 +114,7 @@ private:
       });
       summarise<At + 1>(
           row, program, visit, results...,
-          static_cast<result_of_rule<decltype(rule)>>(rule.then(detail::at<inputs + At>(sum))));
+          detail::result_of_row<Results...>(program, rule, detail::at<inputs + At>(sum), items{}));
     } else {
       visit(results...);
     }

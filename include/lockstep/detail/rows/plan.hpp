@@ -43,6 +43,11 @@ public:
   /// Whether one grid can number the tiles.
   [[nodiscard]] bool fits() const { return tiler_.tiles <= max_blocks / tiler_.pieces; }
 
+  [[nodiscard]] int cluster() const { return dims_.cluster; }
+  [[nodiscard]] int64_t scratch_bytes() const {
+    return fits() ? relayed_bytes + whole_bytes + each_bytes : 0;
+  }
+
   template <route Path>
   [[nodiscard]] const row_tiler<K>& tiles() const {
     return tiler_;
@@ -127,7 +132,7 @@ private:
   }
 
   [[nodiscard]] int relay_bytes_per_piece() const {
-    return map.tile_rows * types_.summaries * types_.summary_bytes;
+    return map.tile_rows * types_.summaries * round_up(types_.summary_bytes, 16);
   }
 
   /// The most pieces whose totals the scratch has room for.

@@ -16,7 +16,9 @@ inline constexpr int most_summary_bytes = 64;
 
 template <class F, class Combine, class Identity, class Then>
 constexpr int room_for(const summary<F, Combine, Identity, Then>* /*type*/) {
-  return stl::is_same_v<Identity, implied> ? most_implied_bytes : round_up(size_of<Identity>, 16);
+  constexpr bool follows_terms = stl::is_same_v<Identity, implied> || is_number<Identity>;
+  return follows_terms ? size_of<flagged<chunk<most_implied_bytes>>>
+ : size_of<flagged<summed_as<Identity>>>;
 }
 
 /// What a kernel gets in place of the op.
@@ -30,8 +32,12 @@ struct row_program {
     return most;
   }();
 
+  /// In scratch, each total is aligned for any type.
+  static constexpr int relayed_bytes = round_up(total_bytes, 16);
+
   list_of<0, Summaries...> summaries;
   Op op;
+  fault_log* faults = nullptr;
 };
 
 template <class Given>
@@ -50,10 +56,6 @@ auto program_of([[maybe_unused]] const Op& op, [[maybe_unused]] const stl::tuple
     return rejected{};
   }
 }
-
-template <class Term>
-using widened = stl::conditional_t<stl::is_integral_v<Term> && sizeof(Term) < sizeof(int), int,
-                                   summed_as<Term>>;
 
 template <class Total, class Combine, class Then, bool Implied>
 LOCKSTEP_HOST_DEVICE constexpr bool check_total() {
@@ -100,60 +102,129 @@ LOCKSTEP_HOST_DEVICE auto rule_of([[maybe_unused]] const summary<F, Combine, Ide
     return rejected{};
   } else {
     using term = plain<call_result<F, Arguments...>>;
-    using total = stl::conditional_t<is_implied, widened<term>, Identity>;
-    using rule = reduction_rule<total, Combine, Then, stl::false_type, stl::true_type>;
+    using total = typename total_type<Combine, Identity, term, stl::true_type>::type;
+    using rule = reduction_rule<Combine, Identity, term, stl::true_type, Then, stl::false_type>;
     if constexpr (!detail::check_total<total, Combine, Then, is_implied>()) {
       return rejected{};
     } else if constexpr (!converts<total, term>) {
       static_assert(sizeof(F) == 0, "lockstep: a term must convert to the type of the identity");
       return rejected{};
-    } else if constexpr (stl::is_same_v<total, int> && stl::is_integral_v<term> &&
-                         sizeof(term) > sizeof(int)) {
-      static_assert(sizeof(F) == 0, "lockstep: wide terms would be combined as int; give "
-                                    "row_reduce an identity of their type");
-      return rejected{};
-    } else if constexpr (is_implied) {
-      return rule{Combine::template identity<total>(), given.combine, given.finish};
-    } else {
+    } else if constexpr (rule::template admits<term>()) {
       return rule{given.identity, given.combine, given.finish};
+    } else {
+      return rejected{};
     }
   }
 }
 
 template <class Rule>
-using result_of_rule = plain<call_result<decltype(Rule::then), const typename Rule::total&>>;
+using result_of_rule = plain<call_result<decltype(Rule::then), const typename Rule::value&>>;
 
 /// Where a summary's terms go.
 template <class Rule>
-using summary_output = total_operand<typename Rule::total, Rule, scope::whole>;
+using summary_output = total_operand<typename Rule::value, Rule, scope::whole>;
 
-/// The list of the summaries' result types, or `rejected` if the program has a mistake.
-template <class Program, size_t At = 0, class... Arguments, class... Results>
-LOCKSTEP_HOST_DEVICE constexpr auto results_of(type_list<Arguments...> items,
-                                               type_list<Results...> results = {}) {
-  if constexpr (At < Program::count) {
-    using rule = decltype(detail::rule_of(stl::declval<type_at<At, decltype(Program::summaries)>>(),
-                                          type_list<Arguments..., const Results&...>{}));
+/// Function number Step of a program: a summary's, or at the end the op.
+template <size_t Step, class Program>
+LOCKSTEP_HOST_DEVICE constexpr auto function_at() {
+  if constexpr (Step < Program::count) {
+    return type_is<decltype(type_at<Step, decltype(Program::summaries)>::term)>{};
+  } else {
+    return type_is<decltype(Program::op)>{};
+  }
+}
+
+/// A test for `takes_as`. What a `then` returns is the caller's own, and may be taken as any value
+/// may, but for a small float.
+template <class Rule>
+struct losing_result {
+  template <class T>
+  static constexpr bool passes =
+      stl::is_same_v<decltype(Rule::then), unchanged>
+          ? losing<typename Rule::typing, typename Rule::known>::template passes<T>
+          : is_small_float<T> && !stl::is_same_v<T, result_of_rule<Rule>>;
+};
+
+/// Whether F takes the results of these rules whole, after the items.
+template <class F, class... Items, class... Rules, size_t... At>
+LOCKSTEP_HOST_DEVICE constexpr bool takes_results(type_list<Items...>, type_list<Rules...>,
+                                                stl::index_sequence<At...>) {
+  constexpr bool narrows = (detail::takes_as<losing_result<Rules>, F, sizeof...(Items) + At>(
+                                type_list<Items..., const result_of_rule<Rules>&...>{}) ||
+                            ...);
+  static_assert(!narrows, "lockstep: a function would narrow the result of a summary; take it as "
+                          "auto, or in a type that holds it, such as float, double or int64_t");
+  return !narrows;
+}
+
+/// The list of the summaries' rules, or `rejected` if the program has a mistake.
+template <class Program, class... Items, class... Rules>
+LOCKSTEP_HOST_DEVICE constexpr auto rules_of(type_list<Items...> items, type_list<Rules...> rules) {
+  constexpr size_t step = sizeof...(Rules);
+  using F = typename decltype(detail::function_at<step, Program>())::type;
+  if constexpr (!detail::takes_results<F>(items, rules, stl::index_sequence_for<Rules...>{})) {
+    return rejected{};
+  } else if constexpr (step < Program::count) {
+    using rule =
+        decltype(detail::rule_of(stl::declval<type_at<step, decltype(Program::summaries)>>(),
+                                 type_list<Items..., const result_of_rule<Rules>&...>{}));
     if constexpr (stl::is_same_v<rule, rejected>) {
       return rejected{};
     } else {
-      return detail::results_of<Program, At + 1>(items,
-                                                 type_list<Results..., result_of_rule<rule>>{});
+      return detail::rules_of<Program>(items, type_list<Rules..., rule>{});
     }
-  } else if constexpr (compiles<call_result, decltype(Program::op), Arguments...,
-                                const Results&...>) {
-    return results;
+  } else if constexpr (compiles<call_result, F, Items..., const result_of_rule<Rules>&...>) {
+    return rules;
   } else {
-    static_assert(
-        !detail::check_read_only<decltype(Program::op), Arguments..., const Results&...>(),
-        "lockstep: the op must take one argument for each input, then the result of "
-        "each summary");
+    static_assert(!detail::check_read_only<F, Items..., const result_of_rule<Rules>&...>(),
+                  "lockstep: the op must take one argument for each input, then the result of "
+                  "each summary");
     return rejected{};
   }
 }
 
+template <class... Rules>
+LOCKSTEP_HOST_DEVICE type_list<result_of_rule<Rules>...> results_of(type_list<Rules...>);
+LOCKSTEP_HOST_DEVICE rejected results_of(rejected none) {
+  return none;
+}
+
+/// The list of the summaries' result types, or `rejected`.
 template <class Program, class Items>
-using results_for = decltype(detail::results_of<Program>(Items{}, type_list<>{}));
+using results_for =
+    decltype(detail::results_of(detail::rules_of<Program>(Items{}, type_list<>{})));
+
+/// Checks a total as argument At of each function from Step on. `Arguments` are those of the first
+/// of them, and `all` are the program's results.
+template <class Program, size_t Step, size_t At, class Rule, class... Arguments, class... Results>
+LOCKSTEP_EITHER_SIDE void check_fit_from(const Rule& rule, const typename Rule::value& sum,
+                                         type_list<Arguments...>, type_list<Results...> all) {
+  using F = typename decltype(detail::function_at<Step, Program>())::type;
+  rule.template check_fit<F, At, type_list<Arguments...>>(sum);
+  if constexpr (Step < Program::count) {
+    using next = type_at<Step, list_of<0, Results...>>;
+    detail::check_fit_from<Program, Step + 1, At>(rule, sum, type_list<Arguments..., const next&>{},
+                                                  all);
+  }
+}
+
+/// The result of a summary, for the total of a row's terms. `Earlier` are the results before it.
+LOCKSTEP_ANY_CALLEE
+template <class... Earlier, class Program, class Rule, class... Items>
+LOCKSTEP_EITHER_SIDE result_of_rule<Rule> result_of_row(const Program& program, Rule rule,
+                                                        const typename Rule::total& terms,
+                                                        type_list<Items...>) {
+  constexpr size_t step = sizeof...(Earlier);
+  rule.report_to({program.faults, {"summary ", int64_t{step}}});
+  const typename Rule::total sum = rule.opened(terms);
+  if constexpr (Rule::may_not_fit && stl::is_same_v<decltype(Rule::then), unchanged>) {
+    detail::check_fit_from<Program, step + 1, sizeof...(Items) + step>(
+        rule, Rule::value_of(sum),
+        type_list<Items..., const Earlier&..., const typename Rule::value&>{},
+        results_for<Program, type_list<Items...>>{});
+  }
+  return rule.template finish<result_of_rule<Rule>>(sum);
+}
 
 /// As try_ops, for each function of a program that has no mistake.
 template <class Program, size_t At, class... Arguments>

@@ -24,7 +24,7 @@ struct lone_reduction {
                                       stl::is_same_v<decltype(Rule::combine), greatest>);
   Rule rule;
 
-  LOCKSTEP_DEVICE total identity() const { return rule.identity; }
+  LOCKSTEP_DEVICE total identity() const { return rule.identity(); }
   LOCKSTEP_DEVICE total operator()(const total& a, const total& b) const { return rule(a, b); }
 };
 
@@ -84,8 +84,12 @@ struct row_passes<Policy, Program, Movers, stl::index_sequence<N...>, stl::index
 
   template <class Group, class Totals>
   LOCKSTEP_DEVICE void run(Group& group, Program& program, row_team& team, Totals& totals) {
+    constexpr bool arranges = op_work<results_for<Program, items>>::template arranges<Group>;
+    (detail::at<inputs + M>(movers).arrange(group), ...);
     if constexpr (Policy::holds) {
       group.await_loads();
+    } else if constexpr (arranges) {
+      group.sync();
     }
     int first = 0;
     LOCKSTEP_NO_UNROLL
@@ -93,7 +97,7 @@ struct row_passes<Policy, Program, Movers, stl::index_sequence<N...>, stl::index
       pass<0>(group, program, team, totals, first + team.number);
       first += tile.map.team.per_block;
     } while (first < tile.rows);
-    if (Policy::holds && tile.map.stages_outputs) {
+    if (arranges || (Policy::holds && tile.map.stages_outputs)) {
       group.sync();
       (detail::at<inputs + M>(movers).flush(
            group, op_work<results_for<Program, items>>::template packs<M>()),
@@ -135,7 +139,7 @@ private:
       const auto relayed = [&] {
         const int64_t rows_before =
             (int64_t{tile_number} * map.tile_rows + row) * Program::count + int64_t{At};
-        return reinterpret_cast<total*>(map.relayed + rows_before * pieces * Program::total_bytes);
+        return reinterpret_cast<total*>(map.relayed + rows_before * pieces * Program::relayed_bytes);
       };
 
       const total own =
@@ -153,7 +157,7 @@ private:
         uninitialized<result> made;
         ::memset(static_cast<void*>(&made), 0, sizeof made);
         if (row < tile.rows) {
-          const result own_result = rule.then(sum);
+          const result own_result = detail::result_of_row<Results...>(program, rule, sum, items{});
           ::memcpy(static_cast<void*>(&made), &own_result, sizeof made);
         }
         pass<At + 1>(group, program, team, totals, row, results..., made.value);

@@ -130,6 +130,22 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
   return {};
 }
 
+/// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to a
+/// width that a packed operand cannot show.
+inline status check_packed_width(const layout& shape, const strided_facts* operands, int inputs,
+                                 int total) {
+  if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {
+    return {};
+  }
+  for (int k = 0; k < total; ++k) {
+    if (operands[k].picks == reach::bits) {
+      return refusal(name_of(k, inputs), " is packed, and the inputs' shape ", name_of(shape),
+                     " gives it no width; use broadcast_to for the call's whole shape");
+    }
+  }
+  return {};
+}
+
 /// Lays the operands over `shape`, without its extents of 1.
 template <int K>
 void fill_box(box<K>& space, const layout& shape, const strided_facts* operands) {
@@ -174,8 +190,11 @@ inline status find_shape(layout& shape, const strided_facts* operands, int input
   const int leader = leading_view(operands, inputs, total);
   shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
   const status checked = check_shapes(shape, operands, inputs, total);
-  const status agreed =
-      !checked.ok() && leader < inputs ? check_inputs_agree(operands, inputs) : status{};
+  if (leader >= inputs) {
+    return checked;
+  }
+  const status agreed = checked.ok() ? check_packed_width(shape, operands, inputs, total)
+                                     : check_inputs_agree(operands, inputs);
   return agreed.ok() ? checked : agreed;
 }
 

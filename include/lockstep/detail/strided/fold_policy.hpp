@@ -12,7 +12,7 @@ namespace detail {
 
 /// Totals that shared memory holds: the same number for each thread.
 LOCKSTEP_HOST_DEVICE constexpr int fold_capacity(int total_bytes) {
-  return fold_cell_bytes / larger(total_bytes, 4) / fold_threads * fold_threads;
+  return larger(fold_cell_bytes / larger(total_bytes, 4) / fold_threads, 1) * fold_threads;
 }
 
 /// Threads put their lanes into cells of shared memory, then gather those by total.

@@ -7,6 +7,25 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
+/// Checks the operands of which a box has only one element.
+template <int K>
+status check_reach(const box<K>& space, const strided_facts* operands, int inputs,
+                   const device_facts& device) {
+  for (int k = 0; k < K; ++k) {
+    bool is_one = is_memory(operands[k]);
+    for (int axis = 0; axis < space.rank && operands[k].picks != reach::positions; ++axis) {
+      is_one = is_one && (space.strides[k][axis] == 0 || space.extents[axis] == 1);
+    }
+    if (is_one && operands[k].picks != reach::taken) {
+      if (status checked = detail::check_reach(operands[k].address, device, name_in(operands, k, inputs));
+          !checked.ok()) {
+        return checked;
+      }
+    }
+  }
+  return {};
+}
+
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// The last checks of a call whose box has been made. An empty box with reductions becomes a
@@ -38,8 +57,10 @@ status open_for_box(Executor& executor, device_facts& device, box<Operands::colu
   if (result.ok()) {
     result = executor.open(device);
   }
-  return result.ok() ? check_location(operands, Operands::inputs, Operands::total, device.ordinal)
-                     : result;
+  if (result.ok()) {
+    result = check_location(operands, Operands::inputs, Operands::total, device.ordinal);
+  }
+  return result.ok() ? detail::check_reach(space, operands, Operands::inputs, device) : result;
 }
 
 } // namespace LOCKSTEP_PER_BUILD

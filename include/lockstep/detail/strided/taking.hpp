@@ -13,6 +13,7 @@ struct index_rule {
   uint64_t inner = 1;
   int64_t step = 0;
   int64_t jump = 0;
+  bool skips = false; // whether a greater one is padding, as a negative one is
 };
 
 /// A view's elements, picked along one axis. That is two offsets for each item: one into the source
@@ -81,6 +82,9 @@ struct taken_view {
   static_assert(
       stl::is_integral_v<Index> && !stl::is_same_v<Index, bool>,
       "lockstep: the indices of 'take' must be a raw pointer to integers, and not to bool");
+  static_assert(!stl::is_same_v<Index, char>,
+                "lockstep: indices of plain char may be negative, and would be skipped; cast the "
+                "pointer to const uint8_t*");
   using index_type_of_take = Index;
 
   T* data;
@@ -93,6 +97,13 @@ struct taken_view {
     if constexpr (stl::is_pointer_v<Pointer>) {
       indices = given;
     }
+  }
+
+  /// The same, but an index past the end is no error: it reads as `T{}` and writes nothing.
+  [[nodiscard]] taken_view or_skip() const {
+    taken_view result = *this;
+    result.picks.rule.skips = true;
+    return result;
   }
 };
 

@@ -1,0 +1,54 @@
+// Mistakes that lie in the data, and so show only while a call runs. A kernel fails an assertion.
+// The CPU goes on, and the call returns the first one that was reported.
+#ifndef LOCKSTEP_DETAIL_CALL_FAULTS_HPP
+#define LOCKSTEP_DETAIL_CALL_FAULTS_HPP
+
+#include "../../status.hpp"
+#include "../device/ptx.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+class fault_log {
+public:
+  /// From any thread of the call.
+  template <class... Parts>
+  LOCKSTEP_RARE void report([[maybe_unused]] Parts... parts) {
+#ifndef __CUDA_ARCH__
+    if (!__atomic_test_and_set(&taken_, __ATOMIC_RELAXED)) {
+      first_ = detail::failure(cudaErrorAssert, parts...);
+    }
+#endif
+  }
+
+  /// What a call returns that ended with `result`.
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE status after(const status& result) const {
+    return taken_ ? first_ : result;
+  }
+
+private:
+  bool taken_ = false;
+  status first_;
+};
+
+/// Where one operand or summary reports to.
+struct fault_site {
+  fault_log* log = nullptr;
+  operand_name name{};
+
+  /// A kernel prints only `assertion`. The CPU's message is the name and the other parts.
+  template <class... Parts>
+  LOCKSTEP_EITHER_SIDE void report([[maybe_unused]] const char* assertion,
+                                   [[maybe_unused]] Parts... parts) const {
+#ifdef __CUDA_ARCH__
+    ptx::fail(assertion);
+#else
+    log->report(name, parts...);
+#endif
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_CALL_FAULTS_HPP
