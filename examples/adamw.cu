@@ -30,7 +30,9 @@ struct square {
 
 /// From the sum of all squares to the factor that brings the norm down to 1. A NaN stays one.
 struct clip_factor {
-  __host__ __device__ float operator()(float squares) const { return squares < 1 ? 1 : 1 / sqrtf(squares); }
+  __host__ __device__ float operator()(float squares) const {
+    return squares < 1 ? 1 : 1 / sqrtf(squares);
+  }
 };
 
 struct adamw {

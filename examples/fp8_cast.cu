@@ -69,5 +69,7 @@ bool cast_weights(Where where, float first_weight) {
 } // namespace
 
 int main() {
-  return example::run([](auto where) { return cast_weights(where, 0.5F) && cast_weights(where, INFINITY) && cast_weights(where, NAN); });
+  return example::run([](auto where) {
+    return cast_weights(where, 0.5F) && cast_weights(where, INFINITY) && cast_weights(where, NAN);
+  });
 }

@@ -87,7 +87,7 @@ lockstep_add_lone_gpu_tests(gpu_scratch reduce/default_scratch.cu)
 add_executable(gpu_faults faults.cu)
 lockstep_own_target(gpu_faults)
 add_dependencies(gpu_suite gpu_faults)
-foreach(mistake IN ITEMS gather scatter total)
+foreach(mistake IN ITEMS gather scatter rows folded total)
   lockstep_add_gpu_test(gpu_faults.${mistake} gpu_faults ${mistake})
 endforeach()
 

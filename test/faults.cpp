@@ -55,17 +55,18 @@ BACKEND_TEST("a negative index is padding, and an unchosen one is not used", "[i
 }
 
 BACKEND_TEST("a total that does not fit the int that takes it is an error", "[reduce]") {
-  const std::string cause = " has a total that does not fit the 32 bits that a function takes it in";
+  const std::string cause =
+      " has a total that does not fit the 32 bits that a function takes it in";
   const buffer<TestType, u16> x(std::vector<u16>(65536, 60000));
   const buffer<TestType, u16> mean({0});
   const widths::divide<int> share{65536};
   require_fault(lockstep::transform(x.data(), lockstep::sum_to{mean.data()}.then(share), 65536,
                                     compact{identity{}}, TestType::where()),
                 "output 0" + cause);
-  require_fault(lockstep::transform_rows(
-                    view(x.data(), {65536}), lockstep::per_row{view(mean.data(), {1})},
-                    lockstep::row_sum{identity{}}, compact{share}, TestType::where()),
-                "summary 0" + cause);
+  require_fault(
+      lockstep::transform_rows(view(x.data(), {65536}), lockstep::per_row{view(mean.data(), {1})},
+                               lockstep::row_sum{identity{}}, compact{share}, TestType::where()),
+      "summary 0" + cause);
 }
 
 } // namespace test::faults

@@ -1,7 +1,7 @@
 // A mistake in the data fails an assertion on the GPU, which ends the context. So each is made in a
 // process of its own: faults MISTAKE
 #define NDEBUG
-#include <lockstep/transform_strided.cuh>
+#include <lockstep/lockstep.cuh>
 
 #include <cstdio>
 #include <string>
@@ -10,7 +10,7 @@ namespace {
 using lockstep::view;
 
 struct same {
-  __device__ int operator()(int x) const { return x; }
+  __device__ int operator()(int x, int /*total*/ = 0) const { return x; }
 };
 
 /// `memory` has a table of four ints, a row, and two indices.
@@ -23,8 +23,14 @@ lockstep::status make(const std::string& mistake, int* memory) {
   if (mistake == "scatter") {
     return lockstep::transform_strided(row, taken, lockstep::compact{same{}});
   }
-  return lockstep::transform_strided(
-      row, lockstep::sum_to{memory}.then(same{}), lockstep::compact{same{}});
+  if (mistake == "rows") {
+    return lockstep::transform_rows(taken, row, lockstep::row_max{same{}}, lockstep::compact{same{}});
+  }
+  if (mistake == "folded") {
+    return lockstep::transform_strided(taken, lockstep::sum_to{view(memory + 4, {1})}, lockstep::compact{same{}});
+  }
+  return lockstep::transform_strided(row, lockstep::sum_to{memory}.then(same{}),
+                                     lockstep::compact{same{}});
 }
 
 } // namespace

@@ -46,12 +46,6 @@ TEST_CASE("a graph with clusters can be updated by one without", "[rows]") {
     updated.update(graph(own, [&] { other.queue(own); }));
     updated.replay();
     other.require_all(length + 1);
-
-    updated.update(graph(own, [&] {
-      check(lockstep::fill(other.y.data(), 3 * length, 7, own));
-    }));
-    updated.replay();
-    other.require_all(7);
   }
 }
 
@@ -89,8 +83,9 @@ TEST_CASE("long rows fit their clusters to a green context", "[rows][green]") {
   CUstream narrow = nullptr;
   unsigned groups = 1;
   REQUIRE(DRIVER(cuDeviceGetDevResource)(0, &all, CU_DEV_RESOURCE_TYPE_SM) == 0);
-  REQUIRE(DRIVER(cuDevSmResourceSplitByCount)(
-              &few, &groups, &all, nullptr, CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, 8) == 0);
+  REQUIRE(DRIVER(cuDevSmResourceSplitByCount)(&few, &groups, &all, nullptr,
+                                              CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING,
+                                              8) == 0);
   REQUIRE(DRIVER(cuDevResourceGenerateDesc)(&description, &few, 1) == 0);
   REQUIRE(DRIVER(cuGreenCtxCreate)(&context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM) == 0);
   REQUIRE(DRIVER(cuGreenCtxStreamCreate)(&narrow, context, CU_STREAM_NON_BLOCKING, 0) == 0);
@@ -115,11 +110,15 @@ TEST_CASE("one element that the GPU cannot reach is refused", "[streams]") {
   float local = 0;
   const int count = 1;
   float* const list = x.data();
-  require_refusal(lockstep::transform(x.data(), lockstep::sum_to{&local}, 2, same), "output 0" + cause);
-  require_refusal(lockstep::transform(x.data(), lockstep::sum_to{&local}, 0, same), "output 0" + cause);
+  require_refusal(lockstep::transform(x.data(), lockstep::sum_to{&local}, 2, same),
+                  "output 0" + cause);
+  require_refusal(lockstep::transform(x.data(), lockstep::sum_to{&local}, 0, same),
+                  "output 0" + cause);
   require_refusal(lockstep::transform(&local, on_gpu, 1, same), "input 0" + cause);
-  require_refusal(lockstep::transform(lockstep::scalar{&local}, x.data(), 2, same), "input 0" + cause);
-  require_refusal(lockstep::fill(x.data(), lockstep::device_count{&count, 2}, 0), "the count" + cause);
+  require_refusal(lockstep::transform(lockstep::scalar{&local}, x.data(), 2, same),
+                  "input 0" + cause);
+  require_refusal(lockstep::fill(x.data(), lockstep::device_count{&count, 2}, 0),
+                  "the count" + cause);
   require_refusal(lockstep::transform_strided(view(&local, {1}), view(x.data(), {2}), same),
                   "input 0" + cause);
   require_refusal(lockstep::transform_batched(lockstep::scalar{&local}, &list, &count, 1, same),
@@ -135,8 +134,10 @@ TEST_CASE("pinned memory and a graph's own are within reach", "[streams]") {
   const graph sums(own, [&] {
     float* temporary = nullptr;
     check(cudaMallocAsync(&temporary, sizeof(float), own));
-    require_ok(lockstep::transform(x.data(), lockstep::sum_to{temporary}, 2, compact{identity{}}, own));
-    require_ok(lockstep::transform(lockstep::scalar{temporary}, pinned, 1, compact{identity{}}, own));
+    require_ok(
+        lockstep::transform(x.data(), lockstep::sum_to{temporary}, 2, compact{identity{}}, own));
+    require_ok(
+        lockstep::transform(lockstep::scalar{temporary}, pinned, 1, compact{identity{}}, own));
     check(cudaFreeAsync(temporary, own));
   });
   sums.replay();

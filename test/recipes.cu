@@ -10,7 +10,8 @@ lockstep::status laplacian(const float* x, float* y, int height, int width);
 lockstep::status pad(const float* x, float* y, int height, int width, int margin);
 lockstep::status argmax(const float* x, long count, long* index);
 lockstep::status histogram(const unsigned char* bytes, long count, int* bins);
-lockstep::status quantise(const __nv_bfloat16* x, __nv_fp8_e4m3* y, float* scales, long rows, long width);
+lockstep::status quantise(const __nv_bfloat16* x, __nv_fp8_e4m3* y, float* scales, long rows,
+                          long width);
 
 namespace test::recipes {
 
@@ -56,8 +57,9 @@ TEST_CASE("the recipe for a histogram", "[recipes]") {
 }
 
 TEST_CASE("the recipe for FP8 shows a NaN in its group's scale", "[recipes]") {
-  const array<__nv_bfloat16> x(tabulate<__nv_bfloat16>(
-      384, [](int i) { return i == 200 ? NAN : i < 256 ? 448.0F : 0.0F; }));
+  const array<__nv_bfloat16> x(tabulate<__nv_bfloat16>(384, [](int i) {
+    return i == 200 ? NAN : i < 256 ? 448.0F : 0.0F;
+  }));
   const array<__nv_fp8_e4m3> y{std::vector<__nv_fp8_e4m3>(384)};
   const array<float> scales({0, 0, 0});
   require_ok(quantise(x.data(), y.data(), scales.data(), 1, 384));

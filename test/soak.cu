@@ -199,10 +199,13 @@ private:
     const lockstep::random_bits noise{first, count};
     launch([&] {
       return lockstep::transform_strided(
-          tuple{lockstep::view(b_.memory.data(), {rows, width}).take(0, indices + 1, count).or_skip(), noise},
+          tuple{
+              lockstep::view(b_.memory.data(), {rows, width}).take(0, indices + 1, count).or_skip(),
+              noise},
           tuple{lockstep::packed<1>(a_.memory.data(), first),
-                lockstep::atomic_add{
-                    lockstep::view(c_.memory.data(), {rows, width}).take(0, indices, count).or_skip()}},
+                lockstep::atomic_add{lockstep::view(c_.memory.data(), {rows, width})
+                                         .take(0, indices, count)
+                                         .or_skip()}},
           op_, stream_);
     });
     auto words = lockstep::detail::random_operand{noise}.on_host({});

@@ -72,8 +72,9 @@ struct atomic_add {
 };
 
 /// Input or output: items of 1, 2 or 4 bits in bytes or unsigned words, least significant first,
-/// from item `first` on. The op gets a `uint8_t`, and a result is stored as a `bool`, or as the low 2
-/// or 4 bits of an integer. All other bits keep their values. In a call with a shape, the items are the row-major positions.
+/// from item `first` on. The op gets a `uint8_t`, and a result is stored as a `bool`, or as the low
+/// 2 or 4 bits of an integer. All other bits keep their values. In a call with a shape, the items
+/// are the row-major positions.
 template <int Bits, class Pointer, class Integer = int>
 LOCKSTEP_HOST_DEVICE detail::packed_items<Bits, Pointer> packed(Pointer pointer,
                                                                 Integer first = 0) {

@@ -72,7 +72,9 @@ BACKEND_TEST("an array behind an adaptor is checked like any other", "[flat]") {
     return lockstep::transform(from, to, count, lockstep::compact{identity{}}, TestType::where());
   };
   const auto reversed = [](auto end) { return thrust::make_reverse_iterator(end); };
-  const auto negated = [](auto it) { return thrust::make_transform_iterator(it, cuda::std::negate<int>{}); };
+  const auto negated = [](auto it) {
+    return thrust::make_transform_iterator(it, cuda::std::negate<int>{});
+  };
 
   const std::string overlap = "output 0 partly overlaps input 0";
   require_refusal(copy(reversed(p + 4), p, 4), overlap);

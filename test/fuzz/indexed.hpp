@@ -34,24 +34,21 @@ struct indexed_inspector : stand_in {
     for (int axis = 0; axis < sums.rank(); ++axis) {
       items *= sums.extent(axis);
     }
-    auto table = at<0>(operands).elements;
+    const auto& table = at<0>(operands).elements;
     const int64_t* const stored = table.indices;
     const int64_t index = data->PickValueInArray(
         {int64_t{0}, static_cast<int64_t>(table.rule.limit - 1), number(*data)});
-    table.indices = &index;
     int64_t further = 0;
-    stray_index stray;
-    const bool inside = table.find(0, further, stray);
-    require(stray.found == (!inside && index >= 0));
+    const bool inside = table.leads(index, further);
     const auto& bits = at<2>(operands).first;
     for (const int j : {0, Policy::packet_items - 1}) {
       const auto offset = [&](int column) {
         return wide{tile.base(column)} + wide{static_cast<int>(tile.offset_of(column, spot, j))};
       };
       if (inside) {
-        require_inside(source, table.data, further + offset(0));
+        require_inside(source, table.data, further / 2 + offset(0));
         require(!Policy::regular || j > 0 || tile.is_constant(0, spot) ||
-                (address_of(table.data) + 2 * (further + offset(0))) % (2 * Policy::packet_items) ==
+                (wide{address_of(table.data)} + further + 2 * offset(0)) % (2 * Policy::packet_items) ==
                     0);
       }
       require_inside(indices, stored, offset(4));

@@ -14,7 +14,8 @@ void copy(const From& from, const To& to) {
   require_ok(lockstep::transform_strided(from, to, identity{}, Backend::where()));
 }
 
-BACKEND_TEST("with or_skip, an index outside the axis reads as zero and writes nothing", "[indexed]") {
+BACKEND_TEST("with or_skip, an index outside the axis reads as zero and writes nothing",
+             "[indexed]") {
   const buffer<TestType, int64_t> indices({-1, 2, 3, (int64_t{1} << 32) + 1, INT64_MIN, 0});
   for (const int width : {1, 4, 5}) {
     const buffer<TestType, int> table(iota(3 * width, 100));
@@ -176,7 +177,8 @@ BACKEND_TEST("lone 16-bit sums leave the bits beside them alone", "[indexed]") {
     const buffer<TestType, u16> memory(holding(0));
     const atomic_add even{view(reinterpret_cast<__nv_bfloat16*>(memory.data()), {bins}, {2})
                               .take(0, indices.data(), count)};
-    require_ok(lockstep::transform_strided(lockstep::position{}, even, one_if_early{}, TestType::where()));
+    require_ok(
+        lockstep::transform_strided(lockstep::position{}, even, one_if_early{}, TestType::where()));
     require_holds(memory, holding(3000.0F / static_cast<float>(bins)));
     memory.write(holding(0));
     require_ok(lockstep::transform_rows(lockstep::position{}, even, lockstep::row_max{identity{}},
@@ -189,8 +191,10 @@ BACKEND_TEST("one bit gets what a bool would", "[indexed]") {
   const buffer<TestType, u8> bits({0xFF, 0xFF});
   const buffer<TestType, int> flags({0, 2, 0, 256, -2, 0, 1, 0});
   const buffer<TestType, float> shares({0.5F, 0, -0.0F, NAN, 0, 0, 0, 1e30F});
-  require_ok(lockstep::transform(flags.data(), packed<1>(bits.data()), 8, identity{}, TestType::where()));
-  require_ok(lockstep::transform(shares.data(), packed<1>(bits.data(), 8), 8, identity{}, TestType::where()));
+  require_ok(
+      lockstep::transform(flags.data(), packed<1>(bits.data()), 8, identity{}, TestType::where()));
+  require_ok(lockstep::transform(shares.data(), packed<1>(bits.data(), 8), 8, identity{},
+                                 TestType::where()));
   require_holds(bits, {0x5A, 0x89});
 }
 

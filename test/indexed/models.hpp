@@ -117,7 +117,8 @@ struct picks {
   template <class T>
   auto over(const lockstep::view<T>& all, const Index* stored) const {
     return (place == other ? all.take({place}, stored, indices.size())
-                          : all.take({place, other}, stored, indices.size())).or_skip();
+                           : all.take({place, other}, stored, indices.size()))
+        .or_skip();
   }
 
   /// The row-major position in the source, or -1.

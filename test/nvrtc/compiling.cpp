@@ -112,7 +112,8 @@ TEST_CASE("a text may not narrow a row's total") {
   const nvrtc_op op("struct square { float operator()(float v) const { return v * v; } };"
                     "float op(float v, int total, float share) { return v * total * share; }");
   CHECK_THAT(lockstep::transform_rows(all, all, lockstep::row_sum{square{}},
-                                      lockstep::compact{op.with(1.0F)}).message(),
+                                      lockstep::compact{op.with(1.0F)})
+                 .message(),
              ContainsSubstring("would narrow the result of a summary"));
 }
 

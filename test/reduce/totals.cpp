@@ -1,6 +1,7 @@
-// The type of a total: no result is narrowed before it is combined, and no total before it is stored.
-#include "../support/mix.hpp"
+// The type of a total: no result is narrowed before it is combined, and no total before it is
+// stored.
 #include "../support/totals.hpp"
+#include "../support/mix.hpp"
 
 #include <lockstep/transform.cuh>
 
@@ -78,7 +79,8 @@ BACKEND_TEST("pairs of narrow floats are summed in float", "[reduce]") {
   REQUIRE((__half2float(mean.x) == 1 && __half2float(mean.y) == -1));
 
   using complex = cuda::std::complex<float>;
-  REQUIRE(stored<TestType, complex>(std::vector(5000, complex(1, -2)), sum) == complex(5000, -10000));
+  REQUIRE(stored<TestType, complex>(std::vector(5000, complex(1, -2)), sum) ==
+          complex(5000, -10000));
 }
 
 BACKEND_TEST("a total is rounded once", "[reduce]") {
@@ -108,7 +110,8 @@ struct unset {
 };
 
 BACKEND_TEST("a class is summed by its own +, of the results alone", "[reduce]") {
-  REQUIRE(static_cast<float>(stored<TestType, fixed_point>(std::vector(10, fixed_point(384)), sum)) == 15);
+  REQUIRE(static_cast<float>(
+              stored<TestType, fixed_point>(std::vector(10, fixed_point(384)), sum)) == 15);
   for (const int count : {0, 1000, 70'001}) {
     const auto size = static_cast<size_t>(count);
     const auto all = stored<TestType, weighted>(std::vector(size, weighted{2, 1}), sum);

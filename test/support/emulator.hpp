@@ -47,6 +47,7 @@ struct emulated_group {
 
   void wait_for_producer(std::uint32_t /*early*/ = 0) { joined = true; }
   void release_dependents() const {}
+  void fail_if(bool /*mistaken*/, const char* /*message*/) const {} // the call's fault_log has it
 
   void sync() {
     require(joined, "a thread met a barrier before it had joined the stream");
@@ -214,7 +215,9 @@ struct emulator {
       routes->push_back(Policy::path);
     }
     if constexpr (Policy::shared_bytes == lockstep::detail::planned_shared) {
-      REQUIRE((shape.shared_bytes <= shared_bytes && shape.cluster <= std::min(cluster_blocks, stream_cluster_blocks)));
+      shape = lockstep::detail::grid_for<Policy>(shape);
+      REQUIRE((shape.shared_bytes <= shared_bytes &&
+               shape.cluster <= std::min(cluster_blocks, stream_cluster_blocks)));
     } else {
       shape.shared_bytes = Policy::shared_bytes;
     }

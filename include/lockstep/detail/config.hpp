@@ -41,9 +41,9 @@
 // Around the calls of the caller's functions. Those may take a total of 64 bits as an int, which is
 // checked when they run.
 #if defined(__GNUC__) && !defined(__CUDACC_RTC__)
-#  define LOCKSTEP_CONVERSIONS_BEGIN \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"") \
-    _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")
+#  define LOCKSTEP_CONVERSIONS_BEGIN                                                               \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"")              \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")
 #  define LOCKSTEP_CONVERSIONS_END _Pragma("GCC diagnostic pop")
 #else
 #  define LOCKSTEP_CONVERSIONS_BEGIN

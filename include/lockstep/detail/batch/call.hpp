@@ -142,7 +142,7 @@ struct batch_call : call_of<family::batched> {
   status run(Executor& executor, const Operands& operands, const Op& op) const {
     using known = batch_types<Operands>;
     // A kernel takes 32764 bytes of parameters. Short lists have a second kernel that takes fewer.
-    constexpr int long_words = (32764 - size_of<Op> - size_of<typename known::placed> - 96 -
+    constexpr int long_words = (32764 - size_of<Op> - size_of<typename known::placed> - 80 -
                                 static_cast<int>(alignof(Op)) -
                                 (Operands::reduces ? size_of<finishing_map<nothing>> + 32 : 0)) /
                                8;
@@ -154,7 +154,7 @@ struct batch_call : call_of<family::batched> {
     if (!batch.has_work()) {
       return batch.checked;
     }
-    if (status apart = detail::check_members_apart_quickly(batch.list, batch.totals.records);
+    if (status apart = detail::check_members_apart_quickly(batch.list, batch.totals);
         !apart.ok()) {
       return apart;
     }

@@ -12,6 +12,7 @@ struct batch_totals {
   int64_t records = 0;    // members that have items, or all if they are numbered
   uint64_t size_bits = 0; // of all sizes
   uint64_t address_bits = 0;
+  bool ascends = true; // whether the arrays of each list follow each other, within each bundle
   double items = 0; // these only guide the plan, and cannot overflow
   double misaligned_items = 0;
 };
@@ -55,6 +56,13 @@ bool tally_plainly_sound(const batch_list<K, Size>& list, int64_t first, Count c
       doubts |= ((start & operand.element_mask) | ((start - 1) >> 62)) & has_items;
       address_bits |= start & has_items;
       misaligned[j] |= start & operand.packet_mask;
+    }
+    if (is_array && totals.ascends) {
+      uint64_t falls = starts[d][0]; // in the top bit
+      for (int j = 1; j < count; ++j) {
+        falls |= starts[d][j] | (starts[d][j] - ends[d][j - 1]);
+      }
+      totals.ascends = ((falls >> 63) | (size_bits >> 31)) == 0;
     }
     for (int other = 0; other < d; ++other) {
       if (operand.written || list.distinct[other].written) {

@@ -37,8 +37,7 @@ LOCKSTEP_HOST_DEVICE uint64_t bytes_of(const operand_facts& operand, int64_t cou
   if (operand.picks == reach::bits) {
     return static_cast<uint64_t>(end_bit(operand, count) + 7) / 8;
   }
-  return static_cast<uint64_t>(is_run(operand) ? count : 1) *
-         static_cast<uint64_t>(operand.size);
+  return static_cast<uint64_t>(is_run(operand) ? count : 1) * static_cast<uint64_t>(operand.size);
 }
 
 /// What is wrong with one operand of `count` > 0 items, or null.

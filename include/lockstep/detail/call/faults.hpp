@@ -4,7 +4,6 @@
 #define LOCKSTEP_DETAIL_CALL_FAULTS_HPP
 
 #include "../../status.hpp"
-#include "../device/ptx.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -36,13 +35,11 @@ struct fault_site {
   fault_log* log = nullptr;
   operand_name name{};
 
-  /// A kernel prints only `assertion`. The CPU's message is the name and the other parts.
+  /// The CPU's message is the name and these parts. In a kernel it does nothing: there a mover
+  /// tells its group.
   template <class... Parts>
-  LOCKSTEP_EITHER_SIDE void report([[maybe_unused]] const char* assertion,
-                                   [[maybe_unused]] Parts... parts) const {
-#ifdef __CUDA_ARCH__
-    ptx::fail(assertion);
-#else
+  LOCKSTEP_EITHER_SIDE void note([[maybe_unused]] Parts... parts) const {
+#ifndef __CUDA_ARCH__
     log->report(name, parts...);
 #endif
   }

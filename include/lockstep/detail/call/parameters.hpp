@@ -27,8 +27,8 @@ template <class F>
 struct with_blank {
   template <class... Before, class... After, class G = F>
   static LOCKSTEP_HOST_DEVICE auto call_with_blank(type_list<Before...>, type_list<After...>)
-      -> decltype(static_cast<void>(
-          stl::declval<G&>()(stl::declval<Before>()..., {}, stl::declval<After>()...)));
+      -> decltype(static_cast<void>(stl::declval<G&>()(stl::declval<Before>()..., {},
+                                                       stl::declval<After>()...)));
 };
 
 template <class F, class Before, class After>
@@ -36,8 +36,7 @@ using has_own_type = decltype(with_blank<F>::call_with_blank(Before{}, After{}))
 
 /// Whether F takes argument number At as a type that passes the test.
 template <class Test, class F, size_t At, class... Before, class Next, class... After>
-LOCKSTEP_HOST_DEVICE constexpr bool takes_as(type_list<Next, After...>,
-                                             type_list<Before...> = {}) {
+LOCKSTEP_HOST_DEVICE constexpr bool takes_as(type_list<Next, After...>, type_list<Before...> = {}) {
   if constexpr (sizeof...(Before) < At) {
     return detail::takes_as<Test, F, At>(type_list<After...>{}, type_list<Before..., Next>{});
   } else if constexpr (compiles<has_own_type, F, type_list<Before...>, type_list<After...>>) {

@@ -51,24 +51,27 @@ struct alignas(8) kernel_facts {
 
 /// As a policy's `shared_bytes`: the grid says how many. The first `barrier_bytes` are the group's.
 inline constexpr int planned_shared = -1;
-inline constexpr int barrier_bytes = 128;
+inline constexpr int barrier_bytes = 64;
 
-/// The grid with all the shared memory that a block is given. A fixed amount has the group's barrier
-/// behind it. None of it is static, which would count against the 48 KiB that an op may declare.
-template <class Policy>
-LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
-  if constexpr (Policy::shared_bytes > 0) {
-    dims.shared_bytes = round_up(Policy::shared_bytes, 8) + 8;
-  }
-  return dims;
-}
-
-/// Idle blocks at the end of a launch that has no clusters. When cudaGraphExecUpdate puts it in the
-/// place of one that had, CUDA keeps the old cluster size, and drops the blocks that fill no
-/// cluster. Asking for clusters of 1 would halve the rate at which blocks start.
+/// Idle blocks at the end of a launch that could have had clusters, but has none. When
+/// cudaGraphExecUpdate puts it in the place of one that had, CUDA keeps the old cluster size, and
+/// drops the blocks that fill no cluster. Asking for clusters of 1 would halve the rate at which
+/// blocks start.
 inline constexpr int spare_blocks = max_cluster_blocks - 1;
 
 inline constexpr int64_t max_blocks = 0x7fff'ffff - spare_blocks;
+
+/// What a plan's grid is launched as. A fixed amount of shared memory has the group's barrier behind
+/// it. None is static, which would count against the 48 KiB that an op may declare.
+template <class Policy>
+LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
+  if constexpr (Policy::shared_bytes > 0) {
+    dims.shared_bytes = Policy::shared_bytes + (Policy::uses_bulk_copy ? 16 : 0);
+  } else if constexpr (Policy::shared_bytes == planned_shared) {
+    dims.blocks += dims.cluster > 1 ? 0 : spare_blocks;
+  }
+  return dims;
+}
 
 /// A plan has a `path`, and gives the grid and the tile map for it as `tiles<Path>()`. This is one
 /// whose map is the same on every route.

@@ -25,18 +25,19 @@ template <class Policy, class Map, class Operands, class Op>
 __global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound),
                                   may_limit_registers ? Policy::resident.blocks : 0)
     // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes no references
-    transform_kernel(unsigned blocks, const __grid_constant__ Map map,
-                     const __grid_constant__ Operands operands, Op op) {
-  if (blockIdx.x >= blocks) {
-    return; // one of the spare_blocks
-  }
+    transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Operands operands,
+                     Op op) {
   gpu_group<Policy::uses_bulk_copy> group;
   if constexpr (Policy::shared_bytes != 0) {
     extern __shared__ chunk<16> given[]; // NOLINT(readability-redundant-declaration)
     char* const bytes = reinterpret_cast<char*>(given);
-    group.use_shared(bytes, reinterpret_cast<uint64_t*>(bytes + round_up(larger(Policy::shared_bytes, 0), 8)));
+    group.use_shared(
+        bytes, reinterpret_cast<uint64_t*>(bytes + larger(Policy::shared_bytes, 0)));
   }
   Policy::schedule::template run<Policy>(group, map, operands, op);
+  if (group.failed) {
+    ptx::fail(group.fault);
+  }
 }
 
 } // namespace LOCKSTEP_PER_TARGET

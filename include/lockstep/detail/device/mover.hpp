@@ -12,6 +12,7 @@
 //   store<V>(held, spot)       outputs that pack: write V results at once
 //   store_some<V>(.., chosen)  the same under a predicate, for the items whose bits are set
 //   flush(group, stored)       outputs: the end of the block, and whether `store` was used
+//   conclude(group)            tell the group of a mistake in the data, after this thread's items
 //
 // Every thread of the block takes `fetch`, `arrange` and `flush`, items or none, after it has
 // joined the stream. A barrier lies between them and the other steps, and they may use more.
@@ -38,6 +39,7 @@ struct mover {
   template <class Value>
   static constexpr bool packs = false;
   static constexpr bool stores_some = false;
+  static constexpr bool may_fail = false; // in `conclude`
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& /*group*/) {}
@@ -56,6 +58,8 @@ struct mover {
     return {};
   }
 
+  template <class Group>
+  LOCKSTEP_DEVICE void conclude(Group& /*group*/) const {}
   template <int V, class Held, class Spot>
   LOCKSTEP_DEVICE void load(Held& /*held*/, const Spot& /*spot*/) {}
   template <int V, class Held, class Spot>

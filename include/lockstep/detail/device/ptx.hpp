@@ -61,6 +61,8 @@ struct gpu_group {
 #  endif
 
   char* shared = nullptr;
+  bool failed = false; // whether this thread has met a mistake in the data
+  const char* fault = nullptr;
   uint32_t barrier = 0; // opens after one arrival and all the bytes announced to it
   int phase = 0;        // of the barrier: it flips each time that opens
   int deliveries = -1;  // of posts, from `open_cluster` on
@@ -79,6 +81,12 @@ struct gpu_group {
       }
       __syncthreads();
     }
+  }
+
+  /// Has this thread fail an assertion once it has ended. A way out of its loops would slow them.
+  LOCKSTEP_DEVICE void fail_if(bool mistaken, const char* message) {
+    fault = failed ? fault : message;
+    failed |= mistaken;
   }
 
   /// Returns once the kernel before this one has finished, and its writes are visible.
@@ -250,17 +258,16 @@ LOCKSTEP_HOST_DEVICE bool in_kernel() {
 #endif
 }
 
-#ifdef __CUDA_ARCH__
-/// Fails an assertion, whatever NDEBUG says.
-LOCKSTEP_DEVICE void fail(const char* message) {
-#  ifdef __CUDACC_RTC__
+/// Fails an assertion, whatever NDEBUG says. The CPU has a fault_log for that.
+LOCKSTEP_EITHER_SIDE void fail([[maybe_unused]] const char* message) {
+#ifdef __CUDACC_RTC__
   __assertfail(message, "lockstep", 0, "", 1);
-#  else
-  __assert_fail(message, "lockstep", 0, "");
-#  endif
   __builtin_unreachable();
-}
+#elif defined(__CUDA_ARCH__)
+  __assert_fail(message, "lockstep", 0, "");
+  __builtin_unreachable();
 #endif
+}
 
 /// Asks for a line to be brought into L2. It may come before wait_for_producer: L2 is never stale.
 LOCKSTEP_DEVICE void prefetch(const void* global) {

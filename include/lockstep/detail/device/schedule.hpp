@@ -23,8 +23,9 @@ struct no_hook {
 template <class Tile>
 using groups_packets = decltype(&Tile::beside);
 
-/// One round of packets: all of its loads start before the first is used.
-template <int V, int Depth, class Tile, class Work, class Op, class After = no_hook>
+/// One round of packets: all of its loads start before the first is used. Unless the thread may be
+/// Idle, its first packet exists.
+template <int V, int Depth, bool Idle = false, class Tile, class Work, class Op, class After = no_hook>
 LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
                                 After after_packet = {}) {
   decltype(tile.packet(0)) spots[size_t{Depth}];
@@ -38,16 +39,25 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
       live[u] = spots[u].valid;
     } else {
       spots[u] = tile.packet(k);
-      live[u] = (u == 0 || k < tile.packets) && spots[u].valid;
+      live[u] = ((u == 0 && !Idle) || k < tile.packets) && spots[u].valid;
     }
     if (live[u]) {
       work.template load<V>(held[u], spots[u]);
     }
   }
+  // Movers with indices start their other loads here.
+  LOCKSTEP_UNROLL
+  for (int u = 0; u < Depth && Work::may_fail; ++u) {
+    if (live[u]) {
+      work.template finish<V>(held[u], spots[u]);
+    }
+  }
   LOCKSTEP_UNROLL
   for (int u = 0; u < Depth; ++u) {
     if (live[u]) {
-      work.template finish<V>(held[u], spots[u]);
+      if constexpr (!Work::may_fail) {
+        work.template finish<V>(held[u], spots[u]);
+      }
       work.template apply<V>(held[u], spots[u], op);
       after_packet(spots[u]);
     }
@@ -69,11 +79,14 @@ template <class Policy, class Group, class Tile, class Work, class Op, class Hoo
 LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
                                 Hook before_loads) {
   // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
-  if (int first = group.thread; first < tile.packets) {
+  // Threads that may fail after the loop stay in it together. Otherwise it could not use the
+  // registers that a warp has in common, which costs narrow gathers up to a seventh.
+  constexpr bool together = Work::may_fail && !compiles<groups_packets, Tile>;
+  if (int first = together ? 0 : group.thread; first < tile.packets) {
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      detail::work_round<Policy::packet_items, Policy::depth>(tile, work, op, first, group.threads);
+      detail::work_round<Policy::packet_items, Policy::depth, together>(tile, work, op, first + (together ? group.thread : 0), group.threads);
       first += (compiles<groups_packets, Tile> ? 1 : Policy::depth) * group.threads;
     } while (Policy::loops && first < tile.packets);
   }
@@ -174,6 +187,7 @@ struct one_tile {
           }
         };
         detail::work_tile<Policy>(group, tile, work, op, before_loads);
+        work.conclude(group);
       }
     } while (detail::advance(map, index));
     if (detail::is_late<Policy>(map)) {

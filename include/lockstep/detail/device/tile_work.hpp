@@ -53,6 +53,8 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
                        decltype(stl::declval<writer<M>&>().flush(stl::declval<Group&>(), true))> ||
        ...);
 
+  static constexpr bool may_fail = (reader<N>::may_fail || ...) || (writer<M>::may_fail || ...);
+
   Movers movers;
 
   template <class Group>
@@ -106,6 +108,12 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <class Group>
   LOCKSTEP_DEVICE void flush([[maybe_unused]] Group& group) {
     (detail::at<inputs + M>(movers).flush(group, packs<M>() && !skips), ...);
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void conclude([[maybe_unused]] Group& group) const {
+    (detail::at<N>(movers).conclude(group), ...);
+    (detail::at<inputs + M>(movers).conclude(group), ...);
   }
 
   /// Whether some items of a packet may have no results.

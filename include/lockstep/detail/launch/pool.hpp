@@ -70,8 +70,8 @@ public:
   }
 
 private:
-  /// CUDA says that a graph has ended through a callback, which may not call CUDA and may come after
-  /// this library has been unloaded. So the callback is the C library's sem_post.
+  /// CUDA says that a graph has ended through a callback, which may not call CUDA and may come
+  /// after this library has been unloaded. So the callback is the C library's sem_post.
   struct loan {
     sem_t ended;
     void* memory;
@@ -91,9 +91,9 @@ private:
     }
     handle_ = made;
     code = cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
-    return code != cudaSuccess
-               ? code
-               : cudaMemPoolSetAttribute(made, cudaMemPoolReuseAllowInternalDependencies, &may_wait);
+    return code != cudaSuccess ? code
+                               : cudaMemPoolSetAttribute(
+                                     made, cudaMemPoolReuseAllowInternalDependencies, &may_wait);
   }
 
   cudaError_t tie(cudaGraph_t graph, void* memory) {
@@ -104,7 +104,8 @@ private:
     sem_init(&own->ended, 0, 0);
     cudaUserObject_t owner = nullptr;
     const auto post = reinterpret_cast<cudaHostFn_t>(reinterpret_cast<void (*)()>(sem_post));
-    cudaError_t code = cudaUserObjectCreate(&owner, &own->ended, post, 1, cudaUserObjectNoDestructorSync);
+    cudaError_t code =
+        cudaUserObjectCreate(&owner, &own->ended, post, 1, cudaUserObjectNoDestructorSync);
     if (code != cudaSuccess) {
       delete own;
       return code;

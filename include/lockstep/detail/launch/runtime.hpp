@@ -52,10 +52,11 @@ extern "C" pid_t getpid() noexcept; // NOLINT(readability-redundant-declaration)
 
 /// Whether an address leads to the CPU's own memory, on a system whose GPU cannot read that. CUDA
 /// also disowns the addresses of a graph's allocation nodes, but the CPU cannot read those.
-inline bool is_beyond_gpu(uint64_t address) {
+inline bool is_hosts_alone(uint64_t address) {
   void* const pointer = reinterpret_cast<void*>(address);
   cudaPointerAttributes known{};
-  if (cudaPointerGetAttributes(&known, pointer) != cudaSuccess || known.type != cudaMemoryTypeUnregistered) {
+  if (cudaPointerGetAttributes(&known, pointer) != cudaSuccess ||
+      known.type != cudaMemoryTypeUnregistered) {
     return false;
   }
   int device = 0;
@@ -64,18 +65,37 @@ inline bool is_beyond_gpu(uint64_t address) {
   const iovec from{pointer, 1};
   const iovec to{&byte, 1};
   return cudaGetDevice(&device) == cudaSuccess &&
-         cudaDeviceGetAttribute(&reads_any, cudaDevAttrPageableMemoryAccess, device) == cudaSuccess &&
+         cudaDeviceGetAttribute(&reads_any, cudaDevAttrPageableMemoryAccess, device) ==
+             cudaSuccess &&
          reads_any == 0 && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
 /// Only code for sm_90 or later has the wait. No wait holds back a read of __constant__ memory,
 /// which the kernel ahead may be writing.
 inline kernel_facts facts_from(const cudaFuncAttributes& kernel, bool has_sm_90_code) {
-  return {true, has_sm_90_code, has_sm_90_code && kernel.constSizeBytes == 0, kernel.localSizeBytes > 0,
-          static_cast<unsigned char>(kernel.numRegs), static_cast<unsigned short>(kernel.sharedSizeBytes)};
+  return {true,
+          has_sm_90_code,
+          has_sm_90_code && kernel.constSizeBytes == 0,
+          kernel.localSizeBytes > 0,
+          static_cast<unsigned char>(kernel.numRegs),
+          static_cast<unsigned short>(kernel.sharedSizeBytes)};
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
+
+/// Asking would add a tenth to a call's time, so the pages that have passed are remembered. One that
+/// has changed hands since then faults in the kernel, as any array might.
+inline bool is_beyond_gpu(uint64_t address) {
+  static uint64_t passed[256];
+  const uint64_t page = address / 4096;
+  uint64_t* const known = &passed[page * 0x9E37'79B9'7F4A'7C15 >> 56];
+  if (__atomic_load_n(known, __ATOMIC_RELAXED) == page) {
+    return false;
+  }
+  const bool beyond = is_hosts_alone(address);
+  __atomic_store_n(known, beyond ? 0 : page, __ATOMIC_RELAXED);
+  return beyond;
+}
 
 template <cudaDeviceAttr Attribute>
 LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
@@ -149,22 +169,39 @@ protected:
     return runtime_status(get_shared_limit(kernel, facts.shared_bytes));
   }
 
-  /// The stream of a green context may have smaller clusters than its device.
+  /// The stream of a green context may have smaller clusters than its device. Asking would add a
+  /// sixth to a call's time, so the answer is kept with the stream's number, which a capture hides.
   status add_cluster_limit(const void* kernel, device_facts& facts) const {
-    cudaLaunchConfig_t config{};
-    config.gridDim = dim3(max_cluster_blocks);
-    config.blockDim = dim3(max_row_threads);
-    config.stream = choices.stream;
-    int most = 1;
-    const cudaError_t code = cudaOccupancyMaxPotentialClusterSize(&most, kernel, &config);
+    static unsigned long long answers[64];
+    unsigned long long id = 0;
+    cudaStreamCaptureStatus state = cudaStreamCaptureStatusActive;
+    const bool has_id = cudaStreamIsCapturing(choices.stream, &state) == cudaSuccess &&
+                        state == cudaStreamCaptureStatusNone &&
+                        cudaStreamGetId(choices.stream, &id) == cudaSuccess;
+    const unsigned long long kept = __atomic_load_n(&answers[id % 64], __ATOMIC_RELAXED);
+    int most = has_id && kept / 256 == id ? static_cast<int>(kept % 256) : 0;
+    if (most == 0) {
+      cudaLaunchConfig_t config{};
+      config.gridDim = dim3(max_cluster_blocks);
+      config.blockDim = dim3(max_row_threads);
+      config.stream = choices.stream;
+      if (const cudaError_t code = cudaOccupancyMaxPotentialClusterSize(&most, kernel, &config);
+          code != cudaSuccess) {
+        return runtime_status(code);
+      }
+      if (has_id) {
+        __atomic_store_n(&answers[id % 64], id * 256 + static_cast<unsigned>(most), __ATOMIC_RELAXED);
+      }
+    }
     facts.cluster_blocks = smaller(facts.cluster_blocks, larger(most, 1));
-    return runtime_status(code);
+    return {};
   }
 
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
   [[gnu::noinline]] status launch_from_host(const void* kernel, kernel_facts facts, grid dims,
-                                            const void* const (&given)[3]) const {
-    if (const cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes); code != cudaSuccess) {
+                                            const void* const (&arguments)[3]) const {
+    if (const cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes);
+        code != cudaSuccess) {
       return runtime_status(code);
     }
 
@@ -175,9 +212,7 @@ protected:
     extras[1].val.clusterDim = {static_cast<unsigned>(dims.cluster), 1, 1};
 
     cudaLaunchConfig_t config{};
-    const auto blocks = static_cast<unsigned>(dims.blocks);
-    const void* const arguments[] = {&blocks, given[0], given[1], given[2]};
-    config.gridDim = dim3(blocks + (dims.cluster > 1 ? 0 : spare_blocks));
+    config.gridDim = dim3(static_cast<unsigned>(dims.blocks));
     config.blockDim = dim3(static_cast<unsigned>(dims.threads));
     config.stream = choices.stream;
     config.dynamicSmemBytes = static_cast<size_t>(dims.shared_bytes);

@@ -2,7 +2,8 @@
 //
 // Each has `choices`, `scratch`, and `open`, which says what it runs on and comes before any work.
 // A launcher can also `launch` a kernel, perhaps `describe` one, and `allocate` and `release`
-// scratch. For rows it can `open_shared` and `limit_clusters`. The tests have launchers of their own.
+// scratch. For rows it can `open_shared` and `limit_clusters`. The tests have launchers of their
+// own.
 #ifndef LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 

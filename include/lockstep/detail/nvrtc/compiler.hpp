@@ -93,8 +93,8 @@ inline std::vector<std::string> options_for(const op_source& source, const std::
                       is_macro);
   options.emplace_back("-diag-error=117,940"); // a function that returns no value on some path
   const std::string own = std::filesystem::path(__FILE__).replace_filename("../..");
-  options.insert(options.end(), {"-arch=" + target, "-default-device",
-                                 "-device-int128", "-I" + own, "-I" + own + "/.."});
+  options.insert(options.end(), {"-arch=" + target, "-default-device", "-device-int128", "-I" + own,
+                                 "-I" + own + "/.."});
   std::istringstream folders(LOCKSTEP_NVRTC_INCLUDES);
   for (std::string folder; std::getline(folders, folder, ':');) {
     options.push_back("-I" + folder);
@@ -105,7 +105,8 @@ inline std::vector<std::string> options_for(const op_source& source, const std::
 /// Compiles `main`, which may include the text. A target of "compute_" gives PTX, and one of "sm_"
 /// machine code.
 inline compilation run_nvrtc(const std::string& main, const op_source& source,
-                             const std::vector<spelled_kernel>& kernels, const std::string& target) {
+                             const std::vector<spelled_kernel>& kernels,
+                             const std::string& target) {
   compilation made;
   const std::vector<std::string> options = options_for(source, target);
   std::vector<const char*> arguments;
@@ -121,8 +122,7 @@ inline compilation run_nvrtc(const std::string& main, const op_source& source,
   const std::string macros = macros_of(source);
   const char* const files[] = {macros.c_str(), source.text.c_str() + (has_byte_order_mark ? 3 : 0)};
   const char* const names[] = {"macros", "text"};
-  nvrtcResult code =
-      nvrtcCreateProgram(&program, main.c_str(), "call", 2, files, names);
+  nvrtcResult code = nvrtcCreateProgram(&program, main.c_str(), "call", 2, files, names);
   for (const spelled_kernel& kernel : kernels) {
     code = code != NVRTC_SUCCESS ? code : nvrtcAddNameExpression(program, kernel.name.c_str());
   }

@@ -166,7 +166,8 @@ public:
   status launch(grid dims, const Map& map, const Operands& operands, const Op& op) const {
     loaded_kernel kernel;
     const status found = find<Policy, Map, Operands, Op>(kernel);
-    return found.ok() ? launch_from_host(kernel.handle, kernel.facts, detail::grid_for<Policy>(dims), {&map, &operands, &op})
+    return found.ok() ? launch_from_host(kernel.handle, kernel.facts,
+                                         detail::grid_for<Policy>(dims), {&map, &operands, &op})
                       : found;
   }
 

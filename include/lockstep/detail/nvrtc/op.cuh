@@ -33,8 +33,8 @@ template <>
 struct detail::with_blank<nvrtc_op> {
   template <class... LockstepBefore, class... LockstepAfter>
   static auto call_with_blank(type_list<LockstepBefore...>, type_list<LockstepAfter...>)
-      -> decltype(static_cast<void>(
-          ::op(stl::declval<LockstepBefore>()..., {}, stl::declval<LockstepAfter>()...)));
+      -> decltype(static_cast<void>(::op(stl::declval<LockstepBefore>()..., {},
+                                         stl::declval<LockstepAfter>()...)));
 };
 LOCKSTEP_END
 

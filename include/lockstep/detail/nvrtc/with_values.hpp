@@ -26,7 +26,7 @@ template <class Op, class Slots, class... Values>
 struct with_blank<with_values<Op, Slots, Values...>> {
   template <class Before, class... After>
   static LOCKSTEP_HOST_DEVICE has_own_type<Op, Before, type_list<After..., const Values&...>>
-  call_with_blank(Before, type_list<After...>);
+      call_with_blank(Before, type_list<After...>);
 };
 
 } // namespace detail

@@ -80,21 +80,28 @@ inline constexpr bool stands_alone<added_to<T>> = true;
 /// The steps of a block for lone 16-bit numbers.
 template <class T>
 struct pending_mover : packing_mover<T> {
+  bool owns_all; // then no number is alone in its word
+
   template <class Group>
   LOCKSTEP_DEVICE void arrange(Group& group) const {
-    pending_sums<T>::clear(group);
+    if (!owns_all) {
+      pending_sums<T>::clear(group);
+    }
   }
 
   template <class Group>
   LOCKSTEP_DEVICE void flush(Group& group, bool /*stored*/) const {
-    pending_sums<T>::drain(group, [](T* to, float sum) { detail::add_number(to, sum); });
+    if (!owns_all) {
+      pending_sums<T>::drain(group, [](T* to, float sum) { detail::add_number(to, sum); });
+    }
   }
 };
 
-template <class Finder, class T = typename Finder::T>
-struct adding_mover : stl::conditional_t<is_half<T>, pending_mover<T>, packing_mover<T>> {
+template <class Finder, class T = typename Finder::T,
+          class Base = finding_mover<Finder, stl::conditional_t<is_half<T>, pending_mover<T>, packing_mover<T>>>>
+struct adding_mover : Base {
   using Number = number_in<T>;
-  Finder finder;
+  using Base::finder;
   owned_words owned;
 
   template <class Value>
@@ -118,9 +125,9 @@ struct adding_mover : stl::conditional_t<is_half<T>, pending_mover<T>, packing_m
   template <int V, class Spot>
   LOCKSTEP_DEVICE void store_some(const packet<T, V>& items, const Spot& spot,
                                   uint32_t chosen) const {
-    finder.elements.report(finder.template visit<V, packet<T, V>::wide>(
+    finder.template visit<V, packet<T, V>::wide>(
         spot, chosen, [&](T* first) { add(first, items); },
-        [&](int j, T* own) { add_one(own, items.get(j)); }));
+        [&](int j, T* own) { add_one(own, items.get(j)); });
   }
 
 private:
@@ -150,7 +157,7 @@ private:
     packet<T, 1> one;
     one.put(0, value);
     if constexpr (sizeof(T) == 2) {
-      if (owned.has(to)) {
+      if (this->owns_all || owned.has(to)) {
         const int before = detail::misalignment(to, 4) / 2;
         packet<T, 2> pair;
         pair.words[0] = before > 0 ? one.words[0] << 16 | 0x8000 : one.words[0] | 0x8000'0000;
@@ -174,10 +181,15 @@ struct adding_operand {
 
   Elements elements;
   owned_words owned;
+  bool owns_all;
 
   template <class Site>
   LOCKSTEP_DEVICE adding_mover<element_finder<Elements, Site>> bind(const Site& site) const {
-    return {{}, {elements, site}, owned};
+    if constexpr (is_half<T>) {
+      return {{{{}, owns_all}, {elements, site}}, owned};
+    } else {
+      return {{{}, {elements, site}}, owned};
+    }
   }
 
   adding_operand on_host(host_site /*site*/) const { return *this; }
@@ -210,6 +222,7 @@ template <class Target, class T>
 struct shaped_adding_operand {
   Target target;
   owned_words owned{};
+  bool owns_all = false;
 
   strided_facts facts() const {
     strided_facts own = target.facts();
@@ -227,15 +240,17 @@ struct shaped_adding_operand {
 
   void set_count(int64_t items) {
     if (const strided_facts own = facts(); sizeof(T) == 2 && items > 0) {
-      owned = first_run_of(own.source != nullptr ? *own.source : *own.shape, own);
+      const layout& view = own.source != nullptr ? *own.source : *own.shape;
+      owned = first_run_of(view, own);
+      owns_all = owned.end - owned.begin == static_cast<uint64_t>(view.count()) * sizeof(T);
     }
   }
 
   auto placed(placement place) const {
     if constexpr (is_indexed<Target>) {
-      return adding_operand<decltype(target.elements(place))>{target.elements(place), owned};
+      return adding_operand<decltype(target.elements(place))>{target.elements(place), owned, owns_all};
     } else {
-      return adding_operand<plain_elements<T>>{{target.placed(place).data}, owned};
+      return adding_operand<plain_elements<T>>{{target.placed(place).data}, owned, owns_all};
     }
   }
 };

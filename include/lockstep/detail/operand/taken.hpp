@@ -20,7 +20,7 @@ struct taken_operand {
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
     using finder = element_finder<indexed_elements<T, Index, Paged>, Site>;
     return stl::conditional_t<itemwise, picking_mover<finder>, taken_mover<finder>>{
-        {}, {elements, site}};
+        {{}, {elements, site}}};
   }
 
   taken_operand on_host(host_site /*site*/) const { return *this; }
@@ -64,6 +64,8 @@ struct shaped_taken_operand {
   indexed_elements<T, Index, Paged> elements(placement place) const {
     indexed_elements<T, Index, Paged> own{
         data + place.origin, indices + place.index, picks.rule, {}, faults};
+    own.rule.step *= size_of<T>;
+    own.rule.jump *= size_of<T>;
     if (picks.rule.jump != 0) {
       own.inner = fast_divide_by_constant<uint64_t>{picks.rule.inner};
     }

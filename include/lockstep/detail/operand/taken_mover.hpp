@@ -11,12 +11,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// An index past the end, if one was met.
-struct stray_index {
-  bool found = false;
-  uint64_t value = 0;
-};
-
 /// The elements of a taken view.
 template <class T, class Index, bool Paged>
 struct indexed_elements {
@@ -25,43 +19,53 @@ struct indexed_elements {
 
   T* data;
   const Index* indices;
-  index_rule rule;
+  index_rule rule; // in bytes, which spares each item some instructions
   fast_divide_by_constant<uint64_t> inner;
   fault_site faults;
 
-  /// Sets `offset` to where index j leads. False if that is outside the view.
-  template <class Offset>
-  LOCKSTEP_EITHER_SIDE bool find(Offset j, int64_t& offset, stray_index& stray) const {
-    const Index given = indices[j];
+  LOCKSTEP_EITHER_SIDE T* row_at(int64_t bytes) const {
+    auto* const first = reinterpret_cast<char*>(const_cast<stl::remove_cv_t<T>*>(data));
+    return reinterpret_cast<T*>(first + bytes);
+  }
+
+  /// Sets `bytes` to where an index leads. False if that is outside the view.
+  LOCKSTEP_EITHER_SIDE bool leads(Index given, int64_t& bytes) const {
     const auto index = static_cast<uint64_t>(detail::to_count(given));
     uint64_t found = index * static_cast<uint64_t>(rule.step);
     if (Paged && rule.jump != 0) {
       found += inner.divide(index) * static_cast<uint64_t>(rule.jump);
     }
-    offset = static_cast<int64_t>(found);
-    if (index >= rule.limit && larger(given, Index{0}) == given) {
-      stray = {true, static_cast<uint64_t>(given)};
-    }
+    bytes = static_cast<int64_t>(found);
     return index < rule.limit;
   }
 
-  LOCKSTEP_EITHER_SIDE void report(const stray_index& stray) const {
-    if (stray.found && !rule.skips) {
-      faults.report("lockstep: an index of 'take' is past the end of its axis", " has the index ",
-                    stray.value, ", which is past the end of its axis of ", rule.limit);
-    }
+  template <class Offset>
+  LOCKSTEP_EITHER_SIDE Index index_at(Offset j) const {
+    return indices[j];
   }
 
-  /// Null if the index is outside.
+  /// As `leads`, for an index that is used. `signs` stays negative unless one lies past the end.
+  LOCKSTEP_EITHER_SIDE bool find(Index given, int64_t& bytes, int& signs) const {
+    if (leads(given, bytes)) {
+      return true;
+    }
+    int sign = 0;
+    if constexpr (stl::is_signed_v<Index>) {
+      sign = static_cast<int>(given >> larger(8 * size_of<Index> - 32, 0));
+    }
+    signs &= sign;
+    if (sign >= 0 && !rule.skips) {
+      faults.note(" has the index ", given, ", which is past the end of its axis of ", rule.limit);
+    }
+    return false;
+  }
+
+  /// For the CPU. Null if the index is outside.
   template <class Offset>
   LOCKSTEP_EITHER_SIDE T* at(Offset offset, Offset j) const {
-    int64_t further = 0;
-    stray_index stray;
-    if (find(j, further, stray)) {
-      return data + (further + offset);
-    }
-    report(stray);
-    return nullptr;
+    int64_t bytes = 0;
+    int signs = 0;
+    return find(indices[j], bytes, signs) ? row_at(bytes) + offset : nullptr;
   }
 };
 
@@ -73,13 +77,16 @@ struct plain_elements {
 
   T* data;
 
+  LOCKSTEP_EITHER_SIDE T* row_at(int64_t /*bytes*/) const { return data; }
+
   template <class Offset>
-  static LOCKSTEP_EITHER_SIDE bool find(Offset /*j*/, int64_t& offset, stray_index& /*stray*/) {
-    offset = 0;
-    return true;
+  static LOCKSTEP_EITHER_SIDE nothing index_at(Offset /*j*/) {
+    return {};
   }
 
-  static LOCKSTEP_EITHER_SIDE void report(const stray_index& /*stray*/) {}
+  static LOCKSTEP_EITHER_SIDE bool find(nothing /*index*/, int64_t& /*bytes*/, int& /*signs*/) {
+    return true;
+  }
 
   template <class Offset>
   LOCKSTEP_EITHER_SIDE T* at(Offset offset, Offset /*j*/) const {
@@ -91,9 +98,11 @@ struct plain_elements {
 template <class Elements, class Site>
 struct element_finder {
   using T = typename Elements::element;
+  static constexpr bool has_indices = Elements::has_indices;
   Elements elements;
   typename Site::column column;
   typename Site::index_column index_column;
+  mutable int signs = -1;
 
   LOCKSTEP_DEVICE element_finder(const Elements& all, const Site& site)
       : elements(all), column{site.tile}, index_column{site.tile} {
@@ -103,27 +112,47 @@ struct element_finder {
     }
   }
 
+  /// A packet's first index, which may have been loaded.
+  template <class Spot>
+  LOCKSTEP_DEVICE auto index_of(const Spot& spot) const {
+    return elements.index_at(index_column.of(spot));
+  }
+  template <class Spot, class Index>
+  static LOCKSTEP_DEVICE Index index_of(const Spot& /*spot*/, Index loaded) {
+    return loaded;
+  }
+
   /// Null if the index is outside.
   template <class Spot>
   LOCKSTEP_DEVICE T* element(const Spot& spot, int j) const {
-    return elements.at(column.of(spot, j), index_column.of(spot, j));
+    int64_t further = 0;
+    return elements.find(elements.index_at(index_column.of(spot, j)), further, signs)
+               ? elements.row_at(further) + column.of(spot, j)
+               : nullptr;
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void conclude([[maybe_unused]] Group& group) const {
+    if constexpr (Elements::has_indices) {
+      group.fail_if(signs >= 0 && !elements.rule.skips,
+                    "lockstep: an index of 'take' is past the end of its axis");
+    }
   }
 
   /// Calls `wide(first)` if all V > 1 items are chosen, and are one run that is aligned to
   /// `Alignment`. Else calls `each(j, element)` for the chosen ones. Items whose index is outside
-  /// are left out, and the caller reports what this returns.
-  template <int V, int Alignment, class Spot, class Wide, class Each>
-  [[nodiscard]] LOCKSTEP_DEVICE stray_index visit(const Spot& spot, uint32_t chosen,
-                                                  const Wide& wide, const Each& each) const {
+  /// are left out. In a regular tile, the packet's index may have been loaded.
+  template <int V, int Alignment, class Spot, class Wide, class Each, class... Loaded>
+  LOCKSTEP_DEVICE void visit(const Spot& spot, uint32_t chosen,
+                                                  const Wide& wide, const Each& each, Loaded... index) const {
     constexpr bool regular = Site::column::is_regular;
     const auto is_chosen = [chosen](int j) { return (chosen & (1U << j)) != 0; };
     int64_t further = 0;
-    stray_index stray;
     if (regular || !Elements::has_indices || index_column.template is_constant<V>(spot)) {
-      if (chosen == 0 || !elements.find(index_column.of(spot), further, stray)) {
-        return stray;
+      if (chosen == 0 || !elements.find(index_of(spot, index...), further, signs)) {
+        return;
       }
-      T* const row = elements.data + further;
+      T* const row = elements.row_at(further);
       if (V > 1 && chosen == (1U << V) - 1 && column.template is_run<V>(spot) &&
           (regular || detail::misalignment(row + column.of(spot), Alignment) == 0)) {
         wide(row + column.of(spot));
@@ -138,12 +167,11 @@ struct element_finder {
       typename Site::column::offset numbers[size_t{V}];
       index_column.template walk<V>(spot, [&](int j, auto at) { numbers[j] = at; });
       column.template walk<V>(spot, [&](int j, auto at) {
-        if (is_chosen(j) && elements.find(numbers[j], further, stray)) {
-          each(j, elements.data + (further + at));
+        if (is_chosen(j) && elements.find(elements.index_at(numbers[j]), further, signs)) {
+          each(j, elements.row_at(further) + at);
         }
       });
     }
-    return stray;
   }
 
   /// For an output, whose indices are read only after the op.
@@ -172,11 +200,23 @@ struct if_inside {
   }
 };
 
+/// The base of movers that have a finder.
+template <class Finder, class Base>
+struct finding_mover : Base {
+  static constexpr bool may_fail = Finder::has_indices;
+  Finder finder;
+
+  template <class Group>
+  LOCKSTEP_DEVICE void conclude(Group& group) const {
+    finder.conclude(group);
+  }
+};
+
 /// For elements that do not travel as bytes.
 template <class Finder, class T = typename Finder::T>
-struct picking_mover : mover {
+struct picking_mover : finding_mover<Finder, mover> {
   using argument = const T&;
-  Finder finder;
+  using finding_mover<Finder, mover>::finder;
 
   template <class Spot>
   LOCKSTEP_DEVICE stl::remove_cv_t<T> get(nothing /*held*/, const Spot& spot, int j) const {
@@ -191,15 +231,9 @@ struct picking_mover : mover {
 };
 
 template <class Finder, class T = typename Finder::T>
-struct taken_mover : packing_mover<T> {
+struct taken_mover : finding_mover<Finder, packing_mover<T>> {
   using value_type = stl::remove_const_t<T>;
-  Finder finder;
-
-  /// A stray index is reported only after all loads have started.
-  template <int V>
-  struct held : packet<value_type, V> {
-    stray_index stray;
-  };
+  using finding_mover<Finder, packing_mover<T>>::finder;
 
   /// An input asks for the rows of the whole tile, so that a thread waits for memory only twice.
   template <class Group>
@@ -208,33 +242,50 @@ struct taken_mover : packing_mover<T> {
       finder.prefetch_indices(group);
     } else {
       finder.column.for_each_line(8 * size_of<T>, group, [&](const auto& spot) {
-        int64_t further = 0;
-        if (stray_index early; finder.elements.find(finder.index_column.of(spot), further, early)) {
-          ptx::prefetch(finder.elements.data + (further + finder.column.of(spot)));
+        if (int64_t further = 0; finder.elements.leads(finder.index_of(spot), further)) {
+          ptx::prefetch(finder.elements.row_at(further) + finder.column.of(spot));
         }
       });
     }
   }
 
+  template <int V>
+  struct held : packet<value_type, V> {
+    decltype(stl::declval<Finder>().elements.index_at(0)) index;
+  };
+
+  // In a regular tile, the indices of a round are all on their way before the first is used.
+
   template <int V, class Spot>
   LOCKSTEP_DEVICE void load(held<V>& items, const Spot& spot) const {
+    if constexpr (decltype(finder.column)::is_regular) {
+      items.index = finder.index_of(spot);
+    } else {
+      gather<V>(items, spot);
+    }
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void finish([[maybe_unused]] held<V>& items, [[maybe_unused]] const Spot& spot) const {
+    if constexpr (decltype(finder.column)::is_regular) {
+      gather<V>(items, spot, items.index);
+    }
+  }
+
+  template <int V, class Spot, class... Loaded>
+  LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot, Loaded... index) const {
     constexpr int wide = packet<value_type, V>::wide;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
       items.put(j, value_type{});
     }
-    items.stray = finder.template visit<V, wide>(
+    finder.template visit<V, wide>(
         spot, (1U << V) - 1, [&](T* first) { items.template load<wide>(first); },
         [&](int j, T* own) {
           packet<value_type, 1> one;
           one.load_element(0, own);
           items.replace(j, one.get(0));
-        });
-  }
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE void finish(const held<V>& items, const Spot& /*spot*/) const {
-    finder.elements.report(items.stray);
+        }, index...);
   }
 
   template <int V, class Spot>
@@ -248,9 +299,9 @@ struct taken_mover : packing_mover<T> {
   LOCKSTEP_DEVICE void store_some(const packet<value_type, V>& items, const Spot& spot,
                                   uint32_t chosen) const {
     constexpr int wide = packet<value_type, V>::wide;
-    finder.elements.report(finder.template visit<V, wide>(
+    finder.template visit<V, wide>(
         spot, chosen, [&](T* first) { items.template store<wide>(first); },
-        [&](int j, T* own) { store_whole(items.get(j), own); }));
+        [&](int j, T* own) { store_whole(items.get(j), own); });
   }
 
   template <class Spot>

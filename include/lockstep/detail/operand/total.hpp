@@ -76,7 +76,7 @@ struct total_operand {
     static_cast<void>(&try_on_device<decltype(Rule::combine), const value&, const value&>);
     static_cast<void>(&try_on_device<decltype(Rule::then), const value&>);
     // A few lanes shorten the chains of dependent steps, and with them the rounding error.
-    constexpr int few = smaller(larger(16 / size_of<total>, 1), 4);
+    constexpr int few = smaller(larger(16 / size_of<value>, 1), 4);
     constexpr auto lanes =
         static_cast<size_t>(ByLane ? Site::packet_items : smaller(Site::packet_items, few));
     return total_mover<Rule, lanes>{{}, rule};

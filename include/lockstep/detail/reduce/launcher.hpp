@@ -100,7 +100,8 @@ public:
     carry_bytes_ =
         whole_carry +
         (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity_ * each_carry, 16) : 0);
-    return scratch_.take([this](int64_t room) { return carry_bytes_ <= room ? room : full_scratch; });
+    return scratch_.take(
+        [this](int64_t room) { return carry_bytes_ <= room ? room : full_scratch; });
   }
 
   template <class Policy, class Map, class Op>

@@ -71,7 +71,9 @@ using number_in = typename decltype(detail::find_number<plain<T>>())::type;
 
 template <class T, class = void>
 struct widened
-    : type_is<stl::conditional_t<is_pair<T>, float2, stl::conditional_t<is_small_float<T>, float, T>>> {};
+    : type_is<
+          stl::conditional_t<is_pair<T>, float2, stl::conditional_t<is_small_float<T>, float, T>>> {
+};
 template <template <class> class Complex, class Part>
 struct widened<Complex<Part>, stl::enable_if_t<is_complex<Complex<Part>>>>
     : type_is<Complex<typename widened<Part>::type>> {};

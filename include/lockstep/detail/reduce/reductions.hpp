@@ -89,7 +89,8 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
     if (books.closes) {
       (detail::at<Slot>(*this).rule.store(detail::at<Slot>(sum), target<Slot>(place)), ...);
     } else if constexpr (waits_in_targets) {
-      (static_cast<void>(target<Slot>(place) = Members::rule_type::value_of(detail::at<Slot>(sum))), ...);
+      (static_cast<void>(target<Slot>(place) = Members::rule_type::value_of(detail::at<Slot>(sum))),
+       ...);
     } else {
       static_cast<total*>(books.carried)[index] = sum;
     }

@@ -41,6 +41,8 @@ struct flagged {
   }
 };
 
+inline constexpr int flag_bytes = 4;
+
 template <class Combine, class Identity, class Value>
 LOCKSTEP_HOST_DEVICE constexpr bool needs_flag() {
   if constexpr (stl::is_same_v<Identity, implied>) {
@@ -125,21 +127,23 @@ struct reduction_rule {
   // A functor's call operator need not be const. It is never expected to change anything.
 
   LOCKSTEP_ANY_CALLEE
-  LOCKSTEP_EITHER_SIDE total operator()(const total& a, const total& b) const {
+  LOCKSTEP_EITHER_SIDE value combined(const value& a, const value& b) const {
     constexpr bool fits = compiles<yields, value, Combine, const value&, const value&>;
     static_assert(fits,
                   "lockstep: 'combine' must take two totals, and return what converts to one");
     if constexpr (fits) {
-      if constexpr (is_flagged) {
-        if (a.any == 0 || b.any == 0) {
-          return a.any == 0 ? b : a;
-        }
-      }
-      const value first = value_of(a);
-      const value second = value_of(b);
-      return total_of(const_cast<Combine&>(combine)(first, second));
+      return detail::convert<value>(const_cast<Combine&>(combine)(a, b));
     } else {
       return a;
+    }
+  }
+
+  LOCKSTEP_ANY_CALLEE
+  LOCKSTEP_EITHER_SIDE total operator()(const total& a, const total& b) const {
+    if constexpr (is_flagged) {
+      return a.any == 0 ? b : b.any == 0 ? a : total::of(combined(a.value(), b.value()));
+    } else {
+      return combined(a, b);
     }
   }
 
@@ -174,8 +178,8 @@ struct reduction_rule {
           stl::is_signed_v<value> && detail::takes_as<word_of_sign<false>, F, At>(Arguments{});
       if constexpr (as_int || as_unsigned) {
         if (!detail::fits_in<stl::conditional_t<as_int, int, unsigned>>(sum)) {
-          faults.report("lockstep: a total does not fit the 32 bits that a function takes it in",
-                        " has a total that does not fit the 32 bits that a function takes it in");
+          ptx::fail("lockstep: a total does not fit the 32 bits that a function takes it in");
+          faults.note(" has a total that does not fit the 32 bits that a function takes it in");
         }
       }
     }

@@ -159,6 +159,7 @@ struct many_tiles {
           }
         }
         collector.template work<Policy>(group, eaches, tile, work, op, cells);
+        work.conclude(group);
         whole_sum.add(wholes, Wholes::all_lanes(work.movers));
         if constexpr (Eaches::any) {
           const segment part = job.map.segment_of(tile, plan.tiles);

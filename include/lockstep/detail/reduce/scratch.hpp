@@ -37,8 +37,8 @@ public:
   /// The bytes that a plan should make do with.
   [[nodiscard]] int64_t room() const { return room_; }
 
-  /// Takes the bytes that `plan(room)` returns, unless it holds as many. So a call first asks for the
-  /// most that it will need. If the pool has none, the call is planned again, as for an empty
+  /// Takes the bytes that `plan(room)` returns, unless it holds as many. So a call first asks for
+  /// the most that it will need. If the pool has none, the call is planned again, as for an empty
   /// workspace.
   template <class Plan>
   status take(const Plan& plan) {

@@ -69,9 +69,9 @@ public:
       return false;
     } else {
       constexpr bool rounds = is_real<To> && !is_real<From> && !stl::is_integral_v<Known>;
-      constexpr bool wraps =
-          !is_real<To> && (is_implied ? !is_extreme<Combine> : stl::is_unsigned_v<Identity>) &&
-          (sizeof(To) >= sizeof(From) || (is_implied && !Used::value));
+      constexpr bool wraps = !is_real<To> &&
+                             (is_implied ? !is_extreme<Combine> : stl::is_unsigned_v<Identity>) &&
+                             (sizeof(To) >= sizeof(From) || (is_implied && !Used::value));
       constexpr bool keeps = detail::holds<To, From>() || rounds || wraps;
       static_assert(keeps, "lockstep: results would be narrowed before they are combined; convert "
                            "them in the op, use a target of their type, or use reduce_to or "

@@ -100,8 +100,7 @@ struct rows_call : call_of<family::rows> {
              const Op& op) const {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
-    [[maybe_unused]] auto program =
-        detail::program_of(op, summaries, indices_of<Summaries>());
+    [[maybe_unused]] auto program = detail::program_of(op, summaries, indices_of<Summaries>());
     if constexpr (has_shape && !stl::is_same_v<decltype(program), rejected>) {
       fault_log faults;
       program.faults = &faults;

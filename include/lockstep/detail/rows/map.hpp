@@ -36,17 +36,18 @@ struct team_shape {
   int warp_bits = 0;   // those of the bits that lie in a warp
   int sharer_bits = 0; // as many of them as number the team's warps
   int blocks = 1;      // of a cluster, which each have such a team for the row
-  // Totals are exchanged in two buffers for the warps, and two for the blocks.
+  // Totals are exchanged in two buffers for the warps, and two for the blocks. Each block has
+  // items of its row, so blocks exchange values without flags.
   int warp_buffer_bytes = 0;
   int block_buffer_bytes = 0;
 
   team_shape() = default;
-  team_shape(int low_bit, int high_bit, int threads, int cluster, int total_bytes)
+  team_shape(int low_bit, int high_bit, int threads, int cluster, int total_bytes, int value_bytes)
       : low(low_bit), high(high_bit), size(1 << (high - low)), per_block(threads / size),
         warp_bits(((1 << high) - (1 << low)) & 31),
         sharer_bits((((1 << larger(high - 5, 0)) - 1) << low) & 31), blocks(cluster),
-        warp_buffer_bytes(high > 5 ? round_up((threads >> 5 << low) * total_bytes, 64) : 0),
-        block_buffer_bytes(cluster > 1 ? round_up(cluster * per_block * total_bytes, 64) : 0) {}
+        warp_buffer_bytes(high > 5 ? round_up((threads >> 5 << low) * total_bytes, 16) : 0),
+        block_buffer_bytes(cluster > 1 ? round_up(cluster * per_block * value_bytes, 64) : 0) {}
 
   /// Where the buffers end.
   [[nodiscard]] int shared_bytes() const {

@@ -18,7 +18,7 @@ template <class F, class Combine, class Identity, class Then>
 constexpr int room_for(const summary<F, Combine, Identity, Then>* /*type*/) {
   constexpr bool follows_terms = stl::is_same_v<Identity, implied> || is_number<Identity>;
   return follows_terms ? size_of<flagged<chunk<most_implied_bytes>>>
- : size_of<flagged<summed_as<Identity>>>;
+                       : size_of<flagged<summed_as<Identity>>>;
 }
 
 /// What a kernel gets in place of the op.
@@ -148,7 +148,7 @@ struct losing_result {
 /// Whether F takes the results of these rules whole, after the items.
 template <class F, class... Items, class... Rules, size_t... At>
 LOCKSTEP_HOST_DEVICE constexpr bool takes_results(type_list<Items...>, type_list<Rules...>,
-                                                stl::index_sequence<At...>) {
+                                                  stl::index_sequence<At...>) {
   constexpr bool narrows = (detail::takes_as<losing_result<Rules>, F, sizeof...(Items) + At>(
                                 type_list<Items..., const result_of_rule<Rules>&...>{}) ||
                             ...);
@@ -191,8 +191,7 @@ LOCKSTEP_HOST_DEVICE rejected results_of(rejected none) {
 
 /// The list of the summaries' result types, or `rejected`.
 template <class Program, class Items>
-using results_for =
-    decltype(detail::results_of(detail::rules_of<Program>(Items{}, type_list<>{})));
+using results_for = decltype(detail::results_of(detail::rules_of<Program>(Items{}, type_list<>{})));
 
 /// Checks a total as argument At of each function from Step on. `Arguments` are those of the first
 /// of them, and `all` are the program's results.

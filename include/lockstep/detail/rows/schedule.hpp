@@ -139,7 +139,8 @@ private:
       const auto relayed = [&] {
         const int64_t rows_before =
             (int64_t{tile_number} * map.tile_rows + row) * Program::count + int64_t{At};
-        return reinterpret_cast<total*>(map.relayed + rows_before * pieces * Program::relayed_bytes);
+        return reinterpret_cast<total*>(map.relayed +
+                                        rows_before * pieces * Program::relayed_bytes);
       };
 
       const total own =
@@ -147,10 +148,7 @@ private:
               ? detail::join_partials(join, team.member, row < tile.rows ? pieces : 0, team.size(),
                                       [totals = relayed()](int k) { return totals[k]; })
               : own_total(team, row, step.term, join, results...);
-      total sum = team.join<decltype(join)::commutes>(group, join, own);
-      if (Policy::holds && map.team.blocks > 1) {
-        sum = team.join_blocks(group, join, sum, piece);
-      }
+      const total sum = join_row(group, team, join, own, row < tile.rows);
       if (!relays || map.pass > int{At}) {
         // A team beyond the tile's rows has the identity, which `then` need not accept.
         using result = result_of_rule<decltype(rule)>;
@@ -171,10 +169,31 @@ private:
         team.template work<V, depth>(span, work, program.op, [&](const spot& at, auto count) {
           totals.template after_packet<decltype(count)::value>(group, team, work.movers, at);
         });
+        work.conclude(group);
         totals.after_span(work.movers);
       });
       totals.after_row(group, team);
     }
+  }
+
+  /// Joins what the threads of a row have.
+  template <class Group, class Rule>
+  LOCKSTEP_DEVICE typename Rule::total join_row(Group& group, row_team& team,
+                                                const lone_reduction<Rule>& join,
+                                                typename Rule::total sum, bool exists) const {
+    using value = typename Rule::value;
+    // Flags are not needed among threads or blocks that all have items.
+    const auto unflagged = [rule = join.rule, exists](const value& a, const value& b) {
+      return exists || !Rule::is_flagged ? rule.combined(a, b) : a;
+    };
+    if (Rule::is_flagged && Policy::holds && tile.items >= (team.size() + 1) * V) {
+      sum = Rule::total_of(team.join<false>(group, unflagged, Rule::value_of(sum)));
+    } else {
+      sum = team.join<lone_reduction<Rule>::commutes>(group, join, sum);
+    }
+    return Policy::holds && tile.map.team.blocks > 1
+               ? Rule::total_of(team.join_blocks(group, unflagged, Rule::value_of(sum), piece))
+               : sum;
   }
 
   /// What this thread's items add to a summary.
@@ -206,6 +225,10 @@ struct row_schedule {
         decltype(detail::bind_movers<Policy>(operands, stl::declval<tile_type>(), nullptr));
     using passes = row_passes<Policy, Program, movers>;
     if constexpr (passes::is_valid()) {
+      // The jobs lie among the parameters that are needed first anyway.
+      if (group.block >= (Operands::reduces ? map.plan.blocks : map.jobs)) {
+        return; // one of the spare_blocks
+      }
       row_team team(group, map.team);
       row_totals<Operands, Policy::packet_items> totals(operands, map);
       constexpr bool joins_first = Operands::reduces || Operands::binding_reads();

@@ -130,8 +130,8 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
   return {};
 }
 
-/// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to a
-/// width that a packed operand cannot show.
+/// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to
+/// a width that a packed operand cannot show.
 inline status check_packed_width(const layout& shape, const strided_facts* operands, int inputs,
                                  int total) {
   if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {

@@ -17,7 +17,8 @@ status check_reach(const box<K>& space, const strided_facts* operands, int input
       is_one = is_one && (space.strides[k][axis] == 0 || space.extents[axis] == 1);
     }
     if (is_one && operands[k].picks != reach::taken) {
-      if (status checked = detail::check_reach(operands[k].address, device, name_in(operands, k, inputs));
+      if (status checked =
+              detail::check_reach(operands[k].address, device, name_in(operands, k, inputs));
           !checked.ok()) {
         return checked;
       }
