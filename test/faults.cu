@@ -24,10 +24,12 @@ lockstep::status make(const std::string& mistake, int* memory) {
     return lockstep::transform_strided(row, taken, lockstep::compact{same{}});
   }
   if (mistake == "rows") {
-    return lockstep::transform_rows(taken, row, lockstep::row_max{same{}}, lockstep::compact{same{}});
+    return lockstep::transform_rows(taken, row, lockstep::row_max{same{}},
+                                    lockstep::compact{same{}});
   }
   if (mistake == "folded") {
-    return lockstep::transform_strided(taken, lockstep::sum_to{view(memory + 4, {1})}, lockstep::compact{same{}});
+    return lockstep::transform_strided(taken, lockstep::sum_to{view(memory + 4, {1})},
+                                       lockstep::compact{same{}});
   }
   return lockstep::transform_strided(row, lockstep::sum_to{memory}.then(same{}),
                                      lockstep::compact{same{}});

@@ -48,7 +48,8 @@ struct indexed_inspector : stand_in {
       if (inside) {
         require_inside(source, table.data, further / 2 + offset(0));
         require(!Policy::regular || j > 0 || tile.is_constant(0, spot) ||
-                (wide{address_of(table.data)} + further + 2 * offset(0)) % (2 * Policy::packet_items) ==
+                (wide{address_of(table.data)} + further + 2 * offset(0)) %
+                        (2 * Policy::packet_items) ==
                     0);
       }
       require_inside(indices, stored, offset(4));

@@ -154,8 +154,7 @@ struct batch_call : call_of<family::batched> {
     if (!batch.has_work()) {
       return batch.checked;
     }
-    if (status apart = detail::check_members_apart_quickly(batch.list, batch.totals);
-        !apart.ok()) {
+    if (status apart = detail::check_members_apart_quickly(batch.list, batch.totals); !apart.ok()) {
       return apart;
     }
     if constexpr (Operands::reduces) {

@@ -13,7 +13,7 @@ struct batch_totals {
   uint64_t size_bits = 0; // of all sizes
   uint64_t address_bits = 0;
   bool ascends = true; // whether the arrays of each list follow each other, within each bundle
-  double items = 0; // these only guide the plan, and cannot overflow
+  double items = 0;    // these only guide the plan, and cannot overflow
   double misaligned_items = 0;
 };
 

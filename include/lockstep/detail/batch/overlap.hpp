@@ -85,8 +85,7 @@ inline status check_apart(const member_span* spans, int64_t count, int inputs) {
 /// For a checked batch. Nothing may share bytes with `storage` either. Targets belong to no one
 /// member, and are checked by common_operands.
 template <int K, class Size>
-status check_members_apart(const batch_list<K, Size>& batch, int64_t records,
-                                         byte_span storage) {
+status check_members_apart(const batch_list<K, Size>& batch, int64_t records, byte_span storage) {
   const std::unique_ptr<member_span[]> spans =
       try_allocate<member_span>(records * batch.distinct_count);
   if (!spans) {
@@ -113,8 +112,8 @@ status check_members_apart(const batch_list<K, Size>& batch, int64_t records,
   return ordered ? check_apart(ordered.get(), count, batch.inputs) : out_of_host_memory();
 }
 
-/// For a batch that `ascends`: whether its bundles do too, and each output lies apart from the other
-/// lists.
+/// For a batch that `ascends`: whether its bundles do too, and each output lies apart from the
+/// other lists.
 template <int K, class Size>
 bool lie_in_order(const batch_list<K, Size>& batch) {
   const int64_t last = batch.members - 1;
@@ -164,8 +163,8 @@ inline uint64_t digest(uint64_t seed, const void* from, size_t bytes) {
   return sum;
 }
 
-/// The same check for a direct call. Sorting takes longer than all its other work, so digests of the
-/// lists that have passed are remembered.
+/// The same check for a direct call. Sorting takes longer than all its other work, so digests of
+/// the lists that have passed are remembered.
 template <int K, class Size>
 LOCKSTEP_HIDDEN status check_members_apart_quickly(const batch_list<K, Size>& batch,
                                                    const batch_totals& totals) {

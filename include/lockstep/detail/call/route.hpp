@@ -61,8 +61,8 @@ inline constexpr int spare_blocks = max_cluster_blocks - 1;
 
 inline constexpr int64_t max_blocks = 0x7fff'ffff - spare_blocks;
 
-/// What a plan's grid is launched as. A fixed amount of shared memory has the group's barrier behind
-/// it. None is static, which would count against the 48 KiB that an op may declare.
+/// What a plan's grid is launched as. A fixed amount of shared memory has the group's barrier
+/// behind it. None is static, which would count against the 48 KiB that an op may declare.
 template <class Policy>
 LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
   if constexpr (Policy::shared_bytes > 0) {

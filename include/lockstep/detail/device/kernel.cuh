@@ -31,8 +31,7 @@ __global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound
   if constexpr (Policy::shared_bytes != 0) {
     extern __shared__ chunk<16> given[]; // NOLINT(readability-redundant-declaration)
     char* const bytes = reinterpret_cast<char*>(given);
-    group.use_shared(
-        bytes, reinterpret_cast<uint64_t*>(bytes + larger(Policy::shared_bytes, 0)));
+    group.use_shared(bytes, reinterpret_cast<uint64_t*>(bytes + larger(Policy::shared_bytes, 0)));
   }
   Policy::schedule::template run<Policy>(group, map, operands, op);
   if (group.failed) {

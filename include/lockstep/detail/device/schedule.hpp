@@ -25,7 +25,8 @@ using groups_packets = decltype(&Tile::beside);
 
 /// One round of packets: all of its loads start before the first is used. Unless the thread may be
 /// Idle, its first packet exists.
-template <int V, int Depth, bool Idle = false, class Tile, class Work, class Op, class After = no_hook>
+template <int V, int Depth, bool Idle = false, class Tile, class Work, class Op,
+          class After = no_hook>
 LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
                                 After after_packet = {}) {
   decltype(tile.packet(0)) spots[size_t{Depth}];
@@ -86,7 +87,8 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      detail::work_round<Policy::packet_items, Policy::depth, together>(tile, work, op, first + (together ? group.thread : 0), group.threads);
+      detail::work_round<Policy::packet_items, Policy::depth, together>(
+          tile, work, op, first + (together ? group.thread : 0), group.threads);
       first += (compiles<groups_packets, Tile> ? 1 : Policy::depth) * group.threads;
     } while (Policy::loops && first < tile.packets);
   }

@@ -83,8 +83,8 @@ inline kernel_facts facts_from(const cudaFuncAttributes& kernel, bool has_sm_90_
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// Asking would add a tenth to a call's time, so the pages that have passed are remembered. One that
-/// has changed hands since then faults in the kernel, as any array might.
+/// Asking would add a tenth to a call's time, so the pages that have passed are remembered. One
+/// that has changed hands since then faults in the kernel, as any array might.
 inline bool is_beyond_gpu(uint64_t address) {
   static uint64_t passed[256];
   const uint64_t page = address / 4096;
@@ -190,7 +190,8 @@ protected:
         return runtime_status(code);
       }
       if (has_id) {
-        __atomic_store_n(&answers[id % 64], id * 256 + static_cast<unsigned>(most), __ATOMIC_RELAXED);
+        __atomic_store_n(&answers[id % 64], id * 256 + static_cast<unsigned>(most),
+                         __ATOMIC_RELAXED);
       }
     }
     facts.cluster_blocks = smaller(facts.cluster_blocks, larger(most, 1));

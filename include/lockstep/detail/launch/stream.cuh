@@ -72,8 +72,8 @@ public:
       return launch_from_host(reinterpret_cast<const void*>(kernel), facts, dims,
                               {&map, &operands, &reinterpret_cast<const char&>(op)});
 #elif defined(__CUDACC_RDC__)
-      kernel<<<static_cast<unsigned>(dims.blocks), static_cast<unsigned>(dims.threads), static_cast<size_t>(dims.shared_bytes),
-               choices.stream>>>(map, operands, op);
+      kernel<<<static_cast<unsigned>(dims.blocks), static_cast<unsigned>(dims.threads),
+               static_cast<size_t>(dims.shared_bytes), choices.stream>>>(map, operands, op);
       return runtime_status(cudaPeekAtLastError());
 #else
       return {}; // Never runs: this pass only has to see the kernel.

@@ -98,7 +98,8 @@ struct pending_mover : packing_mover<T> {
 };
 
 template <class Finder, class T = typename Finder::T,
-          class Base = finding_mover<Finder, stl::conditional_t<is_half<T>, pending_mover<T>, packing_mover<T>>>>
+          class Base = finding_mover<
+              Finder, stl::conditional_t<is_half<T>, pending_mover<T>, packing_mover<T>>>>
 struct adding_mover : Base {
   using Number = number_in<T>;
   using Base::finder;
@@ -248,7 +249,8 @@ struct shaped_adding_operand {
 
   auto placed(placement place) const {
     if constexpr (is_indexed<Target>) {
-      return adding_operand<decltype(target.elements(place))>{target.elements(place), owned, owns_all};
+      return adding_operand<decltype(target.elements(place))>{target.elements(place), owned,
+                                                              owns_all};
     } else {
       return adding_operand<plain_elements<T>>{{target.placed(place).data}, owned, owns_all};
     }

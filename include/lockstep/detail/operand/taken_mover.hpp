@@ -143,8 +143,8 @@ struct element_finder {
   /// `Alignment`. Else calls `each(j, element)` for the chosen ones. Items whose index is outside
   /// are left out. In a regular tile, the packet's index may have been loaded.
   template <int V, int Alignment, class Spot, class Wide, class Each, class... Loaded>
-  LOCKSTEP_DEVICE void visit(const Spot& spot, uint32_t chosen,
-                                                  const Wide& wide, const Each& each, Loaded... index) const {
+  LOCKSTEP_DEVICE void visit(const Spot& spot, uint32_t chosen, const Wide& wide, const Each& each,
+                             Loaded... index) const {
     constexpr bool regular = Site::column::is_regular;
     const auto is_chosen = [chosen](int j) { return (chosen & (1U << j)) != 0; };
     int64_t further = 0;
@@ -266,14 +266,16 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
   }
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE void finish([[maybe_unused]] held<V>& items, [[maybe_unused]] const Spot& spot) const {
+  LOCKSTEP_DEVICE void finish([[maybe_unused]] held<V>& items,
+                              [[maybe_unused]] const Spot& spot) const {
     if constexpr (decltype(finder.column)::is_regular) {
       gather<V>(items, spot, items.index);
     }
   }
 
   template <int V, class Spot, class... Loaded>
-  LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot, Loaded... index) const {
+  LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot,
+                              Loaded... index) const {
     constexpr int wide = packet<value_type, V>::wide;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
@@ -285,7 +287,8 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
           packet<value_type, 1> one;
           one.load_element(0, own);
           items.replace(j, one.get(0));
-        }, index...);
+        },
+        index...);
   }
 
   template <int V, class Spot>

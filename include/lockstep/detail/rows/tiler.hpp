@@ -101,8 +101,12 @@ struct row_tiler {
     dims.threads =
         larger(smaller(smaller(usual, wanted.most_threads), useful), 1 << larger(high, 5));
     dims.cluster = wanted.held ? static_cast<int>(smaller<int64_t>(pieces, max_cluster_blocks)) : 1;
-    map.team = {low, high, dims.threads, dims.cluster,
-                larger(types.summary_bytes, types.each_bytes), round_up(types.summary_bytes - flag_bytes, 16)};
+    map.team = {low,
+                high,
+                dims.threads,
+                dims.cluster,
+                larger(types.summary_bytes, types.each_bytes),
+                round_up(types.summary_bytes - flag_bytes, 16)};
     rounds = wanted.tight || map.bands.keeps_rows ? 1 : rounds_for(items, wanted.held);
     map.tile_rows =
         static_cast<int>(smaller<int64_t>(int64_t{map.team.per_block} * rounds, map.rows));
