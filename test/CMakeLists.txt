@@ -107,6 +107,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   lockstep_add_catch_tests(cpu_nvrtc nvrtc/compiling.cpp nvrtc/fake_runtime.cpp)
   lockstep_add_catch_tests(gpu_nvrtc nvrtc/results.cpp nvrtc/beside_ready_ops.cu)
   target_link_libraries(cpu_nvrtc PRIVATE lockstep::nvrtc)
+  target_link_options(cpu_nvrtc PRIVATE -Wl,--allow-multiple-definition) # the fake runtime's come first
   target_link_libraries(gpu_nvrtc PRIVATE lockstep::nvrtc)
   add_dependencies(gpu_suite gpu_nvrtc)
 else()

@@ -9,6 +9,7 @@
 #endif
 
 #include <cuda_fp16.h>
+#include <thrust/iterator/reverse_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 
 #include <complex>
@@ -245,7 +246,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
       [](auto pair) { thrust::get<0>(pair) = thrust::get<1>(pair); }, WHERE);
 #elif MISUSE == 74 // assignment of read-only location
   return lockstep::transform(
-      std::make_reverse_iterator(thrust::make_zip_iterator(a, b) + 9), tuple{}, 9,
+      thrust::make_reverse_iterator(thrust::make_zip_iterator(a, b) + 9), tuple{}, 9,
       [](auto pair) { thrust::get<0>(pair) = thrust::get<1>(pair); }, WHERE);
 #elif MISUSE == 90 // an nvrtc_op cannot run on lockstep::host
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);

@@ -6,6 +6,7 @@
 #include <lockstep/transform_batched.cuh>
 
 #include <numeric>
+#include <random>
 
 namespace {
 
@@ -35,6 +36,17 @@ struct adamw {
 
 struct add {
   __device__ float operator()(float a, float b) const { return a + b; }
+};
+
+struct sum_check {
+  const char* inside;
+  const float* a;
+  const float* b;
+  const float* sums;
+
+  __device__ bool operator()(int64_t i) const {
+    return sums[i] == (inside[i] != 0 ? a[i] + b[i] : a[i]);
+  }
 };
 
 /// One operand: a pointer for each member, each on a 512-byte boundary as PyTorch allocates them.
@@ -128,15 +140,52 @@ struct list {
         tuple{w.pointers.data(), m.pointers.data(), v.pointers.data()}, adamw{}, is_right);
   }
 
+  [[nodiscard]] sum_check is_added() const { return {mask(), w.before, g.before, w.pointers[0]}; }
+
   timing measure_add(report& out, const std::string& name) const {
-    const auto is_right = [inside = mask(), w0 = w.before, g0 = g.before,
-                           w1 = w.pointers[0]] __device__(int64_t i) {
-      return w1[i] == (inside[i] != 0 ? w0[i] + g0[i] : w0[i]);
-    };
     return measure(out, "add, " + name, 12, tuple{w.pointers.data(), g.pointers.data()},
-                   w.pointers.data(), add{}, is_right);
+                   w.pointers.data(), add{}, is_added());
   }
 };
+
+/// Members that do not lie in the order of their addresses are sorted, to find overlap.
+void measure_orders(arena& memory, report& out) {
+  memory.reset();
+  const list members{memory, small_members(2000).sizes};
+  members.w.restore();
+  members.g.restore();
+  std::vector<float*> w = members.w.pointers;
+  std::vector<float*> g = members.g.pointers;
+  std::vector<int64_t> sizes = members.sizes;
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  const auto shuffle = [&] {
+    for (std::size_t k = 1; k < sizes.size(); ++k) {
+      const std::size_t other = random() % (k + 1);
+      std::swap(w[k], w[other]);
+      std::swap(g[k], g[other]);
+      std::swap(sizes[k], sizes[other]);
+    }
+  };
+  const work direct = [&] {
+    check(lockstep::transform_batched(tuple{w.data(), g.data()}, w.data(), sizes.data(),
+                                      sizes.size(), add{}, stream()));
+  };
+  const auto microseconds_after = [&](const work& change) {
+    std::vector<double> times(401);
+    for (double& time : times) {
+      change();
+      synchronize();
+      time = wall_seconds(direct) * 1e6;
+    }
+    return median(times);
+  };
+  out.section("host time of a direct call, us", {"in order", "shuffled anew", "repeated"});
+  out.row("add, 2000 of 1 to 4096",
+          {microseconds_after([] {}), microseconds_after(shuffle), microseconds_after([] {})});
+  members.w.restore();
+  direct();
+  verify("shuffled members", members.w.span, members.is_added());
+}
 
 void run_all(report& out) {
   std::printf("%s\n", device_name().c_str());
@@ -158,6 +207,7 @@ void run_all(report& out) {
   out.at_least("large lists, lowest over copy", std::min(mixed.share_of_copy, large.share_of_copy),
                0.95);
   out.at_most("time for ten times the arrays", many.direct / few.direct, 11);
+  measure_orders(memory, out);
 }
 
 } // namespace

@@ -1,4 +1,5 @@
-// Stands in for the CUDA runtime: a GPU that loads code and counts launches, but runs nothing.
+// Stands in for part of the CUDA runtime: a GPU that loads code and counts launches, but runs
+// nothing and has no memory pools.
 #include "fake_runtime.hpp"
 
 #include <cuda_runtime_api.h>
@@ -67,22 +68,12 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
 cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) {
   return cudaSuccess;
 }
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) {
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void*,
+                                                 const cudaLaunchConfig_t*) {
+  *blocks = 8;
   return cudaSuccess;
 }
 cudaError_t cudaMemPoolCreate(cudaMemPool_t*, const cudaMemPoolProps*) {
-  return cudaErrorNotSupported;
-}
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) {
-  return cudaErrorNotSupported;
-}
-cudaError_t cudaMallocFromPoolAsync(void**, size_t, cudaMemPool_t, cudaStream_t) {
-  return cudaErrorNotSupported;
-}
-cudaError_t cudaFreeAsync(void*, cudaStream_t) {
-  return cudaErrorNotSupported;
-}
-cudaError_t cudaFree(void*) {
   return cudaErrorNotSupported;
 }
 const char* cudaGetErrorString(cudaError_t) {

@@ -58,6 +58,8 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "rows fetched early" rows/streams.cu rows/mover.hpp 'stl::is_const_v<T>) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
   plant "index bound off by one" indexed/cases.cpp operand/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &
+  plant "identity joined twice" reduce/totals.cpp reduce/rule.hpp 'total_of(start), sum' 'total_of(start), (*this)(total_of(start), sum)' &
+  plant "no spare blocks" launches.cu call/route.hpp '? 0 : spare_blocks' '? 0 : 0' &
   plant "page boundary ignored" indexed/layouts.cpp operand/taken_mover.hpp 'rule.jump != 0' 'rule.jump == 1' &
   plant "foreign bits merged" indexed/layouts.cpp device/meeting.hpp '== key ? theirs : 0' '== key ? theirs : theirs' &
   plant "positive zero added" indexed/cases.cpp operand/atomic.hpp '<< 16 | 0x8000 ' '<< 16 ' &

@@ -3,16 +3,16 @@
 set -euo pipefail
 cd "${1:-build/test/test}"
 
-# Left out: tests that provoke a CUDA error on purpose, that would take hours here, or that launch
-# from the device, which the sanitizer does not support.
-tests='~[provokes errors]~[exhaustive]~[huge]~[nested launch]'
+# Left out: tests that provoke a CUDA error on purpose, that would take hours here, that measure
+# memory, or that launch from the device, which the sanitizer does not support.
+tests='~[provokes errors]~[exhaustive]~[huge]~[nested launch]~[whole device]~[heap]'
 for tool in memcheck racecheck initcheck synccheck; do
   for part in '[flat],[tuple]' '[streams],[facade],[divider]' '[strided]' '[batched]' '[reduce]' '[rows]' '[indexed]'; do
     echo "$tool gpu ${part//,/$tests,}$tests"
   done
 done |
   cat - <(printf 'memcheck %s %s\n' gpu_debug "$tests" gpu_relocatable "$tests" gpu_ptx_80 "$tests" \
-    gpu_nvrtc "$tests" gpu_recipes "$tests") |
+    gpu_nvrtc "$tests" gpu_recipes "$tests" gpu_scratch "$tests") |
   xargs -d '\n' -P "$(nproc)" -n 1 bash -c '
     read -r tool program filter <<< "$0"
     log=$(compute-sanitizer --tool "$tool" --error-exitcode 1 "./$program" "$filter" 2>&1) ||

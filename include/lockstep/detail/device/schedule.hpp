@@ -23,9 +23,9 @@ struct no_hook {
 template <class Tile>
 using groups_packets = decltype(&Tile::beside);
 
-/// One round of packets: all of its loads start before the first is used. Unless the thread may be
-/// Idle, its first packet exists.
-template <int V, int Depth, bool Idle = false, class Tile, class Work, class Op,
+/// One round of packets: all of its loads start before the first is used. Its first packet exists,
+/// and in a Full round they all do.
+template <int V, int Depth, bool Full = false, class Tile, class Work, class Op,
           class After = no_hook>
 LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first, int step,
                                 After after_packet = {}) {
@@ -40,25 +40,16 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
       live[u] = spots[u].valid;
     } else {
       spots[u] = tile.packet(k);
-      live[u] = ((u == 0 && !Idle) || k < tile.packets) && spots[u].valid;
+      live[u] = (u == 0 || Full || k < tile.packets) && spots[u].valid;
     }
     if (live[u]) {
       work.template load<V>(held[u], spots[u]);
     }
   }
-  // Movers with indices start their other loads here.
-  LOCKSTEP_UNROLL
-  for (int u = 0; u < Depth && Work::may_fail; ++u) {
-    if (live[u]) {
-      work.template finish<V>(held[u], spots[u]);
-    }
-  }
   LOCKSTEP_UNROLL
   for (int u = 0; u < Depth; ++u) {
     if (live[u]) {
-      if constexpr (!Work::may_fail) {
-        work.template finish<V>(held[u], spots[u]);
-      }
+      work.template finish<V>(held[u], spots[u]);
       work.template apply<V>(held[u], spots[u], op);
       after_packet(spots[u]);
     }
@@ -80,15 +71,28 @@ template <class Policy, class Group, class Tile, class Work, class Op, class Hoo
 LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
                                 Hook before_loads) {
   // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
-  // Threads that may fail after the loop stay in it together. Otherwise it could not use the
-  // registers that a warp has in common, which costs narrow gathers up to a seventh.
-  constexpr bool together = Work::may_fail && !compiles<groups_packets, Tile>;
-  if (int first = together ? 0 : group.thread; first < tile.packets) {
+  constexpr int V = Policy::packet_items;
+  if constexpr (Work::may_fail && Policy::depth > 1 && !Policy::has_singles &&
+                !compiles<groups_packets, Tile>) {
+    // These threads go on after their loop, so it can use the registers that a warp has in common
+    // only if they leave it together. That is worth a seventh to narrow gathers.
+    before_loads();
+    int first = 0;
+    LOCKSTEP_NO_UNROLL
+    for (; first + Policy::depth * group.threads <= tile.packets;
+         first += Policy::depth * group.threads) {
+      detail::work_round<V, Policy::depth, true>(tile, work, op, first + group.thread,
+                                                 group.threads);
+    }
+    LOCKSTEP_NO_UNROLL
+    for (first += group.thread; first < tile.packets; first += group.threads) {
+      detail::work_round<V, 1>(tile, work, op, first, group.threads);
+    }
+  } else if (int first = group.thread; first < tile.packets) {
     before_loads();
     LOCKSTEP_NO_UNROLL
     do {
-      detail::work_round<Policy::packet_items, Policy::depth, together>(
-          tile, work, op, first + (together ? group.thread : 0), group.threads);
+      detail::work_round<V, Policy::depth>(tile, work, op, first, group.threads);
       first += (compiles<groups_packets, Tile> ? 1 : Policy::depth) * group.threads;
     } while (Policy::loops && first < tile.packets);
   }

@@ -37,8 +37,8 @@ inline std::string slim_source(const std::string& ptx) {
   detail::for_each_name(ptx, [&](std::string_view name) { ++mentions[name]; });
 
   std::string source = "__global__ void lockstep_opening() { asm volatile(\"}\\n\"\n";
-  std::istringstream lines(ptx);
-  for (std::string line; std::getline(lines, line);) {
+  std::istringstream rest(ptx);
+  for (std::string line; std::getline(rest, line);) {
     const auto starts = [&](const char* word) { return line.rfind(word, 0) == 0; };
     std::string_view declared;
     if (starts(".global ")) {

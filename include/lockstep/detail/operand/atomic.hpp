@@ -159,10 +159,11 @@ private:
     one.put(0, value);
     if constexpr (sizeof(T) == 2) {
       if (this->owns_all || owned.has(to)) {
-        const int before = detail::misalignment(to, 4) / 2;
+        const uintptr_t address = detail::address_of(to);
         packet<T, 2> pair;
-        pair.words[0] = before > 0 ? one.words[0] << 16 | 0x8000 : one.words[0] | 0x8000'0000;
-        add(to - before, pair);
+        pair.words[0] =
+            (address & 2) != 0 ? one.words[0] << 16 | 0x8000 : one.words[0] | 0x8000'0000;
+        add(reinterpret_cast<T*>(address & ~uintptr_t{3}), pair);
         return;
       }
       if (pending_sums<T>::add(to, detail::convert<float>(value))) {

@@ -112,14 +112,10 @@ struct element_finder {
     }
   }
 
-  /// A packet's first index, which may have been loaded.
+  /// A packet's first index.
   template <class Spot>
   LOCKSTEP_DEVICE auto index_of(const Spot& spot) const {
     return elements.index_at(index_column.of(spot));
-  }
-  template <class Spot, class Index>
-  static LOCKSTEP_DEVICE Index index_of(const Spot& /*spot*/, Index loaded) {
-    return loaded;
   }
 
   /// Null if the index is outside.
@@ -141,15 +137,15 @@ struct element_finder {
 
   /// Calls `wide(first)` if all V > 1 items are chosen, and are one run that is aligned to
   /// `Alignment`. Else calls `each(j, element)` for the chosen ones. Items whose index is outside
-  /// are left out. In a regular tile, the packet's index may have been loaded.
-  template <int V, int Alignment, class Spot, class Wide, class Each, class... Loaded>
-  LOCKSTEP_DEVICE void visit(const Spot& spot, uint32_t chosen, const Wide& wide, const Each& each,
-                             Loaded... index) const {
+  /// are left out.
+  template <int V, int Alignment, class Spot, class Wide, class Each>
+  LOCKSTEP_DEVICE void visit(const Spot& spot, uint32_t chosen, const Wide& wide,
+                             const Each& each) const {
     constexpr bool regular = Site::column::is_regular;
     const auto is_chosen = [chosen](int j) { return (chosen & (1U << j)) != 0; };
     int64_t further = 0;
     if (regular || !Elements::has_indices || index_column.template is_constant<V>(spot)) {
-      if (chosen == 0 || !elements.find(index_of(spot, index...), further, signs)) {
+      if (chosen == 0 || !elements.find(index_of(spot), further, signs)) {
         return;
       }
       T* const row = elements.row_at(further);
@@ -249,33 +245,8 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
     }
   }
 
-  template <int V>
-  struct held : packet<value_type, V> {
-    decltype(stl::declval<Finder>().elements.index_at(0)) index;
-  };
-
-  // In a regular tile, the indices of a round are all on their way before the first is used.
-
   template <int V, class Spot>
-  LOCKSTEP_DEVICE void load(held<V>& items, const Spot& spot) const {
-    if constexpr (decltype(finder.column)::is_regular) {
-      items.index = finder.index_of(spot);
-    } else {
-      gather<V>(items, spot);
-    }
-  }
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE void finish([[maybe_unused]] held<V>& items,
-                              [[maybe_unused]] const Spot& spot) const {
-    if constexpr (decltype(finder.column)::is_regular) {
-      gather<V>(items, spot, items.index);
-    }
-  }
-
-  template <int V, class Spot, class... Loaded>
-  LOCKSTEP_DEVICE void gather(packet<value_type, V>& items, const Spot& spot,
-                              Loaded... index) const {
+  LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const Spot& spot) const {
     constexpr int wide = packet<value_type, V>::wide;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
@@ -287,8 +258,7 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
           packet<value_type, 1> one;
           one.load_element(0, own);
           items.replace(j, one.get(0));
-        },
-        index...);
+        });
   }
 
   template <int V, class Spot>

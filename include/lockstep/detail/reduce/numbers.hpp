@@ -3,6 +3,7 @@
 #ifndef LOCKSTEP_DETAIL_REDUCE_NUMBERS_HPP
 #define LOCKSTEP_DETAIL_REDUCE_NUMBERS_HPP
 
+#include "../call/parameters.hpp"
 #include "../device/packet.hpp"
 
 #include <cuda/std/limits>
@@ -12,9 +13,17 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Not valid where the float would be cut to an integer on its way in.
+/// A test for `probe`.
+template <class Wanted>
+struct exactly {
+  template <class T>
+  static constexpr bool passes = stl::is_same_v<T, Wanted>;
+};
+
+/// Not a class that would cut a float to an integer on its way in.
 template <class T>
-using made_of_float = decltype(T{stl::declval<float>()});
+inline constexpr bool is_made_of_reals = stl::is_constructible_v<T, probe<exactly<float>>> ||
+                                         stl::is_constructible_v<T, probe<exactly<double>>>;
 
 /// Knows the 16- and 8-bit floating-point types of CUDA and of other libraries without their
 /// headers.
@@ -22,7 +31,7 @@ template <class T>
 inline constexpr bool is_small_float =
     sizeof(T) <= 2 && !stl::is_integral_v<T> && !stl::is_enum_v<T> &&
     stl::is_constructible_v<T, float> && stl::is_constructible_v<float, T> &&
-    (!stl::is_class_v<T> || compiles<made_of_float, T>);
+    (!stl::is_class_v<T> || is_made_of_reals<T>);
 
 template <class T>
 inline constexpr bool is_real = stl::is_floating_point_v<T> || is_small_float<T>;
