@@ -54,9 +54,9 @@ BACKEND_TEST("a negative index is padding, and an unchosen one is not used", "[i
   }
 }
 
-BACKEND_TEST("a total that does not fit the int that takes it is an error", "[reduce]") {
-  const std::string cause =
-      " has a total that does not fit the 32 bits that a function takes it in";
+BACKEND_TEST("a total that does not fit the integer that takes it is an error", "[reduce]") {
+  const std::string misfit = ", which does not fit the integer type that a function takes it in";
+  const std::string cause = " has the total 3932160000" + misfit;
   const buffer<TestType, u16> x(std::vector<u16>(65536, 60000));
   const buffer<TestType, u16> mean({0});
   const widths::divide<int> share{65536};
@@ -67,6 +67,14 @@ BACKEND_TEST("a total that does not fit the int that takes it is an error", "[re
       lockstep::transform_rows(view(x.data(), {65536}), lockstep::per_row{view(mean.data(), {1})},
                                lockstep::row_sum{identity{}}, compact{share}, TestType::where()),
       "summary 0" + cause);
+
+  const buffer<TestType, u32> top({0});
+  require_fault(lockstep::fill(lockstep::max_to{top.data()}.then(share), 1, 3'000'000'000U,
+                               TestType::where()),
+                "output 0 has the total 3000000000" + misfit);
+  require_fault(lockstep::fill(lockstep::sum_to{mean.data()}.then(widths::divide<u64>{1}), 4, -1,
+                               TestType::where()),
+                "output 0 has the total -4" + misfit);
 }
 
 } // namespace test::faults

@@ -189,7 +189,7 @@ TEST_CASE("int indices into more than 2^32 elements, and as many bits", "[huge]"
   u8* const bits = table + count;
   require_ok(lockstep::transform_strided(
       tuple{view(table, {rows, 64}).slice(1, 0, 63), lockstep::random_bits{1, 2}},
-      lockstep::packed<1>(bits, 5), sum{}));
+      lockstep::packed<1>(bits, 5), [] __device__(u8 x, u32 word) { return (x + word) & 1; }));
   require_all(63 * int64_t{rows}, [=] __device__(int64_t i) {
     using namespace lockstep::detail;
     const u32 word = philox(philox_keys(1), static_cast<u64>(i / 4), 2).words[i % 4];

@@ -21,27 +21,30 @@ struct roomy {
   }
 };
 
-/// Three rows of ones, each of which gets its sum added.
+/// Rows of ones, each of which gets its sum added.
 struct rows_of_ones {
   int length;
-  floats x{std::vector<float>(3 * static_cast<size_t>(length), 1)};
-  floats y{std::vector<float>(3 * static_cast<size_t>(length))};
+  int rows = 3;
+  floats x{std::vector<float>(static_cast<size_t>(rows * length), 1)};
+  floats y{std::vector<float>(static_cast<size_t>(rows * length))};
 
   void queue(cudaStream_t on) const {
-    require_ok(lockstep::transform_rows(view(x.data(), {3, length}), view(y.data(), {3, length}),
+    require_ok(lockstep::transform_rows(view(x.data(), {rows, length}),
+                                        view(y.data(), {rows, length}),
                                         lockstep::row_sum{identity{}}, roomy<4096>{}, on));
   }
 
   void require_all(int value) const {
-    require_holds(y, tabulate<float>(3 * length, [value](int) { return value; }));
+    require_holds(y, tabulate<float>(rows * length, [value](int) { return value; }));
   }
 };
 
 TEST_CASE("a graph with clusters can be updated by one without", "[rows]") {
   const stream own;
   const rows_of_ones clustered{200'000};
-  for (const int length : {256, 5000, 40'000}) {
-    const rows_of_ones other{length};
+  for (const auto& [length, rows] :
+       {std::pair{256, 3}, {5000, 3}, {40'000, 3}, {256, 3001}, {5000, 333}}) {
+    const rows_of_ones other{length, rows};
     const graph updated(own, [&] { clustered.queue(own); });
     updated.update(graph(own, [&] { other.queue(own); }));
     updated.replay();
@@ -51,7 +54,7 @@ TEST_CASE("a graph with clusters can be updated by one without", "[rows]") {
 
 TEST_CASE("an op may declare shared memory", "[rows]") {
   for (const int length : {4096, 8192, 9984, 12'000, 100'000}) {
-    const rows_of_ones rows{length};
+    const rows_of_ones rows{length, 300};
     rows.queue(nullptr);
     rows.require_all(length + 1);
   }
@@ -60,7 +63,7 @@ TEST_CASE("an op may declare shared memory", "[rows]") {
   const floats x(iota<float>(n * n));
   const floats y(iota<float>(n * n));
   require_ok(lockstep::transform_strided(view(x.data(), {n, n}).permute({1, 0}),
-                                         view(y.data(), {n, n}), roomy<12'000>{}));
+                                         view(y.data(), {n, n}), roomy<4096>{}));
   require_holds(y, tabulate<float>(n * n, [](int i) { return i % n * n + i / n; }));
 }
 

@@ -248,6 +248,15 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform(
       thrust::make_reverse_iterator(thrust::make_zip_iterator(a, b) + 9), tuple{}, 9,
       [](auto pair) { thrust::get<0>(pair) = thrust::get<1>(pair); }, WHERE);
+#elif MISUSE == 75 // 'combine' or 'then' would narrow the total
+  return lockstep::fill(lockstep::reduce_to{new long, std::plus<int>{}, 0}, *a, *b, WHERE);
+#elif MISUSE == 76 // floating-point results would be combined as integers
+  return lockstep::fill(lockstep::reduce_to{new double, std::plus<>{}, 0}.accumulate(), *a, *b,
+                        WHERE);
+#elif MISUSE == 77 // results would be narrowed before they are combined
+  return lockstep::fill(
+      lockstep::reduce_to{a, [](auto x, auto y) { return x < y ? y : x; }, size_t{0}}, 9, *b,
+      WHERE);
 #elif MISUSE == 90 // an nvrtc_op cannot run on lockstep::host
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);
 #elif MISUSE == 91 // an nvrtc_op can only be the op of a call

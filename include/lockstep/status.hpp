@@ -76,6 +76,10 @@ public:
   template <class Integer, stl::enable_if_t<stl::is_integral_v<Integer>, int> = 0>
   LOCKSTEP_HOST_DEVICE void write(Integer given) {
     auto number = static_cast<uint64_t>(given);
+    if (stl::is_signed_v<Integer> && number >> 63 != 0) {
+      write("-");
+      number = 0 - number;
+    }
     char digits[21] = {};
     int first = 20;
     do {
@@ -94,8 +98,7 @@ public:
     write("[");
     for (int axis = 0; axis < shape.rank; ++axis) {
       write(axis > 0 ? ", " : "");
-      write(shape.extents[axis] < 0 ? "-" : "");
-      write(shape.extents[axis] < 0 ? -shape.extents[axis] : shape.extents[axis]);
+      write(shape.extents[axis]);
     }
     write("]");
   }

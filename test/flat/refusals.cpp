@@ -5,6 +5,7 @@
 
 #include <thrust/iterator/reverse_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
 
 #include <limits>
 
@@ -81,6 +82,8 @@ BACKEND_TEST("an array behind an adaptor is checked like any other", "[flat]") {
   require_refusal(copy(p + 3, reversed(p + 4), 4), overlap);
   require_refusal(copy(negated(p + 1), p, 4), overlap);
   require_refusal(copy(negated(reversed(p + 4)), p, 4), overlap);
+  const auto zip = [](int* a, int* b) { return thrust::make_zip_iterator(a, b); };
+  require_refusal(copy(reversed(zip(p, p + 2) + 2), zip(p + 2, p + 4), 2), overlap);
   require_holds(data, iota(8, 1));
 
   require_ok(copy(reversed(p + 4), p + 4, 4));
@@ -88,6 +91,8 @@ BACKEND_TEST("an array behind an adaptor is checked like any other", "[flat]") {
   require_ok(copy(negated(p), p, 2));
   require_ok(copy(negated(reversed(p + 8)), reversed(p + 8), 2));
   require_holds(data, {-1, -2, 3, 4, 4, 3, -2, -1});
+  require_ok(copy(reversed(zip(p, p + 2) + 2), zip(p + 4, p + 6), 2));
+  require_holds(data, {-1, -2, 3, 4, -2, -1, 4, 3});
 }
 
 } // namespace test::flat_refusals

@@ -31,8 +31,11 @@ TEST_CASE("a last axis of 1 gives packed items no width", "[indexed]") {
   require_refusal(scale(each), "input 0 is packed, and the inputs' shape [4, 1] gives it no width; "
                                "use broadcast_to for the call's whole shape");
   REQUIRE(codes == std::vector<u8>(16, 0x21));
+  REQUIRE_FALSE(scale(view<const int>(scales.data(), {4}).reshape({-1, 1})).ok());
   require_ok(scale(each.broadcast_to({4, 8})));
   REQUIRE(codes == tabulate<u8>(16, [](int k) { return 0x21 * (k / 4 + 1); }));
+  require_ok(scale(each.broadcast_to({4, 1})));
+  REQUIRE((codes[0] == 0x41 && codes[1] == 0x83 && codes[2] == 0x21));
 }
 
 TEST_CASE("bad takes are refused, and nothing is written", "[indexed]") {

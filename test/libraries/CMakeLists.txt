@@ -34,6 +34,7 @@ endforeach()
 
 add_library(plug_in MODULE plug_in.cu)
 lockstep_own_target(plug_in)
+target_compile_options(plug_in PRIVATE -Xcompiler=-fno-gnu-unique) # or CCCL's constants keep it loaded
 lockstep_add_lone_gpu_tests(gpu_unloading unloading.cu)
 target_compile_definitions(gpu_unloading PRIVATE PLUG_IN="$<TARGET_FILE:plug_in>")
 add_dependencies(gpu_unloading plug_in)

@@ -48,7 +48,11 @@ BACKEND_TEST("a literal as the identity does not narrow a total", "[reduce]") {
   REQUIRE(stored<TestType, int64_t>(billions, reduced(plus<>{}, 0)) == 5'000'000'000);
   REQUIRE(stored<TestType, double>(std::vector{1700000001.5, 1700000050.25},
                                    reduced(larger{}, -INFINITY)) == 1700000050.25);
-  REQUIRE(stored<TestType, u64>(std::vector<u64>{3, ~u64{0}}, reduced(larger{}, 0)) == ~u64{0});
+  REQUIRE(stored<TestType, u64>(std::vector<u64>{3, u64{1} << 63}, reduced(plus<>{}, 0)) ==
+          (u64{1} << 63) + 3);
+  REQUIRE(stored<TestType, u64>(std::vector{3, 7}, reduced(plus<>{}, 0)) == 10);
+  REQUIRE(stored<TestType, u64>(std::vector{3U, 7U}, reduced(larger{}, -1)) == 7);
+  REQUIRE(stored<TestType, u8>(std::vector{1, 2}, reduced(cuda::std::bit_or<>{}, u8{0})) == 3);
   REQUIRE(stored<TestType, int>(std::vector{1, 1700000001}, reduced(larger{}, -INFINITY)) ==
           1700000001);
 }
@@ -102,6 +106,14 @@ struct fixed_point {
   }
 };
 
+/// Made of a float, but its + is not a float's.
+struct loudest {
+  short level;
+  ANYWHERE explicit loudest(float given = 0) : level(static_cast<short>(given)) {}
+  ANYWHERE explicit operator float() const { return level; }
+  ANYWHERE loudest operator+(loudest b) const { return level < b.level ? b : *this; }
+};
+
 struct unset {
   int value;
   ANYWHERE unset() {} // NOLINT(modernize-use-equals-default)
@@ -112,6 +124,7 @@ struct unset {
 BACKEND_TEST("a class is summed by its own +, of the results alone", "[reduce]") {
   REQUIRE(static_cast<float>(
               stored<TestType, fixed_point>(std::vector(10, fixed_point(384)), sum)) == 15);
+  REQUIRE(stored<TestType, loudest>(std::vector(10, loudest(60)), sum).level == 60);
   for (const int count : {0, 1000, 70'001}) {
     const auto size = static_cast<size_t>(count);
     const auto all = stored<TestType, weighted>(std::vector(size, weighted{2, 1}), sum);

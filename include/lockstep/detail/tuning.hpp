@@ -35,6 +35,8 @@ inline constexpr int most_rounds = 64;
 
 /// The most blocks in a cluster that every GPU with clusters can start.
 inline constexpr int max_cluster_blocks = 8;
+/// So many start as soon in clusters of 1 as in none.
+inline constexpr int few_blocks = 128;
 /// The most threads in a block that works rows.
 inline constexpr int max_row_threads = 256;
 /// The most shared memory that a plan gives a block. Two fit on a multiprocessor of an H100.

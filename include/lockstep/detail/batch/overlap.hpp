@@ -172,11 +172,11 @@ LOCKSTEP_HIDDEN status check_members_apart_quickly(const batch_list<K, Size>& ba
     return {};
   }
   const auto members = static_cast<size_t>(batch.members);
-  uint64_t own = digest(0, batch.sizes, members * sizeof(Size));
+  uint64_t own = detail::digest(0, batch.sizes, members * sizeof(Size));
   for (int d = 0; d < batch.distinct_count; ++d) {
     if (const distinct_operand& operand = batch.distinct[d]; operand.list != nullptr) {
-      own = digest(own + 2 * uint64_t{operand.size} + (operand.written ? 1 : 0), operand.list,
-                   members * sizeof(void*));
+      own = detail::digest(own + 2 * uint64_t{operand.size} + (operand.written ? 1 : 0),
+                           operand.list, members * sizeof(void*));
     }
   }
   static uint64_t passed[64][4]; // in sets, with the newest first

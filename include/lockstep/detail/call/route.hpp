@@ -34,8 +34,9 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_regular(route path) {
 struct grid {
   int64_t blocks;
   int threads;
-  int shared_bytes = 0; // for a policy whose own is `planned_shared`
-  int cluster = 1;      // consecutive blocks that work together
+  int shared_bytes = 0;       // for a policy whose own is `planned_shared`
+  int cluster = 1;            // consecutive blocks that work together
+  bool names_cluster = false; // to CUDA, where it has clusters
 };
 
 /// What a launcher can tell of a kernel. All zero where it cannot.
@@ -53,22 +54,28 @@ struct alignas(8) kernel_facts {
 inline constexpr int planned_shared = -1;
 inline constexpr int barrier_bytes = 64;
 
-/// Idle blocks at the end of a launch that could have had clusters, but has none. When
-/// cudaGraphExecUpdate puts it in the place of one that had, CUDA keeps the old cluster size, and
-/// drops the blocks that fill no cluster. Asking for clusters of 1 would halve the rate at which
-/// blocks start.
+/// When cudaGraphExecUpdate puts a launch that names no cluster size in the place of one that did,
+/// CUDA keeps the old size, and drops the blocks that fill no cluster. Naming a size of 1 halves
+/// the rate at which blocks start. So all but small launches of rows end in idle blocks instead.
 inline constexpr int spare_blocks = max_cluster_blocks - 1;
 
 inline constexpr int64_t max_blocks = 0x7fff'ffff - spare_blocks;
 
+/// Static shared memory counts against the 48 KiB that a kernel and its op may declare. Dynamic
+/// memory pads every other kernel of the caller's file.
+template <class Policy>
+inline constexpr bool has_static_shared =
+    Policy::shared_bytes > 0 && Policy::shared_bytes <= 28 * 1024;
+
 /// What a plan's grid is launched as. A fixed amount of shared memory has the group's barrier
-/// behind it. None is static, which would count against the 48 KiB that an op may declare.
+/// behind it.
 template <class Policy>
 LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
-  if constexpr (Policy::shared_bytes > 0) {
+  if constexpr (Policy::shared_bytes == planned_shared) {
+    dims.names_cluster = dims.cluster > 1 || dims.blocks <= few_blocks;
+    dims.blocks += dims.names_cluster ? 0 : spare_blocks;
+  } else if constexpr (Policy::shared_bytes > 0 && !has_static_shared<Policy>) {
     dims.shared_bytes = Policy::shared_bytes + (Policy::uses_bulk_copy ? 16 : 0);
-  } else if constexpr (Policy::shared_bytes == planned_shared) {
-    dims.blocks += dims.cluster > 1 ? 0 : spare_blocks;
   }
   return dims;
 }

@@ -28,7 +28,11 @@ __global__ void __launch_bounds__(smaller(Policy::resident.threads, launch_bound
     transform_kernel(const __grid_constant__ Map map, const __grid_constant__ Operands operands,
                      Op op) {
   gpu_group<Policy::uses_bulk_copy> group;
-  if constexpr (Policy::shared_bytes != 0) {
+  if constexpr (has_static_shared<Policy>) {
+    __shared__ __align__(128) char bytes[Policy::shared_bytes];
+    __shared__ uint64_t barrier;
+    group.use_shared(bytes, &barrier);
+  } else if constexpr (Policy::shared_bytes != 0) {
     extern __shared__ chunk<16> given[]; // NOLINT(readability-redundant-declaration)
     char* const bytes = reinterpret_cast<char*>(given);
     group.use_shared(bytes, reinterpret_cast<uint64_t*>(bytes + larger(Policy::shared_bytes, 0)));

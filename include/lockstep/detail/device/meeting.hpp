@@ -47,7 +47,7 @@ public:
   static LOCKSTEP_DEVICE void clear([[maybe_unused]] const Group& group) {
 #ifdef __CUDA_ARCH__
     LOCKSTEP_NO_UNROLL
-    for (int k = group.thread; k < slots; k += group.threads) {
+    for (int k = group.thread; k < capacity; k += group.threads) {
       table()[k] = {0, -0.0F};
     }
 #endif
@@ -57,10 +57,10 @@ public:
   static LOCKSTEP_DEVICE bool add([[maybe_unused]] Number* element, [[maybe_unused]] float value) {
 #ifdef __CUDA_ARCH__
     const unsigned long long key = detail::address_of(element);
-    const uint32_t home = static_cast<uint32_t>(key >> 1) * 0x9E37'79B9U >> (32 - slots_log2);
+    const uint32_t home = static_cast<uint32_t>(key >> 1) * 0x9E37'79B9U >> (32 - capacity_log2);
     LOCKSTEP_NO_UNROLL
     for (uint32_t k = home; k < home + 4; ++k) {
-      entry& own = table()[k % slots];
+      entry& own = table()[k % capacity];
       if (const auto found = atomicCAS(&own.key, 0, key); found == 0 || found == key) {
         atomicAdd(&own.sum, value);
         return true;
@@ -76,7 +76,7 @@ public:
                                     [[maybe_unused]] const Visit& visit) {
 #ifdef __CUDA_ARCH__
     LOCKSTEP_NO_UNROLL
-    for (int k = group.thread; k < slots; k += group.threads) {
+    for (int k = group.thread; k < capacity; k += group.threads) {
       if (entry& own = table()[k]; own.key != 0) {
         visit(reinterpret_cast<Number*>(own.key), own.sum);
         own.key = 0; // another output may share the table
@@ -87,8 +87,8 @@ public:
 
 #ifdef __CUDA_ARCH__
 private:
-  static constexpr int slots_log2 = 7;
-  static constexpr int slots = 1 << slots_log2;
+  static constexpr int capacity_log2 = 7;
+  static constexpr int capacity = 1 << capacity_log2;
 
   struct entry {
     unsigned long long key;
@@ -96,7 +96,7 @@ private:
   };
 
   static LOCKSTEP_DEVICE entry* table() {
-    __shared__ entry entries[slots];
+    __shared__ entry entries[capacity];
     return entries;
   }
 #endif

@@ -133,6 +133,28 @@ status reduce_flat([[maybe_unused]] Executor& executor, [[maybe_unused]] const d
   }
 }
 
+template <class Operands>
+inline constexpr size_t further_arrays = 0;
+template <int Inputs, class Slots, class... Operands>
+inline constexpr size_t further_arrays<operand_list<Inputs, Slots, Operands...>> =
+    (0 + ... + (tuple_size<decltype(detail::arrays_of(stl::declval<const Operands&>()))> - 1));
+
+/// The facts of an adaptor around a zip are those of its first array. This checks the others.
+template <class Operands, size_t... Slot>
+LOCKSTEP_HOST_DEVICE status check_further_arrays(const Operands& operands, int64_t count,
+                                                 stl::index_sequence<Slot...>) {
+  const auto pick = [](const auto& all, size_t k) { return all[k % all.size()]; };
+  status checked;
+  for (size_t in = 0; in <= further_arrays<Operands>; ++in) {
+    for (size_t out = 0; out <= further_arrays<Operands> && checked.ok(); ++out) {
+      const operand_facts facts[] = {pick(detail::arrays_of(detail::at<Slot>(operands)),
+                                          int{Slot} < Operands::inputs ? in : out)...};
+      checked = check_flat(facts, Operands::inputs, Operands::total, count);
+    }
+  }
+  return checked;
+}
+
 template <class Count, bool KeepsAddresses>
 struct flat_call : call_of<family::flat, KeepsAddresses> {
   Count count;
@@ -142,6 +164,10 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
   LOCKSTEP_LAUNCHING status run(Executor& executor, Operands& operands, const Op& op) const {
     const auto facts = operands.template describe<operand_facts>();
     status checked = check_flat(facts.data(), Operands::inputs, Operands::total, count.maximum);
+    if constexpr (further_arrays<Operands> > 0) {
+      checked = detail::check_further_arrays(operands, count.maximum,
+                                             stl::make_index_sequence<size_t{Operands::total}>{});
+    }
     if constexpr (flat_map<Count>::reads_memory) {
       if (checked.ok() && count.maximum > 0) {
         checked = check_count(detail::facts_of_memory(reach::one_element, count.pointer),

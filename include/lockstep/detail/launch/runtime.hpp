@@ -218,7 +218,8 @@ protected:
     config.stream = choices.stream;
     config.dynamicSmemBytes = static_cast<size_t>(dims.shared_bytes);
     config.attrs = facts.starts_early ? extras : extras + 1;
-    config.numAttrs = (facts.starts_early ? 1U : 0U) + (dims.cluster > 1 ? 1U : 0U);
+    config.numAttrs =
+        (facts.starts_early ? 1U : 0U) + (dims.names_cluster && facts.has_sm_90_code ? 1U : 0U);
     return runtime_status(cudaLaunchKernelExC(&config, kernel, const_cast<void**>(arguments)));
   }
 

@@ -4,6 +4,7 @@
 
 #include "../device/mover.hpp"
 #include "array.hpp"
+#include "zip.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -38,27 +39,44 @@ using transforming_output = if_is<It, typename heir<It>::transform_output_iterat
 template <class It>
 using base_of = decltype(stl::declval<const It&>().base());
 
-/// The array behind adaptors that have one of its elements for each item, if there is one.
-LOCKSTEP_ANY_CALLEE
 template <class It>
-LOCKSTEP_HOST_DEVICE operand_facts facts_behind([[maybe_unused]] const It& it) {
-  if constexpr (is_contiguous<It>) {
-    return detail::facts_of_memory(reach::adapted, detail::unwrap(it));
-  } else if constexpr (compiles<base_of, It>) {
-    if constexpr (compiles<reversing, It>) {
-      operand_facts facts = detail::facts_behind(it.base());
-      facts.start = -1 - facts.start;
-      return facts;
-    } else if constexpr (compiles<moving, It> || compiles<transforming, It> ||
-                         compiles<transforming_output, It>) {
-      return detail::facts_behind(it.base());
-    } else {
-      return {};
-    }
+LOCKSTEP_HOST_DEVICE constexpr bool is_adaptor() {
+  if constexpr (compiles<base_of, It>) {
+    return compiles<reversing, It> || compiles<moving, It> || compiles<transforming, It> ||
+           compiles<transforming_output, It>;
   } else {
-    return {};
+    return false;
   }
 }
+
+/// The arrays behind adaptors that have one element of each for each item.
+struct arrays_behind {
+  /// At least one, which may be no memory. A zip has one for each part.
+  LOCKSTEP_ANY_CALLEE
+  template <class It>
+  static LOCKSTEP_HOST_DEVICE auto of([[maybe_unused]] const It& it) {
+    if constexpr (is_zip<It>) {
+      return of_each(detail::parts_of(it), stl::make_index_sequence<part_count<It>>{});
+    } else if constexpr (is_contiguous<It>) {
+      return stl::array<operand_facts, 1>{
+          detail::facts_of_memory(reach::adapted, detail::unwrap(it))};
+    } else if constexpr (detail::is_adaptor<It>()) {
+      auto all = of(it.base());
+      for (operand_facts& facts : all) {
+        facts.start = compiles<reversing, It> ? -1 - facts.start : facts.start;
+      }
+      return all;
+    } else {
+      return stl::array<operand_facts, 1>{};
+    }
+  }
+
+  template <class Parts, size_t... At>
+  static LOCKSTEP_HOST_DEVICE stl::array<operand_facts, sizeof...(At)>
+  of_each(const Parts& parts, stl::index_sequence<At...>) {
+    return {of(stl::get<At>(parts)).front()...};
+  }
+};
 
 template <class It, bool Itemwise>
 struct iterator_operand {
@@ -69,7 +87,7 @@ struct iterator_operand {
 
   It iterator;
 
-  LOCKSTEP_HOST_DEVICE operand_facts facts() const { return detail::facts_behind(iterator); }
+  LOCKSTEP_HOST_DEVICE operand_facts facts() const { return arrays_behind::of(iterator).front(); }
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
@@ -84,6 +102,16 @@ struct iterator_operand {
 
   It on_host(host_site /*site*/) const { return iterator; }
 };
+
+/// The facts of each array that an operand has.
+template <class Operand>
+LOCKSTEP_HOST_DEVICE stl::array<operand_facts, 1> arrays_of(const Operand& operand) {
+  return {operand.facts()};
+}
+template <class It, bool Itemwise>
+LOCKSTEP_HOST_DEVICE auto arrays_of(const iterator_operand<It, Itemwise>& operand) {
+  return arrays_behind::of(operand.iterator);
+}
 
 template <class It, class Use>
 using iterator_for = iterator_operand<It, Use::output || Use::by_reference>;

@@ -130,8 +130,9 @@ struct element_finder {
   template <class Group>
   LOCKSTEP_DEVICE void conclude([[maybe_unused]] Group& group) const {
     if constexpr (Elements::has_indices) {
-      group.fail_if(signs >= 0 && !elements.rule.skips,
-                    "lockstep: an index of 'take' is past the end of its axis");
+      group.fail_if(
+          signs >= 0 && !elements.rule.skips,
+          "lockstep: an index of 'take' is past the end of its axis; or_skip() allows that");
     }
   }
 

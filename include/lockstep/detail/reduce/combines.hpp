@@ -7,9 +7,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class T>
-using sum_of = decltype(stl::declval<const T&>() + stl::declval<const T&>());
-
 struct plus {
   template <class T>
   static constexpr bool takes = is_pair<T> || compiles<sum_of, T>;
@@ -72,6 +69,26 @@ using greatest = extreme<true>;
 template <class Combine>
 inline constexpr bool is_extreme =
     stl::is_same_v<Combine, least> || stl::is_same_v<Combine, greatest>;
+
+// These know the functors of the standard library, of Thrust and of CCCL without their headers.
+template <class F>
+using adding = if_is<F, typename heir<F>::plus>;
+template <class F>
+using multiplying = if_is<F, typename heir<F>::multiplies>;
+template <class F>
+using anding = if_is<F, typename heir<F>::bit_and>;
+template <class F>
+using oring = if_is<F, typename heir<F>::bit_or>;
+template <class F>
+using xoring = if_is<F, typename heir<F>::bit_xor>;
+
+/// Whether the low bits of an integer total depend only on those of the results.
+template <class F, bool = stl::is_class_v<F>>
+inline constexpr bool is_modular = false;
+template <class F>
+inline constexpr bool is_modular<F, true> =
+    compiles<adding, F> || compiles<multiplying, F> || compiles<anding, F> || compiles<oring, F> ||
+    compiles<xoring, F>;
 
 /// In place of an identity that the caller gives.
 struct implied {};

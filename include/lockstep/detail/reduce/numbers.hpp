@@ -25,13 +25,17 @@ template <class T>
 inline constexpr bool is_made_of_reals = stl::is_constructible_v<T, probe<exactly<float>>> ||
                                          stl::is_constructible_v<T, probe<exactly<double>>>;
 
+template <class T>
+using sum_of = decltype(stl::declval<const T&>() + stl::declval<const T&>());
+
 /// Knows the 16- and 8-bit floating-point types of CUDA and of other libraries without their
-/// headers.
+/// headers. Those that have a + convert to float implicitly. Any other + has a meaning of its own.
 template <class T>
 inline constexpr bool is_small_float =
     sizeof(T) <= 2 && !stl::is_integral_v<T> && !stl::is_enum_v<T> &&
     stl::is_constructible_v<T, float> && stl::is_constructible_v<float, T> &&
-    (!stl::is_class_v<T> || is_made_of_reals<T>);
+    (!stl::is_class_v<T> ||
+     (is_made_of_reals<T> && (stl::is_convertible_v<T, float> || !compiles<sum_of, T>)));
 
 template <class T>
 inline constexpr bool is_real = stl::is_floating_point_v<T> || is_small_float<T>;

@@ -53,16 +53,17 @@ LOCKSTEP_HOST_DEVICE constexpr bool needs_flag() {
 }
 
 /// Tests for `takes_as`.
-template <class Type, class Result>
+template <class Type, class Result, bool Combines = false>
 struct losing {
   template <class T>
-  static constexpr bool passes = Type::template is_lost_in<T, Result>();
+  static constexpr bool passes = Type::template is_lost_in<T, Result, Combines>();
 };
-template <bool Signed>
-struct word_of_sign {
+template <class Integer>
+struct integer_like {
   template <class T>
   static constexpr bool passes =
-      stl::is_integral_v<T> && sizeof(T) == 4 && stl::is_signed_v<T> == Signed;
+      stl::is_integral_v<T> && !stl::is_same_v<T, bool> && sizeof(T) == sizeof(Integer) &&
+      stl::is_signed_v<T> == stl::is_signed_v<Integer>;
 };
 
 /// The flags are types, so that `anywhere_in` sees the other parameters. The first four are those
@@ -79,7 +80,8 @@ struct reduction_rule {
   static constexpr bool is_implied = stl::is_same_v<Identity, implied>;
   /// Whether a total that has been opened is all in its value.
   static constexpr bool is_plain_once_opened = !is_flagged || !is_implied;
-  static constexpr bool may_not_fit = Used::value && stl::is_integral_v<value> && sizeof(value) > 4;
+  static constexpr bool may_not_fit =
+      Used::value && stl::is_integral_v<value> && !stl::is_same_v<value, bool>;
 
   Identity start;
   Combine combine;
@@ -172,15 +174,11 @@ struct reduction_rule {
   template <class F, size_t At, class Arguments>
   LOCKSTEP_EITHER_SIDE void check_fit([[maybe_unused]] const value& sum) const {
     if constexpr (may_not_fit) {
-      constexpr bool as_int = detail::takes_as<word_of_sign<true>, F, At>(Arguments{});
-      // Unsigned sums wrap around.
-      constexpr bool as_unsigned =
-          stl::is_signed_v<value> && detail::takes_as<word_of_sign<false>, F, At>(Arguments{});
-      if constexpr (as_int || as_unsigned) {
-        if (!detail::fits_in<stl::conditional_t<as_int, int, unsigned>>(sum)) {
-          ptx::fail("lockstep: a total does not fit the 32 bits that a function takes it in");
-          faults.note(" has a total that does not fit the 32 bits that a function takes it in");
-        }
+      if (!fits_taken<F, At, Arguments, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t,
+                      int64_t, uint64_t>(sum)) {
+        ptx::fail("lockstep: a total does not fit the integer type that a function takes it in");
+        faults.note(" has the total ", sum,
+                    ", which does not fit the integer type that a function takes it in");
       }
     }
   }
@@ -212,14 +210,44 @@ struct reduction_rule {
   /// static_assert says why.
   template <class Result>
   static LOCKSTEP_HOST_DEVICE constexpr bool admits() {
+    if constexpr (!keeps<Result>()) {
+      return false;
+    } else if constexpr (Accumulates::value && !is_implied) {
+      return keeps<Known>(); // the target's old value is one more result
+    } else {
+      return true;
+    }
+  }
+
+private:
+  template <class F, size_t At, class Arguments, class... Integers>
+  static LOCKSTEP_EITHER_SIDE bool fits_taken(const value& sum) {
+    return ((!is_checked_as<Integers, F, At, Arguments>() || detail::fits_in<Integers>(sum)) &&
+            ...);
+  }
+
+  template <class Integer, class F, size_t At, class Arguments>
+  static LOCKSTEP_HOST_DEVICE constexpr bool is_checked_as() {
+    // Unsigned sums wrap around.
+    if constexpr (detail::holds<Integer, value>() ||
+                  (stl::is_unsigned_v<value> && stl::is_unsigned_v<Integer>)) {
+      return false;
+    } else {
+      return detail::takes_as<integer_like<Integer>, F, At>(Arguments{});
+    }
+  }
+
+  template <class Result>
+  static LOCKSTEP_HOST_DEVICE constexpr bool keeps() {
     if constexpr (typing::template admits<Result>()) {
-      using test = losing<typing, Result>;
+      using test = losing<typing, Result, true>;
       using two = type_list<const value&, const value&>;
-      constexpr bool narrows = detail::takes_as<test, Combine, 0>(two{}) ||
-                               detail::takes_as<test, Combine, 1>(two{}) ||
-                               detail::takes_as<test, Then, 0>(type_list<const value&>{});
-      static_assert(!narrows, "lockstep: 'combine' or 'then' would narrow the total; take it as "
-                              "auto, or in a type that holds it, such as float, double or int64_t");
+      constexpr bool narrows =
+          detail::takes_as<test, Combine, 0>(two{}) || detail::takes_as<test, Combine, 1>(two{}) ||
+          detail::takes_as<losing<typing, Result>, Then, 0>(type_list<const value&>{});
+      static_assert(!narrows,
+                    "lockstep: 'combine' or 'then' would narrow the total; take it in a type that "
+                    "holds it and the target's values, such as float, double or int64_t");
       return !narrows;
     } else {
       return false;

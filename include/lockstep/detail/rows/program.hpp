@@ -152,8 +152,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool takes_results(type_list<Items...>, type_list
   constexpr bool narrows = (detail::takes_as<losing_result<Rules>, F, sizeof...(Items) + At>(
                                 type_list<Items..., const result_of_rule<Rules>&...>{}) ||
                             ...);
-  static_assert(!narrows, "lockstep: a function would narrow the result of a summary; take it as "
-                          "auto, or in a type that holds it, such as float, double or int64_t");
+  static_assert(!narrows, "lockstep: a function would narrow the result of a summary; take it in a "
+                          "type that holds it, such as float, double or int64_t");
   return !narrows;
 }
 
