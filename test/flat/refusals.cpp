@@ -11,6 +11,13 @@
 
 namespace test::flat_refusals {
 
+struct product {
+  template <class Pair>
+  ANYWHERE int operator()(const Pair& pair) const {
+    return thrust::get<0>(pair) * thrust::get<1>(pair);
+  }
+};
+
 BACKEND_TEST("bad counts and pointers are refused", "[flat]") {
   const buffer<TestType, int> data(iota(64));
   int* const p = data.data();
@@ -82,8 +89,11 @@ BACKEND_TEST("an array behind an adaptor is checked like any other", "[flat]") {
   require_refusal(copy(p + 3, reversed(p + 4), 4), overlap);
   require_refusal(copy(negated(p + 1), p, 4), overlap);
   require_refusal(copy(negated(reversed(p + 4)), p, 4), overlap);
-  const auto zip = [](int* a, int* b) { return thrust::make_zip_iterator(a, b); };
-  require_refusal(copy(reversed(zip(p, p + 2) + 2), zip(p + 2, p + 4), 2), overlap);
+  const auto products = [](int* a, int* b) {
+    return thrust::make_transform_iterator(thrust::make_zip_iterator(a, b), product{});
+  };
+  require_refusal(copy(products(p, p + 4), p + 5, 2), overlap);
+  require_refusal(copy(reversed(products(p, p + 4) + 2), p + 4, 2), overlap);
   require_holds(data, iota(8, 1));
 
   require_ok(copy(reversed(p + 4), p + 4, 4));
@@ -91,8 +101,8 @@ BACKEND_TEST("an array behind an adaptor is checked like any other", "[flat]") {
   require_ok(copy(negated(p), p, 2));
   require_ok(copy(negated(reversed(p + 8)), reversed(p + 8), 2));
   require_holds(data, {-1, -2, 3, 4, 4, 3, -2, -1});
-  require_ok(copy(reversed(zip(p, p + 2) + 2), zip(p + 4, p + 6), 2));
-  require_holds(data, {-1, -2, 3, 4, -2, -1, 4, 3});
+  require_ok(copy(products(p, p + 4), p + 4, 2));
+  require_holds(data, {-1, -2, 3, 4, -4, -6, -2, -1});
 }
 
 } // namespace test::flat_refusals

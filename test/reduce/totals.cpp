@@ -66,6 +66,9 @@ BACKEND_TEST("`then` gets the whole sum, whatever the target", "[reduce]") {
   REQUIRE(stored<TestType, int>(billions, [](int* to) {
             return reduce_to{to, plus<>{}, 0}.then(divide<int64_t>{5});
           }) == -2'000'000'000);
+  REQUIRE(stored<TestType, u32>(std::vector(2, 3'000'000'000U), [](u32* to) {
+            return reduce_to{to, plus<>{}, 0U}.then(divide<u64>{2});
+          }) == 3'000'000'000U);
 }
 
 BACKEND_TEST("results beyond an integer target keep their order", "[reduce]") {

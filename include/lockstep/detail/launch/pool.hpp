@@ -61,8 +61,11 @@ public:
       return code;
     }
     code = take(device, aside, bytes, memory);
-    if (code == cudaSuccess && (code = tie(graph, memory)) != cudaSuccess) {
-      static_cast<void>(cudaFreeAsync(memory, aside));
+    if (code == cudaSuccess) {
+      code = tie(graph, memory);
+      if (code != cudaSuccess) {
+        static_cast<void>(cudaFreeAsync(memory, aside));
+      }
     }
     code = code != cudaSuccess ? code : cudaStreamSynchronize(aside);
     static_cast<void>(cudaStreamDestroy(aside));

@@ -72,23 +72,28 @@ inline constexpr bool is_extreme =
 
 // These know the functors of the standard library, of Thrust and of CCCL without their headers.
 template <class F>
-using adding = if_is<F, typename heir<F>::plus>;
+using named_plus = if_is<F, typename heir<F>::plus>;
 template <class F>
-using multiplying = if_is<F, typename heir<F>::multiplies>;
+using named_multiplies = if_is<F, typename heir<F>::multiplies>;
 template <class F>
-using anding = if_is<F, typename heir<F>::bit_and>;
+using named_bit_and = if_is<F, typename heir<F>::bit_and>;
 template <class F>
-using oring = if_is<F, typename heir<F>::bit_or>;
+using named_bit_or = if_is<F, typename heir<F>::bit_or>;
 template <class F>
-using xoring = if_is<F, typename heir<F>::bit_xor>;
+using named_bit_xor = if_is<F, typename heir<F>::bit_xor>;
+
+template <class F, bool = stl::is_class_v<F>>
+inline constexpr bool is_sum = false;
+template <class F>
+inline constexpr bool is_sum<F, true> = compiles<named_plus, F>;
 
 /// Whether the low bits of an integer total depend only on those of the results.
 template <class F, bool = stl::is_class_v<F>>
 inline constexpr bool is_modular = false;
 template <class F>
 inline constexpr bool is_modular<F, true> =
-    compiles<adding, F> || compiles<multiplying, F> || compiles<anding, F> || compiles<oring, F> ||
-    compiles<xoring, F>;
+    is_sum<F> || compiles<named_multiplies, F> || compiles<named_bit_and, F> ||
+    compiles<named_bit_or, F> || compiles<named_bit_xor, F>;
 
 /// In place of an identity that the caller gives.
 struct implied {};

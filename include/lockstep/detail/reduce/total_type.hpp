@@ -54,7 +54,7 @@ class total_type {
   /// A total that is only stored may wrap around on its way, and ends the same. A caller's own
   /// unsigned arithmetic may be meant to.
   static constexpr bool grows = Used::value && stl::is_integral_v<wide> && sizeof(wide) < 8 &&
-                                !is_extreme<Combine> && (is_implied || !is_unsigned_word);
+                                !is_extreme<Combine> && (is_sum<Combine> || !is_unsigned_word);
 
 public:
   using type =

@@ -66,7 +66,7 @@ status launch_rows(Launcher& launcher, device_facts device,
   if (!result.ok() || !taken.ok()) {
     return result.ok() ? taken : result;
   }
-  const row_planner<K>& planner = *planned;
+  const row_planner<K>& planner = *planned; // NOLINT(bugprone-unchecked-optional-access)
   // Identities take at most one block for four totals.
   if (!planner.fits() || (hollow && call.space.count / 4 > max_blocks)) {
     return refusal("the call is too large: it would take more than 2^31 - 1 blocks");

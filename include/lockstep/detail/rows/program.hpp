@@ -104,13 +104,15 @@ LOCKSTEP_HOST_DEVICE auto rule_of([[maybe_unused]] const summary<F, Combine, Ide
     using term = plain<call_result<F, Arguments...>>;
     using total = typename total_type<Combine, Identity, term, stl::true_type>::type;
     using rule = reduction_rule<Combine, Identity, term, stl::true_type, Then, stl::false_type>;
-    if constexpr (!detail::check_total<total, Combine, Then, is_implied>()) {
-      return rejected{};
-    } else if constexpr (!converts<total, term>) {
-      static_assert(sizeof(F) == 0, "lockstep: a term must convert to the type of the identity");
-      return rejected{};
-    } else if constexpr (rule::template admits<term>()) {
-      return rule{given.identity, given.combine, given.finish};
+    constexpr bool suits = detail::check_total<total, Combine, Then, is_implied>();
+    static_assert(!suits || converts<total, term>,
+                  "lockstep: a term must convert to the type of the identity");
+    if constexpr (suits && converts<total, term>) {
+      if constexpr (rule::template admits<term>()) {
+        return rule{given.identity, given.combine, given.finish};
+      } else {
+        return rejected{};
+      }
     } else {
       return rejected{};
     }
