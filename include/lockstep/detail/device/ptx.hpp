@@ -260,7 +260,7 @@ LOCKSTEP_HOST_DEVICE bool in_kernel() {
 
 /// Fails an assertion, whatever NDEBUG says. The CPU has a fault_log for that.
 LOCKSTEP_EITHER_SIDE void fail([[maybe_unused]] const char* message) {
-#ifdef __CUDACC_RTC__
+#if defined(__CUDA_ARCH__) && (defined(__CUDACC_RTC__) || !defined(__NVCC__))
   __assertfail(message, "lockstep", 0, "", 1);
   __builtin_unreachable();
 #elif defined(__CUDA_ARCH__)
