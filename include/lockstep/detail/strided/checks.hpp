@@ -131,15 +131,14 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
 }
 
 /// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to
-/// a width that a packed operand cannot show. With a stride of 0, it has been.
+/// a width that a packed operand cannot show.
 inline status check_packed_width(const layout& shape, const strided_facts* operands, int inputs,
                                  int total) {
   if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {
     return {};
   }
   for (int k = 0; k < inputs; ++k) {
-    if (const layout* own = operands[k].shape;
-        own != nullptr && own->rank > 0 && own->strides[own->rank - 1] == 0) {
+    if (operands[k].shape != nullptr && operands[k].shape->is_broadcast) {
       return {};
     }
   }

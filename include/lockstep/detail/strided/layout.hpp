@@ -90,6 +90,7 @@ struct layout {
   bool read_only = false;
   int64_t extents[max_rank] = {};
   int64_t strides[max_rank] = {};
+  bool is_broadcast = false; // then its extents of 1 are meant as they stand
 
   /// Records `otherwise` unless `condition` holds. Returns whether the layout is still sound.
   bool require(bool condition, const char* otherwise) {
@@ -162,6 +163,7 @@ struct layout {
     }
     if (require(broadcasts_to(target), " was broadcast to a shape that does not fit it")) {
       target.set_strides([&](int axis) { return broadcast_stride(axis, target.rank); });
+      target.is_broadcast = true;
     }
     become(target);
   }
