@@ -4,11 +4,13 @@ set -euo pipefail
 cd "${1:-build/test/test}"
 
 # Left out: tests that provoke a CUDA error on purpose, that would take hours here, that measure
-# memory, or that launch from the device, which the sanitizer does not support.
-tests='~[provokes errors]~[exhaustive]~[huge]~[nested launch]~[whole device]~[heap]'
+# memory, or that launch from the device or from a conditional node, which the sanitizer does not
+# support. initcheck crashes on green contexts.
+tests='~[provokes errors]~[exhaustive]~[huge]~[nested launch]~[whole device]~[heap]~[conditional]'
 for tool in memcheck racecheck initcheck synccheck; do
+  [ $tool = initcheck ] && own=$tests'~[green]' || own=$tests
   for part in '[flat],[tuple]' '[streams],[facade],[divider]' '[strided]' '[batched]' '[reduce]' '[rows]' '[indexed]'; do
-    echo "$tool gpu ${part//,/$tests,}$tests"
+    echo "$tool gpu ${part//,/$own,}$own"
   done
 done |
   cat - <(printf 'memcheck %s %s\n' gpu_debug "$tests" gpu_relocatable "$tests" gpu_ptx_80 "$tests" \

@@ -172,6 +172,7 @@ inline compilation compile(const op_source& source, const std::vector<spelled_ke
   if (!made.result.ok()) {
     return made;
   }
+  shorten_names(made.code, made.symbols);
   compilation slim = run_nvrtc(slim_source(made.code), source, {}, "sm_" + number);
   if (!slim.result.ok()) { // debugging information cannot be handed back
     return run_nvrtc(main, source, kernels, "sm_" + number);

@@ -93,10 +93,12 @@ private:
     }
 
     cudaError_t load(const compilation& made, bool has_sm_90_code) {
+      cudaLibraryOption no_copy = cudaLibraryBinaryIsPreserved;
+      void* yes = reinterpret_cast<void*>(1);
       cudaError_t result = library != nullptr
                                ? cudaSuccess
                                : cudaLibraryLoadData(&library, made.code.data(), nullptr, nullptr,
-                                                     0, nullptr, nullptr, 0);
+                                                     0, &no_copy, &yes, 1);
       std::vector<loaded_kernel> all(made.symbols.size());
       for (size_t k = 0; k < all.size() && result == cudaSuccess; ++k) {
         cudaFuncAttributes attributes{};

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -30,13 +31,25 @@ void for_each_name(std::string_view ptx, const Visit& visit) {
   }
 }
 
+/// The driver keeps several copies of each kernel's name, which spells out all the call's types.
+inline void shorten_names(std::string& ptx, std::vector<std::string>& symbols) {
+  for (size_t k = 0; k < symbols.size(); ++k) {
+    const std::string name = "lockstep_transform_kernel_" + std::to_string(k);
+    for (size_t at = 0; (at = ptx.find(symbols[k], at)) != std::string::npos; at += name.size()) {
+      ptx.replace(at, symbols[k].size(), name);
+    }
+    symbols[k] = name;
+  }
+}
+
 /// A source file from which NVRTC makes the same code as `ptx`, but for the variables that nothing
 /// uses. Its assembly ends the function that it stands in, and begins another for what follows it.
 inline std::string slim_source(const std::string& ptx) {
   std::unordered_map<std::string_view, int> mentions;
   detail::for_each_name(ptx, [&](std::string_view name) { ++mentions[name]; });
 
-  std::string source = "__global__ void lockstep_opening() { asm volatile(\"}\\n\"\n";
+  std::string source =
+      "__attribute__((used)) __device__ void lockstep_opening() { asm volatile(\"}\\n\"\n";
   std::istringstream rest(ptx);
   for (std::string line; std::getline(rest, line);) {
     const auto starts = [&](const char* word) { return line.rfind(word, 0) == 0; };
