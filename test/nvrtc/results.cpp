@@ -162,11 +162,13 @@ TEST_CASE("a text keeps little of the heap", "[nvrtc][heap]") {
     require_holds(x, {step * (step + 1) / 2});
     return mallinfo2().uordblks + mallinfo2().hblkhd;
   };
-  heap_after(1);
-  const size_t before = heap_after(2);
-  heap_after(3);
-  heap_after(4);
-  REQUIRE(heap_after(5) < before + 3 * (256 << 10));
+  // Over several, since the allocator's caches blur each reading.
+  std::vector<size_t> after;
+  for (int step = 1; step <= 14; ++step) {
+    after.push_back(heap_after(step));
+  }
+  CAPTURE(after);
+  REQUIRE(after[13] < after[1] + 12 * (256 << 10));
 }
 
 TEST_CASE("code survives a reset of the device, and a bad text writes nothing", "[nvrtc]") {

@@ -44,6 +44,7 @@ auto sum_then(Then then) {
 }
 
 BACKEND_TEST("a literal as the identity does not narrow a total", "[reduce]") {
+  TestType::require();
   const std::vector<int64_t> billions(5, 1'000'000'000);
   REQUIRE(stored<TestType, int64_t>(billions, reduced(plus<>{}, 0)) == 5'000'000'000);
   REQUIRE(stored<TestType, double>(std::vector{1700000001.5, 1700000050.25},
@@ -58,6 +59,7 @@ BACKEND_TEST("a literal as the identity does not narrow a total", "[reduce]") {
 }
 
 BACKEND_TEST("`then` gets the whole sum, whatever the target", "[reduce]") {
+  TestType::require();
   const std::vector<u8> pixels(1000, 200);
   REQUIRE(stored<TestType, u8>(pixels, sum_then(divide<int64_t>{1000})) == 200);
   REQUIRE(stored<TestType, u8>(pixels, sum_then(divide<int>{1000})) == 200);
@@ -72,6 +74,7 @@ BACKEND_TEST("`then` gets the whole sum, whatever the target", "[reduce]") {
 }
 
 BACKEND_TEST("results beyond an integer target keep their order", "[reduce]") {
+  TestType::require();
   constexpr int64_t far = int64_t{1} << 32;
   REQUIRE(stored<TestType, int>(std::vector<int64_t>{3, far}, least) == 3);
   REQUIRE(stored<TestType, int>(std::vector<int64_t>{3, 5 - far}, greatest) == 3);
@@ -80,6 +83,7 @@ BACKEND_TEST("results beyond an integer target keep their order", "[reduce]") {
 }
 
 BACKEND_TEST("pairs of narrow floats are summed in float", "[reduce]") {
+  TestType::require();
   const __half one = __float2half(1);
   const auto mean = stored<TestType, __half2>(std::vector(100'000, __half2(one, -one)),
                                               sum_then(divide_pair{100'000}));
@@ -91,6 +95,7 @@ BACKEND_TEST("pairs of narrow floats are summed in float", "[reduce]") {
 }
 
 BACKEND_TEST("a total is rounded once", "[reduce]") {
+  TestType::require();
   const auto as_half = [](double value) {
     return __half2float(stored<TestType, __half>(std::vector{value}, reduced(plus<>{}, 0.0)));
   };
@@ -125,6 +130,7 @@ struct unset {
 };
 
 BACKEND_TEST("a class is summed by its own +, of the results alone", "[reduce]") {
+  TestType::require();
   REQUIRE(static_cast<float>(
               stored<TestType, fixed_point>(std::vector(10, fixed_point(384)), sum)) == 15);
   REQUIRE(stored<TestType, loudest>(std::vector(10, loudest(60)), sum).level == 60);
@@ -137,6 +143,7 @@ BACKEND_TEST("a class is summed by its own +, of the results alone", "[reduce]")
 }
 
 BACKEND_TEST("the identity joins once, as Thrust's `init` does", "[reduce]") {
+  TestType::require();
   for (const int count : {0, 1, 1000, 70'001}) {
     const std::vector<int> ones(static_cast<size_t>(count), 1);
     REQUIRE(stored<TestType, int>(ones, reduced(plus<>{}, 100)) == 100 + count);
