@@ -1,6 +1,7 @@
 // What launches assume of CUDA: graph updates, green contexts, shared memory and reachable memory.
 #include "support/mix.hpp"
 
+#include <lockstep/dry_run.hpp>
 #include <lockstep/lockstep.cuh>
 
 #include <cuda.h>
@@ -28,7 +29,8 @@ struct rows_of_ones {
   floats x{std::vector<float>(static_cast<size_t>(rows * length), 1)};
   floats y{std::vector<float>(static_cast<size_t>(rows * length))};
 
-  void queue(cudaStream_t on) const {
+  template <class Where>
+  void queue(Where&& on) const {
     require_ok(lockstep::transform_rows(view(x.data(), {rows, length}),
                                         view(y.data(), {rows, length}),
                                         lockstep::row_sum{identity{}}, roomy<4096>{}, on));
@@ -42,6 +44,11 @@ struct rows_of_ones {
 TEST_CASE("a graph with clusters can be updated by one without", "[rows]") {
   const stream own;
   const rows_of_ones clustered{200'000};
+  lockstep::dry_run plan;
+  clustered.queue(plan);
+  if (plan.text().find("clusters") == std::string::npos) {
+    SKIP("this code has no clusters");
+  }
   for (const auto& [length, rows] :
        {std::pair{256, 3}, {5000, 3}, {40'000, 3}, {256, 3001}, {5000, 333}}) {
     const rows_of_ones other{length, rows};

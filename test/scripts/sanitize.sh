@@ -5,7 +5,7 @@ cd "${1:-build/test/test}"
 
 # Left out: tests that provoke a CUDA error on purpose, that would take hours here, that measure
 # memory, or that launch from the device or from a conditional node, which the sanitizer does not
-# support. initcheck crashes on green contexts.
+# support. initcheck crashes in any program that uses a memory pool on a green context.
 tests='~[provokes errors]~[exhaustive]~[huge]~[nested launch]~[whole device]~[heap]~[conditional]'
 for tool in memcheck racecheck initcheck synccheck; do
   [ $tool = initcheck ] && own=$tests'~[green]' || own=$tests
