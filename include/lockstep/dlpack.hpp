@@ -5,7 +5,7 @@
 #ifndef LOCKSTEP_DLPACK_HPP
 #  define LOCKSTEP_DLPACK_HPP
 
-#  include "detail/reduce/numbers.hpp"
+#  include "detail/arithmetic/numbers.hpp"
 #  include "view.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_OPERANDS_HPP
 #  define LOCKSTEP_OPERANDS_HPP
 
-#  include "detail/basics.hpp"
+#  include "detail/base/basics.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

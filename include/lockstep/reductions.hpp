@@ -11,7 +11,7 @@
 #ifndef LOCKSTEP_REDUCTIONS_HPP
 #  define LOCKSTEP_REDUCTIONS_HPP
 
-#  include "detail/reduce/combines.hpp"
+#  include "detail/arithmetic/combines.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

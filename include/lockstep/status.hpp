@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_STATUS_HPP
 #  define LOCKSTEP_STATUS_HPP
 
-#  include "detail/basics.hpp"
+#  include "detail/base/basics.hpp"
 
 #  include <driver_types.h>
 

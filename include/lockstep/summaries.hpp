@@ -10,7 +10,7 @@
 #ifndef LOCKSTEP_SUMMARIES_HPP
 #  define LOCKSTEP_SUMMARIES_HPP
 
-#  include "detail/reduce/combines.hpp"
+#  include "detail/arithmetic/combines.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

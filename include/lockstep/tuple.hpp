@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_TUPLE_HPP
 #  define LOCKSTEP_TUPLE_HPP
 
-#  include "detail/basics.hpp"
+#  include "detail/base/basics.hpp"
 
 #  include <cuda/std/array>
 #  include <cuda/std/tuple>

@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_VIEW_HPP
 #  define LOCKSTEP_VIEW_HPP
 
-#  include "detail/strided/taking.hpp"
+#  include "detail/shape/taking.hpp"
 
 #  ifndef __CUDACC_RTC__ // which has it built in
 #    include <initializer_list>

@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_WHERE_HPP
 #  define LOCKSTEP_WHERE_HPP
 
-#  include "detail/basics.hpp"
+#  include "detail/base/basics.hpp"
 
 #  include <driver_types.h>
 

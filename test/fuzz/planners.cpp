@@ -124,10 +124,10 @@ void fuzz_strided(bytes& data) {
     } else {
       const auto check_spot = [&](const auto& spot, auto items) {
         if (spot.valid) {
-          tile.template walk<items>(0, spot, [&](int /*j*/, uint32_t offset) {
+          tile.template for_each_offset<items>(0, spot, [&](int /*j*/, uint32_t offset) {
             require_inside(in, from.data, tile.base(0) + static_cast<int>(offset));
           });
-          tile.template walk<items>(1, spot, [&](int /*j*/, uint32_t offset) {
+          tile.template for_each_offset<items>(1, spot, [&](int /*j*/, uint32_t offset) {
             require_inside(out, to.data, tile.base(1) + static_cast<int>(offset));
           });
         }
@@ -165,7 +165,7 @@ struct fold_inspector : stand_in {
   }
 
   template <class Policy, class Operands>
-  status launch(grid shape, const shared_map<fold_map<2>>& job, const Operands& operands,
+  status launch(grid shape, const assigned_map<fold_map<2>>& job, const Operands& operands,
                 copy /*op*/) {
     const shares& plan = job.plan;
     require(shape.blocks >= 1 && shape.blocks * plan.tiles_per_block >= plan.tiles);
@@ -187,7 +187,7 @@ struct fold_inspector : stand_in {
     const fold_cells& cells = tile.folds.cells;
     const int last = tile.part.totals - 1;
     const auto [unit, within] = split(cells.unit_totals, last);
-    require(last >= 0 && (tile.part.tiles == 1 || last < fold_threads >> cells.sharers_log2));
+    require(last >= 0 && (tile.part.tiles == 1 || last < fold_threads >> cells.joiners_log2));
     require(unit * cells.unit_step + within + (cells.inner - 1) * cells.inner_step +
                 (cells.outer - 1) * cells.outer_step <
             Policy::capacity);
@@ -195,7 +195,7 @@ struct fold_inspector : stand_in {
     for (int round = 0; tile.has_round(round); ++round) {
       const auto spot = tile.packet(round);
       require(spot.live != 0 && round < most_rounds);
-      tile.template walk<Policy::packet_items>(0, spot, [&](int /*j*/, uint32_t offset) {
+      tile.template for_each_offset<Policy::packet_items>(0, spot, [&](int /*j*/, uint32_t offset) {
         require_inside(in, from, static_cast<int>(offset));
       });
       if constexpr (Policy::regular) {

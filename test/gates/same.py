@@ -55,7 +55,7 @@ def code(tree: Path, architecture: str) -> Listing:
     sass = run("nvdisasm", tree / "calls.cubin")
     kernels = []
     for name in re.findall(r"^\s*\.section\s+\.text\.(\w+)", sass, re.MULTILINE):
-        # Its instructions, and its attributes: registers, parameters, bounds and shared memory.
+        # Its instructions, and its attributes: parameters, bounds and shared memory.
         own = re.findall(rf"\.section\s+\.[\w.]+\.{name},(.*?)(?=^//-{{9}})", sass, re.S | re.M)
         kernels.append((anonymous("".join(own)), run("c++filt", name).strip()))
     return sorted(kernels)

@@ -31,10 +31,10 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "tail off by one" flat/layouts.cpp flat/map.hpp '(count - body_end)' '(count - body_end - 1)' &
   plant "wrong vector width" flat/layouts.cpp flat/plan.hpp 'int widest = 16' 'int widest = 8' &
   plant "32-bit offset" huge.cu flat/map.hpp 'int64_t{first_tile + block * direction}' '(first_tile + block * direction)' &
-  plant "box never cut" huge.cu strided/stages.hpp 'space.count <= uncut_items_' 'space.count > 0' &
+  plant "box never cut" huge.cu shape/cutter.hpp 'space.count <= uncut_items_' 'space.count > 0' &
   plant "later tiles skipped" flat/operands.cpp flat/map.hpp 'next < body_tiles + 2' 'next < body_tiles' &
-  plant "fence ignored" strided/layouts.cpp strided/patch_map.hpp '& map.beyond) == 0' '& map.beyond) != 1' &
-  plant "table cut short" strided/layouts.cpp strided/patch_mover.hpp 'k < staging().table_entries' 'k + 2 * Width < staging().table_entries' &
+  plant "fence ignored" strided/layouts.cpp patch/map.hpp '& map.beyond) == 0' '& map.beyond) != 1' &
+  plant "table cut short" strided/layouts.cpp patch/mover.hpp 'k < staging().table_entries' 'k + 2 * Width < staging().table_entries' &
   plant "first digit not short" divider/exact.cpp divide/floating.hpp 'reciprocal - 1U' 'reciprocal' &
   plant "wrong magic rounding" divider/exact.cpp divide/magic.hpp 'error_up <= (work{1} << s)' 'error_up <= (work{2} << s)' &
   plant "reciprocal rounded down" divider/exact.cpp divide/magic.hpp 'fraction)) + 1U' 'fraction)) + 0U' &
@@ -43,23 +43,23 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "missing dependency wait" flat/stream_order.cu device/schedule.hpp 'group.wait_for_producer();' '' &
   plant "constants read early" flat/constant_order.cu launch/runtime.hpp 'constSizeBytes == 0' 'numRegs > 0' &
   plant "end of block skipped" new_kind.cpp device/schedule.hpp 'work.flush(group);' 'if (tile.packets > 0) work.flush(group);' &
-  plant "plane boundary ignored" strided/layouts.cpp strided/linear_map.hpp '? next_plane : offset' '? offset : offset' &
+  plant "plane boundary ignored" strided/layouts.cpp linear/map.hpp '? next_plane : offset' '? offset : offset' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
-  plant "overlap off by one" flat/refusals.cpp call/checks.hpp 'other.low) < smaller' 'other.low) <= smaller' &
+  plant "overlap off by one" flat/refusals.cpp core/checks.hpp 'other.low) < smaller' 'other.low) <= smaller' &
   plant "partials read early" reduce/streams.cu reduce/finish.hpp 'detail::join_stream(group, job, operands);' '' &
   plant "last partial dropped" reduce/batched.cpp reduce/finish.hpp 'last - first + 1' 'last - first' &
-  plant "cells read early" reduce/strided.cpp strided/fold_policy.hpp 'group.sync();' '' &
-  plant "dead items counted" reduce/strided.cpp strided/fold_tiles.hpp 'begun & ~beyond' 'begun' &
+  plant "cells read early" reduce/strided.cpp fold/policy.hpp 'group.sync();' '' &
+  plant "dead items counted" reduce/strided.cpp fold/tiles.hpp 'begun & ~beyond' 'begun' &
   plant "barrier phase kept" reduce/flat.cpp device/ptx.hpp 'phase ^= 1;' '' &
   plant "NaN ignored" reduce/extremes.cpp device/ptx.hpp 'max.NaN.f32' 'max.f32' &
-  plant "carry forgotten" huge.cu strided/stages.hpp 'each.opens && !within' 'each.opens' &
+  plant "carry forgotten" huge.cu shape/cutter.hpp 'each.opens && !within' 'each.opens' &
   plant "warp totals read early" rows/layouts.cpp rows/team.hpp 'group.sync_threads();' '' &
   plant "last piece dropped" rows/layouts.cpp rows/team.hpp 'from < shape_.blocks' 'from + 1 < shape_.blocks' &
   plant "rows fetched early" rows/streams.cu rows/mover.hpp 'stl::is_const_v<T>) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
   plant "index bound off by one" indexed/cases.cpp operand/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &
-  plant "identity joined twice" reduce/totals.cpp reduce/rule.hpp 'total_of(start), sum' 'total_of(start), (*this)(total_of(start), sum)' &
-  plant "no spare blocks" launches.cu call/route.hpp '? 0 : spare_blocks' '? 0 : 0' &
+  plant "identity joined twice" reduce/totals.cpp arithmetic/rule.hpp 'total_of(start), sum' 'total_of(start), (*this)(total_of(start), sum)' &
+  plant "no spare blocks" launches.cu core/route.hpp '? 0 : spare_blocks' '? 0 : 0' &
   plant "page boundary ignored" indexed/layouts.cpp operand/taken_mover.hpp 'rule.jump != 0' 'rule.jump == 1' &
   plant "foreign bits merged" indexed/layouts.cpp device/meeting.hpp '== key ? theirs : 0' '== key ? theirs : theirs' &
   plant "positive zero added" indexed/cases.cpp operand/atomic.hpp '<< 16 | 0x8000 ' '<< 16 ' &

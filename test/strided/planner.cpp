@@ -185,8 +185,8 @@ TEST_CASE("boxes are cut in proportion to their items, into parts that cover the
                         at<u8>(u64{1} << 52, extents, out_strides)));
     int parts = 0;
     int64_t items = 0;
-    detail::box_stages<2>(space).for_each(
-        space, {}, {}, [&](const detail::box<2>& part, detail::stage, detail::stage) {
+    detail::box_cutter<2>(space).for_each(
+        space, {}, {}, [&](const detail::box<2>& part, detail::turn, detail::turn) {
           REQUIRE(part.count < int64_t{1} << 31);
           items += part.count;
           return ++parts > 0;

@@ -4,9 +4,9 @@
 
 #include "fibers.hpp"
 
-#include <lockstep/detail/call/route.hpp>
+#include <lockstep/detail/base/tuning.hpp>
+#include <lockstep/detail/core/route.hpp>
 #include <lockstep/detail/device/schedule.hpp>
-#include <lockstep/detail/tuning.hpp>
 #include <lockstep/where.hpp>
 
 #include <catch2/catch_test_macros.hpp>

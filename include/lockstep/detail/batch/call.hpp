@@ -44,7 +44,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Operands, class Size>
 struct batch_job {
   using known = batch_types<Operands>;
-  static constexpr int K = Operands::total;
+  static constexpr int K = Operands::slots;
 
   const Operands& operands;
   stl::array<batch_facts, size_t{K}> facts = operands.template describe<batch_facts>();
@@ -125,7 +125,7 @@ status run_in_tables(Executor& executor, const Batch& batch, const Op& op) {
       const int64_t tiles =
           left > 0 ? batch.writer.write(map, map.table, capacity, next, batch.plan) : 0;
       left -= map.members;
-      result = run(batch.placed(first), map, tiles, stage{first == 0, left == 0});
+      result = run(batch.placed(first), map, tiles, turn{first == 0, left == 0});
     } while (left > 0 && result.ok());
     return result;
   };

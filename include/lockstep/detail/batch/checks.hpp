@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_BATCH_CHECKS_HPP
 #define LOCKSTEP_DETAIL_BATCH_CHECKS_HPP
 
-#include "../call/checks.hpp"
+#include "../core/checks.hpp"
 #include "list.hpp"
 
 LOCKSTEP_BEGIN
@@ -12,21 +12,21 @@ struct batch_totals {
   int64_t records = 0;    // members that have items, or all if they are numbered
   uint64_t size_bits = 0; // of all sizes
   uint64_t address_bits = 0;
-  bool ascends = true; // whether the arrays of each list follow each other, within each bundle
+  bool ascends = true; // whether the arrays of each list follow each other, within each sheaf
   double items = 0;    // these only guide the plan, and cannot overflow
   double misaligned_items = 0;
 };
 
-/// Adds up to a bundle of members to `totals`. Thousands of members wait on this, so it also tells
+/// Adds up to a sheaf of members to `totals`. Thousands of members wait on this, so it also tells
 /// the usual case, which check_flat would accept: sound pointers, short arrays, and no shared byte
 /// with an output but for one list used in place. It refuses nothing itself.
 template <int K, class Size, class Count>
 bool tally_plainly_sound(const batch_list<K, Size>& list, int64_t first, Count count,
                          batch_totals& totals) {
-  uint64_t items[bundle];
-  uint64_t misaligned[bundle];
-  uint64_t starts[size_t{K + 1}][bundle];
-  uint64_t ends[size_t{K + 1}][bundle];
+  uint64_t items[sheaf];
+  uint64_t misaligned[sheaf];
+  uint64_t starts[size_t{K + 1}][sheaf];
+  uint64_t ends[size_t{K + 1}][sheaf];
   uint64_t doubts = 0;
   uint64_t size_bits = 0;
   uint64_t address_bits = 0;
@@ -121,12 +121,12 @@ status check_batch(const batch_list<K, Size>& list, batch_totals& totals) {
       return refusal(name_of(k, list.inputs), " is a null pointer");
     }
   }
-  for (int64_t first = 0; first < list.members; first += bundle) {
-    const auto count = static_cast<int>(smaller<int64_t>(list.members - first, bundle));
+  for (int64_t first = 0; first < list.members; first += sheaf) {
+    const auto count = static_cast<int>(smaller<int64_t>(list.members - first, sheaf));
     const bool sound =
-        count == bundle ? detail::tally_plainly_sound(list, first,
-                                                      stl::integral_constant<int, bundle>{}, totals)
-                        : detail::tally_plainly_sound(list, first, count, totals);
+        count == sheaf
+            ? detail::tally_plainly_sound(list, first, stl::integral_constant<int, sheaf>{}, totals)
+            : detail::tally_plainly_sound(list, first, count, totals);
     for (int j = 0; j < count && !sound; ++j) {
       if (status checked = detail::check_member(list, first + j); !checked.ok()) {
         return checked;

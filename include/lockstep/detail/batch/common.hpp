@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_BATCH_COMMON_HPP
 #define LOCKSTEP_DETAIL_BATCH_COMMON_HPP
 
-#include "../strided/checks.hpp"
+#include "../shape/checks.hpp"
 #include "checks.hpp"
 
 LOCKSTEP_BEGIN

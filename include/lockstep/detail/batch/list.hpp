@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_BATCH_LIST_HPP
 #define LOCKSTEP_DETAIL_BATCH_LIST_HPP
 
+#include "../core/facts.hpp"
 #include "../flat/types.hpp"
-#include "../operand/facts.hpp"
 
 #include <cstring>
 
@@ -13,7 +13,7 @@ namespace detail {
 static_assert(sizeof(void*) == sizeof(uint64_t), "lockstep: batches need 64-bit pointers");
 
 /// Members are looked at this many at a time, one operand after another, so that loops vectorise.
-inline constexpr int bundle = 64;
+inline constexpr int sheaf = 64;
 
 inline const void* entry_of(const void* list, int64_t member, size_t bytes = sizeof(void*)) {
   return static_cast<const char*>(list) + static_cast<size_t>(member) * bytes;

@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_BATCH_MAP_HPP
 
 #include "../flat/map.hpp"
-#include "../reduce/shares.hpp"
+#include "../reduce/assignment.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

@@ -112,7 +112,7 @@ status check_members_apart(const batch_list<K, Size>& batch, int64_t records, by
   return ordered ? check_apart(ordered.get(), count, batch.inputs) : out_of_host_memory();
 }
 
-/// For a batch that `ascends`: whether its bundles do too, and each output lies apart from the
+/// For a batch that `ascends`: whether its sheaves do too, and each output lies apart from the
 /// other lists.
 template <int K, class Size>
 bool lie_in_order(const batch_list<K, Size>& batch) {
@@ -131,7 +131,7 @@ bool lie_in_order(const batch_list<K, Size>& batch) {
         return false;
       }
     }
-    for (int64_t member = bundle - 1; member < last && own.list != nullptr; member += bundle) {
+    for (int64_t member = sheaf - 1; member < last && own.list != nullptr; member += sheaf) {
       if (address_in(own.list, member + 1) < end_of(own, member)) {
         return false;
       }

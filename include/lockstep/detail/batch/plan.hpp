@@ -23,7 +23,7 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
   const auto records = static_cast<double>(totals.records);
   const bool stages =
       types.can_stage && (types.itemwise || types.split_stores ||
-                          totals.misaligned_items > measured.misaligned_share * totals.items);
+                          totals.misaligned_items > measured.misaligned_fraction * totals.items);
   const route path = stages ? route::staged : route::direct;
   const double spread = static_cast<double>(measured.block_threads) * device.multiprocessors *
                         measured.min_tiles_per_multiprocessor;
@@ -36,8 +36,9 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
                          static_cast<int>(smaller(full, totals.items / spread))),
           !stages && totals.misaligned_items > 0};
   // Small members get small blocks, so that more of them run at once.
-  while (plan.threads > 32 && totals.items / records < measured.member_packets * plan.threads *
-                                                           packet_items_of(types, path)) {
+  while (plan.threads > warp_size && totals.items / records < measured.member_packets *
+                                                                  plan.threads *
+                                                                  packet_items_of(types, path)) {
     plan.threads /= 2;
   }
   if (reduces) {

@@ -37,7 +37,7 @@ struct stored_batch {
   batch_plan plan{};
   batch_map<const uint64_t*> map{};
   /// What a workspace is checked against: the bytes of the common operands, and of the table.
-  byte_span spans[size_t{Operands::total + 1}] = {};
+  byte_span spans[size_t{Operands::slots + 1}] = {};
   /// Empty until the batch is prepared.
   stl::conditional_t<stl::is_copy_assignable_v<placed>, std::optional<placed>, reassignable<placed>>
       operands;
@@ -104,7 +104,7 @@ struct preparing_call : call_of<family::batched> {
       stored.memory = batch.device.ordinal;
       stored.operands.emplace(batch.placed());
       if constexpr (Operands::reduces) {
-        for (int k = 0; k < Operands::total; ++k) {
+        for (int k = 0; k < Operands::slots; ++k) {
           stored.spans[k] = batch.common.span(k);
         }
       }
@@ -157,9 +157,9 @@ struct prepared_call : call_of<family::batched> {
     }
     if constexpr (Operands::reduces) {
       const byte_span scratch = detail::scratch_span(executor);
-      const status checked = stored.tiles > 0 && scratch.meets(stored.spans[Operands::total])
+      const status checked = stored.tiles > 0 && scratch.meets(stored.spans[Operands::slots])
                                  ? refusal("the workspace overlaps the storage")
-                                 : detail::check_scratch(scratch, Operands::inputs, Operands::total,
+                                 : detail::check_scratch(scratch, Operands::inputs, Operands::slots,
                                                          [this](int k) { return stored.spans[k]; });
       if (!checked.ok()) {
         return checked;
@@ -179,7 +179,7 @@ struct prepared_call : call_of<family::batched> {
     operands.report_to(faults);
     return faults.after(detail::run_tables<Compact>(
         executor, device, operands, stored.plan, op,
-        [&](const auto& run) { return run(operands, stored.map, stored.tiles, stage{}); }));
+        [&](const auto& run) { return run(operands, stored.map, stored.tiles, turn{}); }));
   }
 };
 

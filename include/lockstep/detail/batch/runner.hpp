@@ -34,9 +34,9 @@ template <class Tables>
 int64_t items_for_threads([[maybe_unused]] const Tables& tables) {
   int64_t items = 0;
 #ifdef _OPENMP
-  static_cast<void>(tables([&](const auto& /*operands*/, const auto& map, int64_t, stage) {
+  static_cast<void>(tables([&](const auto& /*operands*/, const auto& map, int64_t, turn) {
     items += detail::items_in(map);
-    return items < min_threaded_items ? status{} : refusal(); // which ends the walk
+    return items < min_threaded_items ? status{} : refusal(); // which ends the count
   }));
 #endif
   return items;
@@ -50,15 +50,15 @@ using member_loop = host_loop<decltype(detail::sequences_of(stl::declval<Operand
 template <class Op>
 using op_pointer = stl::conditional_t<stl::is_trivially_copyable_v<Op>, Op* __restrict, Op*>;
 
-/// Works a share of a table's items, which may be many members or a part of one. One copy of this
+/// Works a range of a table's items, which may be many members or a part of one. One copy of this
 /// serves tables of all lengths.
 template <class Operands, class Op>
 [[gnu::noinline]] void run_members(Operands operands, batch_map<const uint64_t*> map,
-                                   host_share share, op_pointer<Op> op) {
-  const int64_t items = share.is_all() ? largest_count : detail::items_in(map);
+                                   host_range range, op_pointer<Op> op) {
+  const int64_t items = range.is_all() ? largest_count : detail::items_in(map);
   // Both count from the start of the member.
-  int64_t begin = share.begin(items);
-  int64_t end = share.end(items);
+  int64_t begin = range.begin(items);
+  int64_t end = range.end(items);
   for (int member = 0; member < map.members && end > 0; ++member) {
     const int64_t size = map.size_of(member);
     if (begin < size) {
@@ -75,11 +75,11 @@ template <class Operands, class Op>
 template <class Operands, class Op, class Tables>
 void run_tables_on_host(const Op& op, const Tables& tables) {
   const int64_t items = detail::items_for_threads(tables);
-  detail::for_shares(items, member_loop<Operands>::allows_threads, [&](host_share share) {
+  detail::for_ranges(items, member_loop<Operands>::allows_threads, [&](host_range range) {
     Op own = op;
-    static_cast<void>(tables([&](const Operands& operands, const auto& map, int64_t, stage) {
+    static_cast<void>(tables([&](const Operands& operands, const auto& map, int64_t, turn) {
       detail::run_members<Operands, Op>(
-          operands, {map.members, map.record_words, 0, map.size, 0, 0, map.table}, share,
+          operands, {map.members, map.record_words, 0, map.size, 0, 0, map.table}, range,
           __builtin_addressof(own));
       return status{};
     }));
@@ -100,7 +100,7 @@ auto reduce_table_on_host(const Operands& operands, const batch_map<Table>& map,
       });
 }
 
-/// `tables(run)` calls `run(operands, map, tiles, stage)` for each table in turn, while that
+/// `tables(run)` calls `run(operands, map, tiles, turn)` for each table in turn, while that
 /// succeeds. A batch with reductions has at least one, which may be empty.
 template <bool Compact, class Executor, class Operands, class Op, class Tables>
 status run_tables([[maybe_unused]] Executor& executor, [[maybe_unused]] const device_facts& device,
@@ -110,15 +110,15 @@ status run_tables([[maybe_unused]] Executor& executor, [[maybe_unused]] const de
     detail::run_tables_on_host<Operands>(op, tables);
     return {};
   } else if constexpr (!Operands::reduces) {
-    return tables([&](const Operands& operands, const auto& map, int64_t tiles, stage /*turn*/) {
+    return tables([&](const Operands& operands, const auto& map, int64_t tiles, turn /*own*/) {
       return detail::run_table<Compact>(executor, operands, plan, map, tiles, op);
     });
   } else if constexpr (is_host<Executor>) {
     const auto wholes = wholes_of<Operands>::among(first_operands);
     cascade sum(wholes);
-    return tables([&](const Operands& operands, const auto& map, int64_t tiles, stage turn) {
+    return tables([&](const Operands& operands, const auto& map, int64_t tiles, turn own) {
       sum.add(wholes, detail::reduce_table_on_host(operands, map, tiles, op));
-      if (turn.closes) {
+      if (own.closes) {
         wholes.conclude(sum.sum(wholes), {}, 0, same_offset{0});
       }
       return status{};
@@ -126,10 +126,10 @@ status run_tables([[maybe_unused]] Executor& executor, [[maybe_unused]] const de
   } else {
     reducing_launcher<Executor, Operands> launcher(executor, device);
     launcher.hollow = plan.hollow;
-    return tables([&](const Operands& operands, const auto& map, int64_t tiles, stage turn) {
-      launcher.whole = turn;
+    return tables([&](const Operands& operands, const auto& map, int64_t tiles, turn own) {
+      launcher.whole = own;
       const status reserved =
-          turn.opens && !turn.closes && !plan.hollow ? launcher.reserve(false) : status{};
+          own.opens && !own.closes && !plan.hollow ? launcher.reserve(false) : status{};
       return !reserved.ok() ? reserved
              : tiles == 0   ? launcher.write_identities(operands)
                             : detail::run_table<Compact>(launcher, operands, plan, map, tiles, op);

@@ -52,11 +52,11 @@ public:
     uint64_t most_tiles = 1;
     int written = 0;
     while (next < list_.members && written < capacity) {
-      // Up to a bundle of members that get a record, one field at a time.
-      int64_t chosen[bundle];
+      // Up to a sheaf of members that get a record, one field at a time.
+      int64_t chosen[sheaf];
       int count = 0;
       const int64_t end =
-          smaller(next + smaller<int64_t>(capacity - written, bundle), list_.members);
+          smaller(next + smaller<int64_t>(capacity - written, sheaf), list_.members);
       for (int64_t member = stl::exchange(next, end); member < end; ++member) {
         chosen[count] = member;
         count += sizes[member] != 0 || keeps_empty ? 1 : 0;

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_CALL_PROFILER_RANGE_HPP
 #define LOCKSTEP_DETAIL_CALL_PROFILER_RANGE_HPP
 
-#include "../config.hpp"
+#include "../base/config.hpp"
 
 #include <nvtx3/nvToolsExt.h>
 

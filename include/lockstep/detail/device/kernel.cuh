@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 #define LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 
-#include "../call/route.hpp"
-#include "../tuning.hpp"
+#include "../base/tuning.hpp"
+#include "../core/route.hpp"
 #include "schedule.hpp"
 
 LOCKSTEP_BEGIN

@@ -119,9 +119,9 @@ LOCKSTEP_DEVICE void change_bits(unsigned char* byte, uint32_t bits, uint32_t ma
   for (bool waits = true; waits;) {
     waits = atomicExch(&lock, 1U) != 0;
     if (!waits) {
-      volatile unsigned char& shared_byte = *byte;
+      volatile unsigned char& own_byte = *byte;
       __threadfence();
-      shared_byte = static_cast<unsigned char>((shared_byte & ~mask) | bits);
+      own_byte = static_cast<unsigned char>((own_byte & ~mask) | bits);
       __threadfence();
       atomicExch(&lock, 0U);
     }
@@ -160,7 +160,7 @@ public:
 
 #ifdef __CUDA_ARCH__
   LOCKSTEP_DEVICE adjoining_runs(uint64_t start, int length) : present_(__activemask()) {
-    const unsigned lane = threadIdx.x & 31;
+    const unsigned lane = threadIdx.x % warp_size;
     const uint64_t before = __shfl_up_sync(present_, static_cast<unsigned long long>(start), 1);
     follows =
         (((present_ << 1) >> lane) & 1) != 0 && before + static_cast<uint64_t>(length) == start;

@@ -19,7 +19,7 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 #define LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 
-#include "../operand/subscript.hpp"
+#include "../core/subscript.hpp"
 #include "packet.hpp"
 
 struct __half;        // NOLINT(bugprone-reserved-identifier)
@@ -92,9 +92,9 @@ using streams_items = decltype(stl::declval<const Tile&>().streamed_items(0));
 template <class Tile>
 using has_regular_packets = typename Tile::is_regular;
 
-/// One column of a tile's offsets, counted from the tile's base.
+/// One track of a tile's offsets, counted from the tile's base.
 template <int At, class Tile>
-struct offset_column {
+struct offset_track {
   /// Those of 32 bits may come as unsigned, and are signed.
   using offset = stl::make_signed_t<decltype(stl::declval<const Tile&>().offset_of(
       At, stl::declval<const Tile&>().packet(0), 0))>;
@@ -114,8 +114,9 @@ struct offset_column {
 
   /// Calls `visit(j, offset)` for V items.
   template <int V, class Spot, class Visit>
-  LOCKSTEP_DEVICE void walk(const Spot& spot, const Visit& visit) const {
-    tile.template walk<V>(At, spot, [&](int j, auto at) { visit(j, static_cast<offset>(at)); });
+  LOCKSTEP_DEVICE void for_each_offset(const Spot& spot, const Visit& visit) const {
+    tile.template for_each_offset<V>(At, spot,
+                                     [&](int j, auto at) { visit(j, static_cast<offset>(at)); });
   }
 
   /// Whether the offsets of V items are known to count up, and whether they are known to be equal.
@@ -130,9 +131,9 @@ struct offset_column {
 
   /// Shares among the threads one spot for each line of memory, where prefetching pays.
   template <class Group, class Visit>
-  LOCKSTEP_DEVICE void for_each_line([[maybe_unused]] int item_bits,
-                                     [[maybe_unused]] const Group& group,
-                                     [[maybe_unused]] const Visit& visit) const {
+  LOCKSTEP_DEVICE void for_each_cache_line([[maybe_unused]] int item_bits,
+                                           [[maybe_unused]] const Group& group,
+                                           [[maybe_unused]] const Visit& visit) const {
     if constexpr (compiles<streams_items, Tile>) {
       const int line = larger(128 * 8 / item_bits, 1);
       LOCKSTEP_NO_UNROLL
@@ -150,34 +151,34 @@ struct subscript_mover : mover {
   using argument = stl::conditional_t<stl::is_const_v<Argument>, Argument&, Argument>;
   using index = typename index_for<It>::type;
   It iterator;
-  offset_column<Slot, Tile> column;
+  offset_track<Slot, Tile> track;
 
   template <int V>
-  using held = packet<typename offset_column<Slot, Tile>::offset, V>;
+  using held = packet<typename offset_track<Slot, Tile>::offset, V>;
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
-    column.template walk<V>(spot, [&](int j, auto at) { items.put(j, at); });
+    track.template for_each_offset<V>(spot, [&](int j, auto at) { items.put(j, at); });
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE stl::remove_const_t<Argument> get(const held<V>& items, const Spot& /*spot*/,
                                                     int j) {
-    return detail::see_through(iterator[static_cast<index>(column.base() + items.get(j))]);
+    return detail::see_through(iterator[static_cast<index>(track.base() + items.get(j))]);
   }
 
   template <class Spot>
   LOCKSTEP_DEVICE target_for<It> element(const Spot& spot, int j) {
-    return iterator[static_cast<index>(column.base() + column.of(spot, j))];
+    return iterator[static_cast<index>(track.base() + track.of(spot, j))];
   }
 };
 
 /// Where an operand is bound. Its `bind` builds a mover of its own, or takes one of these two.
-template <class Policy, int Slot, class Tile, int IndexColumn = Slot>
+template <class Policy, int Slot, class Tile, int IndexTrack = Slot>
 struct binding_site {
   static constexpr int packet_items = Policy::packet_items;
-  using column = offset_column<Slot, Tile>;
-  using index_column = offset_column<IndexColumn, Tile>;
+  using track = offset_track<Slot, Tile>;
+  using index_track = offset_track<IndexTrack, Tile>;
   // By value, here and in movers. For sm_100 and later, nvcc 12.9 and 13.0 can take every pointer
   // of a struct for a local one if the struct also refers to a local variable.
   Tile tile;

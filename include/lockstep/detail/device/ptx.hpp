@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_PTX_HPP
 #define LOCKSTEP_DETAIL_DEVICE_PTX_HPP
 
-#include "../basics.hpp"
+#include "../base/basics.hpp"
 
 #ifndef __CUDACC_RTC__
 #  include <string.h> // NOLINT(modernize-deprecated-headers): device code has only ::memcpy
@@ -124,7 +124,7 @@ struct gpu_group {
   template <class T, class Join>
   static LOCKSTEP_DEVICE T reduce(T value, int bits, const Join& join) {
     LOCKSTEP_UNROLL
-    for (int bit = 1; bit < 32; bit *= 2) {
+    for (int bit = 1; bit < warp_size; bit *= 2) {
       if ((bits & bit) != 0) {
         value = join(value,
                      by_words(value, [bit](uint32_t w) { return __shfl_xor_sync(~0U, w, bit); }));

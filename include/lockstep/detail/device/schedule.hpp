@@ -64,7 +64,7 @@ LOCKSTEP_DEVICE void work_single(Work& work, Op& op, const Spot& spot) {
   work.template apply<1>(held, spot, op);
 }
 
-/// Works this thread's share of a tile. Calls `before_loads` ahead of each of its two loops, in the
+/// Works this thread's part of a tile. Calls `before_loads` ahead of each of its two loops, in the
 /// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
 /// out of loops.
 template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
@@ -98,7 +98,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
   }
   if constexpr (Policy::has_singles) {
     // From the last thread down: in a short tile those have no packet to wait for first.
-    if (int k = (group.threads - 32 - (group.thread & ~31)) | (group.thread & 31);
+    if (int k = (group.threads - warp_size - (group.thread & -warp_size)) | lane_of(group.thread);
         k < tile.singles) {
       before_loads();
       LOCKSTEP_NO_UNROLL

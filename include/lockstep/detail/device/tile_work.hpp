@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP
 #define LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP
 
-#include "../call/invocation.hpp"
-#include "../operand/operand.hpp"
+#include "../core/invocation.hpp"
+#include "../core/operand.hpp"
 #include "mover.hpp"
 
 LOCKSTEP_BEGIN
@@ -158,7 +158,7 @@ private:
 };
 
 template <class Operands, class Policy, int Slot, class Tile>
-using site_in = binding_site<Policy, Slot, Tile, Operands::index_column(Slot)>;
+using site_in = binding_site<Policy, Slot, Tile, Operands::index_track(Slot)>;
 
 /// Binds every operand to its mover for `tile`.
 template <class Policy, class Tile, int Inputs, size_t... Slot, class... Operands>

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_DIVIDE_INTEGERS_HPP
 #define LOCKSTEP_DETAIL_DIVIDE_INTEGERS_HPP
 
-#include "../config.hpp"
+#include "../base/config.hpp"
 
 // NVRTC has only CCCL's traits, and a C++-only project may have only the standard ones.
 #if defined(__CUDACC__) || __has_include(<cuda/std/bit>)

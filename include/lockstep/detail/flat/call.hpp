@@ -2,16 +2,16 @@
 #ifndef LOCKSTEP_DETAIL_FLAT_CALL_HPP
 #define LOCKSTEP_DETAIL_FLAT_CALL_HPP
 
-#include "../call/checks.hpp"
 #include "../call/front_end.hpp"
-#include "../launch/host.hpp"
+#include "../core/checks.hpp"
+#include "../host/loop.hpp"
+#include "../host/reducer.hpp"
 #include "../operand/discard.hpp"
 #include "../operand/iterator.hpp"
 #include "../operand/packed.hpp"
 #include "../operand/position.hpp"
 #include "../operand/random.hpp"
 #include "../operand/scalar.hpp"
-#include "../reduce/host.hpp"
 #include "../reduce/launcher.hpp"
 #include "plan.hpp"
 #include "policy.hpp"
@@ -84,7 +84,7 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
   } else {
     constexpr flat_types types = Compact ? flat_types{} : detail::types_of<Operands>();
     const auto facts = operands.template describe<operand_facts>();
-    const route path = choose_route(types, facts.data(), Operands::inputs, Operands::total,
+    const route path = choose_route(types, facts.data(), Operands::inputs, Operands::slots,
                                     regime_of(types, count.maximum, device));
     tiling<flat_map<Count>> plan{path, {}, {{}, count}};
     kernel_fitter<Executor> fit{executor, device, choices};
@@ -94,7 +94,7 @@ LOCKSTEP_LAUNCHING status run_flat([[maybe_unused]] Executor& executor,
     plan.path = fit.path;
     if (status planned = detail::plan_flat(
             plan.dims, plan.map, plan.path, types, facts.data() + Operands::inputs,
-            Operands::total - Operands::inputs, fit.device, fit.choices);
+            Operands::slots - Operands::inputs, fit.device, fit.choices);
         !planned.ok()) {
       return planned;
     }
@@ -149,7 +149,7 @@ LOCKSTEP_HOST_DEVICE status check_further_arrays(const Operands& operands, int64
     for (size_t out = 0; out <= further_arrays<Operands> && checked.ok(); ++out) {
       const operand_facts facts[] = {pick(detail::arrays_of(detail::at<Slot>(operands)),
                                           int{Slot} < Operands::inputs ? in : out)...};
-      checked = check_flat(facts, Operands::inputs, Operands::total, count);
+      checked = check_flat(facts, Operands::inputs, Operands::slots, count);
     }
   }
   return checked;
@@ -163,15 +163,15 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
   template <bool Compact, class Executor, class Operands, class Op>
   LOCKSTEP_LAUNCHING status run(Executor& executor, Operands& operands, const Op& op) const {
     const auto facts = operands.template describe<operand_facts>();
-    status checked = check_flat(facts.data(), Operands::inputs, Operands::total, count.maximum);
+    status checked = check_flat(facts.data(), Operands::inputs, Operands::slots, count.maximum);
     if constexpr (further_arrays<Operands> > 0) {
       checked = detail::check_further_arrays(operands, count.maximum,
-                                             stl::make_index_sequence<size_t{Operands::total}>{});
+                                             stl::make_index_sequence<size_t{Operands::slots}>{});
     }
     if constexpr (flat_map<Count>::reads_memory) {
       if (checked.ok() && count.maximum > 0) {
         checked = check_count(detail::facts_of_memory(reach::one_element, count.pointer),
-                              facts.data(), Operands::inputs, Operands::total, count.maximum);
+                              facts.data(), Operands::inputs, Operands::slots, count.maximum);
       }
     }
     if constexpr (Operands::reduces) {
@@ -187,7 +187,7 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
     if (status opened = executor.open(device); !opened.ok()) {
       return opened;
     }
-    checked = check_reach(facts.data(), Operands::inputs, Operands::total, count.maximum, device);
+    checked = check_reach(facts.data(), Operands::inputs, Operands::slots, count.maximum, device);
     if constexpr (flat_map<Count>::reads_memory) {
       if (checked.ok() && count.maximum > 0) {
         checked = detail::check_reach(detail::address_of(count.pointer), device, "the count");

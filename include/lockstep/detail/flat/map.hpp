@@ -47,7 +47,7 @@ struct run_tile {
   LOCKSTEP_DEVICE int offset_of(int /*slot*/, run_spot spot, int j) const { return spot.item + j; }
 
   template <int Count, class Visit>
-  LOCKSTEP_DEVICE void walk(int /*slot*/, run_spot spot, Visit visit) const {
+  LOCKSTEP_DEVICE void for_each_offset(int /*slot*/, run_spot spot, Visit visit) const {
     LOCKSTEP_UNROLL
     for (int j = 0; j < Count; ++j) {
       visit(j, spot.item + j);

@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_FLAT_PLAN_HPP
 
 #include "../../where.hpp"
-#include "../operand/facts.hpp"
+#include "../core/facts.hpp"
 #include "map.hpp"
 #include "types.hpp"
 
@@ -32,11 +32,11 @@ LOCKSTEP_HOST_DEVICE bool all_packets_align(const operand_facts* operands, int c
   return true;
 }
 
-/// How many items it takes to bring the first output array to a 128-byte line. 0 if no number does.
-LOCKSTEP_HOST_DEVICE int items_to_line(const operand_facts* outputs, int count) {
+/// How many items it takes to bring the first output array to a cache line. 0 if no number does.
+LOCKSTEP_HOST_DEVICE int items_to_cache_line(const operand_facts* outputs, int count) {
   for (int k = 0; k < count; ++k) {
     if (outputs[k].picks == reach::elements) {
-      const auto bytes = static_cast<int>((0U - outputs[k].address) & 127U);
+      const auto bytes = static_cast<int>((0U - outputs[k].address) % cache_line_bytes);
       return bytes % outputs[k].size == 0 ? bytes / outputs[k].size : 0;
     }
   }
@@ -55,7 +55,7 @@ LOCKSTEP_HOST_DEVICE regime regime_of(const flat_types& types, int64_t count,
 }
 
 LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_facts* operands,
-                                        int inputs, int total, regime limit) {
+                                        int inputs, int slots, regime limit) {
   if (!types.can_stage) {
     return types.is_compact ? route::compact : route::direct;
   }
@@ -68,15 +68,16 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_f
       (types.split_loads && limit == regime::memory)) {
     return route::staged;
   }
-  if (all_packets_align(operands, total, types.packet_items)) {
+  if (all_packets_align(operands, slots, types.packet_items)) {
     return route::direct;
   }
   const operand_facts* outputs = operands + inputs;
   // Only the first output can be brought into line. Where latency rules, the others may go in
   // words.
-  const int widest = limit == regime::latency && total - inputs > 1 ? 4 : 16;
-  const bool outputs_align = all_packets_align(outputs, total - inputs, types.packet_items,
-                                               items_to_line(outputs, total - inputs), widest);
+  const int widest = limit == regime::latency && slots - inputs > 1 ? 4 : 16;
+  const bool outputs_align =
+      all_packets_align(outputs, slots - inputs, types.packet_items,
+                        items_to_cache_line(outputs, slots - inputs), widest);
   return types.can_shift && outputs_align ? route::shifted : route::staged;
 }
 
@@ -210,7 +211,7 @@ LOCKSTEP_HOST_DEVICE int64_t cut_tiles(flat_map<Count>& map, route path, int pac
 
 LOCKSTEP_HOST_DEVICE status check_tuning(const tuned& choices) {
   if (choices.block_threads < 0 || choices.block_threads > max_block_threads ||
-      choices.block_threads % 32 != 0) {
+      choices.block_threads % warp_size != 0) {
     return refusal("block_threads must be a multiple of 32, up to ", int64_t{max_block_threads});
   }
   if (choices.items_per_thread < 0 || choices.items_per_thread > 65536) {
@@ -289,7 +290,7 @@ LOCKSTEP_HOST_DEVICE status plan_flat(grid& dims, flat_map<Count>& map, route pa
   map.releases_late =
       types.input_bytes == 0 && int64_t{items} * types.output_bytes >= measured.cached_tile_bytes;
   dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
-                            items_to_line(outputs, output_count)),
+                            items_to_cache_line(outputs, output_count)),
           threads};
   if (choices.backward) {
     map.first_tile = map.body_tiles - 1;

@@ -58,14 +58,14 @@ struct run_policy {
     }
     return total;
   }
-  static constexpr int shared_bytes = staged_before(Operands::total).bytes;
+  static constexpr int shared_bytes = staged_before(Operands::slots).bytes;
 
   template <int Slot, class T>
   static LOCKSTEP_DEVICE auto carry(T* data, const run_tile<packet_items>& tile,
                                     [[maybe_unused]] char* shared) {
     // One output alone is brought into line by the plan.
     constexpr bool may_be_misaligned =
-        Slot < Operands::inputs || Operands::total > Operands::inputs + 1;
+        Slot < Operands::inputs || Operands::slots > Operands::inputs + 1;
     if constexpr (stages) {
       constexpr staged_so_far before = staged_before(Slot);
       return staged_mover<T>(data + tile.first, tile.items(), shared + before.bytes, before.arrays);

@@ -58,10 +58,10 @@ struct staged_mover : packing_mover<T> {
     }
     if (is_carrier(group)) {
       const byte_run run(global, bytes);
-      if (group.copies_in_bulk && group.thread % 32 == 0 && run.body > 0) {
+      if (group.copies_in_bulk && group.thread % warp_size == 0 && run.body > 0) {
         group.bulk_load(shared + run.head, global + run.head, run.body);
       }
-      if (const int at = run.ragged(group.thread & 31); at >= 0) {
+      if (const int at = run.ragged(lane_of(group.thread)); at >= 0) {
         shared[at] = global[at];
       }
     }
@@ -78,10 +78,10 @@ struct staged_mover : packing_mover<T> {
     }
     if (stored && is_carrier(group)) {
       const byte_run run(global, bytes);
-      if (const int at = run.ragged(group.thread & 31); at >= 0) {
+      if (const int at = run.ragged(lane_of(group.thread)); at >= 0) {
         global[at] = shared[at];
       }
-      if (group.copies_in_bulk && group.thread % 32 == 0 && run.body > 0) {
+      if (group.copies_in_bulk && group.thread % warp_size == 0 && run.body > 0) {
         group.bulk_store(global + run.head, shared + run.head, run.body);
       }
     }
@@ -123,10 +123,10 @@ private:
   /// warps, so that their waits overlap.
   template <class Group>
   LOCKSTEP_DEVICE bool is_carrier(const Group& group) const {
-    const int warp = 32 * (order & 7) < group.threads   ? order & 7
-                     : 32 * (order & 3) < group.threads ? order & 3
-                                                        : 0;
-    return group.thread >> 5 == warp;
+    const int warp = warp_size * (order & 7) < group.threads   ? order & 7
+                     : warp_size * (order & 3) < group.threads ? order & 3
+                                                               : 0;
+    return warp_of(group.thread) == warp;
   }
 };
 

@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_FLAT_TYPES_HPP
 #define LOCKSTEP_DETAIL_FLAT_TYPES_HPP
 
-#include "../call/route.hpp"
-#include "../tuning.hpp"
+#include "../base/tuning.hpp"
+#include "../core/route.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -28,7 +28,7 @@ struct flat_types {
 };
 
 /// `sizes` holds each operand's `carried_bytes`.
-LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs, int total,
+LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs, int slots,
                                                          bool itemwise) {
   flat_types types;
   types.is_compact = false;
@@ -36,7 +36,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
   int widest = 1;
   int widest_grain = 1;
   int narrowest_grain = 4;
-  for (int k = 0; k < total; ++k) {
+  for (int k = 0; k < slots; ++k) {
     (k < inputs ? types.input_bytes : types.output_bytes) += sizes[k];
     arrays += sizes[k] > 0 ? 1 : 0;
     widest = larger(widest, sizes[k]);
@@ -54,11 +54,11 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
     // The fewest items that make whole words of every operand.
     types.staged_packet_items = widest > 16 ? 1 : 4 / narrowest_grain;
     const int items = staging_bytes / (types.input_bytes + types.output_bytes);
-    types.staged_tile_items = items >= 256 ? items / 256 * 256 : items / 32 * 32;
+    types.staged_tile_items = items >= 256 ? items / 256 * 256 : items / warp_size * warp_size;
   }
   types.can_stage = types.staged_tile_items > 0 && arrays <= 64;
 
-  for (int k = 0; k < total; ++k) {
+  for (int k = 0; k < slots; ++k) {
     const int packet_bytes = types.packet_items * sizes[k];
     (k < inputs ? types.split_loads : types.split_stores) |=
         packet_bytes > access_width(packet_bytes);
@@ -77,11 +77,11 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
 
 template <class Operands>
 LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
-  int sizes[size_t{Operands::total + 1}] = {};
-  for (int k = 0; k < Operands::total; ++k) {
+  int sizes[size_t{Operands::slots + 1}] = {};
+  for (int k = 0; k < Operands::slots; ++k) {
     sizes[k] = Operands::carried_bytes(k);
   }
-  flat_types types = describe_types(sizes, Operands::inputs, Operands::total, Operands::itemwise());
+  flat_types types = describe_types(sizes, Operands::inputs, Operands::slots, Operands::itemwise());
   types.staged_packet_items = smaller(types.staged_packet_items, Operands::itemwise_packet_items());
   types.bitwise = Operands::sizeless_packet_items() > 1;
   if (types.input_bytes + types.output_bytes == 0) {

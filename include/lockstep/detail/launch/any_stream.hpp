@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_LAUNCH_ANY_STREAM_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_ANY_STREAM_HPP
 
-#include "../operand/subscript.hpp"
+#include "../core/subscript.hpp"
 #include "where.hpp"
 
 // Environments came with CCCL 3.1. The public header for this one query costs far more to compile.

@@ -3,8 +3,8 @@
 #define LOCKSTEP_DETAIL_LAUNCH_RUNTIME_HPP
 
 #include "../../where.hpp"
-#include "../call/route.hpp"
-#include "../tuning.hpp"
+#include "../base/tuning.hpp"
+#include "../core/route.hpp"
 #include "pool.hpp"
 
 #include <cuda_runtime_api.h>

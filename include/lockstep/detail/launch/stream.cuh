@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_LAUNCH_STREAM_CUH
 #define LOCKSTEP_DETAIL_LAUNCH_STREAM_CUH
 
-#include "../call/op_side.hpp"
+#include "../core/op_side.hpp"
 #include "../device/kernel.cuh"
 #include "runtime.hpp"
 

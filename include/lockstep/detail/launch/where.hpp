@@ -8,10 +8,10 @@
 #define LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 
 #include "../../status.hpp"
-#include "../call/op_side.hpp"
-#include "../call/signature.hpp"
-#include "../operand/subscript.hpp"
-#include "../tuning.hpp"
+#include "../base/tuning.hpp"
+#include "../core/op_side.hpp"
+#include "../core/signature.hpp"
+#include "../core/subscript.hpp"
 
 #ifdef __CUDACC__
 #  include "stream.cuh"

@@ -68,7 +68,8 @@ using pointer_in = decltype(detail::address_of(stl::declval<Operand&>().data));
 
 /// Nothing for an operand that has no elements in memory.
 template <class Policy, size_t Slot, class Map, class Operands>
-std::string line_for([[maybe_unused]] const Map& map, [[maybe_unused]] const Operands& operands) {
+std::string text_for_slot([[maybe_unused]] const Map& map,
+                          [[maybe_unused]] const Operands& operands) {
   using Operand = type_at<Slot, Operands>;
   traveller array{Policy::path, Policy::packet_items, int{Slot}, int{Slot} < Operands::inputs,
                   Operands::element_bytes(Slot)};
@@ -88,11 +89,11 @@ std::string line_for([[maybe_unused]] const Map& map, [[maybe_unused]] const Ope
 }
 
 template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands>
-std::string lines_for([[maybe_unused]] const Map& map,
-                      [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
-                                                          Operands...>& operands) {
+std::string text_for([[maybe_unused]] const Map& map,
+                     [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
+                                                         Operands...>& operands) {
   return (("  items in a packet: " + std::to_string(Policy::packet_items) + "\n") + ... +
-          detail::line_for<Policy, Slot>(map, operands));
+          detail::text_for_slot<Policy, Slot>(map, operands));
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
@@ -117,7 +118,7 @@ struct listing_launcher : Launcher {
                  (dims.cluster > 1 ? ", clusters of " + std::to_string(dims.cluster) : "") +
                  (kernel.starts_early ? "" : ", no early start") + "\n";
     if constexpr (Policy::path != route::finishing) {
-      list.text += detail::lines_for<Policy>(map, operands);
+      list.text += detail::text_for<Policy>(map, operands);
     }
     return {};
   }

@@ -3,11 +3,11 @@
 #define LOCKSTEP_DETAIL_LISTING_TRAVEL_HPP
 
 #include "../batch/map.hpp"
+#include "../fold/map.hpp"
+#include "../linear/regular.hpp"
+#include "../patch/map.hpp"
 #include "../reduce/schedule.hpp"
 #include "../rows/map.hpp"
-#include "../strided/fold_map.hpp"
-#include "../strided/patch_map.hpp"
-#include "../strided/regular.hpp"
 
 #include <string>
 
@@ -103,7 +103,7 @@ std::string travel_of(const traveller& array, const row_map<K>& map) {
 }
 
 template <class Map>
-std::string travel_of(const traveller& array, const shared_map<Map>& job) {
+std::string travel_of(const traveller& array, const assigned_map<Map>& job) {
   return detail::travel_of(array, job.map);
 }
 

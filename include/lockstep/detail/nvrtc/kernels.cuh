@@ -5,6 +5,7 @@
 #include "../batch/map.hpp"
 #include "../batch/policy.hpp"
 #include "../device/kernel.cuh"
+#include "../fold/policy.hpp"
 #include "../operand/atomic.hpp"
 #include "../operand/discard.hpp"
 #include "../operand/iterator.hpp"
@@ -18,7 +19,7 @@
 #include "../operand/scalar.hpp"
 #include "../operand/zip.hpp"
 #include "../rows/policy.hpp"
-#include "../strided/fold_policy.hpp"
+#include "../strided/policy.hpp"
 #include "with_values.hpp"
 
 #endif // LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH

@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_SLIMMING_HPP
 #define LOCKSTEP_DETAIL_NVRTC_SLIMMING_HPP
 
-#include "../basics.hpp"
+#include "../base/basics.hpp"
 
 #include <cctype>
 #include <sstream>

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_SOURCE_HPP
 #define LOCKSTEP_DETAIL_NVRTC_SOURCE_HPP
 
-#include "../basics.hpp"
+#include "../base/basics.hpp"
 
 #include <mutex>
 #include <set>

@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_WITH_VALUES_HPP
 #define LOCKSTEP_DETAIL_NVRTC_WITH_VALUES_HPP
 
-#include "../call/parameters.hpp"
-#include "../operand/operand.hpp"
+#include "../core/operand.hpp"
+#include "../core/parameters.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -12,7 +12,7 @@ template <class Op, class Slots, class... Values>
 struct with_values;
 
 template <class Op, size_t... Slot, class... Values>
-struct with_values<Op, stl::index_sequence<Slot...>, Values...> : cell<Slot, Values>... {
+struct with_values<Op, stl::index_sequence<Slot...>, Values...> : entry<Slot, Values>... {
   Op op;
 
   template <class... Items>

@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
 #define LOCKSTEP_DETAIL_OPERAND_ARRAY_HPP
 
+#include "../core/subscript.hpp"
 #include "sieved_array.hpp"
-#include "subscript.hpp"
 
 #ifndef __CUDACC_RTC__
 #  include <thrust/type_traits/is_contiguous_iterator.h>

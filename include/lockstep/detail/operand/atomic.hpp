@@ -3,8 +3,7 @@
 #define LOCKSTEP_DETAIL_OPERAND_ATOMIC_HPP
 
 #include "../device/meeting.hpp"
-#include "../launch/host.hpp"
-#include "../strided/box.hpp"
+#include "../shape/box.hpp"
 #include "shaped_total.hpp"
 #include "taken.hpp"
 

@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_OPERAND_PACKED_HPP
 
 #include "../../operands.hpp"
-#include "operand.hpp"
+#include "../core/operand.hpp"
 #include "packed_mover.hpp"
 
 #ifdef __CUDACC_RTC__
@@ -60,9 +60,9 @@ struct packed_operand {
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
     if constexpr (stl::is_const_v<Byte>) {
-      return bit_reader<Bits, typename Site::column>{{}, first.after(site.base()), {site.tile}};
+      return bit_reader<Bits, typename Site::track>{{}, first.after(site.base()), {site.tile}};
     } else {
-      return bit_writer<Bits, typename Site::column>{
+      return bit_writer<Bits, typename Site::track>{
           {}, first.after(site.base()), owned, {site.tile}};
     }
   }
@@ -80,7 +80,7 @@ struct packed_operand {
 };
 
 template <int Bits, class Byte>
-inline constexpr int sharing_items<packed_operand<Bits, Byte>> = smaller(32 / Bits, 16);
+inline constexpr int joint_items<packed_operand<Bits, Byte>> = smaller(32 / Bits, 16);
 
 template <class Word>
 inline constexpr bool holds_bits =

@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_PACKED_MOVER_HPP
 #define LOCKSTEP_DETAIL_OPERAND_PACKED_MOVER_HPP
 
+#include "../arithmetic/numbers.hpp"
 #include "../device/meeting.hpp"
-#include "../reduce/numbers.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -71,12 +71,12 @@ struct bit_packet {
   }
 };
 
-template <int Bits, class Column>
+template <int Bits, class Track>
 struct bit_reader : mover {
   using argument = const stl::uint8_t&;
   using place = bit_place<Bits, const unsigned char>;
   place first;
-  Column column;
+  Track track;
 
   template <int V>
   struct held : bit_packet<Bits, V> {
@@ -86,15 +86,15 @@ struct bit_reader : mover {
 
   template <class Group>
   LOCKSTEP_DEVICE void prefetch(Group& group) const {
-    column.for_each_line(
-        Bits, group, [&](const auto& spot) { ptx::prefetch(first.after(column.of(spot)).byte); });
+    track.for_each_cache_line(
+        Bits, group, [&](const auto& spot) { ptx::prefetch(first.after(track.of(spot)).byte); });
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void load(held<V>& items, const Spot& spot) const {
     constexpr int bytes = held<V>::bytes;
-    if (column.template is_run<V>(spot)) {
-      const place own = first.after(column.of(spot));
+    if (track.template is_run<V>(spot)) {
+      const place own = first.after(track.of(spot));
       if constexpr (bytes == 1) {
         items.words[0] = *own.byte;
         items.last_byte = V > 1 ? last_byte<V>(own) : 0;
@@ -113,9 +113,10 @@ struct bit_reader : mover {
     if (items.whole) {
       return;
     }
-    if (!column.template is_run<V>(spot)) {
-      column.template walk<V>(spot, [&](int j, auto at) { items.put(j, first.after(at).item()); });
-    } else if (const place own = first.after(column.of(spot)); bytes == 1) {
+    if (!track.template is_run<V>(spot)) {
+      track.template for_each_offset<V>(
+          spot, [&](int j, auto at) { items.put(j, first.after(at).item()); });
+    } else if (const place own = first.after(track.of(spot)); bytes == 1) {
       bits = (bits | items.last_byte << 8) >> own.shift;
     } else {
       LOCKSTEP_UNROLL
@@ -140,13 +141,13 @@ private:
 
 /// A whole byte is stored by one thread, which first gets the bits that its neighbours have for it.
 /// Parts of a byte are changed atomically.
-template <int Bits, class Column>
+template <int Bits, class Track>
 struct bit_writer : mover {
   using value_type = packed_code<Bits>;
   using place = bit_place<Bits, unsigned char>;
   place first;
   owned_words owned;
-  Column column;
+  Track track;
 
   template <int V>
   using held = bit_packet<Bits, V>;
@@ -177,29 +178,29 @@ private:
   template <int V, class Word, class Spot>
   LOCKSTEP_DEVICE void write(Word bits, Word mask, const Spot& spot) const {
     constexpr int length = held<V>::length;
-    if (!column.template is_run<V>(spot)) {
+    if (!track.template is_run<V>(spot)) {
       constexpr uint32_t item = (1U << Bits) - 1;
       LOCKSTEP_NO_UNROLL
       for (int j = 0; mask != 0; ++j, bits >>= Bits, mask >>= Bits) {
         if ((mask & item) != 0) {
-          const place own = first.after(column.of(spot, j));
+          const place own = first.after(track.of(spot, j));
           change(own.byte, (static_cast<uint32_t>(bits) & item) << own.shift, item << own.shift);
         }
       }
-    } else if (const place own = first.after(column.of(spot));
+    } else if (const place own = first.after(track.of(spot));
                length >= 8 && mask == held<V>::all && own.is_aligned(held<V>::bytes)) {
       held<V>{{bits}}.store(own.byte);
-    } else if (!shares_byte<length>(bits, mask, own)) {
+    } else if (!fills_byte<length>(bits, mask, own)) {
       write_run<length>(bits, mask, own);
     }
   }
 
   /// The quick way for runs that fill a byte together. False if this one was not written.
   template <int Length, class Word>
-  static LOCKSTEP_DEVICE bool shares_byte([[maybe_unused]] Word bits, [[maybe_unused]] Word mask,
-                                          [[maybe_unused]] const place& own) {
+  static LOCKSTEP_DEVICE bool fills_byte([[maybe_unused]] Word bits, [[maybe_unused]] Word mask,
+                                         [[maybe_unused]] const place& own) {
     if constexpr (Length < 8) {
-      const auto byte = static_cast<typename Column::offset>(detail::address_of(own.byte));
+      const auto byte = static_cast<typename Track::offset>(detail::address_of(own.byte));
       const uint32_t all =
           detail::or_with_peers<8 / Length>(byte, (bits | mask << 16) << own.shift);
       if (all >> 16 == 0xFF) {

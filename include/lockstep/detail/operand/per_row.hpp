@@ -2,7 +2,6 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_PER_ROW_HPP
 #define LOCKSTEP_DETAIL_OPERAND_PER_ROW_HPP
 
-#include "../launch/host.hpp"
 #include "shaped_total.hpp"
 
 LOCKSTEP_BEGIN

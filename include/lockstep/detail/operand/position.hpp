@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_OPERAND_POSITION_HPP
 
 #include "../../operands.hpp"
-#include "operand.hpp"
+#include "../core/operand.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

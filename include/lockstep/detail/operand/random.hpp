@@ -3,8 +3,8 @@
 #define LOCKSTEP_DETAIL_OPERAND_RANDOM_HPP
 
 #include "../../operands.hpp"
+#include "../core/operand.hpp"
 #include "../device/mover.hpp"
-#include "operand.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -40,7 +40,7 @@ LOCKSTEP_EITHER_SIDE philox_block philox(const philox_keys& keys, uint64_t low, 
   return state;
 }
 
-template <class Column>
+template <class Track>
 struct random_mover;
 
 struct random_operand {
@@ -68,7 +68,7 @@ struct random_operand {
   }
 
   template <class Site>
-  LOCKSTEP_DEVICE random_mover<typename Site::column> bind(const Site& site) const {
+  LOCKSTEP_DEVICE random_mover<typename Site::track> bind(const Site& site) const {
     return {{}, {given, origin + site.base(), keys}, {site.tile}};
   }
 
@@ -101,13 +101,13 @@ inline random_operand::reader random_operand::on_host(host_site /*site*/) const 
 }
 
 template <>
-inline constexpr int sharing_items<random_operand> = 4;
+inline constexpr int joint_items<random_operand> = 4;
 
-template <class Column>
+template <class Track>
 struct random_mover : mover {
   using argument = const uint32_t&;
   random_operand source;
-  Column column;
+  Track track;
 
   template <int V>
   struct held : packet<uint32_t, V> {
@@ -122,7 +122,7 @@ struct random_mover : mover {
   template <int V, class Spot>
   LOCKSTEP_DEVICE void finish(held<V>& items, const Spot& spot) const {
     if constexpr (V >= 4) {
-      const int64_t first = column.template is_run<V>(spot) ? source.origin + column.of(spot) : 1;
+      const int64_t first = track.template is_run<V>(spot) ? source.origin + track.of(spot) : 1;
       if ((first & 3) == 0) {
         LOCKSTEP_UNROLL
         for (int j = 0; j < V; j += 4) {
@@ -141,7 +141,7 @@ struct random_mover : mover {
       for (int j = 1; j < V; ++j) {
         items.words[j - 1] = items.words[j];
       }
-      items.words[V - 1] = words[column.of(spot, item)];
+      items.words[V - 1] = words[track.of(spot, item)];
     }
   }
 

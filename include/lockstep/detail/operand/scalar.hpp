@@ -3,8 +3,8 @@
 #define LOCKSTEP_DETAIL_OPERAND_SCALAR_HPP
 
 #include "../../operands.hpp"
+#include "../core/operand.hpp"
 #include "../device/mover.hpp"
-#include "operand.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

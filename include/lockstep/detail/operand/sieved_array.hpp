@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_SIEVED_ARRAY_HPP
 #define LOCKSTEP_DETAIL_OPERAND_SIEVED_ARRAY_HPP
 
+#include "../core/operand.hpp"
 #include "../device/mover.hpp"
-#include "operand.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -24,7 +24,7 @@ struct sieved_mover : packing_mover<T> {
       results.template store<wide>(first);
     } else if (chosen != 0) {
       if (chosen != (1U << V) - 1 && !stl::exchange(has_prefetched, true)) {
-        prefetch_share(spot.item / V);
+        prefetch_tile(spot.item / V);
       }
       results.template store_chosen<packet<T, V>::narrow>(first, chosen);
     }
@@ -38,11 +38,11 @@ struct sieved_mover : packing_mover<T> {
 private:
   /// L2 is slow to write part of a word that it does not hold. The threads that meet such words ask
   /// for the tile's lines.
-  LOCKSTEP_DEVICE void prefetch_share(int thread) const {
-    constexpr int line = 128 / size_of<T>;
-    constexpr int sharers = 128;
+  LOCKSTEP_DEVICE void prefetch_tile(int thread) const {
+    constexpr int line = cache_line_bytes / size_of<T>;
+    constexpr int askers = 128;
     LOCKSTEP_NO_UNROLL
-    for (int item = thread % sharers * line; item < items; item += sharers * line) {
+    for (int item = thread % askers * line; item < items; item += askers * line) {
       ptx::prefetch(data + item);
     }
   }

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
 #define LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
 
-#include "operand.hpp"
+#include "../core/operand.hpp"
 #include "taken_mover.hpp"
 
 LOCKSTEP_BEGIN

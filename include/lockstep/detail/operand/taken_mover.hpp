@@ -4,9 +4,9 @@
 #define LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
 
 #include "../../fast_divide_by_constant.hpp"
-#include "../call/faults.hpp"
+#include "../core/faults.hpp"
 #include "../device/mover.hpp"
-#include "../strided/taking.hpp"
+#include "../shape/taking.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -100,30 +100,30 @@ struct element_finder {
   using T = typename Elements::element;
   static constexpr bool has_indices = Elements::has_indices;
   Elements elements;
-  typename Site::column column;
-  typename Site::index_column index_column;
+  typename Site::track track;
+  typename Site::index_track index_track;
   mutable int signs = -1;
 
   LOCKSTEP_DEVICE element_finder(const Elements& all, const Site& site)
-      : elements(all), column{site.tile}, index_column{site.tile} {
-    elements.data += column.base();
+      : elements(all), track{site.tile}, index_track{site.tile} {
+    elements.data += track.base();
     if constexpr (Elements::has_indices) {
-      elements.indices += index_column.base();
+      elements.indices += index_track.base();
     }
   }
 
   /// A packet's first index.
   template <class Spot>
   LOCKSTEP_DEVICE auto index_of(const Spot& spot) const {
-    return elements.index_at(index_column.of(spot));
+    return elements.index_at(index_track.of(spot));
   }
 
   /// Null if the index is outside.
   template <class Spot>
   LOCKSTEP_DEVICE T* element(const Spot& spot, int j) const {
     int64_t further = 0;
-    return elements.find(elements.index_at(index_column.of(spot, j)), further, signs)
-               ? elements.row_at(further) + column.of(spot, j)
+    return elements.find(elements.index_at(index_track.of(spot, j)), further, signs)
+               ? elements.row_at(further) + track.of(spot, j)
                : nullptr;
   }
 
@@ -142,28 +142,28 @@ struct element_finder {
   template <int V, int Alignment, class Spot, class Wide, class Each>
   LOCKSTEP_DEVICE void visit(const Spot& spot, uint32_t chosen, const Wide& wide,
                              const Each& each) const {
-    constexpr bool regular = Site::column::is_regular;
+    constexpr bool regular = Site::track::is_regular;
     const auto is_chosen = [chosen](int j) { return (chosen & (1U << j)) != 0; };
     int64_t further = 0;
-    if (regular || !Elements::has_indices || index_column.template is_constant<V>(spot)) {
+    if (regular || !Elements::has_indices || index_track.template is_constant<V>(spot)) {
       if (chosen == 0 || !elements.find(index_of(spot), further, signs)) {
         return;
       }
       T* const row = elements.row_at(further);
-      if (V > 1 && chosen == (1U << V) - 1 && column.template is_run<V>(spot) &&
-          (regular || detail::misalignment(row + column.of(spot), Alignment) == 0)) {
-        wide(row + column.of(spot));
+      if (V > 1 && chosen == (1U << V) - 1 && track.template is_run<V>(spot) &&
+          (regular || detail::misalignment(row + track.of(spot), Alignment) == 0)) {
+        wide(row + track.of(spot));
       } else {
-        column.template walk<V>(spot, [&](int j, auto at) {
+        track.template for_each_offset<V>(spot, [&](int j, auto at) {
           if (is_chosen(j)) {
             each(j, row + at);
           }
         });
       }
     } else if constexpr (V > 1 && Elements::has_indices && !regular) {
-      typename Site::column::offset numbers[size_t{V}];
-      index_column.template walk<V>(spot, [&](int j, auto at) { numbers[j] = at; });
-      column.template walk<V>(spot, [&](int j, auto at) {
+      typename Site::track::offset numbers[size_t{V}];
+      index_track.template for_each_offset<V>(spot, [&](int j, auto at) { numbers[j] = at; });
+      track.template for_each_offset<V>(spot, [&](int j, auto at) {
         if (is_chosen(j) && elements.find(elements.index_at(numbers[j]), further, signs)) {
           each(j, elements.row_at(further) + at);
         }
@@ -175,8 +175,8 @@ struct element_finder {
   template <class Group>
   LOCKSTEP_DEVICE void prefetch_indices([[maybe_unused]] Group& group) const {
     if constexpr (Elements::has_indices) {
-      index_column.for_each_line(8 * size_of<T>, group, [&](const auto& spot) {
-        ptx::prefetch(elements.indices + index_column.of(spot));
+      index_track.for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
+        ptx::prefetch(elements.indices + index_track.of(spot));
       });
     }
   }
@@ -238,9 +238,9 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
     if constexpr (!stl::is_const_v<T>) {
       finder.prefetch_indices(group);
     } else {
-      finder.column.for_each_line(8 * size_of<T>, group, [&](const auto& spot) {
+      finder.track.for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
         if (int64_t further = 0; finder.elements.leads(finder.index_of(spot), further)) {
-          ptx::prefetch(finder.elements.row_at(further) + finder.column.of(spot));
+          ptx::prefetch(finder.elements.row_at(further) + finder.track.of(spot));
         }
       });
     }

@@ -3,8 +3,8 @@
 #define LOCKSTEP_DETAIL_OPERAND_TOTAL_HPP
 
 #include "../../reductions.hpp"
-#include "../call/invocation.hpp"
-#include "../reduce/rule.hpp"
+#include "../arithmetic/rule.hpp"
+#include "../core/invocation.hpp"
 #include "array.hpp"
 #include "discard.hpp"
 
@@ -18,36 +18,36 @@ LOCKSTEP_EITHER_SIDE stl::array<T, sizeof...(At)> copies_of(const T& value,
   return {{(static_cast<void>(At), value)...}};
 }
 
-/// A thread's totals for one tile. Item j of each packet joins lane j, as far as there are lanes.
-/// The reducing schedule collects them.
-template <class Rule, size_t Lanes>
+/// A thread's totals for one tile. Item j of each packet joins accumulator j, as far as there are
+/// accumulators. The reducing schedule collects them.
+template <class Rule, size_t Accumulators>
 struct total_mover : mover {
   using total = typename Rule::total;
   Rule rule;
-  stl::array<total, Lanes> lanes =
-      detail::copies_of(Rule::identity(), stl::make_index_sequence<Lanes>{});
+  stl::array<total, Accumulators> accumulators =
+      detail::copies_of(Rule::identity(), stl::make_index_sequence<Accumulators>{});
 
   template <class Spot>
   LOCKSTEP_DEVICE joining<Rule> element(const Spot& /*spot*/, int j) {
-    return {rule, lanes[static_cast<size_t>(j) % Lanes]};
+    return {rule, accumulators[static_cast<size_t>(j) % Accumulators]};
   }
 
-  LOCKSTEP_DEVICE total all_lanes() const {
-    total sum = lanes[0];
+  LOCKSTEP_DEVICE total joined() const {
+    total sum = accumulators[0];
     LOCKSTEP_UNROLL
-    for (size_t j = 1; j < Lanes; ++j) {
-      sum = rule(sum, lanes[j]);
+    for (size_t j = 1; j < Accumulators; ++j) {
+      sum = rule(sum, accumulators[j]);
     }
     return sum;
   }
 
   LOCKSTEP_DEVICE void clear() {
-    lanes = detail::copies_of(Rule::identity(), stl::make_index_sequence<Lanes>{});
+    accumulators = detail::copies_of(Rule::identity(), stl::make_index_sequence<Accumulators>{});
   }
 };
 
-/// With ByLane, the items of a packet may belong to different totals.
-template <class T, class Rule, scope Scope, bool ByLane = false>
+/// With ByItem, the items of a packet may belong to different totals.
+template <class T, class Rule, scope Scope, bool ByItem = false>
 struct total_operand {
   using element = T;
   using rule_type = Rule;
@@ -57,11 +57,11 @@ struct total_operand {
   static constexpr bool binding_reads = false;
 
   T* data;
-  int64_t step; // elements for each unit of an offset, which is 1 by lane
+  int64_t step; // elements for each unit of an offset, which is 1 by item
   Rule rule;
 
   LOCKSTEP_EITHER_SIDE T& target(int64_t offset) const {
-    return data[ByLane ? offset : offset * step];
+    return data[ByItem ? offset : offset * step];
   }
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
@@ -75,20 +75,20 @@ struct total_operand {
     using value = typename Rule::value;
     static_cast<void>(&try_on_device<decltype(Rule::combine), const value&, const value&>);
     static_cast<void>(&try_on_device<decltype(Rule::then), const value&>);
-    // A few lanes shorten the chains of dependent steps, and with them the rounding error.
+    // A few accumulators shorten the chains of dependent steps, and with them the rounding error.
     constexpr int few = smaller(larger(16 / size_of<value>, 1), 4);
-    constexpr auto lanes =
-        static_cast<size_t>(ByLane ? Site::packet_items : smaller(Site::packet_items, few));
-    return total_mover<Rule, lanes>{{}, rule};
+    constexpr auto accumulators =
+        static_cast<size_t>(ByItem ? Site::packet_items : smaller(Site::packet_items, few));
+    return total_mover<Rule, accumulators>{{}, rule};
   }
 
-  /// A stand-in. reduce/host.hpp gives the loop lanes in its place.
+  /// A stand-in. reduce/host.hpp gives the loop accumulators in its place.
   static discard_operand on_host(host_site /*site*/) { return {}; }
 };
 
-template <class T, class Rule, scope Scope, bool ByLane>
+template <class T, class Rule, scope Scope, bool ByItem>
 // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the substituted enumerator for one
-inline constexpr scope scope_of<total_operand<T, Rule, Scope, ByLane>> = Scope;
+inline constexpr scope scope_of<total_operand<T, Rule, Scope, ByItem>> = Scope;
 
 /// Whether a reduction into elements of type T can work. If not, one static_assert says why.
 template <class T, class Total, class Combine, bool Implied, bool Accumulates>

@@ -3,8 +3,8 @@
 #ifndef LOCKSTEP_DETAIL_OPERAND_ZIP_HPP
 #define LOCKSTEP_DETAIL_OPERAND_ZIP_HPP
 
-#include "../call/invocation.hpp"
-#include "subscript.hpp"
+#include "../core/invocation.hpp"
+#include "../core/subscript.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {

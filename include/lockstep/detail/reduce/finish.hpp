@@ -3,7 +3,7 @@
 #ifndef LOCKSTEP_DETAIL_REDUCE_FINISH_HPP
 #define LOCKSTEP_DETAIL_REDUCE_FINISH_HPP
 
-#include "../call/route.hpp"
+#include "../core/route.hpp"
 #include "schedule.hpp"
 
 LOCKSTEP_BEGIN
@@ -12,7 +12,7 @@ namespace detail {
 /// A block finishes `1 << width_log2` totals of one segment. The last one may finish the whole.
 template <class Map>
 struct finishing_map {
-  shares plan;
+  assignment plan;
   int width_log2;
   int segment_blocks;
   int each_blocks;
@@ -78,7 +78,7 @@ struct finishing {
   template <class Group, class Map, class Eaches>
   static LOCKSTEP_DEVICE void finish_segment(Group& group, const finishing_map<Map>& job,
                                              const Eaches& join) {
-    const shares& plan = job.plan;
+    const assignment& plan = job.plan;
     const segment part = job.map.segment_at(group.block / job.segment_blocks, plan.tiles);
     const int first = part.first_tile / plan.tiles_per_block;
     const int last = (part.first_tile + part.tiles - 1) / plan.tiles_per_block;
@@ -115,18 +115,18 @@ struct finishing_policy {
 template <class Map>
 grid plan_finish(finishing_map<Map>& job, const segmenting& parts, bool has_whole,
                  const device_facts& device) {
-  const shares& plan = job.plan;
+  const assignment& plan = job.plan;
   const int most_partials = plan.blocks == 0 ? 1 : parts.most_tiles / plan.tiles_per_block + 1;
   // Narrow blocks have more threads for each total.
   const int width = finishing_threads * tuning_for(device).finishing_loads / most_partials;
-  job.width_log2 = ceil_log2(smaller(larger(width, 4), smaller(parts.most_totals, 32)));
+  job.width_log2 = ceil_log2(smaller(larger(width, 4), smaller(parts.most_totals, warp_size)));
   job.segment_blocks = divide_up(parts.most_totals, 1 << job.width_log2);
   job.each_blocks =
       plan.blocks == 0 || plan.row_totals > 0 ? parts.segments * job.segment_blocks : 0;
   const bool finishes_whole = has_whole && plan.blocks != 1;
   const int loads = larger(finishes_whole ? plan.blocks : 0, most_partials << job.width_log2);
   return {job.each_blocks + (finishes_whole ? 1 : 0),
-          smaller(round_up(divide_up(loads, 8), 32), finishing_threads)};
+          smaller(round_up(divide_up(loads, 8), warp_size), finishing_threads)};
 }
 
 } // namespace detail

@@ -50,7 +50,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 
 /// Finishes the totals in Eaches, and with `closes` those of the whole call, if any are left to do.
 template <class Eaches, class Launcher, class Map, class Operands>
-status launch_finish(Launcher& launcher, const device_facts& device, const shares& plan,
+status launch_finish(Launcher& launcher, const device_facts& device, const assignment& plan,
                      [[maybe_unused]] const Map& map, const Operands& operands, bool closes) {
   using Wholes = wholes_of<Operands>;
   // Without view targets, one kernel serves every route.
@@ -78,8 +78,8 @@ class reducing_launcher {
 
 public:
   /// A call of several launches sets these before each.
-  stage whole;
-  stage each;
+  turn whole;
+  turn each;
   /// For a call that has no items: launches only write identities.
   bool hollow = false;
 
@@ -108,15 +108,15 @@ public:
   status launch(grid dims, const Map& map, const Operands& operands, const Op& op) {
     if constexpr (detail::suit_kernel<Wholes, Eaches>()) {
       if (hollow) {
-        return finish(shares{}, map, operands);
+        return finish(assignment{}, map, operands);
       }
-      shares plan;
-      if (status shared = share(plan, dims.blocks, detail::segments_of<Eaches>(map));
-          !shared.ok()) {
-        return shared;
+      assignment plan;
+      if (status assigned = assign(plan, dims.blocks, detail::segments_of<Eaches>(map));
+          !assigned.ok()) {
+        return assigned;
       }
       const status started = launcher_.template launch<reducing_policy<Policy, Operands>>(
-          {plan.blocks, dims.threads}, shared_map<Map>{plan, map}, operands, op);
+          {plan.blocks, dims.threads}, assigned_map<Map>{plan, map}, operands, op);
       return started.ok() ? finish(plan, map, operands) : started;
     } else {
       return {};
@@ -134,13 +134,13 @@ public:
   }
 
 private:
-  /// Shares out the tiles, and takes the scratch for that.
-  status share(shares& plan, int64_t tiles, const segmenting& parts) {
+  /// Assigns the tiles, and takes the scratch for that.
+  status assign(assignment& plan, int64_t tiles, const segmenting& parts) {
     int64_t whole_bytes = 0;
     const status taken = scratch_.take([&](int64_t room) {
       // 15 bytes may be lost between the two kinds of partials.
-      plan = plan_shares(tiles, parts, Wholes::total_bytes, Eaches::total_bytes,
-                         room - carry_bytes_ - 15, device_);
+      plan = assign_tiles(tiles, parts, Wholes::total_bytes, Eaches::total_bytes,
+                          room - carry_bytes_ - 15, device_);
       whole_bytes = round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
       return carry_bytes_ + whole_bytes + plan.each_partials() * Eaches::total_bytes;
     });
@@ -151,7 +151,7 @@ private:
   }
 
   template <class Map>
-  status finish(const shares& plan, const Map& map, const Operands& operands) {
+  status finish(const assignment& plan, const Map& map, const Operands& operands) {
     return detail::launch_finish<Eaches>(launcher_, device_, plan, map, operands,
                                          !hollow || whole.closes);
   }

@@ -2,19 +2,14 @@
 #ifndef LOCKSTEP_DETAIL_REDUCE_REDUCTIONS_HPP
 #define LOCKSTEP_DETAIL_REDUCE_REDUCTIONS_HPP
 
+#include "../core/route.hpp"
 #include "../operand/total.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Whether a launch is the first, and the last, that adds to its totals.
-struct stage {
-  bool opens = true;
-  bool closes = true;
-};
-
 /// Where a launch keeps the totals of one scope that are not final.
-struct ledger : stage {
+struct ledger : turn {
   void* partials = nullptr; // of its blocks, for its finishing kernel
   void* carried = nullptr;  // for the next launch, unless they can wait in their targets
 };
@@ -25,19 +20,19 @@ struct same_offset {
   LOCKSTEP_EITHER_SIDE int64_t operator()(size_t /*slot*/) const { return offset; }
 };
 
-template <class Slots, class... Members>
+template <class Slots, class... Reductions>
 struct reduction_list;
 
-template <size_t... Slot, class... Members>
-struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Members>... {
-  struct total : cell<Slot, typename Members::total>... {};
-  using rules = type_list<typename Members::rule_type...>;
+template <size_t... Slot, class... Reductions>
+struct reduction_list<stl::index_sequence<Slot...>, Reductions...> : entry<Slot, Reductions>... {
+  struct total : entry<Slot, typename Reductions::total>... {};
+  using rules = type_list<typename Reductions::rule_type...>;
 
   static constexpr bool any = sizeof...(Slot) > 0;
   static constexpr int total_bytes = any ? size_of<total> : 0;
   static constexpr bool waits_in_targets =
-      ((stl::is_same_v<typename Members::rule_type::value, typename Members::element> &&
-        Members::rule_type::is_plain_once_opened) &&
+      ((stl::is_same_v<typename Reductions::rule_type::value, typename Reductions::element> &&
+        Reductions::rule_type::is_plain_once_opened) &&
        ...);
 
   LOCKSTEP_ANY_CALLEE
@@ -60,13 +55,13 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
   // Movers may have Extra inputs that the operands lack.
 
   template <size_t Extra = 0, class Movers>
-  static LOCKSTEP_DEVICE total lane(const Movers& movers, int j) {
-    return {{detail::at<Slot + Extra>(movers).lanes[static_cast<size_t>(j)]}...};
+  static LOCKSTEP_DEVICE total accumulator(const Movers& movers, int j) {
+    return {{detail::at<Slot + Extra>(movers).accumulators[static_cast<size_t>(j)]}...};
   }
 
   template <size_t Extra = 0, class Movers>
-  static LOCKSTEP_DEVICE total all_lanes([[maybe_unused]] const Movers& movers) {
-    return {{detail::at<Slot + Extra>(movers).all_lanes()}...};
+  static LOCKSTEP_DEVICE total joined([[maybe_unused]] const Movers& movers) {
+    return {{detail::at<Slot + Extra>(movers).joined()}...};
   }
 
   template <size_t Extra = 0, class Movers>
@@ -82,14 +77,15 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
     if (books.opens) {
       sum = {{detail::at<Slot>(*this).rule.opened(detail::at<Slot>(sum), target<Slot>(place))}...};
     } else if constexpr (waits_in_targets) {
-      sum = (*this)(total{{Members::rule_type::total_of(target<Slot>(place))}...}, sum);
+      sum = (*this)(total{{Reductions::rule_type::total_of(target<Slot>(place))}...}, sum);
     } else {
       sum = (*this)(static_cast<const total*>(books.carried)[index], sum);
     }
     if (books.closes) {
       (detail::at<Slot>(*this).rule.store(detail::at<Slot>(sum), target<Slot>(place)), ...);
     } else if constexpr (waits_in_targets) {
-      (static_cast<void>(target<Slot>(place) = Members::rule_type::value_of(detail::at<Slot>(sum))),
+      (static_cast<void>(target<Slot>(place) =
+                             Reductions::rule_type::value_of(detail::at<Slot>(sum))),
        ...);
     } else {
       static_cast<total*>(books.carried)[index] = sum;
@@ -104,7 +100,7 @@ struct reduction_list<stl::index_sequence<Slot...>, Members...> : cell<Slot, Mem
 };
 
 template <scope Scope, class Operands, class Slots = stl::index_sequence<>, size_t Next = 0,
-          bool = Next == size_t{Operands::total}>
+          bool = Next == size_t{Operands::slots}>
 struct filter;
 
 template <scope Scope, class Operands, size_t... Slot, size_t Next>

@@ -12,27 +12,28 @@
 #define LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
 
 #include "../device/schedule.hpp"
-#include "shares.hpp"
+#include "assignment.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Joins the values of all threads whose numbers are equal modulo `width`, a power of two up to 32.
-/// The first `width` threads get the results. `cells` has room for `width` totals for each warp.
+/// Joins the values of all threads whose numbers are equal modulo `width`, a power of two up to a
+/// warp. The first `width` threads get the results. `cells` has room for `width` totals for each
+/// warp.
 template <class Group, class Reductions, class Total>
 LOCKSTEP_DEVICE Total reduce_block(Group& group, const Reductions& join, Total value, int width,
                                    char* cells) {
-  value = group.reduce(value, 32 - width, join);
-  if (group.threads > 32) {
+  value = group.reduce(value, warp_size - width, join);
+  if (group.threads > warp_size) {
     auto* const by_warp = reinterpret_cast<Total*>(cells);
-    if ((group.thread & 31) < width) {
-      by_warp[(group.thread >> 5) * width + (group.thread & 31)] = value;
+    if (lane_of(group.thread) < width) {
+      by_warp[warp_of(group.thread) * width + lane_of(group.thread)] = value;
     }
     group.sync();
     if (group.thread < width) {
       LOCKSTEP_UNROLL
-      for (int warp = 1; warp < max_block_threads / 32; ++warp) {
-        if (warp * 32 < group.threads) {
+      for (int warp = 1; warp < max_block_threads / warp_size; ++warp) {
+        if (warp * warp_size < group.threads) {
           value = join(value, by_warp[warp * width + group.thread]);
         }
       }
@@ -44,8 +45,8 @@ LOCKSTEP_DEVICE Total reduce_block(Group& group, const Reductions& join, Total v
 /// Joins what a block's threads add to the totals of the whole call. The only block concludes them.
 template <class Group, class Wholes>
 LOCKSTEP_DEVICE void deliver_whole(Group& group, const Wholes& wholes,
-                                   const typename Wholes::total& own, const shares& plan, int block,
-                                   char* cells) {
+                                   const typename Wholes::total& own, const assignment& plan,
+                                   int block, char* cells) {
   const auto sum = detail::reduce_block(group, wholes, own, 1, cells);
   if (group.thread == 0 && plan.blocks == 1) {
     wholes.conclude(sum, plan.whole, 0, same_offset{0});
@@ -56,7 +57,7 @@ LOCKSTEP_DEVICE void deliver_whole(Group& group, const Wholes& wholes,
 
 template <class Reductions>
 inline constexpr int warp_cell_bytes =
-    round_up(max_block_threads / 32 * Reductions::total_bytes, 128);
+    round_up(max_block_threads / warp_size * Reductions::total_bytes, 128);
 
 /// For segments that have one total, or calls that have no segments.
 template <class Reductions>
@@ -81,7 +82,7 @@ public:
   LOCKSTEP_DEVICE void collect(Group& group, const Reductions& join, const Tile& /*tile*/,
                                const Movers& movers, bool ends, char* cells,
                                const Deliver& deliver) {
-    sum_.add(join, Reductions::all_lanes(movers));
+    sum_.add(join, Reductions::joined(movers));
     if (ends) {
       const auto sum = detail::reduce_block(group, join, sum_.sum(join), 1, cells);
       if (group.thread == 0) {
@@ -96,8 +97,8 @@ private:
 };
 
 template <class Map>
-struct shared_map {
-  shares plan;
+struct assigned_map {
+  assignment plan;
   Map map;
 };
 
@@ -124,11 +125,11 @@ LOCKSTEP_DEVICE void join_stream(Group& group, const Map& map, const Operands& o
 
 struct many_tiles {
   template <class Policy, class Group, class Map, class Operands, class Op>
-  static LOCKSTEP_DEVICE void run(Group& group, const shared_map<Map>& job,
+  static LOCKSTEP_DEVICE void run(Group& group, const assigned_map<Map>& job,
                                   const Operands& operands, Op& op) {
     using Wholes = wholes_of<Operands>;
     using Eaches = eaches_of<Operands>;
-    const shares& plan = job.plan;
+    const assignment& plan = job.plan;
     const Wholes wholes = Wholes::among(operands);
     const Eaches eaches = Eaches::among(operands);
     int block = group.block;
@@ -160,7 +161,7 @@ struct many_tiles {
         }
         collector.template work<Policy>(group, eaches, tile, work, op, cells);
         work.conclude(group);
-        whole_sum.add(wholes, Wholes::all_lanes(work.movers));
+        whole_sum.add(wholes, Wholes::joined(work.movers));
         if constexpr (Eaches::any) {
           const segment part = job.map.segment_of(tile, plan.tiles);
           const int part_end = part.first_tile + part.tiles;

@@ -5,7 +5,7 @@
 #include "../flat/call.hpp"
 #include "../operand/atomic.hpp"
 #include "../operand/per_row.hpp"
-#include "../strided/opening.hpp"
+#include "../shape/opening.hpp"
 #include "checks.hpp"
 #include "host.hpp"
 #include "plan.hpp"
@@ -33,7 +33,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// of a call without items, and may be empty itself.
 template <bool Compact, class Launcher, class Operands, class Program>
 status launch_rows(Launcher& launcher, device_facts device,
-                   const row_box<Operands::column_count>& call, bool hollow,
+                   const row_box<Operands::track_count>& call, bool hollow,
                    const Operands& operands, const Program& program) {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
@@ -42,7 +42,7 @@ status launch_rows(Launcher& launcher, device_facts device,
       return reducing_launcher<Launcher, Operands>(launcher, device).write_identities(operands);
     }
   }
-  constexpr int K = Operands::column_count;
+  constexpr int K = Operands::track_count;
   using usual = row_policy<Compact ? route::compact : route::held_rows, Operands>;
   status result = launcher.template open_shared<usual, row_map<K>, Operands, Program>(device);
   if (!result.ok()) {
@@ -84,8 +84,8 @@ status launch_rows(Launcher& launcher, device_facts device,
   }
   if constexpr (Operands::reduces) {
     if (result.ok()) {
-      result = detail::launch_finish<Eaches>(launcher, device, hollow ? shares{} : map.plan, map,
-                                             operands, true);
+      result = detail::launch_finish<Eaches>(launcher, device, hollow ? assignment{} : map.plan,
+                                             map, operands, true);
     }
   }
   return result;
@@ -113,7 +113,7 @@ struct rows_call : call_of<family::rows> {
 private:
   template <bool Compact, class Executor, class Operands, class Program>
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
-    row_box<Operands::column_count> call{operands.template describe<strided_facts>()};
+    row_box<Operands::track_count> call{operands.template describe<strided_facts>()};
     status result = call.check(Operands::inputs);
     const bool hollow = call.space.count == 0;
     device_facts device{};

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_CHECKS_HPP
 #define LOCKSTEP_DETAIL_ROWS_CHECKS_HPP
 
-#include "../strided/checks.hpp"
+#include "../shape/checks.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -35,9 +35,9 @@ struct row_box {
   /// Leaves a box whose other axes are simplified, or one whose count is 0.
   status check(int inputs) {
     layout shape;
-    const int total = slots_among(facts.data(), K);
-    status checked = find_shape(shape, facts.data(), inputs, total);
-    if (!checked.ok() && lacks_per_row(shape, inputs, total)) {
+    const int slots = slots_among(facts.data(), K);
+    status checked = find_shape(shape, facts.data(), inputs, slots);
+    if (!checked.ok() && lacks_per_row(shape, inputs, slots)) {
       return refusal(checked.message(), "; an output with one element for each row needs per_row");
     }
     if (checked.ok() && shape.rank == 0) {
@@ -53,7 +53,7 @@ struct row_box {
     if (checked.ok() && !shape.is_empty()) {
       checked = detail::lay_over(space, shape, facts.data(), inputs);
       if (checked.ok()) {
-        arrange(shape.extents[shape.rank - 1], leading_view(facts.data(), inputs, total));
+        arrange(shape.extents[shape.rank - 1], leading_view(facts.data(), inputs, slots));
       }
     }
     return checked;
@@ -61,8 +61,8 @@ struct row_box {
 
 private:
   /// Whether an ordinary output has one element for each row of an input.
-  [[nodiscard]] bool lacks_per_row(const layout& shape, int inputs, int total) const {
-    for (int k = inputs; k < total && shape.rank > 0; ++k) {
+  [[nodiscard]] bool lacks_per_row(const layout& shape, int inputs, int slots) const {
+    for (int k = inputs; k < slots && shape.rank > 0; ++k) {
       const layout* const own = condenses(facts.data()[k]) ? nullptr : facts.data()[k].shape;
       for (int n = 0; n < inputs && own != nullptr; ++n) {
         const layout* const whole = facts.data()[n].shape;

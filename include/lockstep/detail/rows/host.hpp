@@ -3,9 +3,9 @@
 #define LOCKSTEP_DETAIL_ROWS_HOST_HPP
 
 #include "../../status.hpp"
+#include "../host/box.hpp"
 #include "../operand/scalar.hpp"
-#include "../strided/host.hpp"
-#include "../strided/stages.hpp"
+#include "../shape/cutter.hpp"
 #include "program.hpp"
 
 #include <memory>
@@ -34,7 +34,7 @@ class host_rows;
 template <class Operands, class Program, size_t... N, size_t... M, size_t... S>
 class host_rows<Operands, Program, stl::index_sequence<N...>, stl::index_sequence<M...>,
                 stl::index_sequence<S...>> {
-  static constexpr int K = Operands::column_count;
+  static constexpr int K = Operands::track_count;
   static constexpr size_t inputs = sizeof...(N);
   using Op = decltype(Program::op);
   using row_type = decltype(detail::row_from(stl::declval<corner<K>>(), stl::declval<box<K>>(),
@@ -76,15 +76,15 @@ private:
         {detail::at<N>(list)}..., {more}..., {detail::at<inputs + M>(list)}...};
   }
 
-  /// Calls `visit(number, row, op, results...)`. Threads share the rows, or else each long row.
+  /// Calls `visit(number, row, op, results...)`. Threads get rows, or else parts of each long row.
   template <class Visit>
   void for_each_row(const Visit& visit) const {
     const int64_t length = space_.extents[0];
     const bool threaded = host_loop<row_type>::allows_threads && length < min_threaded_items;
-    detail::for_shares(space_.count, threaded, [&](host_share share) {
+    detail::for_ranges(space_.count, threaded, [&](host_range range) {
       Program own = program_;
       const int64_t rows = space_.count / length;
-      for (int64_t number = share.begin(rows); number < share.end(rows); ++number) {
+      for (int64_t number = range.begin(rows); number < range.end(rows); ++number) {
         const row_type row =
             detail::row_from(corner<K>(space_).moved(space_, ~1U, number), space_, operands_);
         summarise<0>(row, own,

@@ -2,14 +2,11 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_LAYOUT_HPP
 #define LOCKSTEP_DETAIL_ROWS_LAYOUT_HPP
 
-#include "../strided/box.hpp"
+#include "../shape/box.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// The least that device memory moves.
-inline constexpr int sector_bytes = 32;
 
 /// Axis 0 of the box is the row, and a tile's rows lie along axis `y`.
 template <int K>
@@ -79,23 +76,24 @@ struct row_layout {
   }
 
   /// The bytes of an item in the inputs that the rows of a tile have in common.
-  [[nodiscard]] int shared_item_bytes() const {
+  [[nodiscard]] int per_column_bytes() const {
     int bytes = 0;
     for (int k = 0; k < K; ++k) {
-      bytes += is_shared(k) ? operands[k].size : 0;
+      bytes += is_per_column(k) ? operands[k].size : 0;
     }
     return bytes;
   }
 
   /// Stages what gains by it, from byte `used` on, and returns where that ends.
-  int64_t stage(row_map<K>& map, int64_t used, int threads, bool bulk, bool stages_shared) const {
+  int64_t stage(row_map<K>& map, int64_t used, int threads, bool bulk,
+                bool stages_per_column) const {
     unstage(map);
     bool overlaid[size_t{K}] = {};
     for (int k = 0; k < K; ++k) {
       row_access staged = map.access[k];
       const int64_t bytes = lay_out(staged, map, k, threads, bulk);
       if (bytes == 0 || (k >= inputs && stores_directly(map, k)) ||
-          (is_shared(k) && !stages_shared)) {
+          (is_per_column(k) && !stages_per_column)) {
         continue;
       }
       for (int input = 0; input < inputs && k >= inputs && staged.start < 0; ++input) {
@@ -115,7 +113,7 @@ struct row_layout {
   }
 
 private:
-  [[nodiscard]] bool is_shared(int k) const {
+  [[nodiscard]] bool is_per_column(int k) const {
     return operands[k].carried && space.strides[k][0] != 0 && !streams(k);
   }
 
@@ -186,16 +184,17 @@ private:
     staged.step = staged.across ? pitch : size;
     staged.row_step = staged.across ? size : pitch;
     const int most = ceil_log2(threads);
-    int lanes =
-        bulk && run >= measured.min_bulk_bytes + 30 ? 5 : smaller(ceil_log2(run / 16), most);
+    int run_copiers_log2 = bulk && run >= measured.min_bulk_bytes + 30
+                               ? warp_log2
+                               : smaller(ceil_log2(run / 16), most);
     // All runs of one thread are aligned alike.
-    while (!staged.joined && runs > threads >> lanes &&
-           (stride * size & 15) * (threads >> lanes) % 16 != 0) {
-      --lanes;
+    while (!staged.joined && runs > threads >> run_copiers_log2 &&
+           (stride * size & 15) * (threads >> run_copiers_log2) % 16 != 0) {
+      --run_copiers_log2;
     }
-    staged.lanes = static_cast<short>(lanes);
-    staged.copiers =
-        static_cast<int>(smaller<int64_t>((staged.joined ? 1 : runs) << staged.lanes, threads));
+    staged.run_copiers_log2 = static_cast<short>(run_copiers_log2);
+    staged.copiers = static_cast<int>(
+        smaller<int64_t>((staged.joined ? 1 : runs) << staged.run_copiers_log2, threads));
     return run < 32 ? 0 : round_up<int64_t>((runs - 1) * pitch + items * size + 127 + 4, 128);
   }
 };

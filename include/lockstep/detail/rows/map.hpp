@@ -5,9 +5,9 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_MAP_HPP
 #define LOCKSTEP_DETAIL_ROWS_MAP_HPP
 
-#include "../call/route.hpp"
-#include "../reduce/shares.hpp"
-#include "../strided/axes.hpp"
+#include "../core/route.hpp"
+#include "../reduce/assignment.hpp"
+#include "../shape/axes.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -20,13 +20,13 @@ struct row_access {
   bool padded = false; // whether they are contiguous, and the bytes around them may be read
   int start = -1;      // in shared memory, or -1 for an operand that is used where it lies
   // A staged tile is copied in runs.
-  int copiers = 0;     // threads that have a part in that
-  short lanes = 0;     // log2 of those that copy one run
-  bool across = false; // a run has one item of each row. Else it is a row.
-  bool joined = false; // all are one
+  int copiers = 0;            // threads that have a part in that
+  short run_copiers_log2 = 0; // log2 of those that copy one run
+  bool across = false;        // a run has one item of each row. Else it is a row.
+  bool joined = false;        // all are one
 };
 
-/// The members of a team are the threads whose numbers differ only in the bits from `1 << low` up
+/// The teammates of a row are the threads whose numbers differ only in the bits from `1 << low` up
 /// to, but without, `1 << high`.
 struct team_shape {
   int low = 0;
@@ -34,7 +34,7 @@ struct team_shape {
   int size = 1;
   int per_block = 1;
   int warp_bits = 0;   // those of the bits that lie in a warp
-  int sharer_bits = 0; // as many of them as number the team's warps
+  int joiner_bits = 0; // as many of them as number the team's warps
   int blocks = 1;      // of a cluster, which each have such a team for the row
   // Totals are exchanged in two buffers for the warps, and two for the blocks. Each block has
   // items of its row, so blocks exchange values without flags.
@@ -44,9 +44,10 @@ struct team_shape {
   team_shape() = default;
   team_shape(int low_bit, int high_bit, int threads, int cluster, int total_bytes, int value_bytes)
       : low(low_bit), high(high_bit), size(1 << (high - low)), per_block(threads / size),
-        warp_bits(((1 << high) - (1 << low)) & 31),
-        sharer_bits((((1 << larger(high - 5, 0)) - 1) << low) & 31), blocks(cluster),
-        warp_buffer_bytes(high > 5 ? round_up((threads >> 5 << low) * total_bytes, 16) : 0),
+        warp_bits(lane_of((1 << high) - (1 << low))),
+        joiner_bits(lane_of(((1 << larger(high - warp_log2, 0)) - 1) << low)), blocks(cluster),
+        warp_buffer_bytes(high > warp_log2 ? round_up((warp_of(threads) << low) * total_bytes, 16)
+                                           : 0),
         block_buffer_bytes(cluster > 1 ? round_up(cluster * per_block * value_bytes, 64) : 0) {}
 
   /// Where the buffers end.
@@ -102,7 +103,7 @@ struct row_tile {
   }
 
   template <int Count, class Visit>
-  LOCKSTEP_DEVICE void walk(int k, const spot& at, Visit visit) const {
+  LOCKSTEP_DEVICE void for_each_offset(int k, const spot& at, Visit visit) const {
     LOCKSTEP_UNROLL
     for (int j = 0; j < Count; ++j) {
       visit(j, offset_of(k, at, j));
@@ -180,9 +181,9 @@ struct row_map {
   int piece_log2; // rounded up
   divider pieces;
   int jobs;
-  bool relays = false;  // whether the pieces of a row meet in scratch, with a launch for each pass
-  bool ragged = true;   // whether rows have singles
-  bool in_line = false; // whether `tiles` has one axis
+  bool relays = false; // whether the pieces of a row meet in scratch, with a launch for each pass
+  bool ragged = true;  // whether rows have singles
+  bool has_one_axis = false; // whether `tiles` has one axis
   bool stages_outputs = false;
   int min_bulk_bytes;
   /// V - 1 to start packets where one operand is aligned, else 0. Its offsets are number K + 1.
@@ -196,7 +197,7 @@ struct row_map {
 
   int pass;      // of this launch, in a relay
   char* relayed; // a total for each summary, tile, row and piece, in that order
-  shares plan;
+  assignment plan;
   row_bands bands;
   /// Offset number K is the tile's first row.
   axis_table<K + 2, uint64_t> tiles;
@@ -218,7 +219,7 @@ struct row_map {
   template <class Index>
   LOCKSTEP_DEVICE row_tile<K, Index> tile(int number, int piece) const {
     const auto index = static_cast<uint32_t>(number);
-    auto origin = in_line ? tiles.along_first(index) : tiles.locate(index).at;
+    auto origin = has_one_axis ? tiles.along_first(index) : tiles.locate(index).at;
     const int64_t skipped = piece * piece_items;
     if (piece > 0) {
       LOCKSTEP_UNROLL

@@ -120,7 +120,7 @@ private:
                                  const Grain& copy_grain) const {
     const row_access& own = access();
     // Operands begin in different warps, so that their waits overlap.
-    const int thread = (group.thread + 32 * Slot) & (group.threads - 1);
+    const int thread = (group.thread + warp_size * Slot) & (group.threads - 1);
     if (thread >= own.copiers) {
       return;
     }
@@ -130,15 +130,15 @@ private:
     const auto shared_pitch = static_cast<int>(across ? own.step : own.row_step);
     const int sides = pitch == 0 ? 1 : across ? items : tile.rows;
     const int runs = own.joined ? 1 : sides;
-    const int lanes = 1 << own.lanes;
-    const int lane = thread & (lanes - 1);
-    const int first_run = thread >> own.lanes;
+    const int copiers = 1 << own.run_copiers_log2;
+    const int copier = thread & (copiers - 1);
+    const int first_run = thread >> own.run_copiers_log2;
     // The plan sees to it that all runs of a thread are aligned alike.
     const byte_run run(global() + first_run * pitch,
                        (across ? tile.rows : items) * size_of<T> * (own.joined ? sides : 1));
     const auto in_each_run = [&](int at, const auto& copy) {
       LOCKSTEP_NO_UNROLL
-      for (int r = first_run; r < runs; r += group.threads >> own.lanes) {
+      for (int r = first_run; r < runs; r += group.threads >> own.run_copiers_log2) {
         copy(global() + r * pitch + at, first + (r * shared_pitch + at));
       }
     };
@@ -148,16 +148,16 @@ private:
     }
     if (!group.copies_in_bulk || run.body < tile.map.min_bulk_bytes) {
       LOCKSTEP_NO_UNROLL
-      for (int at = run.head + 16 * lane; at < run.head + run.body; at += 16 * lanes) {
+      for (int at = run.head + 16 * copier; at < run.head + run.body; at += 16 * copiers) {
         in_each_run(at, copy_16);
       }
-    } else if (lane == 0) {
+    } else if (copier == 0) {
       in_each_run(run.head, [&](char* global_at, char* shared_at) {
         copy_bulk(global_at, shared_at, run.body);
       });
     }
     LOCKSTEP_NO_UNROLL
-    for (int k = lane * grain; k < run.bytes - run.body; k += lanes * grain) {
+    for (int k = copier * grain; k < run.bytes - run.body; k += copiers * grain) {
       in_each_run(k < run.head ? k : k + run.body, copy_grain);
     }
   }

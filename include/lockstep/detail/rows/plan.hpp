@@ -1,5 +1,5 @@
-// Plans a call over rows: where they wait between their passes, and how blocks share the tiles and
-// the scratch.
+// Plans a call over rows: where they wait between their passes, and which tiles and which scratch
+// each block gets.
 #ifndef LOCKSTEP_DETAIL_ROWS_PLAN_HPP
 #define LOCKSTEP_DETAIL_ROWS_PLAN_HPP
 
@@ -30,7 +30,7 @@ public:
       if (types.compact || !hold()) {
         reread();
       }
-      if (!fits() || share()) {
+      if (!fits() || assign()) {
         break;
       }
     }
@@ -67,7 +67,7 @@ private:
          pieces <= most && !held; ++pieces) {
       // Cutting a warp's row would only put more rows in the tile.
       held = hold_in(pieces, false) ||
-             (map.team.high <= 5 && map.team.low == 0 && hold_in(pieces, true));
+             (map.team.high <= warp_log2 && map.team.low == 0 && hold_in(pieces, true));
     }
     for (int64_t pieces = most; pieces > 0 && !held; --pieces) {
       held = hold_in(pieces, true);
@@ -83,12 +83,12 @@ private:
     if (map.piece_items > limit / column_bytes || tiler_.pieces > affordable_pieces()) {
       return false;
     }
-    // Inputs that all rows share may take as much room as the others, or any in a small call.
-    const bool hurried = tiler_.member_bytes < measured_.member_bytes;
-    const bool stages_shared =
-        !tight && (hurried || tiler_.arrays.shared_item_bytes() <= column_bytes);
-    const int64_t bytes =
-        tiler_.arrays.stage(map, used, dims_.threads, device_.cluster_blocks > 1, stages_shared);
+    // Per-column inputs may take as much room as the others, or any in a small call.
+    const bool hurried = tiler_.thread_bytes < measured_.thread_bytes;
+    const bool stages_per_column =
+        !tight && (hurried || tiler_.arrays.per_column_bytes() <= column_bytes);
+    const int64_t bytes = tiler_.arrays.stage(map, used, dims_.threads, device_.cluster_blocks > 1,
+                                              stages_per_column);
     dims_.shared_bytes = static_cast<int>(smaller<int64_t>(bytes, limit));
     return bytes <= limit && tiler_.arrays.has_short_offsets(map);
   }
@@ -107,7 +107,7 @@ private:
         larger<int64_t>(smaller(smaller(wanted, busy), smaller(joinable, affordable_pieces())), 1);
     int64_t bytes = 0;
     while ((bytes = tiler_.cut({pieces, threads, false})) > device_.shared_bytes) {
-      if (map.bands.width > types_.packet_items * map.team.size || threads == 32) {
+      if (map.bands.width > types_.packet_items * map.team.size || threads == warp_size) {
         pieces = smaller(tiler_.pieces, map.length / 2) * 2;
       } else {
         threads /= 2;
@@ -156,8 +156,8 @@ private:
     return blocks < wave ? blocks : blocks / wave * wave;
   }
 
-  /// Shares the tiles among jobs, and the jobs among blocks. False if the cells need another level.
-  bool share() {
+  /// Assigns the tiles to jobs, and the jobs to blocks. False if the cells need another level.
+  bool assign() {
     row_bands& bands = map.bands;
     relayed_bytes = map.relays ? tiler_.tiles * tiler_.pieces * relay_bytes_per_piece() : 0;
     const int64_t band_count =
@@ -184,11 +184,11 @@ private:
     bands.band_tiles = static_cast<int>(band_tiles);
     bands.split_tiles = static_cast<int>(split_tiles);
     bands.level_tiles = larger(level_terms / tiler_.rounds, 1);
-    const auto sharers = static_cast<int>(splits * (bands.keeps_columns ? 1 : tiler_.pieces));
-    bands.all = {map.jobs / sharers, sharers, static_cast<int>(most_totals())};
+    const auto joiners = static_cast<int>(splits * (bands.keeps_columns ? 1 : tiler_.pieces));
+    bands.all = {map.jobs / joiners, joiners, static_cast<int>(most_totals())};
     map.plan.tiles = map.jobs;
     map.plan.blocks = static_cast<int>(dims_.blocks);
-    map.plan.row_totals = sharers > 1 && types_.each_bytes > 0 ? bands.all.most_totals : 0;
+    map.plan.row_totals = joiners > 1 && types_.each_bytes > 0 ? bands.all.most_totals : 0;
     whole_bytes = dims_.blocks > 1 ? whole_bytes : 0;
     each_bytes = map.plan.row_totals > 0 ? splits * split_bytes : 0;
 

@@ -2,31 +2,18 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_POLICY_HPP
 #define LOCKSTEP_DETAIL_ROWS_POLICY_HPP
 
+#include "../core/widths.hpp"
 #include "mover.hpp"
 #include "schedule.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Items in one 16-byte access of the narrowest input, as far as the widest operand allows.
-template <class Operands>
-LOCKSTEP_HOST_DEVICE constexpr int row_packet_items() {
-  int narrowest = 16;
-  int widest = 0;
-  bool even = !Operands::itemwise();
-  for (int k = 0; k < Operands::total; ++k) {
-    const int size = Operands::element_bytes(k);
-    narrowest =
-        size > 0 && (k < Operands::inputs || widest == 0) ? smaller(narrowest, size) : narrowest;
-    widest = larger(widest, size);
-    even = even && access_width(size) == size;
-  }
-  // View targets have a lane for each item.
-  const int lanes = 1 << floor_log2(larger(128 / larger(eaches_of<Operands>::total_bytes, 1), 1));
-  return widest == 0 ? smaller(Operands::sizeless_packet_items(), lanes)
-         : !even
-             ? 1
-             : smaller(smaller(16 / narrowest, 64 / widest), smaller(lanes, widest > 1 ? 8 : 16));
+/// The narrowest input sets the pace. View targets have an accumulator of `total_bytes` for each
+/// item.
+LOCKSTEP_HOST_DEVICE constexpr int row_packet_items(const element_sizes& sizes, int total_bytes) {
+  return sizes.packet_items(sizes.narrowest_input > 0 ? sizes.narrowest_input : sizes.first_output,
+                            smaller(128 / larger(total_bytes, 1), sizes.widest > 1 ? 8 : 16));
 }
 
 /// The members mean what run_policy's do.
@@ -39,14 +26,16 @@ struct row_policy {
   static constexpr bool regular = Path == route::regular_rows;
 
   static constexpr int packet_items =
-      Path == route::compact ? 1 : detail::row_packet_items<Operands>();
+      Path == route::compact
+          ? 1
+          : row_packet_items(detail::sizes_of<Operands>(), eaches_of<Operands>::total_bytes);
   static constexpr bool reduces = Operands::reduces;
   static constexpr bool possible = !regular || packet_items > 1;
   static constexpr residency resident{max_row_threads, 1};
   static constexpr bool uses_bulk_copy = holds;
   static constexpr int shared_bytes = planned_shared;
 
-  using tile_type = row_tile<Operands::column_count, stl::conditional_t<holds, int, int64_t>>;
+  using tile_type = row_tile<Operands::track_count, stl::conditional_t<holds, int, int64_t>>;
 
   template <int Slot, class T>
   static LOCKSTEP_DEVICE row_mover<T, Slot, tile_type, Path> carry(T* data, const tile_type& tile,

@@ -4,7 +4,7 @@
 #define LOCKSTEP_DETAIL_ROWS_PROGRAM_HPP
 
 #include "../../summaries.hpp"
-#include "../call/op_side.hpp"
+#include "../core/op_side.hpp"
 #include "../operand/total.hpp"
 
 LOCKSTEP_BEGIN

@@ -143,11 +143,11 @@ private:
                                         rows_before * pieces * Program::relayed_bytes);
       };
 
-      const total own =
-          relays && map.pass > int{At}
-              ? detail::join_partials(join, team.member, row < tile.rows ? pieces : 0, team.size(),
-                                      [totals = relayed()](int k) { return totals[k]; })
-              : own_total(team, row, step.term, join, results...);
+      const total own = relays && map.pass > int{At}
+                            ? detail::join_partials(
+                                  join, team.teammate, row < tile.rows ? pieces : 0, team.size(),
+                                  [totals = relayed()](int k) { return totals[k]; })
+                            : own_total(team, row, step.term, join, results...);
       const total sum = join_row(group, team, join, own, row < tile.rows);
       if (!relays || map.pass > int{At}) {
         // A team beyond the tile's rows has the identity, which `then` need not accept.
@@ -159,7 +159,7 @@ private:
           ::memcpy(static_cast<void*>(&made), &own_result, sizeof made);
         }
         pass<At + 1>(group, program, team, totals, row, results..., made.value);
-      } else if (team.member == 0 && row < tile.rows) {
+      } else if (team.teammate == 0 && row < tile.rows) {
         relayed()[piece] = sum;
       }
     } else {
@@ -201,15 +201,16 @@ private:
   LOCKSTEP_DEVICE typename Rule::total own_total(const row_team& team, int row, F& term,
                                                  const lone_reduction<Rule>& join,
                                                  const Results&... results) const {
-    const auto lanes =
+    const auto accumulators =
         summary_output<Rule>{nullptr, 0, join.rule}.bind(binding_site<Policy, 0, nothing>{});
-    using list = typename movers_for<type_list<Results...>, plain<decltype(lanes)>>::type;
+    using list = typename movers_for<type_list<Results...>, plain<decltype(accumulators)>>::type;
     cascade<lone_reduction<Rule>> series(join);
     typename Rule::total last = join.identity();
     for_each_span(team, row, [&](const row_span<V, index>& span) {
-      tile_work<list, spot, F> work{{{detail::at<N>(movers)}..., {{{}, results}}..., {lanes}}};
+      tile_work<list, spot, F> work{
+          {{detail::at<N>(movers)}..., {{{}, results}}..., {accumulators}}};
       team.template work<V, depth>(span, work, term, no_hook{});
-      last = detail::at<list::inputs>(work.movers).all_lanes();
+      last = detail::at<list::inputs>(work.movers).joined();
       series.add(join, last);
     });
     return Policy::holds ? last : series.sum(join);

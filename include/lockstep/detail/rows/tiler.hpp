@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_TILER_HPP
 #define LOCKSTEP_DETAIL_ROWS_TILER_HPP
 
-#include "../strided/stages.hpp"
+#include "../shape/cutter.hpp"
 #include "layout.hpp"
 
 LOCKSTEP_BEGIN
@@ -35,9 +35,9 @@ struct row_tiler {
   row_layout<K> arrays;
   unsigned kept;       // the axes along which view targets have totals
   int across_size = 0; // of an element, if neighbouring threads take neighbouring rows
-  int item_bytes = 1;  // that set a thread's share of items
+  int item_bytes = 1;  // that set a thread's items
   int gathered_bytes = 0;
-  int member_bytes = 1;
+  int thread_bytes = 1;
 
   // The last cut.
   grid dims{};
@@ -51,12 +51,7 @@ struct row_tiler {
       : space(rows), types(known), measured(tuning_for(device)),
         arrays{space, operands, types.inputs, types.packet_items, 1, measured},
         kept(detail::kept_axes(rows, operands)) {
-    if (space.rank == 1) {
-      space.extents[space.rank++] = 1;
-      for (int64_t* own : space.strides) {
-        own[1] = 0;
-      }
-    }
+    space.pad_to(2);
     choose_axis(operands);
     map.length = space.extents[0];
     map.rows = space.extents[arrays.y];
@@ -74,8 +69,8 @@ struct row_tiler {
     item_bytes = larger(larger(sides[0], sides[1]), 1);
     const int64_t busy = int64_t{device.multiprocessors} * measured.busy_row_threads;
     const int64_t even = smaller(space.count, longest_span >> 16) * item_bytes / busy;
-    member_bytes = static_cast<int>(
-        smaller<int64_t>(larger<int64_t>(even, measured.min_member_bytes), measured.member_bytes));
+    thread_bytes = static_cast<int>(
+        smaller<int64_t>(larger<int64_t>(even, measured.min_thread_bytes), measured.thread_bytes));
   }
 
   row_tiler(const row_tiler&) = delete;
@@ -86,7 +81,9 @@ struct row_tiler {
   int64_t cut(const row_cut& wanted) {
     const int64_t even = smaller(divide_up(map.length, wanted.pieces), longest_span);
     map.piece_items =
-        smaller(round_up<int64_t>(even, even >= 1024 ? 128 : types.packet_items), map.length);
+        smaller(round_up<int64_t>(even, even >= measured.long_piece_items ? measured.piece_grain
+                                                                          : types.packet_items),
+                map.length);
     map.piece_log2 = ceil_log2(map.piece_items);
     pieces = divide_up(map.length, map.piece_items);
     const int64_t items = smaller<int64_t>(map.piece_items, 1 << 24);
@@ -94,12 +91,12 @@ struct row_tiler {
     arrays.shear(map, low == 0 && !map.bands.keeps_columns);
 
     const int high =
-        smaller(low + members_for(items, low, wanted.tight), ceil_log2(wanted.most_threads));
+        smaller(low + teammates_for(items, low, wanted.tight), ceil_log2(wanted.most_threads));
     const int useful = 1 << smaller(high - low + ceil_log2(map.rows), 10);
-    const int usual = low > 0 || arrays.shared_item_bytes() > 0 ? measured.sharing_row_threads
-                                                                : measured.min_row_threads;
+    const int usual = low > 0 || arrays.per_column_bytes() > 0 ? measured.joint_row_threads
+                                                               : measured.min_row_threads;
     dims.threads =
-        larger(smaller(smaller(usual, wanted.most_threads), useful), 1 << larger(high, 5));
+        larger(smaller(smaller(usual, wanted.most_threads), useful), 1 << larger(high, warp_log2));
     dims.cluster = wanted.held ? static_cast<int>(smaller<int64_t>(pieces, max_cluster_blocks)) : 1;
     map.team = {low,
                 high,
@@ -114,7 +111,7 @@ struct row_tiler {
 
     row_bands& bands = map.bands;
     bands.cells =
-        round_up(map.team.shared_bytes() + max_block_threads / 32 * types.whole_bytes, 128);
+        round_up(map.team.shared_bytes() + max_block_threads / warp_size * types.whole_bytes, 128);
     bands.width =
         bands.keeps_columns ? static_cast<int>(round_up<int64_t>(items, types.packet_items)) : 1;
     const int64_t cells = int64_t{bands.levels} * map.team.per_block * bands.width;
@@ -146,7 +143,7 @@ struct row_tiler {
         }
       }
     }
-    map.in_line = rank <= 1;
+    map.has_one_axis = rank <= 1;
     map.tiles.rank = larger(rank, 3);
     map.pieces = divider_for(pieces);
   }
@@ -187,15 +184,15 @@ private:
         map.bands.keeps_columns ? smaller<int64_t>(map.length, 1 << 20) * types.each_bytes : 1;
     const int64_t afforded =
         larger<int64_t>(fold_cell_bytes / cells, divide_up(sector_bytes, across_size));
-    return smaller(ceil_log2(smaller(map.rows, afforded)), 5);
+    return smaller(ceil_log2(smaller(map.rows, afforded)), warp_log2);
   }
 
   /// Log2 of the threads that a piece of `items` should have, beside `1 << low` other teams.
-  [[nodiscard]] int members_for(int64_t items, int low, bool tight) const {
+  [[nodiscard]] int teammates_for(int64_t items, int low, bool tight) const {
     const int cell_bytes = map.bands.keeps_columns ? types.each_bytes / 2 : 0;
     // Gathered rows are not staged, and count twice so that they stay in cache between passes.
     const int64_t bytes = items * (item_bytes + gathered_bytes + cell_bytes) * (tight ? 2 : 1);
-    const int by_bytes = ceil_log2(divide_up<int64_t>(bytes, member_bytes));
+    const int by_bytes = ceil_log2(divide_up<int64_t>(bytes, thread_bytes));
     // Rows that lie about a multiple of 64 bytes apart meet in the same banks.
     const int64_t pitch = larger<int64_t>((items + types.packet_items / 2) / types.packet_items, 1);
     const int by_banks = low > 0 ? 0 : smaller(ceil_log2(pitch & -pitch) - (map.ragged ? 2 : 1), 2);
@@ -208,7 +205,7 @@ private:
     const bool is_light =
         map.ragged ? map.shear_mask == 0 : types.summaries < 2 && types.each_bytes == 0;
     const int64_t own =
-        smaller(member_bytes, is_light ? measured.light_thread_bytes : measured.row_thread_bytes);
+        smaller(thread_bytes, is_light ? measured.light_thread_bytes : measured.row_thread_bytes);
     const auto by_bytes =
         static_cast<int>((2 * own * map.team.size / (items * item_bytes) + 1) / 2);
     const int by_runs =

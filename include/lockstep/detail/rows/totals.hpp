@@ -14,7 +14,7 @@ inline constexpr int level_terms = 256;
 
 template <class Operands, int V>
 class row_totals {
-  static constexpr int K = Operands::column_count;
+  static constexpr int K = Operands::track_count;
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
   using total = typename Eaches::total;
@@ -23,7 +23,7 @@ class row_totals {
   };
   /// The op's pass has the summaries' results among its inputs.
   template <class Movers>
-  static constexpr size_t extra = Movers::total - Operands::total;
+  static constexpr size_t extra = Movers::slots - Operands::slots;
 
 public:
   LOCKSTEP_DEVICE row_totals(const Operands& operands, const row_map<K>& map)
@@ -42,7 +42,7 @@ public:
     }
   }
 
-  /// Takes the lanes of a packet of Count items, if they belong to different totals.
+  /// Takes the accumulators of a packet of Count items, if they belong to different totals.
   template <int Count, class Group, class Movers, class Spot>
   LOCKSTEP_DEVICE void after_packet([[maybe_unused]] Group& group, const row_team& team,
                                     [[maybe_unused]] Movers& movers, const Spot& spot) {
@@ -54,12 +54,12 @@ public:
         auto sums = detail::copies_of(*first, stl::make_index_sequence<size_t{Count}>{});
         LOCKSTEP_UNROLL
         for (int j = 1; j < Count; ++j) {
-          sums.data()[j] = first[j * lane_cells()];
+          sums.data()[j] = first[j * item_cells()];
         }
         LOCKSTEP_UNROLL
         for (int j = 0; j < Count; ++j) {
-          first[j * lane_cells()] = {
-              eaches_(sums.data()[j].sum, Eaches::template lane<extra<Movers>>(movers, j))};
+          first[j * item_cells()] = {
+              eaches_(sums.data()[j].sum, Eaches::template accumulator<extra<Movers>>(movers, j))};
         }
         Eaches::template clear<extra<Movers>>(movers);
       }
@@ -69,10 +69,10 @@ public:
   template <class Movers>
   LOCKSTEP_DEVICE void after_span([[maybe_unused]] const Movers& movers) {
     if constexpr (Wholes::any) {
-      whole_sum_.add(wholes_, Wholes::template all_lanes<extra<Movers>>(movers));
+      whole_sum_.add(wholes_, Wholes::template joined<extra<Movers>>(movers));
     }
     if constexpr (Eaches::any) {
-      row_sum_.add(eaches_, Eaches::template all_lanes<extra<Movers>>(movers));
+      row_sum_.add(eaches_, Eaches::template joined<extra<Movers>>(movers));
     }
   }
 
@@ -81,7 +81,7 @@ public:
     if constexpr (Eaches::any) {
       if (!map_.bands.keeps_columns) {
         const total sum = team.join<false>(group, eaches_, row_sum_.sum(eaches_));
-        if (team.member == 0) {
+        if (team.teammate == 0) {
           total& own = cell_at(group, team.number, 0).sum;
           own = eaches_(own, sum);
         }
@@ -143,13 +143,13 @@ private:
 
   LOCKSTEP_DEVICE int level_cells() const { return map_.team.per_block * map_.bands.width; }
 
-  /// The same lanes of neighbouring packets lie side by side, which spares the banks.
-  LOCKSTEP_DEVICE int lane_cells() const { return map_.bands.width >> floor_log2(V); }
+  /// The same accumulators of neighbouring packets lie side by side, which spares the banks.
+  LOCKSTEP_DEVICE int item_cells() const { return map_.bands.width >> floor_log2(V); }
 
   template <class Group>
   LOCKSTEP_DEVICE cell& cell_at(const Group& group, int team, int x) const {
     return cells(
-        group)[team * map_.bands.width + (x & (V - 1)) * lane_cells() + (x >> floor_log2(V))];
+        group)[team * map_.bands.width + (x & (V - 1)) * item_cells() + (x >> floor_log2(V))];
   }
 
   /// Empties `count` cells into others.

@@ -3,12 +3,14 @@
 #define LOCKSTEP_DETAIL_STRIDED_CALL_HPP
 
 #include "../flat/call.hpp"
+#include "../fold/plan.hpp"
+#include "../fold/policy.hpp"
+#include "../host/box.hpp"
 #include "../operand/atomic.hpp"
-#include "fold_plan.hpp"
-#include "fold_policy.hpp"
-#include "host.hpp"
-#include "opening.hpp"
-#include "stages.hpp"
+#include "../shape/cutter.hpp"
+#include "../shape/opening.hpp"
+#include "plan.hpp"
+#include "policy.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -17,9 +19,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// A call that has passed its checks, on an executor that is open.
 template <bool Compact, class Operands, class Op>
 struct strided_job {
-  static constexpr int K = Operands::column_count;
+  static constexpr int K = Operands::track_count;
   /// Only patches and compact maps have offsets of 64 bits.
-  static constexpr bool needs_narrow = Operands::reduces_each || K > max_patch_columns;
+  static constexpr bool needs_narrow = Operands::reduces_each || K > max_patch_tracks;
   const Operands& operands;
   const strided_facts* facts;
   const device_facts& device;
@@ -38,8 +40,8 @@ struct strided_job {
     if constexpr (is_host<Executor>) {
       detail::run_box_on_host(space, operands, op);
     } else {
-      box_stages<K>(space, needs_narrow)
-          .for_each(space, {}, {}, [&](const box<K>& part, stage /*whole*/, stage /*each*/) {
+      box_cutter<K>(space, needs_narrow)
+          .for_each(space, {}, {}, [&](const box<K>& part, turn /*whole*/, turn /*each*/) {
             result = launch(executor, part);
             return result.ok();
           });
@@ -67,11 +69,11 @@ struct strided_job {
         return launcher.write_identities(placed);
       }
       launcher.hollow = hollow;
-      const box_stages<K> stages(space, needs_narrow, kept, launcher.carry_capacity());
+      const box_cutter<K> cutter(space, needs_narrow, kept, launcher.carry_capacity());
       status result =
-          stages.is_one(space) || hollow ? status{} : launcher.reserve(stages.splits_totals());
+          cutter.is_one(space) || hollow ? status{} : launcher.reserve(cutter.splits_totals());
       if (result.ok()) {
-        stages.for_each(space, {}, {}, [&](const box<K>& part, stage whole, stage each) {
+        cutter.for_each(space, {}, {}, [&](const box<K>& part, turn whole, turn each) {
           launcher.whole = whole;
           launcher.each = each;
           result = launch(launcher, part, kept);
@@ -112,7 +114,7 @@ struct strided_call : call_of<family::strided> {
   static status run(Executor& executor, Operands& operands, const Op& op) {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
-    constexpr int K = Operands::column_count;
+    constexpr int K = Operands::track_count;
     auto facts = operands.template describe<strided_facts>();
     box<K> space;
     status result = detail::make_box(space, facts.data(), Operands::inputs);

@@ -1,0 +1,97 @@
+// What checks and plans know of an operand. Addresses are integers: nothing is dereferenced.
+#ifndef LOCKSTEP_DETAIL_CORE_FACTS_HPP
+#define LOCKSTEP_DETAIL_CORE_FACTS_HPP
+
+#include "../base/basics.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// What an item's offset picks.
+enum class reach : unsigned char {
+  none,        // nothing that can be known: an iterator, or a discarded output
+  one_element, // the element at `address`, whatever the offset
+  elements,    // one element for each item, from `address` on
+  adapted,     // the same behind an iterator. With a `start` of -1, from below `address` downwards.
+  total,       // an element that the results of many items are combined into
+  per_row,     // an element that the first item of a row is stored in
+  positions,   // a number, counted from `start`. The offset is the item's row-major position.
+  coordinates, // a number. The offset is the item's coordinate along `axis`.
+  bits,        // some `bits`, from bit `start` at `address` on. The offset is as for positions.
+  taken,       // an element of a source view, together with an index
+  indices      // that index. These facts follow those of the last output.
+};
+
+struct operand_facts {
+  reach picks = reach::none;
+  uint64_t address = 0;
+  int size = 0;
+  int alignment = 1;
+  int64_t start = 0;
+  int axis = 0;
+  int bits = 0;
+  bool carried = false; // whether the elements travel as bytes
+};
+
+struct layout;
+
+/// The facts of a tensor. Any other operand of a strided call has no shape.
+struct strided_facts : operand_facts {
+  const layout* shape = nullptr;
+  const layout* source = nullptr; // of a taken view, whose own stride along the taken axis is 0
+  int64_t index_step = 0;         // about how far apart its indices lead
+  int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
+  int owner = 0;                  // the slot that indices belong to
+  bool adds = false;              // whether results are added atomically
+};
+
+/// The facts of a tensor that does not give a call its shape.
+struct condensed_facts : strided_facts {};
+
+/// The facts of what differs by member. `list` is a host array with an entry for each: the address
+/// of its elements, or else a value. Any other operand of a batch has no list.
+struct batch_facts : operand_facts {
+  const void* list = nullptr;
+  int entry_bytes = 0;
+};
+
+template <class T>
+LOCKSTEP_HOST_DEVICE operand_facts facts_of_memory(reach picks, const T* pointer) {
+  return {picks, detail::address_of(pointer), size_of<T>, static_cast<int>(alignof(T))};
+}
+
+/// Whether an output has one element for many items.
+LOCKSTEP_HOST_DEVICE bool condenses(const operand_facts& operand) {
+  return operand.picks == reach::total || operand.picks == reach::per_row;
+}
+
+/// Positions may have one element besides, which they depend on.
+LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
+  return operand.size > 0 && operand.picks != reach::none;
+}
+
+/// Whether several items may reach one element in any order.
+LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& /*operand*/) {
+  return false;
+}
+
+inline bool is_scattered(const strided_facts& operand) {
+  return operand.picks == reach::taken || operand.adds;
+}
+
+/// How many of `count` facts are those of inputs and outputs.
+inline int slots_among(const strided_facts* operands, int count) {
+  while (operands[count - 1].picks == reach::indices) {
+    --count;
+  }
+  return count;
+}
+
+inline bool is_view_target(const strided_facts& operand) {
+  return operand.picks == reach::total && operand.shape != nullptr;
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_CORE_FACTS_HPP

@@ -1,0 +1,130 @@
+// The routes that a call can take, and the one dispatch from a plan's route to its kernel.
+#ifndef LOCKSTEP_DETAIL_CORE_ROUTE_HPP
+#define LOCKSTEP_DETAIL_CORE_ROUTE_HPP
+
+#include "../../status.hpp"
+#include "../base/tuning.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// A route is a tile map with a way for the bytes of arrays to travel. Each is one kernel.
+enum class route : unsigned char {
+  direct,        // runs, between memory and registers, in aligned packets
+  shifted,       // as direct, but each input packet is cut out of two aligned ones
+  staged,        // runs, through shared memory
+  linear,        // consecutive items of tensors
+  regular,       // the same in aligned packets that lie in one row
+  regular_words, // such packets of one word
+  regular_items, // and of one item
+  patches,       // rectangles of tensors
+  compact,       // runs or consecutive items, with the op compiled once
+  regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views
+  located_folds, // the same for any layout
+  regular_rows,  // rows of aligned packets that wait in shared memory between their passes
+  held_rows,     // the same for any layout
+  reread_rows,   // rows that each pass reads anew
+  finishing      // no items: the partial totals of the kernel before
+};
+
+LOCKSTEP_HOST_DEVICE constexpr bool is_regular(route path) {
+  return path == route::regular || path == route::regular_words || path == route::regular_items;
+}
+
+struct grid {
+  int64_t blocks;
+  int threads;
+  int shared_bytes = 0;       // for a policy whose own is `planned_shared`
+  int cluster = 1;            // consecutive blocks that work together
+  bool names_cluster = false; // to CUDA, where it has clusters
+};
+
+/// Whether a launch is the first, and the last, that adds to its totals.
+struct turn {
+  bool opens = true;
+  bool closes = true;
+};
+
+/// What a launcher can tell of a kernel. All zero where it cannot.
+struct alignas(8) kernel_facts {
+  bool known;
+  bool has_sm_90_code;
+  bool starts_early;
+  bool has_stack;
+  unsigned char registers;
+  unsigned short own_shared_bytes; // that the op and the movers declare
+  bool operator!=(kernel_facts other) const { return known != other.known; }
+};
+
+/// As a policy's `shared_bytes`: the grid says how many. The first `barrier_bytes` are the group's.
+inline constexpr int planned_shared = -1;
+inline constexpr int barrier_bytes = 64;
+
+/// When cudaGraphExecUpdate puts a launch that names no cluster size in the place of one that did,
+/// CUDA keeps the old size, and drops the blocks that fill no cluster. Naming a size of 1 halves
+/// the rate at which blocks start. So all but small launches of rows end in idle blocks instead.
+inline constexpr int spare_blocks = max_cluster_blocks - 1;
+
+inline constexpr int64_t max_blocks = 0x7fff'ffff - spare_blocks;
+
+/// Static shared memory counts against the 48 KiB that a kernel and its op may declare. Dynamic
+/// memory pads every other kernel of the caller's file.
+template <class Policy>
+inline constexpr bool has_static_shared =
+    Policy::shared_bytes > 0 && Policy::shared_bytes <= 28 * 1024;
+
+/// What a plan's grid is launched as. A fixed amount of shared memory has the group's barrier
+/// behind it.
+template <class Policy>
+LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
+  if constexpr (Policy::shared_bytes == planned_shared) {
+    dims.names_cluster = dims.cluster > 1 || dims.blocks <= few_blocks;
+    dims.blocks += dims.names_cluster ? 0 : spare_blocks;
+  } else if constexpr (Policy::shared_bytes > 0 && !has_static_shared<Policy>) {
+    dims.shared_bytes = Policy::shared_bytes + (Policy::uses_bulk_copy ? 16 : 0);
+  }
+  return dims;
+}
+
+/// A plan has a `path`, and gives the grid and the tile map for it as `tiles<Path>()`. This is one
+/// whose map is the same on every route.
+template <class Map>
+struct tiling {
+  route path;
+  grid dims;
+  Map map;
+
+  template <route Path>
+  LOCKSTEP_HOST_DEVICE const tiling& tiles() const {
+    return *this;
+  }
+};
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// Launches the kernel for `plan.path`, which is among the listed routes. Only those that the
+/// operands' types make `possible` are compiled, and for a compact call only the compact one.
+LOCKSTEP_ANY_CALLEE
+template <bool Compact, template <route, class> class Policy, route Path, route... Others,
+          class Launcher, class Plan, class Operands, class Op>
+LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const Plan& plan,
+                                       const Operands& operands, const Op& op) {
+  using policy = Policy<Compact ? route::compact : Path, Operands>;
+  if constexpr (!policy::possible) {
+    return detail::launch_route<false, Policy, Others...>(launcher, plan, operands, op);
+  } else {
+    if constexpr (!Compact && (Policy<Others, Operands>::possible || ...)) {
+      if (plan.path != Path) {
+        return detail::launch_route<false, Policy, Others...>(launcher, plan, operands, op);
+      }
+    }
+    const auto& tiles = plan.template tiles<policy::path>();
+    return launcher.template launch<policy>(tiles.dims, tiles.map, operands, op);
+  }
+}
+
+} // namespace LOCKSTEP_PER_BUILD
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_CORE_ROUTE_HPP

@@ -1,0 +1,96 @@
+// Turns one index into an offset for each of K operands, with one division for each axis.
+#ifndef LOCKSTEP_DETAIL_SHAPE_AXES_HPP
+#define LOCKSTEP_DETAIL_SHAPE_AXES_HPP
+
+#include "../../fast_divide_by_constant.hpp"
+#include "layout.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// For a number that is not negative.
+LOCKSTEP_DEVICE divmod_result<int> split(const fast_divide_by_constant<uint32_t>& by, int n) {
+  const divmod_result<uint32_t> parts = by.divmod(static_cast<uint32_t>(n));
+  return {static_cast<int>(parts.quotient), static_cast<int>(parts.remainder)};
+}
+
+/// Offsets count elements. They are unsigned so that steps past an operand's end may wrap; those of
+/// real items fit the signed type.
+template <int K, class Offset = uint32_t>
+struct offsets {
+  Offset of[size_t{K}];
+};
+
+template <int K, class Offset = uint32_t>
+struct located {
+  offsets<K, Offset> at;
+  uint32_t x; // the coordinates along axes 0 and 1
+  uint32_t y;
+};
+
+/// At least three axes, the fastest first.
+template <int K, class Offset = uint32_t>
+struct axis_table {
+  struct axis {
+    fast_divide_by_constant<uint32_t> extent;
+    offsets<K, Offset> step;
+  };
+
+  int rank;
+  axis axes[max_rank];
+
+  LOCKSTEP_DEVICE located<K, Offset> locate(uint32_t index) const {
+    located<K, Offset> result{};
+    result.x = peel(0, index, result.at);
+    result.y = peel(1, index, result.at);
+    LOCKSTEP_NO_UNROLL
+    for (int a = 2; a < rank - 1; ++a) {
+      peel(a, index, result.at);
+    }
+    advance(result.at, rank - 1, index);
+    return result;
+  }
+
+  /// For a table whose other axes have an extent of 1.
+  LOCKSTEP_DEVICE offsets<K, Offset> along_first(uint32_t index) const {
+    offsets<K, Offset> at{};
+    advance(at, 0, index);
+    return at;
+  }
+
+  /// Quicker, given the last axis from 1 on whose extent matters, and its step.
+  LOCKSTEP_DEVICE offsets<K, Offset> locate(uint32_t index, int last,
+                                            const offsets<K, Offset>& step) const {
+    offsets<K, Offset> at{};
+    peel(0, index, at);
+    LOCKSTEP_NO_UNROLL
+    for (int a = 1; a < last; ++a) {
+      peel(a, index, at);
+    }
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      at.of[k] += index * step.of[k];
+    }
+    return at;
+  }
+
+private:
+  LOCKSTEP_DEVICE void advance(offsets<K, Offset>& at, int a, uint32_t steps) const {
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      at.of[k] += steps * axes[a].step.of[k];
+    }
+  }
+
+  LOCKSTEP_DEVICE uint32_t peel(int a, uint32_t& index, offsets<K, Offset>& at) const {
+    const divmod_result<uint32_t> parts = axes[a].extent.divmod(index);
+    advance(at, a, parts.remainder);
+    index = parts.quotient;
+    return parts.remainder;
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_SHAPE_AXES_HPP

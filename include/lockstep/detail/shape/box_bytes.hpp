@@ -1,0 +1,126 @@
+// The bytes that the operands of a box have, for the aliasing rule.
+#ifndef LOCKSTEP_DETAIL_SHAPE_BOX_BYTES_HPP
+#define LOCKSTEP_DETAIL_SHAPE_BOX_BYTES_HPP
+
+#include "../core/checks.hpp"
+#include "box.hpp"
+#include "overlap.hpp"
+
+#include <cstring>
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Whether two elements of a view are the same.
+inline verdict elements_repeat(const layout* view) {
+  layout varying;
+  for (int axis = 0; view != nullptr && axis < view->rank; ++axis) {
+    if (view->extents[axis] > 1) {
+      varying.strides[varying.rank] = view->strides[axis];
+      varying.extents[varying.rank++] = view->extents[axis];
+    }
+  }
+  return repeats(varying.strides, varying.rank, varying.extents);
+}
+
+/// Not yet measured. A taken view has all the bytes of its source.
+template <int K>
+footprint footprint_in(const box<K>& space, const strided_facts* operands, int k) {
+  const strided_facts& operand = operands[k];
+  if (const layout* source = operand.source) {
+    return {operand.address, operand.size, source->rank, source->extents, source->strides};
+  }
+  if (operand.shape == nullptr) {
+    return {operand.address, static_cast<int64_t>(bytes_of(operand, space.count))};
+  }
+  return {operand.address + static_cast<uint64_t>(space.origins[k] * operand.size), operand.size,
+          space.rank, space.extents, space.strides[k]};
+}
+
+/// For operands that have passed their checks.
+template <int K>
+byte_span span_in(const box<K>& space, const strided_facts* operands, int k) {
+  footprint bytes = detail::footprint_in(space, operands, k);
+  return is_memory(operands[k]) && bytes.measure() ? byte_span{bytes.low, bytes.high} : byte_span{};
+}
+
+inline operand_name name_in(const strided_facts* operands, int k, int inputs) {
+  if (operands[k].picks != reach::indices) {
+    return name_of(k, inputs);
+  }
+  const int owner = operands[k].owner;
+  return {owner < inputs ? "the index array of input " : "the index array of output ",
+          name_of(owner, inputs).index};
+}
+
+/// Operands laid over a box, for check_operands.
+template <int K>
+struct box_shapes {
+  const box<K>& space;
+  const strided_facts* operands;
+  int inputs;
+  footprint bytes[size_t{K}] = {};
+
+  const char* fault(int k) {
+    const strided_facts& operand = operands[k];
+    const char* own = fault_of(operand, operand.shape != nullptr ? 1 : space.count);
+    if (own != nullptr || !is_memory(operand)) {
+      return own;
+    }
+    bytes[k] = detail::footprint_in(space, operands, k);
+    if (!bytes[k].measure()) {
+      return " does not fit in the address space";
+    }
+    const verdict found = k < inputs || operand.adds ? verdict::no : items_repeat(k);
+    return found == verdict::no    ? nullptr
+           : found == verdict::yes ? " has several items on one element"
+                                   : " may have several items on one element: the strides are too "
+                                     "irregular to rule that out";
+  }
+
+  [[nodiscard]] verdict overlap(int a, int b) const {
+    if (operands[a].picks == reach::bits && operands[b].picks == reach::bits) {
+      return runs_meet(operands[a], operands[b], space.count) ? verdict::yes : verdict::no;
+    }
+    return same(a, b) ? verdict::yes : overlaps(bytes[a], bytes[b]);
+  }
+
+  [[nodiscard]] bool same(int a, int b) const {
+    const footprint& own = bytes[a];
+    return start_alike(operands[a], operands[b]) && own.rank == bytes[b].rank &&
+           (own.rank == 0 || std::memcmp(own.strides, bytes[b].strides,
+                                         sizeof(int64_t) * static_cast<size_t>(own.rank)) == 0);
+  }
+
+  /// Comes after check_operands, for the tracks from `slots` on.
+  status check_indices(int slots) {
+    for (int k = slots; k < K; ++k) {
+      if (const char* own = fault(k)) {
+        return refusal(name_in(operands, k, inputs), own);
+      }
+      for (int output = inputs; output < slots; ++output) {
+        const verdict found = is_memory(operands[output]) ? overlap(output, k) : verdict::no;
+        if (found != verdict::no) {
+          return refusal(name_of(output, inputs),
+                         found == verdict::yes ? " overlaps " : " may overlap ",
+                         name_in(operands, k, inputs));
+        }
+      }
+    }
+    return {};
+  }
+
+private:
+  /// Not counting the items that are meant to meet: those of a total, or with equal indices.
+  [[nodiscard]] verdict items_repeat(int k) const {
+    const strided_facts& operand = operands[k];
+    return operand.picks == reach::elements ? repeats(space.strides[k], space.rank, space.extents)
+           : condenses(operand)             ? elements_repeat(operand.shape)
+                                            : elements_repeat(operand.source);
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_SHAPE_BOX_BYTES_HPP

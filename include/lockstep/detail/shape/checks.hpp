@@ -1,0 +1,262 @@
+// Turns the operands of a strided call into a box, or refuses them.
+#ifndef LOCKSTEP_DETAIL_SHAPE_CHECKS_HPP
+#define LOCKSTEP_DETAIL_SHAPE_CHECKS_HPP
+
+#include "box_bytes.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// The first view among the outputs that has all the items, else the input with the most elements.
+inline int leading_view(const strided_facts* operands, int inputs, int slots) {
+  for (int k = inputs; k < slots; ++k) {
+    if (operands[k].shape != nullptr && !condenses(operands[k])) {
+      return k;
+    }
+  }
+  int leader = -1;
+  double most = -1;
+  for (int k = 0; k < inputs; ++k) {
+    const layout* shape = operands[k].shape;
+    double elements = shape != nullptr ? 1 : -1;
+    for (int axis = 0; shape != nullptr && axis < shape->rank; ++axis) {
+      const bool varies = shape->strides[axis] != 0 || operands[k].picks == reach::taken;
+      elements *= varies ? static_cast<double>(shape->extents[axis]) : 1;
+    }
+    leader = elements > most ? k : leader;
+    most = larger(most, elements);
+  }
+  return leader;
+}
+
+/// The shape that inputs would broadcast to, for a call that has no view to write.
+inline layout joint_shape(const strided_facts* operands, int inputs) {
+  int rank = 0;
+  for (int k = 0; k < inputs; ++k) {
+    rank = operands[k].shape != nullptr ? larger(rank, operands[k].shape->rank) : rank;
+  }
+  layout joint;
+  joint.set_shape(rank, [&](int axis) {
+    for (int k = 0; k < inputs; ++k) {
+      const layout* shape = operands[k].shape;
+      const int own = shape != nullptr ? axis - (rank - shape->rank) : -1;
+      if (own >= 0 && shape->extents[own] != 1) {
+        return shape->extents[own];
+      }
+    }
+    return int64_t{1};
+  });
+  return joint;
+}
+
+inline shape_name name_of(const layout& shape) {
+  return {shape.extents, shape.rank};
+}
+
+/// Reports what is wrong with one view on its own.
+inline status check_view(const layout& view, int slot, int inputs) {
+  if (view.refused_rank >= 0) {
+    return refusal(name_of(slot, inputs), view.fault, ": ", name_of(view), " to ",
+                   shape_name{view.strides, view.refused_rank});
+  }
+  if (view.fault != nullptr) {
+    return refusal(name_of(slot, inputs), view.fault);
+  }
+  return view.read_only && slot >= inputs ? refusal(name_of(slot, inputs), " is read-only")
+                                          : status{};
+}
+
+/// Names two inputs that disagree, in a call that has no view to write.
+inline status check_inputs_agree(const strided_facts* operands, int inputs) {
+  for (int k = 0; k < inputs; ++k) {
+    for (int other = 0; other < k; ++other) {
+      const layout* a = operands[k].shape;
+      const layout* b = operands[other].shape;
+      const strided_facts pair[] = {operands[k], operands[other]};
+      if (a != nullptr && b != nullptr && !b->broadcasts_to(joint_shape(pair, 2))) {
+        return refusal(name_of(k, inputs), " does not broadcast with ", name_of(other, inputs),
+                       ": ", name_of(*a), " and ", name_of(*b));
+      }
+    }
+  }
+  return {};
+}
+
+/// A view target has the call's rank, and the shape of any before it.
+inline status check_target_shape(const layout& shape, const strided_facts* operands, int slot,
+                                 int inputs) {
+  const layout& own = *operands[slot].shape;
+  if (own.rank != shape.rank || !own.broadcasts_to(shape)) {
+    return refusal(name_of(slot, inputs),
+                   " must have the call's shape, with 1 for each reduced axis: ", name_of(own),
+                   " for ", name_of(shape));
+  }
+  for (int k = inputs; k < slot; ++k) {
+    if (is_view_target(operands[k]) && !own.has_extents_of(*operands[k].shape)) {
+      return refusal(name_of(slot, inputs),
+                     " differs in shape from the targets before it: ", name_of(own), ", not ",
+                     name_of(*operands[k].shape));
+    }
+  }
+  return {};
+}
+
+inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs,
+                           int slots) {
+  if (shape.fault != nullptr) {
+    return refusal("the inputs' broadcast shape", shape.fault);
+  }
+  for (int k = 0; k < slots; ++k) {
+    const strided_facts& operand = operands[k];
+    if (operand.picks == reach::coordinates && axis_in(shape.rank, operand.axis) < 0) {
+      return refusal(name_of(k, inputs), " is a coordinate along an axis that the outputs lack");
+    }
+    if (operand.shape != nullptr && k < inputs && !operand.shape->broadcasts_to(shape)) {
+      return refusal(name_of(k, inputs),
+                     " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
+                     name_of(shape));
+    }
+    if (is_view_target(operand)) {
+      if (status checked = check_target_shape(shape, operands, k, inputs); !checked.ok()) {
+        return checked;
+      }
+    } else if (operand.shape != nullptr && k >= inputs && !condenses(operand) &&
+               !operand.shape->has_extents_of(shape)) {
+      return refusal(name_of(k, inputs),
+                     " differs in shape from the outputs before it: ", name_of(*operand.shape),
+                     ", not ", name_of(shape));
+    }
+  }
+  return {};
+}
+
+/// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to
+/// a width that a packed operand cannot show.
+inline status check_packed_width(const layout& shape, const strided_facts* operands, int inputs,
+                                 int slots) {
+  if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {
+    return {};
+  }
+  for (int k = 0; k < inputs; ++k) {
+    if (operands[k].shape != nullptr && operands[k].shape->is_broadcast) {
+      return {};
+    }
+  }
+  for (int k = 0; k < slots; ++k) {
+    if (operands[k].picks == reach::bits) {
+      return refusal(name_of(k, inputs), " is packed, and the inputs' shape ", name_of(shape),
+                     " gives it no width; use broadcast_to for the call's whole shape");
+    }
+  }
+  return {};
+}
+
+/// Lays the operands over `shape`, without its extents of 1.
+template <int K>
+void fill_box(box<K>& space, const layout& shape, const strided_facts* operands) {
+  for (int axis = shape.rank - 1; axis >= 0; --axis) {
+    if (shape.extents[axis] == 1) {
+      continue;
+    }
+    for (int k = 0; k < K; ++k) {
+      const strided_facts& operand = operands[k];
+      space.strides[k][space.rank] =
+          operand.shape != nullptr              ? operand.shape->broadcast_stride(axis, shape.rank)
+          : operand.picks == reach::coordinates ? int64_t{axis_in(shape.rank, operand.axis) == axis}
+          : operand.picks == reach::positions || operand.picks == reach::bits ? space.count
+                                                                              : 0;
+    }
+    space.extents[space.rank++] = shape.extents[axis];
+    space.count *= shape.extents[axis];
+  }
+}
+
+/// Lays the operands over a shape that they suit and that is not empty, and checks their bytes.
+template <int K>
+status lay_over(box<K>& space, const layout& shape, const strided_facts* operands, int inputs) {
+  space.count = 1;
+  fill_box(space, shape, operands);
+  const int slots = slots_among(operands, K);
+  box_shapes<K> shapes{space, operands, inputs};
+  const status checked = detail::check_operands(operands, inputs, slots, shapes);
+  return checked.ok() ? shapes.check_indices(slots) : checked;
+}
+
+/// Finds the call's shape, and checks each view on its own and against that. The first `inputs` of
+/// `slots` operands are inputs, and at least one is a view.
+inline status find_shape(layout& shape, const strided_facts* operands, int inputs, int slots) {
+  for (int k = 0; k < slots; ++k) {
+    if (operands[k].shape != nullptr) {
+      if (status checked = check_view(*operands[k].shape, k, inputs); !checked.ok()) {
+        return checked;
+      }
+    }
+  }
+  const int leader = leading_view(operands, inputs, slots);
+  shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
+  const status checked = check_shapes(shape, operands, inputs, slots);
+  if (leader >= inputs) {
+    return checked;
+  }
+  const status agreed = checked.ok() ? check_packed_width(shape, operands, inputs, slots)
+                                     : check_inputs_agree(operands, inputs);
+  return agreed.ok() ? checked : agreed;
+}
+
+/// Checks K operands. Leaves a simplified box, or one whose count is 0.
+template <int K>
+status make_box(box<K>& space, const strided_facts* operands, int inputs) {
+  layout shape;
+  const int slots = slots_among(operands, K);
+  status checked = find_shape(shape, operands, inputs, slots);
+  space.count = 0;
+  if (checked.ok() && !shape.is_empty()) {
+    checked = detail::lay_over(space, shape, operands, inputs);
+    if (checked.ok()) {
+      const int leader = leading_view(operands, inputs, slots);
+      space.simplify(leader, operands[leader].index_step);
+    }
+  }
+  return checked;
+}
+
+/// For a call that make_box has found empty: forgets all operands but the targets that have
+/// elements, and checks those. Leaves a box with an item for each total of a view.
+template <int K>
+status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
+  detail::keep_targets(operands, K);
+  int leader = -1;
+  for (int k = inputs; k < K; ++k) {
+    if (is_view_target(operands[k]) && operands[k].shape->is_empty()) {
+      operands[k] = {};
+    }
+    leader = is_view_target(operands[k]) ? k : leader;
+  }
+  const status checked =
+      detail::lay_over(space, leader < 0 ? layout{} : *operands[leader].shape, operands, inputs);
+  if (checked.ok()) {
+    space.simplify(larger(leader, 0));
+  }
+  space.count = leader < 0 ? 0 : space.count;
+  return checked;
+}
+
+/// Refuses a view that is known to lie elsewhere than in `memory`.
+inline status check_location(const strided_facts* operands, int inputs, int slots, int memory) {
+  for (int k = 0; k < slots; ++k) {
+    const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
+    if (own == host_memory && own != memory) {
+      return refusal(name_of(k, inputs), " is in host memory, but the call runs on a GPU");
+    }
+    if (own != any_memory && own != memory) {
+      return refusal(name_of(k, inputs), " is on device ", int64_t{own},
+                     ", where the call does not run");
+    }
+  }
+  return {};
+}
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_SHAPE_CHECKS_HPP

@@ -1,0 +1,113 @@
+// What `view.take` makes of a view.
+#ifndef LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
+#define LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
+
+#include "layout.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+/// Index i, if below `limit`, leads to the offset `i * step + i / inner * jump`.
+struct index_rule {
+  uint64_t limit = 0;
+  uint64_t inner = 1;
+  int64_t step = 0;
+  int64_t jump = 0;
+  bool skips = false; // whether a greater one is padding, as a negative one is
+};
+
+/// A view's elements, picked along one axis. That is two offsets for each item: one into the source
+/// along the other axes, and one into the indices.
+struct taking {
+  layout source;
+  layout shape;   // of the operand, with a stride of 0 along the taken axis. It has any fault.
+  layout indices; // they broadcast to that shape
+  index_rule rule;
+  int64_t index_step = 0; // the stride of the first taken axis, without its sign
+
+  template <class Axis>
+  taking(const layout& view, int64_t axes, const Axis& axis_at, any_number count)
+      : source(view), shape(view) {
+    if (!shape.require(axes == 1 || axes == 2, " was taken over neither one axis nor two")) {
+      return;
+    }
+    const int axis = axis_in(view.rank, axis_at(0).value);
+    const int last = axis_in(view.rank, axis_at(static_cast<int>(axes) - 1).value);
+    if (shape.require(axis >= 0 && last >= 0, " was taken along an axis that it lacks") &&
+        shape.require(axes == 1 || axis != last, " was taken twice along one axis") &&
+        shape.require(count.value >= 0 || count.too_large, " was taken with a negative count")) {
+      source.set_strides([&](int own) {
+        return view.extents[own] > 1 && !view.is_empty() ? view.strides[own] : 0;
+      });
+      lay_out(axis, axes == 2 ? last : max_rank, count);
+      if (!source.is_empty()) {
+        find_rule(axis, last);
+      }
+    }
+  }
+
+private:
+  void lay_out(int axis, int dropped, any_number count) {
+    const auto own = [dropped](int kept) { return kept + (kept >= dropped ? 1 : 0); };
+    shape.set_shape(source.rank - (dropped < max_rank ? 1 : 0), [&](int kept) {
+      return own(kept) == axis ? count : any_number(source.extents[own(kept)]);
+    });
+    shape.set_strides([&](int kept) { return own(kept) == axis ? 0 : source.strides[own(kept)]; });
+    indices.set_shape(shape.rank,
+                      [&](int kept) { return own(kept) == axis ? count : any_number(1); });
+  }
+
+  /// Unsigned: the source has not been measured yet.
+  void find_rule(int axis, int last) {
+    const auto stride = [this](int own) { return static_cast<uint64_t>(source.strides[own]); };
+    rule.inner = axis == last ? 1 : static_cast<uint64_t>(source.extents[last]);
+    rule.limit = static_cast<uint64_t>(source.extents[axis]) * rule.inner;
+    rule.step = source.strides[rule.inner > 1 ? last : axis];
+    if (rule.inner > 1 && rule.limit > rule.inner) {
+      rule.jump = static_cast<int64_t>(stride(axis) - rule.inner * stride(last));
+    }
+    index_step =
+        absolute(larger(source.strides[rule.limit > rule.inner ? axis : last], -largest_count));
+  }
+};
+
+/// What a raw pointer leads to, or else void.
+template <class Pointer>
+using pointee = stl::conditional_t<stl::is_pointer_v<Pointer>,
+                                   stl::remove_const_t<stl::remove_pointer_t<Pointer>>, void>;
+
+/// A paged one may be taken over two axes.
+template <class T, class Index, bool Paged>
+struct taken_view {
+  static_assert(
+      stl::is_integral_v<Index> && !stl::is_same_v<Index, bool>,
+      "lockstep: the indices of 'take' must be a raw pointer to integers, and not to bool");
+  static_assert(!stl::is_same_v<Index, char>,
+                "lockstep: indices of plain char may be negative, and would be skipped; cast the "
+                "pointer to const uint8_t*");
+  using index_type_of_take = Index;
+
+  T* data;
+  const Index* indices = nullptr;
+  taking picks;
+
+  template <class Pointer>
+  taken_view(T* source, [[maybe_unused]] Pointer given, const taking& chosen)
+      : data(source), picks(chosen) {
+    if constexpr (stl::is_pointer_v<Pointer>) {
+      indices = given;
+    }
+  }
+
+  /// The same, but an index past the end is no error: it reads as `T{}` and writes nothing.
+  [[nodiscard]] taken_view or_skip() const {
+    taken_view result = *this;
+    result.picks.rule.skips = true;
+    return result;
+  }
+};
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
