@@ -29,5 +29,8 @@ function(lockstep_own_target target)
   target_link_libraries(${target} PRIVATE lockstep::lockstep)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
                                            $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${host_warnings}>)
+  if(LOCKSTEP_BUILD_TESTS)
+    target_compile_definitions(${target} PRIVATE LOCKSTEP_CHECK_CONTRACTS)
+  endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR "${LOCKSTEP_WARNINGS_AS_ERRORS}")
 endfunction()

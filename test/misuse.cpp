@@ -171,7 +171,7 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::fill(lockstep::reduce_to{a, 0, add{}}, 9, *b, WHERE);
 #elif MISUSE == 47 // needs view(pointer, {array_count}) as its target
   return lockstep::transform_batched(tuple{list, list}, lockstep::sum_to{&a}, b, 1, add{}, WHERE);
-#elif MISUSE == 48 // sum_to needs a target whose elements have a +
+#elif MISUSE == 48 // a sum needs a target or terms that have a +
   return lockstep::fill(lockstep::sum_to{new add}, *a + *b, add{}, WHERE);
 #elif MISUSE == 49 // 'summaries' must be a row_sum
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}), add{}, add{},

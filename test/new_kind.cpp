@@ -28,10 +28,8 @@ struct add_to {
 LOCKSTEP_BEGIN
 namespace detail {
 
-struct multiples_operand {
+struct multiples_operand : operand_base {
   using argument = int64_t;
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
   static constexpr bool binding_reads = false;
 
   int64_t step;
@@ -40,7 +38,7 @@ struct multiples_operand {
   ANYWHERE int64_t operator[](int64_t offset) const { return step * (origin + offset); }
 
   static ANYWHERE operand_facts facts() { return {reach::positions}; }
-  multiples_operand placed(placement place) const { return {step, origin + place.origin}; }
+  multiples_operand placed(placement place) const { return {{}, step, origin + place.origin}; }
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
@@ -52,7 +50,7 @@ struct multiples_operand {
 
 template <class Use>
 struct kind_of<test::multiples, Use, stl::enable_if_t<!Use::output>> {
-  static ANYWHERE multiples_operand adopt(test::multiples given) { return {given.step, 0}; }
+  static ANYWHERE multiples_operand adopt(test::multiples given) { return {{}, given.step, 0}; }
 };
 
 /// What a result is assigned to.
@@ -83,9 +81,7 @@ struct add_to_mover : mover {
   }
 };
 
-struct add_to_operand {
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+struct add_to_operand : operand_base {
   static constexpr bool binding_reads = false;
 
   test::totals* target;
@@ -105,7 +101,7 @@ struct add_to_operand {
 
 template <class Use>
 struct kind_of<test::add_to, Use, stl::enable_if_t<Use::output>> {
-  static ANYWHERE add_to_operand adopt(test::add_to given) { return {given.target}; }
+  static ANYWHERE add_to_operand adopt(test::add_to given) { return {{}, given.target}; }
 };
 
 } // namespace detail

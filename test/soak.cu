@@ -208,7 +208,7 @@ private:
                                          .or_skip()}},
           op_, stream_);
     });
-    auto words = lockstep::detail::random_operand{noise}.on_host({});
+    auto words = lockstep::detail::random_operand{{}, noise}.on_host({});
     for (int i = 0; i < count * width; ++i) {
       const auto at = [&](size_t skipped) {
         const int element = b_.values[static_cast<size_t>(i / width) + skipped] * width + i % width;

@@ -14,8 +14,8 @@ class dry_run {
 public:
   dry_run() = default;
   /// For a call that would get these as its `where`.
-  explicit dry_run(const tuned& choices) : state_{choices, {}, false, {}} {}
-  explicit dry_run(const workspace& scratch) : state_{{}, scratch, true, {}} {}
+  explicit dry_run(const tuned& choices) : state_{{choices}, {}} {}
+  explicit dry_run(const workspace& scratch) : state_{{{}, scratch, true}, {}} {}
 
   [[nodiscard]] int launches() const { return state_.list.launches; }
 

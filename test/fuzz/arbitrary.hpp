@@ -17,7 +17,7 @@ using bytes = FuzzedDataProvider;
 constexpr device_facts device{0, 132, 50 << 20};
 
 /// The base of what stands where a launcher would.
-struct stand_in {
+struct stand_in : executor_base {
   static status open(device_facts& facts) {
     facts = device;
     return {};
@@ -84,9 +84,9 @@ void require_inside(const lockstep::view<T>& tensor, const void* origin, wide of
 template <class Policy, class Tile, class Visit>
 void for_some_packets(const Tile& tile, const Visit& visit) {
   for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 3) {
-    for (int u = 0; u < (compiles<groups_packets, Tile> ? Policy::depth : 1); ++u) {
+    for (int u = 0; u < (Tile::groups_packets ? Policy::depth : 1); ++u) {
       auto spot = tile.packet(k);
-      if constexpr (compiles<groups_packets, Tile>) {
+      if constexpr (Tile::groups_packets) {
         spot = tile.beside(spot, u);
       }
       if (spot.valid) {

@@ -8,7 +8,6 @@ namespace fuzz {
 /// Stands where a launcher would, and looks at some packets of a call whose operands are a taken
 /// view and random bits, then packed items and an added view.
 struct indexed_inspector : stand_in {
-  lockstep::tuned choices;
   bytes* data;
   lockstep::view<const stl::uint16_t> source;
   lockstep::view<const int64_t> indices;
@@ -42,8 +41,8 @@ struct indexed_inspector : stand_in {
     const bool inside = table.leads(index, further);
     const auto& bits = at<2>(operands).first;
     for (const int j : {0, Policy::packet_items - 1}) {
-      const auto offset = [&](int column) {
-        return wide{tile.base(column)} + wide{static_cast<int>(tile.offset_of(column, spot, j))};
+      const auto offset = [&](int track) {
+        return wide{tile.base(track)} + wide{static_cast<int>(tile.offset_of(track, spot, j))};
       };
       if (inside) {
         require_inside(source, table.data, further / 2 + offset(0));
@@ -92,7 +91,7 @@ inline void fuzz_indexed(bytes& data) {
                  lockstep::random_bits{0, 0}},
       stl::tuple{lockstep::packed<2>(bits, first), lockstep::atomic_add{sums}}, both{},
       indexed_inspector{
-          {}, {}, &data, source, indices, sums, 8 * wide{address_of(bits)} + 2 * wide{first}}));
+          {}, &data, source, indices, sums, 8 * wide{address_of(bits)} + 2 * wide{first}}));
 }
 
 } // namespace fuzz

@@ -12,7 +12,6 @@ using namespace fuzz;
 /// Stands where a launcher would, and shows `inspect` the first, the last and some other tile.
 template <class Inspect>
 struct inspector : stand_in {
-  lockstep::tuned choices;
   bytes* data;
   Inspect inspect;
   int launches = 0;
@@ -32,7 +31,7 @@ struct inspector : stand_in {
 
 template <class Inspect>
 inspector<Inspect> inspecting(bytes& data, Inspect inspect, lockstep::tuned choices = {}) {
-  return {{}, choices, &data, inspect};
+  return {{{choices}}, &data, inspect};
 }
 
 /// A run of items, with what its route reads around it, lies in `count` items of sound memory.
@@ -145,9 +144,6 @@ void fuzz_strided(bytes& data) {
 
 /// Stands where a launcher would, and looks at some threads of a strided reduction's first kernel.
 struct fold_inspector : stand_in {
-  lockstep::tuned choices;
-  lockstep::workspace scratch;
-  bool has_scratch;
   bytes* data;
   lockstep::view<const stl::uint16_t> in;
   lockstep::view<uint32_t> target;
@@ -167,7 +163,7 @@ struct fold_inspector : stand_in {
   template <class Policy, class Operands>
   status launch(grid shape, const assigned_map<fold_map<2>>& job, const Operands& operands,
                 copy /*op*/) {
-    const shares& plan = job.plan;
+    const assignment& plan = job.plan;
     require(shape.blocks >= 1 && shape.blocks * plan.tiles_per_block >= plan.tiles);
     require(plan.each_partials() == 0 ||
             address_of(plan.each.partials) + 4 * wide{plan.each_partials()} <=
@@ -227,7 +223,7 @@ void fuzz_folds(bytes& data) {
       data.ConsumeIntegral<uint32_t>() >> data.ConsumeIntegralInRange(8, 31)};
   static_cast<void>(
       lockstep::transform_strided(in, lockstep::sum_to{target}, copy{},
-                                  fold_inspector{{}, {}, scratch, true, &data, in, target}));
+                                  fold_inspector{{{{}, scratch, true}}, &data, in, target}));
 }
 
 } // namespace

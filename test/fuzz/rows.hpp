@@ -9,9 +9,6 @@ namespace fuzz {
 
 /// Stands where a launcher would, and looks at some tiles of each launch.
 struct row_inspector : stand_in {
-  lockstep::tuned choices;
-  lockstep::workspace scratch;
-  bool has_scratch;
   bytes* data;
   lockstep::view<const stl::uint16_t> in;
   lockstep::view<uint32_t> out;
@@ -24,10 +21,6 @@ struct row_inspector : stand_in {
   status open_shared(device_facts& facts) const {
     facts.shared_bytes = shared_bytes;
     facts.cluster_blocks = cluster_blocks;
-    return {};
-  }
-  template <class...>
-  static status limit_clusters(device_facts& /*facts*/) {
     return {};
   }
   status allocate(void*& /*memory*/, size_t /*bytes*/) const {
@@ -58,10 +51,10 @@ struct row_inspector : stand_in {
       require(tile.rows > 0 && tile.items > 0);
       for (const int row : {0, tile.rows - 1}) {
         for (const auto x : {tile.items - tile.items, tile.items - 1}) {
-          require_inside(in, at<0>(operands).data, tile.offset_of(0, {row, x}, 0));
-          require_inside(out, at<1>(operands).data, tile.offset_of(1, {row, x}, 0));
+          require_inside(in, at<0>(operands).data, tile.offset_of(0, {{}, row, x}, 0));
+          require_inside(out, at<1>(operands).data, tile.offset_of(1, {{}, row, x}, 0));
           if constexpr (Operands::reduces_each) {
-            require_inside(target, at<2>(operands).data, tile.offset_of(2, {row, x}, 0));
+            require_inside(target, at<2>(operands).data, tile.offset_of(2, {{}, row, x}, 0));
           }
         }
       }
@@ -101,8 +94,8 @@ inline void fuzz_rows(bytes& data) {
       nullptr, reinterpret_cast<void*>(data.ConsumeIntegralInRange<uint64_t>(1, 16)),
       data.ConsumeIntegral<uint32_t>() >> data.ConsumeIntegralInRange(8, 31)};
   const bool reduces = data.ConsumeBool();
-  const row_inspector where{
-      {}, {}, scratch, true, &data, in, out, target, reduces && target.extent(-1) > 1};
+  const row_inspector where{{{{}, scratch, true}},           &data, in, out, target,
+                            reduces && target.extent(-1) > 1};
   const lockstep::row_sum summary{copy{}};
   static_cast<void>(reduces
                         ? lockstep::transform_rows(in, stl::tuple{out, lockstep::sum_to{target}},

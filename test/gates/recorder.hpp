@@ -28,10 +28,7 @@ std::size_t digest_of(T value, bool has_addresses = false) {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(words.data()), sizeof value});
 }
 
-struct recorder {
-  lockstep::tuned choices;
-  lockstep::workspace scratch;
-  bool has_scratch = false;
+struct recorder : lockstep::detail::executor_base {
   bool is_hopper = true; // or else a small GPU without clusters
   unsigned char registers = 32;
 
@@ -49,11 +46,6 @@ struct recorder {
   lockstep::status open_shared(lockstep::detail::device_facts& facts) const {
     facts.shared_bytes = (is_hopper ? 112 : 64) << 10;
     facts.cluster_blocks = is_hopper ? 8 : 1;
-    return {};
-  }
-
-  template <class...>
-  static lockstep::status limit_clusters(lockstep::detail::device_facts& /*facts*/) {
     return {};
   }
 

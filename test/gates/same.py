@@ -44,7 +44,7 @@ def plans(tree: Path) -> Listing:
     cuda = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").parents[1] / "include"
     folders = [f"-I{folder}" for folder in (tree / "include", cuda / "cccl", cuda)]
     # Members that no plan sets must not differ from run to run.
-    flags = ["-std=c++17", "-ftrivial-auto-var-init=zero", *folders]
+    flags = ["-std=c++17", "-ftrivial-auto-var-init=zero", "-DLOCKSTEP_CHECK_CONTRACTS", *folders]
     run("g++", *flags, tree / "test/gates/plans.cpp", "-o", tree / "plans")
     return [(line, line) for line in run(tree / "plans").splitlines()]
 

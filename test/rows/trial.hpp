@@ -14,10 +14,7 @@ namespace test {
 inline constexpr int most_row_items = on_gpu ? 700'000 : 40'000;
 
 /// Stands where a launcher would, and notes what kind of plan a call got.
-struct plan_reader {
-  lockstep::tuned choices;
-  lockstep::workspace scratch;
-  bool has_scratch;
+struct plan_reader : lockstep::detail::executor_base {
   std::vector<int>* kind;
 
   static lockstep::status open(lockstep::detail::device_facts& facts) {
@@ -39,11 +36,6 @@ struct plan_reader {
 #endif
   }
 
-  template <class...>
-  static lockstep::status limit_clusters(lockstep::detail::device_facts& /*facts*/) {
-    return {};
-  }
-
   static lockstep::status allocate(void*& /*memory*/, size_t /*bytes*/) { return {}; }
   static void release(void* /*memory*/) {}
 
@@ -60,7 +52,7 @@ template <class Plan>
 std::vector<int> plan_limits(int longest, const Plan& plan) {
   const auto kind_of = [&](int length) {
     std::vector<int> kind;
-    plan(length, plan_reader{{}, {nullptr, nullptr, 0}, false, &kind});
+    plan(length, plan_reader{{}, &kind});
     return kind;
   };
   std::vector<int> limits;

@@ -39,7 +39,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "wrong magic rounding" divider/exact.cpp divide/magic.hpp 'error_up <= (work{1} << s)' 'error_up <= (work{2} << s)' &
   plant "reciprocal rounded down" divider/exact.cpp divide/magic.hpp 'fraction)) + 1U' 'fraction)) + 0U' &
   plant "missing barrier" flat/layouts.cpp device/schedule.hpp 'group.sync();' '' &
-  plant "missing bulk wait" flat/layouts.cpp device/ptx.hpp '@!open bra again;' '' &
+  plant "missing bulk wait" flat/layouts.cpp device/group.cuh '@!open bra again;' '' &
   plant "missing dependency wait" flat/stream_order.cu device/schedule.hpp 'group.wait_for_producer();' '' &
   plant "constants read early" flat/constant_order.cu launch/runtime.hpp 'constSizeBytes == 0' 'numRegs > 0' &
   plant "end of block skipped" new_kind.cpp device/schedule.hpp 'work.flush(group);' 'if (tile.packets > 0) work.flush(group);' &
@@ -50,12 +50,12 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "last partial dropped" reduce/batched.cpp reduce/finish.hpp 'last - first + 1' 'last - first' &
   plant "cells read early" reduce/strided.cpp fold/policy.hpp 'group.sync();' '' &
   plant "dead items counted" reduce/strided.cpp fold/tiles.hpp 'begun & ~beyond' 'begun' &
-  plant "barrier phase kept" reduce/flat.cpp device/ptx.hpp 'phase ^= 1;' '' &
+  plant "barrier phase kept" reduce/flat.cpp device/group.cuh 'phase ^= 1;' '' &
   plant "NaN ignored" reduce/extremes.cpp device/ptx.hpp 'max.NaN.f32' 'max.f32' &
   plant "carry forgotten" huge.cu shape/cutter.hpp 'each.opens && !within' 'each.opens' &
   plant "warp totals read early" rows/layouts.cpp rows/team.hpp 'group.sync_threads();' '' &
   plant "last piece dropped" rows/layouts.cpp rows/team.hpp 'from < shape_.blocks' 'from + 1 < shape_.blocks' &
-  plant "rows fetched early" rows/streams.cu rows/mover.hpp 'stl::is_const_v<T>) {' 'false) {' &
+  plant "rows fetched early" rows/streams.cu rows/mover.hpp 'copy::inward) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
   plant "index bound off by one" indexed/cases.cpp operand/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &
   plant "identity joined twice" reduce/totals.cpp arithmetic/rule.hpp 'total_of(start), sum' 'total_of(start), (*this)(total_of(start), sum)' &

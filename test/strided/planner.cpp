@@ -25,7 +25,7 @@ detail::strided_facts facts_of(const view<T>& tensor) {
 template <class In, class Out>
 lockstep::status make_box(detail::box<2>& space, const view<In>& in, const view<Out>& out) {
   const detail::strided_facts facts[] = {facts_of(in), facts_of(out)};
-  return detail::make_box(space, facts, 1);
+  return detail::make_box(space, {facts, 1, 2});
 }
 
 std::multiset<int64_t> bytes_of(int64_t address, int size, const shape& extents,
@@ -170,7 +170,7 @@ TEST_CASE("a dense problem in any common axis order is flat", "[strided][plan]")
     const view<int> out = at<int>(1 << 21, {3, 1, 5, 7}, strides);
     const detail::strided_facts facts[] = {facts_of(in), facts_of(out)};
     detail::box<2> space;
-    require_ok(detail::make_box(space, facts, 1));
+    require_ok(detail::make_box(space, {facts, 1, 2}));
     REQUIRE(detail::is_flat(space, facts));
     REQUIRE(space.extents[0] == 105);
   }
@@ -185,12 +185,13 @@ TEST_CASE("boxes are cut in proportion to their items, into parts that cover the
                         at<u8>(u64{1} << 52, extents, out_strides)));
     int parts = 0;
     int64_t items = 0;
-    detail::box_cutter<2>(space).for_each(
+    require_ok(detail::box_cutter<2>(space).for_each(
         space, {}, {}, [&](const detail::box<2>& part, detail::turn, detail::turn) {
           REQUIRE(part.count < int64_t{1} << 31);
           items += part.count;
-          return ++parts > 0;
-        });
+          ++parts;
+          return lockstep::status{};
+        }));
     REQUIRE(items == items_in(extents));
     return parts;
   };

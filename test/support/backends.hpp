@@ -49,9 +49,9 @@ inline constexpr bool on_gpu = true;
 #else
 
 struct on_emulator : host_memory {
-  static emulator where(lockstep::tuned choices = {}) { return {choices}; }
+  static emulator where(lockstep::tuned choices = {}) { return {{choices}}; }
   static emulator within(void* scratch, std::size_t bytes) {
-    return {{}, 2, nullptr, {nullptr, scratch, bytes}, true};
+    return {{{}, {nullptr, scratch, bytes}, true}};
   }
 };
 using backends = std::tuple<on_host, on_emulator>;

@@ -4,10 +4,9 @@
 
 #include "fibers.hpp"
 
-#include <lockstep/detail/base/tuning.hpp>
+#include <lockstep/detail/core/executor.hpp>
 #include <lockstep/detail/core/route.hpp>
 #include <lockstep/detail/device/schedule.hpp>
-#include <lockstep/where.hpp>
 
 #include <catch2/catch_test_macros.hpp>
 
@@ -165,14 +164,11 @@ inline const char* emulate_block(emulated_group first,
   return together ? first.state.fault : "not all threads met a barrier";
 }
 
-struct emulator {
-  lockstep::tuned choices;
+struct emulator : lockstep::detail::executor_base {
   /// Few, so that small counts get the tiles that large ones get on a GPU.
   int multiprocessors = 2;
   /// If not null, gets the route of each launch.
   std::vector<lockstep::detail::route>* routes = nullptr;
-  lockstep::workspace scratch = {nullptr, nullptr, 0};
-  bool has_scratch = false;
   /// If not null, counts the allocations. While it is negative they fail.
   int* allocations = nullptr;
   int shared_bytes = 32 << 10;
@@ -214,8 +210,8 @@ struct emulator {
     if (routes != nullptr) {
       routes->push_back(Policy::path);
     }
+    shape = lockstep::detail::grid_for<Policy>(shape);
     if constexpr (Policy::shared_bytes == lockstep::detail::planned_shared) {
-      shape = lockstep::detail::grid_for<Policy>(shape);
       REQUIRE((shape.shared_bytes <= shared_bytes &&
                shape.cluster <= std::min(cluster_blocks, stream_cluster_blocks)));
     } else {

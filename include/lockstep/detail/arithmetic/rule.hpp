@@ -52,6 +52,25 @@ LOCKSTEP_HOST_DEVICE constexpr bool needs_flag() {
   }
 }
 
+/// Whether such totals can be combined, in a reduction or a summary. If not, one static_assert says
+/// why.
+template <class Total, class Combine, bool Implied>
+LOCKSTEP_HOST_DEVICE constexpr bool can_combine() {
+  if constexpr (stl::is_arithmetic_v<Combine>) {
+    static_assert(sizeof(Total) == 0, "lockstep: the order is reduce_to{target, combine, "
+                                      "identity}, and row_reduce{f, combine, identity}");
+    return false;
+  } else if constexpr (Implied) {
+    constexpr bool suits = Combine::template takes<Total>;
+    static_assert(suits, "lockstep: a sum needs a target or terms that have a +, and a minimum or "
+                         "maximum needs numbers; use reduce_to or row_reduce");
+    return detail::can_combine<stl::conditional_t<suits, Total, int>, Combine, false>() && suits;
+  } else {
+    static_assert(copies_as_bits<Total>, "lockstep: a total must be trivially copyable");
+    return copies_as_bits<Total>;
+  }
+}
+
 /// Tests for `takes_as`.
 template <class Type, class Result, bool Combines = false>
 struct losing {
@@ -80,6 +99,9 @@ struct reduction_rule {
   static constexpr bool is_implied = stl::is_same_v<Identity, implied>;
   /// Whether a total that has been opened is all in its value.
   static constexpr bool is_plain_once_opened = !is_flagged || !is_implied;
+  /// Whether the order of two totals changes no bit.
+  static constexpr bool commutes =
+      stl::is_arithmetic_v<total> && (stl::is_same_v<Combine, plus> || is_extreme<Combine>);
   static constexpr bool may_not_fit =
       Used::value && stl::is_integral_v<value> && !stl::is_same_v<value, bool>;
 

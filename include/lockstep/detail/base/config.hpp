@@ -38,6 +38,14 @@
 #  define LOCKSTEP_RARE [[gnu::noinline, gnu::cold]]
 #endif
 
+// States what a planner relies on or promises. Only the project's own tests check it.
+#ifdef LOCKSTEP_CHECK_CONTRACTS
+#  include <cassert>
+#  define LOCKSTEP_EXPECT(condition, reason) assert((condition) && (reason))
+#else
+#  define LOCKSTEP_EXPECT(condition, reason) static_cast<void>(0)
+#endif
+
 // Around the calls of the caller's functions. Those may take a total of 64 bits as an int, which is
 // checked when they run.
 #if defined(__GNUC__) && !defined(__CUDACC_RTC__)

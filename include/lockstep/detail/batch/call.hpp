@@ -47,7 +47,7 @@ struct batch_job {
   static constexpr int K = Operands::slots;
 
   const Operands& operands;
-  stl::array<batch_facts, size_t{K}> facts = operands.template describe<batch_facts>();
+  fact_sheet<batch_facts, K> facts = operands.template describe<batch_facts>();
   batch_list<K, Size> list;
   stl::conditional_t<known::has_common, common_operands<K>, nothing> common;
   batch_totals totals{};
@@ -57,8 +57,8 @@ struct batch_job {
   device_facts device{};
 
   batch_job(const Operands& all, const Size* sizes, int64_t members)
-      : operands(all), list(facts.data(), Operands::inputs, sizes, members,
-                            known::types.packet_items, known::numbered) {}
+      : operands(all), list(facts.of, Operands::inputs, sizes, members, known::types.packet_items,
+                            known::numbered) {}
 
   [[nodiscard]] bool has_work() const {
     return checked.ok() && (Operands::reduces || !plan.hollow);
@@ -73,7 +73,7 @@ struct batch_job {
     }
     for (int k = 0; k < K && result.ok(); ++k) {
       if (is_common(k)) {
-        result = check_reach(facts.data()[k].address, device, name_of(k, Operands::inputs));
+        result = check_reach(facts.of[k].address, device, name_of(k, Operands::inputs));
       }
     }
     return result.ok() && totals.records > 0
@@ -92,21 +92,23 @@ private:
   /// Whether the batch touches operand k, and no member has one of its own.
   [[nodiscard]] bool is_common(int k) const {
     if constexpr (known::has_common) {
-      if (facts.data()[k].picks == reach::total) {
+      if (facts.of[k].picks == reach::total) {
         return common.span(k).high > 0;
       }
     }
-    return facts.data()[k].picks == reach::one_element && !plan.hollow;
+    return facts.of[k].picks == reach::one_element && !plan.hollow;
   }
 
   status check() {
+    status result = check_array_count(list.members);
     if constexpr (known::has_common) {
-      status result =
-          common.check(operands.template describe<strided_facts>(), Operands::inputs, list.members);
+      result = result.ok()
+                   ? common.check(operands.template describe<strided_facts>().all(), list.members)
+                   : result;
       result = result.ok() ? detail::check_batch(list, totals) : result;
       return result.ok() ? common.check_against(list) : result;
     } else {
-      return detail::check_batch(list, totals);
+      return result.ok() ? detail::check_batch(list, totals) : result;
     }
   }
 };

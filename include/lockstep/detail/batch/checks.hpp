@@ -95,7 +95,7 @@ status check_member(const batch_list<K, Size>& list, int64_t member) {
   for (int k = 0; k < K; ++k) {
     all[k] = list.facts(k, member);
   }
-  const status checked = check_flat(all, list.inputs, K, list.size(member));
+  const status checked = check_flat({all, list.inputs, K}, list.size(member));
   return checked.ok() ? checked : refusal("array ", member, ": ", checked.message());
 }
 
@@ -108,11 +108,9 @@ inline status check_array_count(int64_t members) {
              : status{};
 }
 
+/// For a number of members that check_array_count has accepted.
 template <int K, class Size>
 status check_batch(const batch_list<K, Size>& list, batch_totals& totals) {
-  if (status counted = check_array_count(list.members); !counted.ok()) {
-    return counted;
-  }
   if (list.members > 0 && list.sizes == nullptr) {
     return refusal("sizes is a null pointer");
   }

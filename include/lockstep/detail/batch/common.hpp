@@ -13,13 +13,10 @@ template <int K>
 class common_operands {
 public:
   /// Comes first.
-  status check(const stl::array<strided_facts, size_t{K}>& all, int inputs, int64_t members) {
-    inputs_ = inputs;
-    if (status counted = check_array_count(members); !counted.ok()) {
-      return counted;
-    }
+  status check(roster<strided_facts> all, int64_t members) {
+    const int inputs = inputs_ = all.inputs;
     for (int k = 0; k < K; ++k) {
-      const strided_facts& operand = all.data()[k];
+      const strided_facts& operand = all[k];
       const layout* shape = operand.shape;
       if (status checked = shape != nullptr ? check_view(*shape, k, inputs) : status{};
           !checked.ok()) {
@@ -35,7 +32,7 @@ public:
     }
     layout numbers;
     numbers.set_shape(1, [members](int /*axis*/) { return larger<int64_t>(members, 1); });
-    if (status checked = detail::lay_over(space_, numbers, facts_, inputs); !checked.ok()) {
+    if (status checked = detail::lay_over(space_, numbers, own()); !checked.ok()) {
       return checked;
     }
     space_.simplify(0);
@@ -49,11 +46,11 @@ public:
   template <class Size>
   [[nodiscard]] status check_against(const batch_list<K, Size>& list) const {
     for (int c = 0; c < K; ++c) {
-      const auto collides = [&](int k, byte_span bytes) {
-        return larger(c, k) >= inputs_ && touches(c, bytes);
-      };
-      // A pointer target has been checked with each member.
-      if (const found hit = facts_[c].shape != nullptr ? find(list, collides) : found{};
+      const auto collides = [&](byte_span bytes) { return touches(c, bytes); };
+      // A pointer target has been checked with each member, and two inputs may overlap.
+      if (const found hit = facts_[c].shape != nullptr
+                                ? find(list, c < inputs_ ? inputs_ : 0, collides)
+                                : found{};
           hit.slot >= 0) {
         return refusal("array ", hit.member, ": ", name_of(larger(c, hit.slot), inputs_),
                        " overlaps ", name_of(smaller(c, hit.slot), inputs_));
@@ -65,10 +62,10 @@ public:
   template <class Size>
   [[nodiscard]] status check_workspace(const batch_list<K, Size>& list, byte_span scratch) const {
     const status checked =
-        detail::check_scratch(scratch, inputs_, K, [this](int k) { return spans_[k]; });
+        detail::check_scratch(scratch, own(), [this](int k) { return spans_[k]; });
     const found hit =
         checked.ok() && scratch.high > scratch.low
-            ? find(list, [scratch](int /*k*/, byte_span bytes) { return scratch.meets(bytes); })
+            ? find(list, 0, [scratch](byte_span bytes) { return scratch.meets(bytes); })
             : found{};
     return hit.slot < 0 ? checked
                         : refusal("array ", hit.member, ": the workspace overlaps ",
@@ -84,9 +81,7 @@ public:
     return {};
   }
 
-  [[nodiscard]] status check_memory(int memory) const {
-    return check_location(facts_, inputs_, K, memory);
-  }
+  [[nodiscard]] status check_memory(int memory) const { return check_location(own(), memory); }
 
   [[nodiscard]] byte_span span(int k) const { return spans_[k]; }
 
@@ -96,14 +91,16 @@ private:
     int slot = -1;
   };
 
-  /// An operand of a member's own for whose bytes `test(slot, bytes)` holds.
+  [[nodiscard]] roster<strided_facts> own() const { return {facts_, inputs_, K}; }
+
+  /// An operand of a member's own, from slot `first` on, for whose bytes `test` holds.
   template <class Size, class Test>
-  found find(const batch_list<K, Size>& list, const Test& test) const {
-    for (int k = 0; k < K; ++k) {
+  found find(const batch_list<K, Size>& list, int first, const Test& test) const {
+    for (int k = first; k < K; ++k) {
       if (is_memory(list.operands[k]) && !is_memory(facts_[k])) {
         for (int64_t member = 0; member < list.members; ++member) {
           const int64_t size = list.size(member);
-          if (size > 0 && test(k, span_of(list.facts(k, member), size))) {
+          if (size > 0 && test(span_of(list.facts(k, member), size))) {
             return {member, k};
           }
         }

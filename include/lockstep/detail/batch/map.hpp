@@ -22,7 +22,7 @@ struct batch_tile : run_tile<V> {
 ///
 /// Table is an array, which travels as a kernel parameter, or a pointer to device memory.
 template <class Table>
-struct batch_map {
+struct batch_map : map_base {
   static constexpr bool reads_memory = stl::is_pointer_v<Table>;
 
   int members;
@@ -64,7 +64,7 @@ struct batch_map {
     const auto member_items = static_cast<int64_t>(size.read(record));
     const auto items = static_cast<int>(smaller<int64_t>(member_items - first, tile_items));
     const int packets = V == 1 || tiles % 2 != 0 ? items / V : 0;
-    return {{first, packets, items - packets * V}, record, member_items, member};
+    return {{{}, first, packets, items - packets * V}, record, member_items, member};
   }
 
   [[nodiscard]] host_site site_of(int member) const {

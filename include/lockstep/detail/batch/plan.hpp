@@ -45,6 +45,7 @@ inline status plan_batch(batch_plan& plan, const flat_types& types, const batch_
     plan.tile_items =
         smaller(plan.tile_items, most_rounds * plan.threads * packet_items_of(types, path));
   }
+  LOCKSTEP_EXPECT(plan.tile_items % packet_items_of(types, path) == 0, "a tile is whole packets");
   return totals.items / plan.tile_items + records < static_cast<double>(max_blocks)
              ? status{}
              : refusal("the batch needs more blocks than a launch can have");

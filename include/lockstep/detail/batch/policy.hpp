@@ -12,7 +12,6 @@ namespace detail {
 template <route Path, class Operands>
 struct batch_policy : run_policy<Path, Operands> {
   static constexpr bool loops = true;
-  static constexpr bool asks_map = false;
   static constexpr residency resident{};
 };
 

@@ -73,9 +73,9 @@ status upload(Executor& executor, const device_facts& device, uint64_t* to, cons
   for (int64_t done = 0; done < words && result.ok(); done += table_part::capacity) {
     const int64_t count = smaller(words - done, table_part::capacity);
     std::memcpy(part.words, from + done, static_cast<size_t>(count) * sizeof(uint64_t));
-    const list_of<1, position_operand, array_operand<uint64_t, true>> operands{{{0}},
-                                                                               {{to + done}}};
-    result = detail::run_flat<true>(executor, device, tuned{}, operands, fixed_count{count}, part);
+    const list_of<1, position_operand, array_operand<uint64_t, true>> operands{{},
+                                                                               {{{}, to + done}}};
+    result = detail::run_flat<true>(executor, device, operands, count, part);
   }
   return result;
 }
@@ -157,10 +157,12 @@ struct prepared_call : call_of<family::batched> {
     }
     if constexpr (Operands::reduces) {
       const byte_span scratch = detail::scratch_span(executor);
-      const status checked = stored.tiles > 0 && scratch.meets(stored.spans[Operands::slots])
-                                 ? refusal("the workspace overlaps the storage")
-                                 : detail::check_scratch(scratch, Operands::inputs, Operands::slots,
-                                                         [this](int k) { return stored.spans[k]; });
+      const status checked =
+          stored.tiles > 0 && scratch.meets(stored.spans[Operands::slots])
+              ? refusal("the workspace overlaps the storage")
+              : detail::check_scratch(
+                    scratch, roster<operand_facts>{nullptr, Operands::inputs, Operands::slots},
+                    [this](int k) { return stored.spans[k]; });
       if (!checked.ok()) {
         return checked;
       }

@@ -79,7 +79,7 @@ void run_tables_on_host(const Op& op, const Tables& tables) {
     Op own = op;
     static_cast<void>(tables([&](const Operands& operands, const auto& map, int64_t, turn) {
       detail::run_members<Operands, Op>(
-          operands, {map.members, map.record_words, 0, map.size, 0, 0, map.table}, range,
+          operands, {{}, map.members, map.record_words, 0, map.size, 0, 0, map.table}, range,
           __builtin_addressof(own));
       return status{};
     }));

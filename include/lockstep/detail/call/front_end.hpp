@@ -144,12 +144,10 @@ LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
     if constexpr (stl::is_same_v<decltype(operands), rejected> ||
                   stl::is_same_v<Executor, rejected>) {
       return {};
-    } else if constexpr (decltype(operands)::reports) {
+    } else {
       fault_log faults;
       operands.report_to(faults);
       return faults.after(call.template run<Compact>(executor, operands, op));
-    } else {
-      return call.template run<Compact>(executor, operands, op);
     }
   }
 }

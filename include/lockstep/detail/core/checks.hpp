@@ -2,9 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_CORE_CHECKS_HPP
 #define LOCKSTEP_DETAIL_CORE_CHECKS_HPP
 
-#include "../../status.hpp"
-#include "../../where.hpp"
-#include "../base/tuning.hpp"
+#include "executor.hpp"
 #include "facts.hpp"
 
 LOCKSTEP_BEGIN
@@ -93,29 +91,39 @@ enum class verdict : unsigned char { no, yes, undecided };
 /// is wrong with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
-LOCKSTEP_HOST_DEVICE status check_operands(const Facts* operands, int inputs, int slots,
-                                           Shapes&& shapes) {
-  for (int k = 0; k < slots; ++k) {
+LOCKSTEP_HOST_DEVICE status check_operands(roster<Facts> operands, Shapes&& shapes) {
+  for (int k = 0; k < operands.tracks; ++k) {
     if (const char* fault = shapes.fault(k)) {
-      return refusal(name_of(k, inputs), fault);
+      return refusal(operands.name(k), fault);
     }
-    for (int other = 0; other < k && k >= inputs && is_memory(operands[k]); ++other) {
-      const verdict found = is_memory(operands[other]) ? shapes.overlap(k, other) : verdict::no;
-      const bool same = found != verdict::no && shapes.same(k, other);
+    for (int earlier = 0; earlier < k && k >= operands.inputs && is_memory(operands[k]);
+         ++earlier) {
+      const int output = operands.is_written(k) ? k : earlier;
+      const int other = k + earlier - output;
+      const verdict found = operands.is_written(output) && is_memory(operands[earlier])
+                                ? shapes.overlap(output, other)
+                                : verdict::no;
       if (found == verdict::undecided) {
-        return refusal(name_of(k, inputs), " may overlap ", name_of(other, inputs),
+        return refusal(operands.name(output), " may overlap ", operands.name(other),
                        ": the strides are too irregular to rule that out");
       }
-      if (found == verdict::yes && (is_scattered(operands[k]) || is_scattered(operands[other]))) {
-        return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs),
-                       ": take and atomic_add count their whole view, and never work in place");
+      if (found == verdict::no) {
+        continue;
       }
-      if (found == verdict::yes && (condenses(operands[k]) || condenses(operands[other]))) {
-        return refusal(name_of(k, inputs), " overlaps ", name_of(other, inputs));
-      }
-      if (found == verdict::yes && (!same || other >= inputs)) {
-        return refusal(name_of(k, inputs), same ? " is the same array as " : " partly overlaps ",
-                       name_of(other, inputs));
+      const bool indexes = operands[other].picks == reach::indices;
+      const bool scatters =
+          !indexes && (is_scattered(operands[output]) || is_scattered(operands[other]));
+      const char* const fault =
+          indexes || scatters || condenses(operands[output]) || condenses(operands[other])
+              ? " overlaps "
+          : !shapes.same(output, other) ? " partly overlaps "
+          : operands.is_written(other)  ? " is the same array as "
+                                        : nullptr;
+      if (fault != nullptr) {
+        return refusal(operands.name(output), fault, operands.name(other),
+                       scatters
+                           ? ": take and atomic_add count their whole view, and never work in place"
+                           : "");
       }
     }
   }
@@ -143,24 +151,23 @@ struct run_shapes {
   }
 };
 
-/// Checks a flat call, or one member of a batch. The first `inputs` of `slots` operands are inputs.
-LOCKSTEP_HOST_DEVICE status check_flat(const operand_facts* operands, int inputs, int slots,
-                                       int64_t count) {
+/// Checks a flat call, or one member of a batch.
+LOCKSTEP_HOST_DEVICE status check_flat(roster<operand_facts> operands, int64_t count) {
   if (count <= 0) {
     return count == 0 ? status{} : refusal("the count is negative, or above 2^63 - 1");
   }
-  return check_operands(operands, inputs, slots, run_shapes{operands, count});
+  return check_operands(operands, run_shapes{operands.facts, count});
 }
 
 /// Checks a count that lives in memory against operands that check_flat has accepted.
-LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, const operand_facts* operands,
-                                        int inputs, int slots, int64_t maximum) {
+LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, roster<operand_facts> operands,
+                                        int64_t maximum) {
   if (const char* fault = fault_of(stored, 1)) {
     return refusal("the count", fault);
   }
-  for (int k = inputs; k < slots; ++k) {
-    if (runs_meet(operands[k], stored, maximum)) {
-      return refusal(name_of(k, inputs), " overlaps the count");
+  for (int k = 0; k < operands.tracks; ++k) {
+    if (operands.is_written(k) && runs_meet(operands[k], stored, maximum)) {
+      return refusal(operands.name(k), " overlaps the count");
     }
   }
   return {};
@@ -176,13 +183,13 @@ LOCKSTEP_HOST_DEVICE status check_reach(uint64_t address, const device_facts& de
 }
 
 /// The same for all such operands of a flat call that has passed its other checks.
-LOCKSTEP_HOST_DEVICE status check_reach(const operand_facts* operands, int inputs, int slots,
-                                        int64_t count, const device_facts& device) {
-  for (int k = 0; k < slots; ++k) {
+LOCKSTEP_HOST_DEVICE status check_reach(roster<operand_facts> operands, int64_t count,
+                                        const device_facts& device) {
+  for (int k = 0; k < operands.tracks; ++k) {
     const operand_facts& operand = operands[k];
     if (is_memory(operand) && (count > 0 || operand.picks == reach::total) &&
         bytes_of(operand, count) == static_cast<uint64_t>(operand.size)) {
-      if (status checked = check_reach(span_of(operand, count).low, device, name_of(k, inputs));
+      if (status checked = check_reach(span_of(operand, count).low, device, operands.name(k));
           !checked.ok()) {
         return checked;
       }
@@ -191,30 +198,23 @@ LOCKSTEP_HOST_DEVICE status check_reach(const operand_facts* operands, int input
   return {};
 }
 
-/// Forgets all but the targets of reductions, which are all that a call without items touches.
-template <class Facts>
-void keep_targets(Facts* operands, int slots) {
-  for (int k = 0; k < slots; ++k) {
-    operands[k] = operands[k].picks == reach::total ? operands[k] : Facts{};
-  }
-}
-
 /// The part of an executor's workspace that a call may write.
-template <class Executor>
-byte_span scratch_span(const Executor& executor) {
+LOCKSTEP_HOST_DEVICE byte_span scratch_span(const executor_base& executor) {
   const uint64_t low = detail::address_of(executor.scratch.pointer);
   return {low, low + smaller(executor.scratch.bytes, workspace::full_speed_bytes)};
 }
 
-/// Checks a workspace against `span_at(slot)`, for each operand.
-template <class SpanAt>
-status check_scratch(byte_span scratch, int inputs, int slots, const SpanAt& span_at) {
+/// Checks a workspace against `span_at(track)`, for each track.
+LOCKSTEP_ANY_CALLEE
+template <class Facts, class SpanAt>
+LOCKSTEP_HOST_DEVICE status check_scratch(byte_span scratch, roster<Facts> operands,
+                                          const SpanAt& span_at) {
   if (scratch.low == 0 && scratch.high > 0) {
     return refusal("the workspace is a null pointer");
   }
-  for (int k = 0; k < slots && scratch.high > scratch.low; ++k) {
+  for (int k = 0; k < operands.tracks && scratch.high > scratch.low; ++k) {
     if (scratch.meets(span_at(k))) {
-      return refusal("the workspace overlaps ", name_of(k, inputs));
+      return refusal("the workspace overlaps ", operands.name(k));
     }
   }
   return {};

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_CORE_FACTS_HPP
 #define LOCKSTEP_DETAIL_CORE_FACTS_HPP
 
-#include "../base/basics.hpp"
+#include "../../status.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -19,7 +19,7 @@ enum class reach : unsigned char {
   coordinates, // a number. The offset is the item's coordinate along `axis`.
   bits,        // some `bits`, from bit `start` at `address` on. The offset is as for positions.
   taken,       // an element of a source view, together with an index
-  indices      // that index. These facts follow those of the last output.
+  indices      // that index, on an extra track
 };
 
 struct operand_facts {
@@ -31,6 +31,7 @@ struct operand_facts {
   int axis = 0;
   int bits = 0;
   bool carried = false; // whether the elements travel as bytes
+  int owner = 0;        // the slot that an extra track belongs to
 };
 
 struct layout;
@@ -41,7 +42,6 @@ struct strided_facts : operand_facts {
   const layout* source = nullptr; // of a taken view, whose own stride along the taken axis is 0
   int64_t index_step = 0;         // about how far apart its indices lead
   int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
-  int owner = 0;                  // the slot that indices belong to
   bool adds = false;              // whether results are added atomically
 };
 
@@ -79,17 +79,52 @@ inline bool is_scattered(const strided_facts& operand) {
   return operand.picks == reach::taken || operand.adds;
 }
 
-/// How many of `count` facts are those of inputs and outputs.
-inline int slots_among(const strided_facts* operands, int count) {
-  while (operands[count - 1].picks == reach::indices) {
-    --count;
-  }
-  return count;
-}
-
 inline bool is_view_target(const strided_facts& operand) {
   return operand.picks == reach::total && operand.shape != nullptr;
 }
+
+/// The facts of a call's tracks: those of its inputs, of its outputs, and then the extra ones.
+template <class Facts>
+struct roster {
+  const Facts* facts;
+  int inputs;
+  int slots;
+  int tracks = slots;
+
+  LOCKSTEP_HOST_DEVICE const Facts& operator[](int k) const { return facts[k]; }
+
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE bool is_written(int k) const {
+    return k < slots ? k >= inputs : facts[k].owner >= inputs && facts[k].picks != reach::indices;
+  }
+
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE operand_name name(int k) const {
+    operand_name own = name_of(k < slots ? k : facts[k].owner, inputs);
+    if (k >= slots && facts[k].picks == reach::indices) {
+      own.role =
+          facts[k].owner < inputs ? "the index array of input " : "the index array of output ";
+    }
+    return own;
+  }
+};
+
+/// Holds what a roster lists.
+template <class Facts, int Tracks>
+struct fact_sheet {
+  int inputs = 0;
+  int slots = Tracks;
+  Facts of[size_t{larger(Tracks, 1)}];
+
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE roster<Facts> all() const {
+    return {of, inputs, slots, Tracks};
+  }
+
+  /// Forgets all but the targets of reductions, which are all that a call without items touches.
+  LOCKSTEP_HOST_DEVICE void keep_targets() {
+    for (Facts& own : of) {
+      own = own.picks == reach::total ? own : Facts{};
+    }
+  }
+};
 
 } // namespace detail
 LOCKSTEP_END

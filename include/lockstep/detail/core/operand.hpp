@@ -1,5 +1,5 @@
-// What a call asks of an operand. Each kind answers in its own file. No member has a default. The
-// traits below do: they are for what few kinds have.
+// What a call asks of an operand. Each kind answers in its own file, and derives from
+// `operand_base`, which has all that may be left out.
 //
 // A call gives each item an offset in each operand. The kind says what that offset means.
 //
@@ -7,13 +7,9 @@
 //   argument                            inputs: the type that the op gets
 //   facts()                             for the checks and the plan: see facts.hpp
 //   placed(placement)                   strided and batched calls: the operand of one launch
-//   set_count(items)                    if it has this: the items of a call that passed its checks
-//   report_to(fault_site)               if it has this: where mistakes in its data go
 //
 // What `adopt` returns to a flat call, or `placed` to the others, is passed to the kernel. It has:
 //
-//   carried_bytes   the element size of an array that `bind` hands to `site.carry`, or 0
-//   itemwise        whether each item is an access of its own, which wants packets of one item
 //   binding_reads   whether `bind` reads global memory
 //   bind(site)      its mover for one tile: see device/mover.hpp
 //   on_host(site)   its meaning on the CPU: anything with `[offset]`
@@ -50,25 +46,25 @@ using operand_for = decltype(kind_of<Given, Use>::adopt(stl::declval<const Given
 /// What a reduction has totals for: the whole call, or each element of a view.
 enum class scope : unsigned char { none, whole, each };
 
-template <class Operand>
-inline constexpr scope scope_of = scope::none;
+struct operand_base {
+  /// The element size of an array that `bind` hands to `site.carry`.
+  static constexpr int carried_bytes = 0;
+  /// That of a tensor that has a mover of its own. Packets are as wide as it allows.
+  static constexpr int addressed_bytes = 0;
+  /// Items that have one access or one computation. They make a packet if no element size does.
+  static constexpr int joint_items = 1;
+  /// Whether each item is an access of its own, and how many such it would still take together.
+  static constexpr bool itemwise = false;
+  static constexpr int items_in_word = 1;
+  /// Arrays besides its own, each with `extra_facts(k)`: its indices, or the later parts of a zip.
+  static constexpr int extra_tracks = 0;
+  static constexpr scope totals = scope::none;
 
-/// Whether each item has a second offset in this operand, which picks its index. Such a kind has
-/// `index_facts()`.
-template <class Operand>
-inline constexpr bool is_indexed = false;
-
-/// The element size of a tensor that has a mover of its own. Packets are as wide as it allows.
-template <class Operand>
-inline constexpr int addressed_bytes = 0;
-
-/// Items that share one access or one computation. They make a packet if no element size does.
-template <class Operand>
-inline constexpr int joint_items = 1;
-
-/// For a kind that is `itemwise`: how many items it would still take together.
-template <class Operand>
-inline constexpr int items_in_word = 1;
+  /// The items of a call that has passed its checks.
+  static LOCKSTEP_HOST_DEVICE void set_count(int64_t /*items*/) {}
+  /// Where mistakes in its data go.
+  static LOCKSTEP_HOST_DEVICE void report_to(const fault_site& /*site*/) {}
+};
 
 /// Where something lies in the record of a batch's member.
 struct record_field {
@@ -115,25 +111,19 @@ LOCKSTEP_EITHER_SIDE const T& at(const entry<At, T>& found) {
 template <size_t At, class List>
 using type_at = plain<decltype(detail::at<At>(stl::declval<List&>()))>;
 
-template <class Operand>
-using takes_count = decltype(stl::declval<Operand&>().set_count(0));
-template <class Operand>
-using reports_faults = decltype(stl::declval<Operand&>().report_to(fault_site{}));
-
 template <int Inputs, class Slots, class... Operands>
 struct operand_list;
 
 /// The operands of a call, or their movers. Slots count the inputs first, then the outputs. Each
-/// has a track of offsets, and the tracks of any indices follow those.
+/// has a track of offsets, and any extra tracks follow those.
 template <int Inputs, size_t... Slot, class... Operands>
 struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<Slot, Operands>... {
   static constexpr int inputs = Inputs;
   static constexpr int slots = sizeof...(Slot);
-  static constexpr int track_count = (slots + ... + int{is_indexed<Operands>});
-  static constexpr bool addresses = ((addressed_bytes<Operands> > 0) || ...);
-  static constexpr bool reports = (compiles<reports_faults, Operands> || ...);
-  static constexpr bool reduces = ((scope_of<Operands> != scope::none) || ...);
-  static constexpr bool reduces_each = ((scope_of<Operands> == scope::each) || ...);
+  static constexpr int track_count = (slots + ... + Operands::extra_tracks);
+  static constexpr bool addresses = ((Operands::addressed_bytes > 0) || ...);
+  static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
+  static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);
   using input_indices = stl::make_index_sequence<size_t{Inputs}>;
   using output_indices = stl::make_index_sequence<size_t{slots - Inputs}>;
 
@@ -147,30 +137,30 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
 
   LOCKSTEP_ANY_CALLEE
   template <class Facts>
-  LOCKSTEP_HOST_DEVICE stl::array<Facts, size_t{track_count}> describe() const {
-    stl::array<Facts, size_t{track_count}> all{Facts{detail::at<Slot>(*this).facts()}...};
+  LOCKSTEP_HOST_DEVICE auto describe() const {
+    fact_sheet<Facts, track_count> all{Inputs, slots, {Facts{detail::at<Slot>(*this).facts()}...}};
     if constexpr (track_count > slots) {
-      (describe_indices(all.data(), detail::at<Slot>(*this), int{Slot}), ...);
+      (describe_extras(all.of, detail::at<Slot>(*this), int{Slot}), ...);
     }
     return all;
   }
 
   LOCKSTEP_HOST_DEVICE void set_count([[maybe_unused]] int64_t items) {
-    (tell_count(detail::at<Slot>(*this), items), ...);
+    (detail::at<Slot>(*this).set_count(items), ...);
   }
 
   LOCKSTEP_HOST_DEVICE void report_to([[maybe_unused]] fault_log& log) {
-    (tell_site(detail::at<Slot>(*this), {&log, name_of(int{Slot}, Inputs)}), ...);
+    (detail::at<Slot>(*this).report_to({&log, name_of(int{Slot}, Inputs)}), ...);
   }
 
-  /// The track of an operand's second offsets, or its own if it has none.
+  /// An operand's first extra track, or its own if it has none.
   static LOCKSTEP_HOST_DEVICE constexpr int index_track(int slot) {
-    const bool indexed[] = {is_indexed<Operands>..., false};
+    const int extras[] = {Operands::extra_tracks..., 0};
     int track = slots;
     for (int k = 0; k < slot; ++k) {
-      track += indexed[k] ? 1 : 0;
+      track += extras[k];
     }
-    return indexed[slot] ? track : slot;
+    return extras[slot] > 0 ? track : slot;
   }
 
   template <class Facts>
@@ -185,14 +175,14 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
 
   /// The size of an element that moves in packets, by any mover.
   static LOCKSTEP_HOST_DEVICE constexpr int element_bytes(int slot) {
-    const int sizes[] = {(Operands::carried_bytes + addressed_bytes<Operands>)..., 0};
+    const int sizes[] = {(Operands::carried_bytes + Operands::addressed_bytes)..., 0};
     return sizes[slot];
   }
 
   /// The items in a packet, if no operand has an element size.
   static LOCKSTEP_HOST_DEVICE constexpr int sizeless_packet_items() {
     int most = 1;
-    ((most = larger(most, joint_items<Operands>)), ...);
+    ((most = larger(most, Operands::joint_items)), ...);
     return itemwise() ? 1 : most;
   }
 
@@ -201,7 +191,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   /// The most items in a packet that every such operand suits.
   static LOCKSTEP_HOST_DEVICE constexpr int itemwise_packet_items() {
     int most = 4;
-    ((most = smaller(most, Operands::itemwise ? items_in_word<Operands> : most)), ...);
+    ((most = smaller(most, Operands::itemwise ? Operands::items_in_word : most)), ...);
     return most;
   }
 
@@ -211,30 +201,16 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   }
 
 private:
-  template <class Operand>
-  static void describe_indices([[maybe_unused]] strided_facts* all,
-                               [[maybe_unused]] const Operand& operand, [[maybe_unused]] int slot) {
-    if constexpr (is_indexed<Operand>) {
-      all[index_track(slot)] = operand.index_facts();
-      all[index_track(slot)].owner = slot;
-    }
-  }
-
   LOCKSTEP_ANY_CALLEE
-  template <class Operand>
-  static LOCKSTEP_HOST_DEVICE void tell_count([[maybe_unused]] Operand& operand,
-                                              [[maybe_unused]] int64_t items) {
-    if constexpr (compiles<takes_count, Operand>) {
-      operand.set_count(items);
-    }
-  }
-
-  LOCKSTEP_ANY_CALLEE
-  template <class Operand>
-  static LOCKSTEP_HOST_DEVICE void tell_site([[maybe_unused]] Operand& operand,
-                                             [[maybe_unused]] const fault_site& site) {
-    if constexpr (compiles<reports_faults, Operand>) {
-      operand.report_to(site);
+  template <class Facts, class Operand>
+  static LOCKSTEP_HOST_DEVICE void describe_extras([[maybe_unused]] Facts* all,
+                                                   [[maybe_unused]] const Operand& operand,
+                                                   [[maybe_unused]] int slot) {
+    if constexpr (Operand::extra_tracks > 0) {
+      for (int k = 0; k < Operand::extra_tracks; ++k) {
+        all[index_track(slot) + k] = operand.extra_facts(k);
+        all[index_track(slot) + k].owner = slot;
+      }
     }
   }
 };

@@ -27,6 +27,15 @@ enum class route : unsigned char {
   finishing      // no items: the partial totals of the kernel before
 };
 
+inline const char* name_of(route path) {
+  constexpr const char* names[] = {"direct",    "shifted",       "staged",        "linear",
+                                   "regular",   "regular_words", "regular_items", "patches",
+                                   "compact",   "regular_folds", "located_folds", "regular_rows",
+                                   "held_rows", "reread_rows",   "finishing"};
+  static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
+  return names[static_cast<int>(path)];
+}
+
 LOCKSTEP_HOST_DEVICE constexpr bool is_regular(route path) {
   return path == route::regular || path == route::regular_words || path == route::regular_items;
 }
@@ -34,7 +43,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_regular(route path) {
 struct grid {
   int64_t blocks;
   int threads;
-  int shared_bytes = 0;       // for a policy whose own is `planned_shared`
+  int shared_bytes = 0;       // dynamic memory
   int cluster = 1;            // consecutive blocks that work together
   bool names_cluster = false; // to CUDA, where it has clusters
 };
@@ -43,17 +52,6 @@ struct grid {
 struct turn {
   bool opens = true;
   bool closes = true;
-};
-
-/// What a launcher can tell of a kernel. All zero where it cannot.
-struct alignas(8) kernel_facts {
-  bool known;
-  bool has_sm_90_code;
-  bool starts_early;
-  bool has_stack;
-  unsigned char registers;
-  unsigned short own_shared_bytes; // that the op and the movers declare
-  bool operator!=(kernel_facts other) const { return known != other.known; }
 };
 
 /// As a policy's `shared_bytes`: the grid says how many. The first `barrier_bytes` are the group's.
@@ -77,6 +75,11 @@ inline constexpr bool has_static_shared =
 /// behind it.
 template <class Policy>
 LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
+  LOCKSTEP_EXPECT(dims.blocks > 0 && dims.blocks <= max_blocks && dims.blocks % dims.cluster == 0,
+                  "a grid is whole clusters, and not too many");
+  LOCKSTEP_EXPECT(dims.threads > 0 && dims.threads % warp_size == 0 &&
+                      dims.threads <= Policy::resident.threads,
+                  "a block is whole warps, within the kernel's bound");
   if constexpr (Policy::shared_bytes == planned_shared) {
     dims.names_cluster = dims.cluster > 1 || dims.blocks <= few_blocks;
     dims.blocks += dims.names_cluster ? 0 : spare_blocks;
@@ -85,6 +88,32 @@ LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
   }
   return dims;
 }
+
+struct one_tile;
+
+/// A policy is the compile-time shape of one route's kernel. Besides these, it has the
+/// `packet_items` of a packet, the `depth` of packets that a thread loads before it uses the first,
+/// and `carry<Slot>(data, tile, shared)`, which gives the mover of an array.
+template <route Path>
+struct policy_base {
+  using schedule = one_tile;
+  /// For view targets, if the block's threads do not all add to one total.
+  using collector = void;
+  static constexpr route path = Path;
+  /// Whether the operands' types can lead to this route.
+  static constexpr bool possible = true;
+  /// Whether a thread may have several rounds of packets. A loop makes a heavy op slower to
+  /// compile.
+  static constexpr bool loops = Path != route::compact;
+  /// Whether a tile can have items that are in no packet.
+  static constexpr bool has_singles = false;
+  /// Whether the next kernel is released only after a thread's work, or the map may ask for that.
+  static constexpr bool releases_late = false;
+  static constexpr bool asks_map = false;
+  static constexpr residency resident{};
+  static constexpr bool uses_bulk_copy = false;
+  static constexpr int shared_bytes = 0;
+};
 
 /// A plan has a `path`, and gives the grid and the tile map for it as `tiles<Path>()`. This is one
 /// whose map is the same on every route.

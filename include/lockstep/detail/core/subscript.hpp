@@ -99,6 +99,24 @@ inline constexpr bool stands_alone<Class<Parts...>> =
     stl::is_empty_v<Class<Parts...>> ||
     (compiles<size_of_tuple, Class<Parts...>> && (stands_alone<Parts> && ...));
 
+/// What a result is assigned to, where it may be dropped. With Alone, no two have one element.
+template <class T, bool Alone>
+struct target_if {
+  T* element;
+  bool keeps;
+
+  LOCKSTEP_ANY_CALLEE
+  template <class Value, stl::enable_if_t<stl::is_assignable_v<T&, Value>, int> = 0>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
+  LOCKSTEP_EITHER_SIDE void operator=(Value&& value) const {
+    if (keeps) {
+      detail::assign(*element, static_cast<Value&&>(value));
+    }
+  }
+};
+template <class T>
+inline constexpr bool stands_alone<target_if<T, true>> = true;
+
 } // namespace detail
 LOCKSTEP_END
 

@@ -4,6 +4,7 @@
 
 #include "../base/tuning.hpp"
 #include "../core/route.hpp"
+#include "group.cuh"
 #include "schedule.hpp"
 
 LOCKSTEP_BEGIN

@@ -21,12 +21,16 @@
 
 #include "../core/subscript.hpp"
 #include "packet.hpp"
+#include "tile.hpp"
 
 struct __half;        // NOLINT(bugprone-reserved-identifier)
 struct __nv_bfloat16; // NOLINT(bugprone-reserved-identifier)
 
 LOCKSTEP_BEGIN
 namespace detail {
+
+template <class T>
+inline constexpr bool is_half = stl::is_same_v<T, __half> || stl::is_same_v<T, __nv_bfloat16>;
 
 struct nothing {};
 
@@ -76,72 +80,14 @@ struct packing_mover : mover {
 
   // A class's own operator= may read or keep part of the old element, which a packet lacks.
   template <class Value>
-  static constexpr bool packs = stl::is_scalar_v<T> || stl::is_same_v<plain<Value>, T> ||
-                                stl::is_same_v<T, __half> || stl::is_same_v<T, __nv_bfloat16>;
+  static constexpr bool packs =
+      stl::is_scalar_v<T> || stl::is_same_v<plain<Value>, T> || is_half<T>;
 
   using argument = const value_type&;
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE value_type get(const held<V>& items, const Spot& /*spot*/, int j) const {
     return items.get(j);
-  }
-};
-
-template <class Tile>
-using streams_items = decltype(stl::declval<const Tile&>().streamed_items(0));
-template <class Tile>
-using has_regular_packets = typename Tile::is_regular;
-
-/// One track of a tile's offsets, counted from the tile's base.
-template <int At, class Tile>
-struct offset_track {
-  /// Those of 32 bits may come as unsigned, and are signed.
-  using offset = stl::make_signed_t<decltype(stl::declval<const Tile&>().offset_of(
-      At, stl::declval<const Tile&>().packet(0), 0))>;
-
-  /// Whether the plan has seen to it that runs are aligned, and that a packet has one index.
-  static constexpr bool is_regular = compiles<has_regular_packets, Tile>;
-
-  Tile tile;
-
-  LOCKSTEP_DEVICE int64_t base() const { return tile.base(At); }
-
-  /// For an item that is worked, or the first of a packet that is a run or constant.
-  template <class Spot>
-  LOCKSTEP_DEVICE offset of(const Spot& spot, int j = 0) const {
-    return static_cast<offset>(tile.offset_of(At, spot, j));
-  }
-
-  /// Calls `visit(j, offset)` for V items.
-  template <int V, class Spot, class Visit>
-  LOCKSTEP_DEVICE void for_each_offset(const Spot& spot, const Visit& visit) const {
-    tile.template for_each_offset<V>(At, spot,
-                                     [&](int j, auto at) { visit(j, static_cast<offset>(at)); });
-  }
-
-  /// Whether the offsets of V items are known to count up, and whether they are known to be equal.
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE bool is_run(const Spot& spot) const {
-    return V == 1 || tile.is_contiguous(At, spot);
-  }
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE bool is_constant(const Spot& spot) const {
-    return V == 1 || tile.is_constant(At, spot);
-  }
-
-  /// Shares among the threads one spot for each line of memory, where prefetching pays.
-  template <class Group, class Visit>
-  LOCKSTEP_DEVICE void for_each_cache_line([[maybe_unused]] int item_bits,
-                                           [[maybe_unused]] const Group& group,
-                                           [[maybe_unused]] const Visit& visit) const {
-    if constexpr (compiles<streams_items, Tile>) {
-      const int line = larger(128 * 8 / item_bits, 1);
-      LOCKSTEP_NO_UNROLL
-      for (int item = group.thread * line; item < tile.streamed_items(At);
-           item += group.threads * line) {
-        visit(tile.spot_at(item));
-      }
-    }
   }
 };
 

@@ -89,7 +89,9 @@ struct packet {
 
   /// Loads whole words and shifts them, which reads up to 3 bytes before and 4 after the elements.
   LOCKSTEP_DEVICE void load_around(const void* from) {
-    const int offset = detail::misalignment(from, 4);
+    load_around(from, detail::misalignment(from, 4));
+  }
+  LOCKSTEP_DEVICE void load_around(const void* from, int offset) {
     packet<uint32_t, word_count + 1> around;
     around.template load<4>(static_cast<const char*>(from) - offset);
     cut_from(around.words, offset);

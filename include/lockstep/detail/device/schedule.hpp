@@ -1,11 +1,7 @@
 // The block schedule: load N, apply, store M, with the waits and barriers around that.
 //
-// It is written against a group, which is one block's threads. ptx.hpp has the GPU's, and the
+// It is written against a group, which is one block's threads. group.cuh has the GPU's, and the
 // tests have another, so that they run this code too.
-//
-// A tile map's `tile<V>(block)` says which items a block owns. They are worked in packets of V, and
-// in the single items that fill no packet. A tile's `packet(k)` and `single(k)` give a spot, which
-// tells the movers where those items lie.
 #ifndef LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP
 #define LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP
 
@@ -19,10 +15,6 @@ struct no_hook {
   LOCKSTEP_DEVICE void operator()(const Arguments&... /*ignored*/) const {}
 };
 
-/// Such a tile counts only the first packet of each round, and finds the others from that.
-template <class Tile>
-using groups_packets = decltype(&Tile::beside);
-
 /// One round of packets: all of its loads start before the first is used. Its first packet exists,
 /// and in a Full round they all do.
 template <int V, int Depth, bool Full = false, class Tile, class Work, class Op,
@@ -35,7 +27,7 @@ LOCKSTEP_DEVICE void work_round(const Tile& tile, Work& work, Op& op, int first,
   LOCKSTEP_UNROLL
   for (int u = 0; u < Depth; ++u) {
     [[maybe_unused]] const int k = first + u * step;
-    if constexpr (compiles<groups_packets, Tile>) {
+    if constexpr (Tile::groups_packets) {
       spots[u] = u == 0 ? tile.packet(first) : tile.beside(spots[0], u);
       live[u] = spots[u].valid;
     } else {
@@ -73,7 +65,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
   // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
   constexpr int V = Policy::packet_items;
   if constexpr (Work::may_fail && Policy::depth > 1 && !Policy::has_singles &&
-                !compiles<groups_packets, Tile>) {
+                !Tile::groups_packets) {
     // These threads go on after their loop, so it can use the registers that a warp has in common
     // only if they leave it together. That is worth a seventh to narrow gathers.
     before_loads();
@@ -93,7 +85,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
     LOCKSTEP_NO_UNROLL
     do {
       detail::work_round<V, Policy::depth>(tile, work, op, first, group.threads);
-      first += (compiles<groups_packets, Tile> ? 1 : Policy::depth) * group.threads;
+      first += (Tile::groups_packets ? 1 : Policy::depth) * group.threads;
     } while (Policy::loops && first < tile.packets);
   }
   if constexpr (Policy::has_singles) {
@@ -127,32 +119,6 @@ LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& o
   }
 }
 
-template <class Map>
-using has_further_tiles = decltype(&Map::advance);
-
-/// Most maps have one tile for each block.
-template <class Map>
-LOCKSTEP_DEVICE bool advance([[maybe_unused]] const Map& map, [[maybe_unused]] int& index) {
-  if constexpr (compiles<has_further_tiles, Map>) {
-    return map.advance(index);
-  } else {
-    return false;
-  }
-}
-
-template <class Policy>
-using leaves_release_to_map = stl::enable_if_t<Policy::asks_map>;
-
-/// Whether the next kernel is released only after this thread's work.
-template <class Policy, class Map>
-LOCKSTEP_DEVICE bool is_late([[maybe_unused]] const Map& map) {
-  if constexpr (compiles<leaves_release_to_map, Policy>) {
-    return Policy::releases_late || map.releases_late;
-  } else {
-    return Policy::releases_late;
-  }
-}
-
 /// The schedule of a call without reductions. The others are in the folder `reduce`.
 struct one_tile {
   template <class Policy, class Group, class Map, class Operands, class Op>
@@ -161,9 +127,12 @@ struct one_tile {
     // call. It comes as late as it can: what precedes it is free. The next kernel is released no
     // sooner, or many kernels pile up on the multiprocessors, which costs small calls a quarter of
     // their speed.
+    const auto is_late = [&map] {
+      return Policy::releases_late || (Policy::asks_map && map.releases_late);
+    };
     const auto join_stream = [&] {
       group.wait_for_producer();
-      if (!detail::is_late<Policy>(map)) {
+      if (!is_late()) {
         group.release_dependents();
       }
     };
@@ -195,8 +164,8 @@ struct one_tile {
         detail::work_tile<Policy>(group, tile, work, op, before_loads);
         work.conclude(group);
       }
-    } while (detail::advance(map, index));
-    if (detail::is_late<Policy>(map)) {
+    } while (map.advance(index));
+    if (is_late()) {
       group.release_dependents();
     }
   }

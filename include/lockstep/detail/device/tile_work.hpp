@@ -9,10 +9,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// A spot with this member stands for only those items of its packet whose bits are set.
-template <class Spot>
-using live_items = decltype(Spot::live);
-
 template <class Movers, class Spot, class Op, class = typename Movers::input_indices,
           class = typename Movers::output_indices>
 struct tile_work;
@@ -95,7 +91,7 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
         this->template put<decltype(output)::value>(packed, spot, j,
                                                     static_cast<decltype(value)>(value));
       };
-      if constexpr (compiles<live_items, Spot>) {
+      if constexpr (Spot::is_partial) {
         if ((spot.live & (1U << j)) == 0) {
           continue;
         }
@@ -117,7 +113,7 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   }
 
   /// Whether some items of a packet may have no results.
-  static constexpr bool skips = is_guarded<Op> || compiles<live_items, Spot>;
+  static constexpr bool skips = is_guarded<Op> || Spot::is_partial;
 
   /// Whether output At takes its results in packets.
   template <size_t At>

@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_FLAT_MAP_HPP
 
 #include "../../operands.hpp"
+#include "../device/tile.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -23,14 +24,13 @@ LOCKSTEP_HOST_DEVICE flat_split split_items(int64_t count, int head, int margin,
   return {body_end, static_cast<int>(start), static_cast<int>(count - body_end)};
 }
 
-struct run_spot {
-  static constexpr bool valid = true;
+struct run_spot : spot_base {
   int item; // counted from the start of the tile
 };
 
 /// Consecutive items from `first` on: the packets, then the singles.
 template <int V>
-struct run_tile {
+struct run_tile : tile_base {
   int64_t first;
   int packets;
   int singles;
@@ -38,16 +38,16 @@ struct run_tile {
   int prefetched = 0;
 
   LOCKSTEP_DEVICE int items() const { return packets * V + singles; }
-  LOCKSTEP_DEVICE run_spot packet(int k) const { return {k * V}; }
-  LOCKSTEP_DEVICE run_spot single(int k) const { return {packets * V + k}; }
+  LOCKSTEP_DEVICE run_spot packet(int k) const { return {{}, k * V}; }
+  LOCKSTEP_DEVICE run_spot single(int k) const { return {{}, packets * V + k}; }
 
-  static LOCKSTEP_DEVICE bool is_contiguous(int /*slot*/, run_spot /*spot*/) { return true; }
+  static LOCKSTEP_DEVICE bool is_contiguous(int /*track*/, run_spot /*spot*/) { return true; }
 
-  LOCKSTEP_DEVICE int64_t base(int /*slot*/) const { return first; }
-  LOCKSTEP_DEVICE int offset_of(int /*slot*/, run_spot spot, int j) const { return spot.item + j; }
+  LOCKSTEP_DEVICE int64_t base(int /*track*/) const { return first; }
+  LOCKSTEP_DEVICE int offset_of(int /*track*/, run_spot spot, int j) const { return spot.item + j; }
 
   template <int Count, class Visit>
-  LOCKSTEP_DEVICE void for_each_offset(int /*slot*/, run_spot spot, Visit visit) const {
+  LOCKSTEP_DEVICE void for_each_offset(int /*track*/, run_spot spot, Visit visit) const {
     LOCKSTEP_UNROLL
     for (int j = 0; j < Count; ++j) {
       visit(j, spot.item + j);
@@ -73,7 +73,7 @@ LOCKSTEP_HOST_DEVICE int64_t read_count(device_count<Integer> count) {
 
 /// The body is cut into tiles of whole packets. The head and
 /// the tail each get a block of their own, so that no thread waits for memory twice in a row.
-struct flat_tiles {
+struct flat_tiles : map_base {
   flat_split split{}; // for the largest count
   int tile_items = 0;
   int body_tiles = 0;
@@ -94,7 +94,6 @@ struct flat_map;
 
 template <>
 struct flat_map<fixed_count> : flat_tiles {
-  static constexpr bool reads_memory = false;
   // Last, so that the rest lies in one line of the constant cache: small calls gain 3% from that.
   fixed_count count;
 
@@ -108,8 +107,11 @@ struct flat_map<fixed_count> : flat_tiles {
     const bool prefetches = block < prefetching_tiles && (block & prefetch_mask) == 0;
     const int64_t edge = is_tail ? split.body_end : 0;
     const int edge_items = is_tail ? split.tail : split.head;
-    return {is_body ? first : edge, is_body ? static_cast<int>(items / V) : 0,
-            is_body ? 0 : edge_items, prefetches ? (prefetch_mask + 1) * (tile_items / V) : 0};
+    return {{},
+            is_body ? first : edge,
+            is_body ? static_cast<int>(items / V) : 0,
+            is_body ? 0 : edge_items,
+            prefetches ? (prefetch_mask + 1) * (tile_items / V) : 0};
   }
 };
 
@@ -125,15 +127,16 @@ struct flat_map<device_count<Integer>> : flat_tiles {
   LOCKSTEP_DEVICE run_tile<V> tile(int index) const {
     const flat_split parts = split_items(detail::read_count(count), split.head, margin, V);
     if (index < 2) {
-      return {index == 0 ? 0 : parts.body_end, 0, index == 0 ? parts.head : parts.tail};
+      return {{}, index == 0 ? 0 : parts.body_end, 0, index == 0 ? parts.head : parts.tail};
     }
     const int64_t before = smaller(int64_t{index - 2} * tile_items, parts.body_end - parts.head);
     const int64_t items = smaller<int64_t>(parts.body_end - parts.head - before, tile_items);
-    return {direction > 0 ? parts.head + before : parts.body_end - before - items,
-            static_cast<int>(items) / V, 0};
+    return {{},
+            direction > 0 ? parts.head + before : parts.body_end - before - items,
+            static_cast<int>(items) / V,
+            0};
   }
 
-  /// Moves on to a block's next tile, if that may have items.
   LOCKSTEP_DEVICE bool advance(int& index) const {
     const int64_t next = int64_t{index} + blocks;
     index = static_cast<int>(next);

@@ -54,8 +54,8 @@ LOCKSTEP_HOST_DEVICE regime regime_of(const flat_types& types, int64_t count,
                                                                                    : regime::memory;
 }
 
-LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_facts* operands,
-                                        int inputs, int slots, regime limit) {
+LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, roster<operand_facts> operands,
+                                        regime limit) {
   if (!types.can_stage) {
     return types.is_compact ? route::compact : route::direct;
   }
@@ -68,16 +68,16 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, const operand_f
       (types.split_loads && limit == regime::memory)) {
     return route::staged;
   }
-  if (all_packets_align(operands, slots, types.packet_items)) {
+  if (all_packets_align(operands.facts, operands.slots, types.packet_items)) {
     return route::direct;
   }
-  const operand_facts* outputs = operands + inputs;
+  const operand_facts* outputs = operands.facts + operands.inputs;
+  const int count = operands.slots - operands.inputs;
   // Only the first output can be brought into line. Where latency rules, the others may go in
   // words.
-  const int widest = limit == regime::latency && slots - inputs > 1 ? 4 : 16;
-  const bool outputs_align =
-      all_packets_align(outputs, slots - inputs, types.packet_items,
-                        items_to_cache_line(outputs, slots - inputs), widest);
+  const int widest = limit == regime::latency && count > 1 ? 4 : 16;
+  const bool outputs_align = all_packets_align(outputs, count, types.packet_items,
+                                               items_to_cache_line(outputs, count), widest);
   return types.can_shift && outputs_align ? route::shifted : route::staged;
 }
 
@@ -122,6 +122,18 @@ struct block_rules {
   LOCKSTEP_HOST_DEVICE block_size spreading(block_size full) const {
     return {full.threads, static_cast<int>(smaller<int64_t>(full.items_per_thread,
                                                             count / spread(full.threads)))};
+  }
+
+  /// Longer tiles pay for joining the threads' totals. Where a few for each multiprocessor are all
+  /// there is, none should get one more.
+  LOCKSTEP_HOST_DEVICE block_size reducing(regime limit) const {
+    const int threads = granted(measured.block_threads);
+    const int few = limit == regime::latency ? measured.min_tiles_per_multiprocessor
+                                             : measured.small_blocks_per_multiprocessor;
+    const int64_t round = int64_t{threads} * types.packet_items * device.multiprocessors * few;
+    const int full = items_to_fill(types, route::direct, threads, measured.reducing_tile_bytes);
+    return {threads,
+            static_cast<int>(smaller<int64_t>(full, divide_up(count, round) * types.packet_items))};
   }
 
   LOCKSTEP_HOST_DEVICE block_size for_regime(regime limit) const {
@@ -220,28 +232,6 @@ LOCKSTEP_HOST_DEVICE status check_tuning(const tuned& choices) {
   return {};
 }
 
-/// Blocks that reduce work longer tiles, to pay for joining their threads' totals.
-inline tuned reducing_choices(tuned choices, const flat_types& types, int64_t count,
-                              const device_facts& device) {
-  const tuning measured = tuning_for(device);
-  const int threads =
-      smaller(choices.block_threads != 0 ? choices.block_threads : measured.block_threads,
-              device.block_threads);
-  if (choices.items_per_thread == 0) {
-    // Where a few tiles for each multiprocessor are all there is, none should get one more.
-    const int few = regime_of(types, count, device) == regime::latency
-                        ? measured.min_tiles_per_multiprocessor
-                        : measured.small_blocks_per_multiprocessor;
-    const int64_t spread = int64_t{threads} * types.packet_items * device.multiprocessors * few;
-    const int full = items_to_fill(types, route::direct, threads, measured.reducing_tile_bytes);
-    choices.items_per_thread =
-        static_cast<int>(smaller<int64_t>(full, divide_up(count, spread) * types.packet_items));
-  }
-  choices.block_threads = threads;
-  choices.items_per_thread = smaller(choices.items_per_thread, most_rounds * types.packet_items);
-  return choices;
-}
-
 /// A kernel with many registers gets small blocks, which leave fewer of them unused, and one round
 /// of items. A staged block waits for its tile with few others to fill the time, so it gets several
 /// if the last wave stays short.
@@ -260,24 +250,27 @@ LOCKSTEP_HOST_DEVICE tuned heavy_choices(tuned choices, route path, int round, i
 
 /// Plans operands that check_flat has accepted. The map comes with its count, which is above 0.
 template <class Count>
-LOCKSTEP_HOST_DEVICE status plan_flat(grid& dims, flat_map<Count>& map, route path,
-                                      const flat_types& types, const operand_facts* outputs,
-                                      int output_count, const device_facts& device,
+LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_types& types,
+                                      roster<operand_facts> operands, const device_facts& device,
                                       const tuned& choices) {
   if (status checked = check_tuning(choices); !checked.ok()) {
     return checked;
   }
 
+  flat_map<Count>& map = plan.map;
+  const route path = plan.path;
   const int64_t count = map.count.maximum;
   const tuning measured = tuning_for(device);
   const regime limit = regime_of(types, count, device);
 
-  const block_size usual =
-      block_rules{types, path, count, device, choices.block_threads}.for_regime(limit);
+  const block_rules rules{types, path, count, device, choices.block_threads};
+  const block_size usual = types.reduces ? rules.reducing(limit) : rules.for_regime(limit);
   const int threads = usual.threads;
-  const int items_per_thread =
+  const int wanted =
       choices.items_per_thread != 0 ? choices.items_per_thread : usual.items_per_thread;
-  int items = tile_items_for(types, path, threads, items_per_thread);
+  int items =
+      tile_items_for(types, path, threads,
+                     types.reduces ? smaller(wanted, most_rounds * types.packet_items) : wanted);
   // Operands without memory allow counts that only longer tiles can cover.
   while (count / items >= max_blocks - 3) {
     if (path == route::staged || path == route::compact || items >= (1 << 29)) {
@@ -289,9 +282,21 @@ LOCKSTEP_HOST_DEVICE status plan_flat(grid& dims, flat_map<Count>& map, route pa
   map.tile_items = items;
   map.releases_late =
       types.input_bytes == 0 && int64_t{items} * types.output_bytes >= measured.cached_tile_bytes;
-  dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
-                            items_to_cache_line(outputs, output_count)),
-          threads};
+  plan.dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
+                                 items_to_cache_line(operands.facts + operands.inputs,
+                                                     operands.slots - operands.inputs)),
+               threads};
+  if constexpr (flat_map<Count>::reads_memory) {
+    if (!types.reduces) {
+      plan.dims.blocks = map.blocks = static_cast<int>(smaller<int64_t>(
+          plan.dims.blocks, int64_t{device.multiprocessors} * measured.counted_blocks));
+    }
+  }
+  LOCKSTEP_EXPECT(items % packet_items_of(types, path) == 0, "a tile is whole packets");
+  LOCKSTEP_EXPECT(map.split.head + int64_t{map.body_tiles} * items >= map.split.body_end,
+                  "the tiles cover the body");
+  LOCKSTEP_EXPECT(path != route::staged || larger(items, map.split.head) <= types.staged_tile_items,
+                  "shared memory holds a staged tile");
   if (choices.backward) {
     map.first_tile = map.body_tiles - 1;
     map.direction = -1;

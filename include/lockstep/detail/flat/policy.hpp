@@ -11,9 +11,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <route Path, class Operands>
-struct run_policy {
-  using schedule = one_tile;
-  static constexpr route path = Path;
+struct run_policy : policy_base<Path> {
   static constexpr flat_types types = detail::types_of<Operands>();
   static constexpr bool stages = Path == route::staged;
   static constexpr bool possible =
@@ -23,20 +21,15 @@ struct run_policy {
   static constexpr int packet_items = packet_items_of(types, Path);
   static constexpr int loaded_bytes =
       (Path == route::shifted ? 2 : 1) * packet_items * types.input_bytes;
-  /// Packets that a thread loads before it uses the first.
   static constexpr int depth = Path == route::compact ? 1
                                : stages               ? staged_packets_in_flight
                                : Operands::reduces
                                    ? reducing_packets_in_flight(loaded_bytes)
                                    : packets_in_flight(types.packet_items, types.input_bytes);
-  /// Whether a thread may have several rounds of them. A loop makes a heavy op slower to compile.
-  static constexpr bool loops = Path != route::compact;
-  /// Whether a tile can have items that are in no packet.
   static constexpr bool has_singles = packet_items > 1 || stages;
   static constexpr bool releases_late =
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
-  /// Whether the map may ask for that too.
   static constexpr bool asks_map = Path == route::direct && types.input_bytes == 0;
   /// Large blocks limit a thread's registers, so they need the staged kernel to fall back on.
   /// Without any bound, the compiler saves registers by working out addresses after the wait.

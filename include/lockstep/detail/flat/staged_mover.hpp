@@ -3,29 +3,12 @@
 #ifndef LOCKSTEP_DETAIL_FLAT_STAGED_MOVER_HPP
 #define LOCKSTEP_DETAIL_FLAT_STAGED_MOVER_HPP
 
+#include "../device/byte_run.hpp"
 #include "../device/mover.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// A run of bytes, split at the 16-byte boundaries of its address.
-struct byte_run {
-  int head; // bytes before the first boundary
-  int body; // bytes in whole chunks
-  int bytes;
-
-  LOCKSTEP_DEVICE byte_run(const void* start, int length)
-      : head(smaller((16 - detail::misalignment(start, 16)) & 15, length)),
-        body((length - head) & ~15), bytes(length) {}
-
-  /// Where ragged byte `k` (0 to 31) lies, or -1. The first 16 are the head's and the rest the
-  /// tail's.
-  LOCKSTEP_DEVICE int ragged(int k) const {
-    const int at = k < 16 ? k : head + body + k - 16;
-    return at < (k < 16 ? head : bytes) ? at : -1;
-  }
-};
 
 /// Shared memory for `items` elements: they lie at the same offset in a 128-byte line as in global
 /// memory, which bulk copies are fastest with, and a word may be read past the last.
@@ -36,7 +19,8 @@ LOCKSTEP_HOST_DEVICE constexpr int staged_bytes(int items, int size) {
 template <class T>
 struct staged_mover : packing_mover<T> {
   using value_type = stl::remove_const_t<T>;
-  using byte = stl::conditional_t<stl::is_const_v<T>, const char, char>;
+  using copy = run_copy<T>;
+  using byte = typename copy::byte;
 
   byte* global;
   char* shared;
@@ -49,41 +33,13 @@ struct staged_mover : packing_mover<T> {
 
   template <class Group>
   LOCKSTEP_DEVICE void fetch(Group& group) const {
-    if (!group.copies_in_bulk) {
-      const byte_run run(global, bytes);
-      for (int at = run.head + 16 * group.thread; at < run.head + run.body;
-           at += 16 * group.threads) {
-        group.load_chunk(shared + at, global + at);
-      }
-    }
-    if (is_carrier(group)) {
-      const byte_run run(global, bytes);
-      if (group.copies_in_bulk && group.thread % warp_size == 0 && run.body > 0) {
-        group.bulk_load(shared + run.head, global + run.head, run.body);
-      }
-      if (const int at = run.ragged(lane_of(group.thread)); at >= 0) {
-        shared[at] = global[at];
-      }
-    }
+    copy_tile(group);
   }
 
   template <class Group>
   LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
-    if (stored && !group.copies_in_bulk) {
-      const byte_run run(global, bytes);
-      for (int at = run.head + 16 * group.thread; at < run.head + run.body;
-           at += 16 * group.threads) {
-        detail::copy_chunk<16>(global + at, shared + at);
-      }
-    }
-    if (stored && is_carrier(group)) {
-      const byte_run run(global, bytes);
-      if (const int at = run.ragged(lane_of(group.thread)); at >= 0) {
-        global[at] = shared[at];
-      }
-      if (group.copies_in_bulk && group.thread % warp_size == 0 && run.body > 0) {
-        group.bulk_store(global + run.head, shared + run.head, run.body);
-      }
+    if (stored) {
+      copy_tile(group);
     }
   }
 
@@ -93,10 +49,7 @@ struct staged_mover : packing_mover<T> {
     const char* from = shared + spot.item * size_of<T>;
     if constexpr (packed::narrow < 4 && packed::bytes % 4 == 0) {
       // Whole words and a shift, instead of a load for each byte.
-      const int offset = detail::misalignment(V == 1 ? from : shared, 4);
-      packet<uint32_t, packed::word_count + 1> around;
-      around.template load<4>(from - offset);
-      items.cut_from(around.words, offset);
+      items.load_around(from, detail::misalignment(V == 1 ? from : shared, 4));
     } else {
       items.template load<packed::narrow>(from);
     }
@@ -119,6 +72,30 @@ struct staged_mover : packing_mover<T> {
   }
 
 private:
+  template <class Group>
+  LOCKSTEP_DEVICE void copy_tile(Group& group) const {
+    if (!group.copies_in_bulk) {
+      const byte_run run(global, bytes);
+      for (int at = run.head + 16 * group.thread; at < run.head + run.body;
+           at += 16 * group.threads) {
+        copy::chunk(group, global + at, shared + at);
+      }
+    }
+    if (is_carrier(group)) {
+      const byte_run run(global, bytes);
+      const auto copy_body = [&](bool now) {
+        if (now && group.copies_in_bulk && group.thread % warp_size == 0 && run.body > 0) {
+          copy::bulk(group, global + run.head, shared + run.head, run.body);
+        }
+      };
+      // Whichever has to wait comes last.
+      copy_body(copy::inward);
+      if (const int at = run.ragged(lane_of(group.thread)); at >= 0) {
+        *copy::target(global + at, shared + at) = *copy::source(global + at, shared + at);
+      }
+      copy_body(!copy::inward);
+    }
+  }
   /// One warp starts an operand's bulk copy and moves its ragged ends. Operands use different
   /// warps, so that their waits overlap.
   template <class Group>

@@ -25,6 +25,7 @@ struct flat_types {
   bool split_stores = false;
   bool split_loads = false;
   bool bitwise = false; // whether the items of some operand share words
+  bool reduces = false;
 };
 
 /// `sizes` holds each operand's `carried_bytes`.
@@ -75,7 +76,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
   return types;
 }
 
-template <class Operands>
+template <class Operands, bool Compact = false>
 LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
   int sizes[size_t{Operands::slots + 1}] = {};
   for (int k = 0; k < Operands::slots; ++k) {
@@ -87,6 +88,8 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
   if (types.input_bytes + types.output_bytes == 0) {
     types.packet_items = Operands::sizeless_packet_items();
   }
+  types = Compact ? flat_types{} : types;
+  types.reduces = Operands::reduces;
   return types;
 }
 

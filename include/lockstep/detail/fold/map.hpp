@@ -80,7 +80,8 @@ struct fold_map {
   bool items_have_one_axis;
   bool totals_have_one_axis;
   linear_map<K> items;
-  linear_map<K> totals;
+  int total_count;
+  axis_table<K> totals;
 
   [[nodiscard]] segmenting segments() const { return all; }
 
@@ -124,7 +125,7 @@ struct fold_map {
     const int before = slice * slice_totals;
     const int first = band * band_totals + before;
     return {number * all.most_tiles, all.most_tiles, first,
-            smaller(smaller(band_totals - before, slice_totals), totals.count - first)};
+            smaller(smaller(band_totals - before, slice_totals), total_count - first)};
   }
 
   static LOCKSTEP_DEVICE segment segment_of(const fold_seat& tile, int /*all_tiles*/) {
@@ -133,7 +134,7 @@ struct fold_map {
 
   LOCKSTEP_DEVICE target_offsets<K> place_of(const segment& part, int total) const {
     const auto index = static_cast<uint32_t>(part.first_total + total);
-    return {totals_have_one_axis ? totals.table.along_first(index) : totals.table.locate(index).at};
+    return {totals_have_one_axis ? totals.along_first(index) : totals.locate(index).at};
   }
 };
 

@@ -36,7 +36,8 @@ public:
     totals.merge_axes();
     fold_map<K>& map = plan.map;
     linear_planner<K>(items, operands, inputs, 1, device, route::compact).plan(map.items);
-    linear_planner<K>(totals, operands, inputs, 1, device, route::compact).plan(map.totals);
+    detail::fill_table(map.totals, totals);
+    map.total_count = static_cast<int>(totals.count);
     map.items_have_one_axis = items.rank == 1;
     map.totals_have_one_axis = totals.rank == 1;
     int item_bytes = 0;
@@ -64,6 +65,12 @@ public:
     lump_cells(map);
     const bool regular = find_round_offsets(map, items) && packets_align(map, items, operands);
     plan.path = regular ? route::regular_folds : route::located_folds;
+    LOCKSTEP_EXPECT(map.rounds <= most_rounds, "a thread adds few packets in turn");
+    LOCKSTEP_EXPECT(map.teams * static_cast<int>(map.team_threads.divisor()) <= fold_threads,
+                    "the teams fit a block");
+    LOCKSTEP_EXPECT(map.all.most_tiles == 1 ||
+                        map.slice_totals <= fold_threads >> map.cells.joiners_log2,
+                    "a thread keeps one total from tile to tile");
     plan.dims = {int64_t{map.all.segments} * map.all.most_tiles, fold_threads};
   }
 
@@ -107,7 +114,7 @@ private:
     const int units = fitting >= runs_for(unit) ? fitting - fitting % runs_for(unit) : fitting;
     map.row_items = map.items.count;
     map.rows = map.band_rows = map.teams = 1;
-    map.band_totals = map.totals.count;
+    map.band_totals = map.total_count;
     map.slice_items = units * unit;
     map.slice_totals = units * groups_.near_totals;
     map.team_threads = by(fold_threads);
@@ -179,12 +186,13 @@ private:
     // A thread can keep only one total from tile to tile.
     const bool one_tile = groups_.far_terms <= most_rounds / 2;
     const int most_units = one_tile ? span_ : fold_threads / unit_totals;
-    slicing best{}; // one team always scores: fold_groups nests only units that fit it, or pieces
+    slicing best{};
     for (int teams = 1; teams * measured_.min_team_packets <= fold_threads;
          teams += teams < 8 ? 1 : teams) {
       const slicing next = slice_for(teams, period, unit, most_units);
       best = next.score > best.score ? next : best;
     }
+    LOCKSTEP_EXPECT(best.score > 0, "group_axes nests only units that fit one team, or pieces");
     map.row_items = period;
     map.rows = map.items.count / period;
     map.band_rows = groups_.far_terms;

@@ -162,11 +162,8 @@ private:
   cascade<Reductions> sum_;
 };
 
-/// The members mean what run_policy's do.
 template <route Path, class Operands>
-struct fold_policy {
-  static constexpr route path = Path;
-  static constexpr bool possible = true;
+struct fold_policy : policy_base<Path> {
   static constexpr bool regular = Path == route::regular_folds;
   static constexpr int total_bytes = eaches_of<Operands>::total_bytes;
   static constexpr int capacity = fold_capacity(total_bytes);
@@ -184,8 +181,6 @@ struct fold_policy {
   static constexpr int held_bytes = depth * loaded_bytes + packet_items * total_bytes;
   static constexpr residency resident{
       fold_threads, regular ? resident_folding_blocks(held_bytes, types.output_bytes > 0) : 0};
-  static constexpr bool uses_bulk_copy = false;
-  static constexpr int shared_bytes = 0;
 
   using tile_type =
       stl::conditional_t<regular, regular_fold_tile<Operands::track_count, packet_items>,

@@ -20,6 +20,7 @@ struct fold_round {
 template <class Place>
 struct fold_spot : Place, fold_round {
   using fold_round::valid;
+  static constexpr bool is_partial = true;
 };
 
 template <int K, int V>
@@ -48,9 +49,10 @@ template <int K, int V>
 struct located_fold_tile : fold_rounds<K, V>, linear_tile<K, V> {
   using fold_rounds<K, V>::packets;
   using spot_type = fold_spot<linear_spot<K>>;
+  static constexpr bool streams = false; // several packets are in flight instead
 
   LOCKSTEP_DEVICE located_fold_tile(const fold_map<K>& all, const fold_seat& seat)
-      : fold_rounds<K, V>{seat, all}, linear_tile<K, V>{all.items, 0, 0, 0} {}
+      : fold_rounds<K, V>{seat, all}, linear_tile<K, V>{{}, all.items, 0, 0, 0} {}
 
   LOCKSTEP_DEVICE spot_type packet(int k) const {
     const uint32_t number = this->index_in(k);
@@ -92,11 +94,6 @@ struct located_fold_tile : fold_rounds<K, V>, linear_tile<K, V> {
     }
   }
 
-  /// Several packets are in flight instead.
-  template <class Visit>
-  LOCKSTEP_DEVICE void for_each_cache_line(int /*k*/, int /*team*/, int /*thread*/, int /*threads*/,
-                                           Visit /*visit*/) const {}
-
 private:
   LOCKSTEP_DEVICE uint32_t items_left(const spot_type& spot) const {
     return static_cast<uint32_t>(this->map.count) - spot.index;
@@ -112,7 +109,7 @@ struct regular_place {
 /// For layouts in which each operand's offset grows evenly within a packet, and from round to
 /// round.
 template <int K, int V>
-struct regular_fold_tile : fold_rounds<K, V> {
+struct regular_fold_tile : fold_rounds<K, V>, tile_base {
   using spot_type = fold_spot<regular_place<K>>;
   offsets<K> first;
   bool is_wary = false; // of a packet that reaches beyond the last item
@@ -154,7 +151,6 @@ struct regular_fold_tile : fold_rounds<K, V> {
   }
   LOCKSTEP_DEVICE bool is_constant(int k, const spot_type& /*spot*/) const { return step(k) == 0; }
 
-  LOCKSTEP_DEVICE int64_t base(int /*slot*/) const { return 0; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
     return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
   }

@@ -52,16 +52,16 @@ struct stepping_twice {
 /// The sequences of the row that starts at `start`.
 template <int K, class Operands>
 auto row_from(const corner<K>& start, const box<K>& space, const Operands& operands) {
-  return detail::sequences_of(detail::placed_at(operands, start.of), {nullptr, 0, start.column})
-      .map([&](const auto& sequence, int slot) {
-        using Sequence = plain<decltype(sequence)>;
-        if constexpr (is_indexed<Sequence>) {
-          return stepping_twice<Sequence>{sequence, space.strides[slot][0],
-                                          space.strides[Operands::index_track(slot)][0]};
-        } else {
-          return stepping<Sequence>{sequence, space.strides[slot][0]};
-        }
-      });
+  return detail::placed_at(operands, start.of).map([&](const auto& operand, int slot) {
+    using Sequence = plain<decltype(operand.on_host({}))>;
+    const Sequence sequence = operand.on_host({nullptr, 0, start.column});
+    if constexpr (plain<decltype(operand)>::extra_tracks > 0) {
+      return stepping_twice<Sequence>{sequence, space.strides[slot][0],
+                                      space.strides[Operands::index_track(slot)][0]};
+    } else {
+      return stepping<Sequence>{sequence, space.strides[slot][0]};
+    }
+  });
 }
 
 /// Works one thread's range of a box, with its own copy of the op. Inlined, its loops would spill

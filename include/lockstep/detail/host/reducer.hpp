@@ -212,9 +212,9 @@ private:
   auto sequence([[maybe_unused]] const Sequences& row, [[maybe_unused]] accumulator_rows& sums,
                 [[maybe_unused]] int64_t first) const {
     using operand = type_at<Slot, Operands>;
-    if constexpr (scope_of<operand> == scope::whole) {
+    if constexpr (operand::totals == scope::whole) {
       return as_sequence<Slot>(detail::at<Slot>(wholes_).rule, sums.whole.accumulators(), first);
-    } else if constexpr (scope_of<operand> == scope::each) {
+    } else if constexpr (operand::totals == scope::each) {
       return as_sequence<Slot>(detail::at<Slot>(eaches_).rule, sums.each.accumulators(), first);
     } else {
       return detail::at<Slot>(row);

@@ -2,8 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_LAUNCH_RUNTIME_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_RUNTIME_HPP
 
-#include "../../where.hpp"
-#include "../base/tuning.hpp"
+#include "../core/executor.hpp"
 #include "../core/route.hpp"
 #include "pool.hpp"
 
@@ -109,15 +108,11 @@ LOCKSTEP_LAUNCHING cudaError_t get_attribute(int device, int& value) {
 #endif
 }
 
-class stream_runtime {
+class stream_runtime : public executor_base {
 public:
-  tuned choices;
-  workspace scratch;
-  bool has_scratch = false;
-
-  LOCKSTEP_LAUNCHING explicit stream_runtime(const tuned& where) : choices(where) {}
+  LOCKSTEP_LAUNCHING explicit stream_runtime(const tuned& where) : executor_base{where} {}
   LOCKSTEP_LAUNCHING explicit stream_runtime(const workspace& where)
-      : choices{where.stream}, scratch(where), has_scratch(true) {}
+      : executor_base{{where.stream}, where, true} {}
 
   /// Looks up the current device.
   LOCKSTEP_LAUNCHING status open_device(device_facts& facts) {

@@ -1,14 +1,8 @@
 // Turns a call's `where` into its executor: the CPU, or a launcher.
-//
-// Each has `choices`, `scratch`, and `open`, which says what it runs on and comes before any work.
-// A launcher can also `launch` a kernel, perhaps `describe` one, and `allocate` and `release`
-// scratch. For rows it can `open_shared` and `limit_clusters`. The tests have launchers of their
-// own.
 #ifndef LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 #define LOCKSTEP_DETAIL_LAUNCH_WHERE_HPP
 
-#include "../../status.hpp"
-#include "../base/tuning.hpp"
+#include "../core/executor.hpp"
 #include "../core/op_side.hpp"
 #include "../core/signature.hpp"
 #include "../core/subscript.hpp"
@@ -23,8 +17,6 @@ class nvrtc_op;
 
 namespace detail {
 
-template <class Where>
-using choices_of = decltype(stl::declval<Where&>().choices);
 template <class Where>
 using wrapped_stream = stl::enable_if_t<stl::is_same_v<plain<get_of<Where>>, cudaStream_t>>;
 
@@ -46,9 +38,7 @@ LOCKSTEP_HOST_DEVICE cudaStream_t stream_of(Where& where) {
   }
 }
 
-struct host_executor {
-  tuned choices;
-  workspace scratch;
+struct host_executor : executor_base {
 
   static status open(device_facts& device) {
     device = {host_memory, 1, 0};
@@ -104,7 +94,7 @@ LOCKSTEP_LAUNCHING auto executor_for([[maybe_unused]] Where& where,
   if constexpr (stl::is_same_v<plain<Where>, host_t>) {
     static_assert(Kernels::run_on_host, "lockstep: an nvrtc_op cannot run on lockstep::host");
     return stl::conditional_t<Kernels::run_on_host, host_executor, rejected>{};
-  } else if constexpr (compiles<choices_of, Where>) {
+  } else if constexpr (stl::is_base_of_v<executor_base, Where>) {
     return where;
   } else if constexpr (is_dressed_stream<plain<Where>>) {
     return kernels.launcher(where);

@@ -1,19 +1,17 @@
 // The tile map for operands that agree on the fastest axis. A block owns consecutive items, as in a
 // flat call, so a dense operand keeps its wide accesses however short or odd the rows are.
-//
-// Strided tiles also tell movers how a packet lies in operand k.
 #ifndef LOCKSTEP_DETAIL_LINEAR_MAP_HPP
 #define LOCKSTEP_DETAIL_LINEAR_MAP_HPP
 
 #include "../base/tuning.hpp"
+#include "../device/tile.hpp"
 #include "../shape/axes.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
 template <int K>
-struct linear_spot {
-  static constexpr bool valid = true;
+struct linear_spot : spot_base {
   offsets<K> at;
   uint32_t index;
   uint32_t left_in_row;   // items from this one to the end of axis 0
@@ -24,7 +22,8 @@ template <int K>
 struct linear_map;
 
 template <int K, int V>
-struct linear_tile {
+struct linear_tile : tile_base {
+  static constexpr bool streams = true;
   const linear_map<K>& map;
   uint32_t first;
   int packets;
@@ -67,23 +66,14 @@ struct linear_tile {
                : spot.at.of[k] + map.row_step.of[k];
   }
 
-  /// Shares among the threads one offset in every `line` items, if the operand streams from memory.
-  template <class Visit>
-  LOCKSTEP_DEVICE void for_each_cache_line(int k, int line, int thread, int threads,
-                                           Visit visit) const {
-    LOCKSTEP_NO_UNROLL
-    for (int item = thread * line; item < packets * V && map.streams[k]; item += threads * line) {
-      visit(map.dense[k] ? first + static_cast<uint32_t>(item) : spot_at(item).at.of[k]);
-    }
-  }
-
-  /// The same for movers that need a spot.
   LOCKSTEP_DEVICE int streamed_items(int k) const { return map.streams[k] ? packets * V : 0; }
   LOCKSTEP_DEVICE linear_spot<K> spot_at(int item) const {
     return spot_of(first + static_cast<uint32_t>(item));
   }
 
-  LOCKSTEP_DEVICE int64_t base(int /*slot*/) const { return 0; }
+  LOCKSTEP_DEVICE uint32_t offset_at(int k, int item) const {
+    return map.dense[k] ? first + static_cast<uint32_t>(item) : spot_at(item).at.of[k];
+  }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const linear_spot<K>& spot, int j) const {
     return j == 0 ? spot.at.of[k]
                   : map.table.locate(spot.index + static_cast<uint32_t>(j)).at.of[k];
@@ -113,20 +103,22 @@ protected:
 
   LOCKSTEP_DEVICE linear_spot<K> spot_of(uint32_t index) const {
     const located<K> place = map.table.locate(index);
-    return {place.at, index, row() - place.x,
+    return {{},
+            place.at,
+            index,
+            row() - place.x,
             (map.table.axes[1].extent.divisor() - place.y) * row() - place.x};
   }
 
   /// For a map of one row.
   LOCKSTEP_DEVICE linear_spot<K> spot_on_one_axis(uint32_t index) const {
-    return {map.table.along_first(index), index, row() - index, row() - index};
+    return {{}, map.table.along_first(index), index, row() - index, row() - index};
   }
 };
 
 /// What this map and the regular one share.
 template <int K, class Offset>
-struct consecutive_tiles {
-  static constexpr bool reads_memory = false;
+struct consecutive_tiles : map_base {
 
   int count;
   int tile_items;
@@ -151,7 +143,7 @@ struct linear_map : consecutive_tiles<K, uint32_t> {
     const int first = block * this->tile_items;
     const int items = smaller(this->count - first, this->tile_items);
     const int packets = has_packets ? items / V : 0;
-    return {*this, static_cast<uint32_t>(first), packets, items - packets * V};
+    return {{}, *this, static_cast<uint32_t>(first), packets, items - packets * V};
   }
 };
 

@@ -1,4 +1,4 @@
-// Movers for the strided tiles. Layout is a run-time fact here: each packet takes one wide access
+// The mover for linear tiles. Layout is a run-time fact here: each packet takes one wide access
 // if it can, and is gathered or scattered if not.
 #ifndef LOCKSTEP_DETAIL_LINEAR_MOVER_HPP
 #define LOCKSTEP_DETAIL_LINEAR_MOVER_HPP
@@ -22,10 +22,11 @@ struct strided_mover : packing_mover<T> {
   /// A thread has few loads in flight while it locates packets. Prefetching keeps memory busy
   /// anyway.
   template <class Group>
-  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
-    tile.for_each_cache_line(
-        Slot, larger((stl::is_const_v<T> ? cache_line_bytes : sector_bytes) / size_of<T>, 1),
-        group.thread, group.threads, [&](uint32_t offset) { ptx::prefetch(at(offset)); });
+  LOCKSTEP_DEVICE void prefetch(Group& group) const {
+    constexpr int bytes = stl::is_const_v<T> ? cache_line_bytes : sector_bytes;
+    detail::for_streamed_items(
+        tile, Slot, larger(bytes / size_of<T>, 1), group,
+        [&](const auto& own, int item) { ptx::prefetch(at(own.offset_at(Slot, item))); });
   }
 
   template <int V, class Spot>

@@ -125,6 +125,11 @@ private:
 
   template <class Offset>
   grid cut_tiles(consecutive_tiles<K, Offset>& map) const {
+    LOCKSTEP_EXPECT(space_.count > 0 && space_.count <= box<K>::narrow_limit,
+                    "indices fit 32 bits");
+    LOCKSTEP_EXPECT(sizeof(Offset) == 8 || space_.is_narrow(), "offsets fit their type");
+    LOCKSTEP_EXPECT(!is_regular(path) || fit().is_regular(packet_items_),
+                    "regular packets need no tests");
     const auto [threads, most_packets] = shape_of_block();
     const auto packets = static_cast<int>(
         smaller<int64_t>(most_packets, space_.count / (spread_ * threads * packet_items_)));

@@ -9,8 +9,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <int K, int V, class Offset>
-struct regular_spot {
-  static constexpr bool valid = true;
+struct regular_spot : spot_base {
   static constexpr int items_left = V;
   offsets<K, Offset> at;
 };
@@ -20,9 +19,10 @@ struct regular_map;
 
 /// A linear tile of such packets. A packet has one index in each taken view.
 template <int K, int V, class Offset>
-struct regular_tile {
+struct regular_tile : tile_base {
   using spot_type = regular_spot<K, V, Offset>;
-  using is_regular = void;
+  static constexpr bool is_regular = true;
+  static constexpr bool streams = true;
   static constexpr int singles = 0;
 
   const regular_map<K, Offset>& map;
@@ -40,10 +40,9 @@ struct regular_tile {
   LOCKSTEP_DEVICE int streamed_items(int k) const { return map.streams[k] ? packets * V : 0; }
   LOCKSTEP_DEVICE spot_type spot_at(int item) const {
     const uint32_t index = first + static_cast<uint32_t>(item);
-    return {map.table.locate(index, map.last_axis, map.last_step)};
+    return {{}, map.table.locate(index, map.last_axis, map.last_step)};
   }
 
-  static LOCKSTEP_DEVICE int64_t base(int /*slot*/) { return 0; }
   LOCKSTEP_DEVICE Offset offset_of(int k, const spot_type& spot, int j) const {
     return spot.at.of[k] + static_cast<Offset>(j) * step(k);
   }
@@ -67,7 +66,7 @@ struct regular_map : consecutive_tiles<K, Offset> {
     const auto first = static_cast<uint32_t>(block * this->tile_items);
     const auto items =
         static_cast<uint32_t>(smaller(this->count - static_cast<int>(first), this->tile_items));
-    return {*this, first, static_cast<int>(items / V)};
+    return {{}, *this, first, static_cast<int>(items / V)};
   }
 };
 

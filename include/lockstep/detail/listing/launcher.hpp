@@ -13,10 +13,7 @@ struct launch_list {
   std::string text;
 };
 
-struct dry_state {
-  tuned choices;
-  workspace scratch;
-  bool has_scratch = false;
+struct dry_state : executor_base {
   launch_list list;
 };
 
@@ -27,45 +24,6 @@ struct dry_access {
   }
 };
 
-inline const char* name_of(route path) {
-  switch (path) {
-  case route::direct:
-    return "direct";
-  case route::shifted:
-    return "shifted";
-  case route::staged:
-    return "staged";
-  case route::linear:
-    return "linear";
-  case route::regular:
-    return "regular";
-  case route::regular_words:
-    return "regular_words";
-  case route::regular_items:
-    return "regular_items";
-  case route::patches:
-    return "patches";
-  case route::compact:
-    return "compact";
-  case route::regular_folds:
-    return "regular_folds";
-  case route::located_folds:
-    return "located_folds";
-  case route::regular_rows:
-    return "regular_rows";
-  case route::held_rows:
-    return "held_rows";
-  case route::reread_rows:
-    return "reread_rows";
-  case route::finishing:
-    return "finishing";
-  }
-  return "";
-}
-
-template <class Operand>
-using pointer_in = decltype(detail::address_of(stl::declval<Operand&>().data));
-
 /// Nothing for an operand that has no elements in memory.
 template <class Policy, size_t Slot, class Map, class Operands>
 std::string text_for_slot([[maybe_unused]] const Map& map,
@@ -75,11 +33,9 @@ std::string text_for_slot([[maybe_unused]] const Map& map,
                   Operands::element_bytes(Slot)};
   std::string way;
   if constexpr (Operand::carried_bytes > 0) {
-    if constexpr (compiles<pointer_in, Operand>) {
-      array.address = detail::address_of(detail::at<Slot>(operands).data);
-    }
+    array.address = detail::at<Slot>(operands).facts().address;
     way = detail::travel_of(array, map);
-  } else if constexpr (addressed_bytes<Operand> > 0) {
+  } else if constexpr (Operand::addressed_bytes > 0) {
     way = is_regular(Policy::path) ? array.whole() : array.at_best();
   } else if constexpr (Operand::itemwise) {
     way = traveller::singly();

@@ -132,14 +132,18 @@ public:
     if (status opened = open_device(facts); !opened.ok()) {
       return opened;
     }
-    int major = 0;
-    int minor = 0; // may stay 0, which get_attribute cannot remember
-    cudaError_t code = get_attribute<cudaDevAttrComputeCapabilityMajor>(device_, major);
-    code = code != cudaSuccess
-               ? code
-               : cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device_);
-    architecture_ = 10 * major + minor;
-    return runtime_status(code);
+    static per_device_cache<> cache;
+    return runtime_status(cache.get(device_, architecture_, [this](int& fresh) {
+      int major = 0;
+      const cudaError_t code =
+          cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device_);
+      const cudaError_t both =
+          code != cudaSuccess
+              ? code
+              : cudaDeviceGetAttribute(&fresh, cudaDevAttrComputeCapabilityMinor, device_);
+      fresh += 10 * major;
+      return both;
+    }));
   }
 
   template <class... Kernel>

@@ -14,7 +14,7 @@ namespace detail {
 
 /// With Carried, the elements move as bytes. Otherwise they are used where they lie.
 template <class T, bool Carried>
-struct array_operand {
+struct array_operand : operand_base {
   using argument = T&;
   static constexpr int carried_bytes = Carried ? size_of<T> : 0;
   static constexpr bool itemwise = !Carried;
@@ -81,7 +81,7 @@ struct kind_of<It, Use, stl::enable_if_t<Use::call == family::flat && is_contigu
     using T = stl::remove_pointer_t<decltype(detail::unwrap(it))>;
     constexpr bool sieved = Use::output && Use::by_reference && sizeof(T) <= 2 &&
                             travels_as_bytes<T> && !stl::is_const_v<T>;
-    return stl::conditional_t<sieved, sieved_array<T>, array_for<T, Use>>{detail::unwrap(it)};
+    return stl::conditional_t<sieved, sieved_array<T>, array_for<T, Use>>{{}, detail::unwrap(it)};
   }
 };
 

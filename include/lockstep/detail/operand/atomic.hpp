@@ -11,10 +11,6 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <class Number>
-inline constexpr bool is_half =
-    stl::is_same_v<Number, __half> || stl::is_same_v<Number, __nv_bfloat16>;
-
-template <class Number>
 inline constexpr bool adds_in_vectors = is_half<Number> || stl::is_same_v<Number, float>;
 
 template <class T>
@@ -174,8 +170,9 @@ private:
 };
 
 template <class Elements, class T = typename Elements::element>
-struct adding_operand {
-  static constexpr int carried_bytes = 0;
+struct adding_operand : operand_base {
+  static constexpr int addressed_bytes = size_of<T>;
+  static constexpr int extra_tracks = Elements::has_indices ? 1 : 0;
   /// Without vectors, neighbouring threads had best take neighbouring elements.
   static constexpr bool itemwise = !adds_in_vectors<number_in<T>>;
   static constexpr bool binding_reads = false;
@@ -198,19 +195,14 @@ struct adding_operand {
   added_to<T> operator[](int64_t offset) const { return at(offset, 0); }
 };
 
-template <class Elements, class T>
-inline constexpr bool is_indexed<adding_operand<Elements, T>> = Elements::has_indices;
-template <class Elements, class T>
-inline constexpr int addressed_bytes<adding_operand<Elements, T>> = size_of<T>;
-
 /// The words of a view's first run without a gap.
 inline owned_words first_run_of(const layout& view, const operand_facts& operand) {
+  const layout own = view.long_axes();
   box<1> run;
-  for (int axis = 0; axis < view.rank; ++axis) {
-    if (view.extents[axis] > 1) {
-      run.strides[0][run.rank] = view.strides[axis];
-      run.extents[run.rank++] = view.extents[axis];
-    }
+  run.rank = own.rank;
+  for (int axis = 0; axis < own.rank; ++axis) {
+    run.extents[axis] = own.extents[axis];
+    run.strides[0][axis] = own.strides[axis];
   }
   run.simplify(0);
   const uint64_t first = operand.address + static_cast<uint64_t>(run.origins[0] * operand.size);
@@ -220,7 +212,9 @@ inline owned_words first_run_of(const layout& view, const operand_facts& operand
 
 /// Target is the operand of a view or a taken view.
 template <class Target, class T>
-struct shaped_adding_operand {
+struct shaped_adding_operand : operand_base {
+  static constexpr int addressed_bytes = size_of<T>;
+  static constexpr int extra_tracks = Target::extra_tracks;
   Target target;
   owned_words owned{};
   bool owns_all = false;
@@ -231,13 +225,8 @@ struct shaped_adding_operand {
     own.adds = true;
     return own;
   }
-  strided_facts index_facts() const { return target.index_facts(); }
-
-  void report_to([[maybe_unused]] const fault_site& site) {
-    if constexpr (is_indexed<Target>) {
-      target.report_to(site);
-    }
-  }
+  strided_facts extra_facts(int k) const { return target.extra_facts(k); }
+  void report_to(const fault_site& site) { target.report_to(site); }
 
   void set_count(int64_t items) {
     if (const strided_facts own = facts(); sizeof(T) == 2 && items > 0) {
@@ -248,19 +237,14 @@ struct shaped_adding_operand {
   }
 
   auto placed(placement place) const {
-    if constexpr (is_indexed<Target>) {
-      return adding_operand<decltype(target.elements(place))>{target.elements(place), owned,
-                                                              owns_all};
+    if constexpr (extra_tracks > 0) {
+      return adding_operand<decltype(target.elements(place))>{
+          {}, target.elements(place), owned, owns_all};
     } else {
-      return adding_operand<plain_elements<T>>{{target.placed(place).data}, owned, owns_all};
+      return adding_operand<plain_elements<T>>{{}, {target.placed(place).data}, owned, owns_all};
     }
   }
 };
-
-template <class Target, class T>
-inline constexpr bool is_indexed<shaped_adding_operand<Target, T>> = is_indexed<Target>;
-template <class Target, class T>
-inline constexpr int addressed_bytes<shaped_adding_operand<Target, T>> = size_of<T>;
 
 template <class T, class Target, class Use>
 auto adopt_adding([[maybe_unused]] const Target& target) {
@@ -273,7 +257,8 @@ auto adopt_adding([[maybe_unused]] const Target& target) {
                   "float4, or CUDA's 16-bit floats or their pairs");
     return rejected{};
   } else {
-    return shaped_adding_operand<operand_for<Target, Use>, T>{kind_of<Target, Use>::adopt(target)};
+    return shaped_adding_operand<operand_for<Target, Use>, T>{{},
+                                                              kind_of<Target, Use>::adopt(target)};
   }
 }
 

@@ -9,9 +9,7 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-struct discard_operand : mover {
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+struct discard_operand : operand_base, mover {
   static constexpr bool binding_reads = false;
 
   template <class Spot>

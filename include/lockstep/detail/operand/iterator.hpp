@@ -79,15 +79,19 @@ struct arrays_behind {
 };
 
 template <class It, bool Itemwise>
-struct iterator_operand {
+struct iterator_operand : operand_base {
   using argument = typename argument_for<It>::type;
-  static constexpr int carried_bytes = 0;
   static constexpr bool itemwise = Itemwise;
   static constexpr bool binding_reads = false;
+  static constexpr int extra_tracks =
+      int{tuple_size<decltype(arrays_behind::of(stl::declval<It>()))>} - 1;
 
   It iterator;
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const { return arrays_behind::of(iterator).front(); }
+  LOCKSTEP_HOST_DEVICE operand_facts extra_facts(int k) const {
+    return arrays_behind::of(iterator).data()[k + 1];
+  }
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
@@ -103,16 +107,6 @@ struct iterator_operand {
   It on_host(host_site /*site*/) const { return iterator; }
 };
 
-/// The facts of each array that an operand has.
-template <class Operand>
-LOCKSTEP_HOST_DEVICE stl::array<operand_facts, 1> arrays_of(const Operand& operand) {
-  return {operand.facts()};
-}
-template <class It, bool Itemwise>
-LOCKSTEP_HOST_DEVICE auto arrays_of(const iterator_operand<It, Itemwise>& operand) {
-  return arrays_behind::of(operand.iterator);
-}
-
 template <class It, class Use>
 using iterator_for = iterator_operand<It, Use::output || Use::by_reference>;
 
@@ -120,7 +114,7 @@ template <class It, class Use>
 struct kind_of<
     It, Use, stl::enable_if_t<Use::call == family::flat && is_iterator<It> && !is_contiguous<It>>> {
   LOCKSTEP_ANY_CALLEE
-  static LOCKSTEP_HOST_DEVICE iterator_for<It, Use> adopt(const It& it) { return {it}; }
+  static LOCKSTEP_HOST_DEVICE iterator_for<It, Use> adopt(const It& it) { return {{}, it}; }
 };
 
 } // namespace detail

@@ -113,13 +113,13 @@ auto adopt_mdspan(const Mdspan& span, stl::index_sequence<Axis...>) {
     view_access::advance(result, static_cast<uint64_t>(start));
   }
   if constexpr (detail::is_standard_accessor<typename Mdspan::accessor_type>()) {
-    return view_operand<view<T>, array_for<T, Use>>{result};
+    return view_operand<view<T>, array_for<T, Use>>{{}, result};
   } else {
     using iterator =
         stl::conditional_t<Use::on_host, accessing_on_host<Mdspan>, accessing_on_device<Mdspan>>;
     return accessed_operand<view_operand<view<T>, array_operand<const T, false>>,
                             iterator_for<iterator, Use>>{
-        {result}, {{{span.accessor(), span.data_handle(), start}}}};
+        {{}, result}, {{}, {{span.accessor(), span.data_handle(), start}}}};
   }
 }
 

@@ -10,9 +10,7 @@ namespace detail {
 
 /// The element that the member's number picks.
 template <class T>
-struct member_element {
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+struct member_element : operand_base {
   static constexpr bool binding_reads = true;
 
   const T* data;
@@ -27,7 +25,7 @@ struct member_element {
 };
 
 template <class T>
-struct member_view_operand {
+struct member_view_operand : operand_base {
   using argument = const T&;
   view<const T> tensor;
 
@@ -36,13 +34,15 @@ struct member_view_operand {
             &view_access::layout_of(tensor)};
   }
   member_element<T> placed(placement place) const {
-    return {tensor.data() + place.member * tensor.stride(0), tensor.stride(0)};
+    return {{}, tensor.data() + place.member * tensor.stride(0), tensor.stride(0)};
   }
 };
 
 template <class T, class Use>
 struct kind_of<view<T>, Use, stl::enable_if_t<Use::call == family::batched && !Use::output>> {
-  static member_view_operand<stl::remove_const_t<T>> adopt(const view<T>& given) { return {given}; }
+  static member_view_operand<stl::remove_const_t<T>> adopt(const view<T>& given) {
+    return {{}, given};
+  }
 };
 
 } // namespace detail

@@ -35,10 +35,9 @@ struct bits_reference {
 
 /// Byte is const in an input.
 template <int Bits, class Byte>
-struct packed_operand {
+struct packed_operand : operand_base {
   using argument = const stl::uint8_t&;
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+  static constexpr int joint_items = smaller(32 / Bits, 16);
   static constexpr bool binding_reads = false;
 
   bit_place<Bits, Byte> first; // its shift is negative if there is no such item
@@ -55,7 +54,7 @@ struct packed_operand {
     }
   }
 
-  packed_operand placed(placement place) const { return {first.after(place.origin), owned}; }
+  packed_operand placed(placement place) const { return {{}, first.after(place.origin), owned}; }
 
   template <class Site>
   LOCKSTEP_DEVICE auto bind(const Site& site) const {
@@ -78,9 +77,6 @@ struct packed_operand {
     }
   }
 };
-
-template <int Bits, class Byte>
-inline constexpr int joint_items<packed_operand<Bits, Byte>> = smaller(32 / Bits, 16);
 
 template <class Word>
 inline constexpr bool holds_bits =
@@ -110,6 +106,7 @@ struct kind_of<packed_items<Bits, Pointer>, Use, stl::enable_if_t<Use::call != f
       const auto skipped = static_cast<uint64_t>(given.first / (8 / Bits));
       const bool exists = given.first >= 0 && skipped <= smaller<uint64_t>(longest_span, ~address);
       return packed_operand<Bits, Byte>{
+          {},
           {reinterpret_cast<Byte*>(address + (exists && address != 0 ? skipped : 0)),
            exists ? static_cast<int>(given.first % (8 / Bits)) * Bits : -1}};
     }

@@ -9,9 +9,7 @@ namespace detail {
 
 /// The value whose bytes are in the member's record, at no more than 8-byte alignment.
 template <class T>
-struct member_value {
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+struct member_value : operand_base {
   static constexpr bool binding_reads = false;
 
   record_field field; // starts on a word
@@ -31,13 +29,13 @@ struct member_value {
 };
 
 template <class T>
-struct per_array_operand {
+struct per_array_operand : operand_base {
   using argument = const T&;
   static constexpr int entry_bytes = size_of<T>;
   const T* values;
 
   batch_facts facts() const { return {{}, static_cast<const void*>(values), entry_bytes}; }
-  static member_value<plain<T>> placed(placement place) { return {place.field}; }
+  static member_value<plain<T>> placed(placement place) { return {{}, place.field}; }
 };
 
 template <class T, class Use>
@@ -46,7 +44,7 @@ struct kind_of<per_array<T>, Use, stl::enable_if_t<Use::call == family::batched 
     static_assert(travels_as_bytes<T>,
                   "lockstep: a per_array value must be trivially copyable, of at most 64 bytes");
     if constexpr (travels_as_bytes<T>) {
-      return per_array_operand<T>{given.values};
+      return per_array_operand<T>{{}, given.values};
     } else {
       return rejected{};
     }

@@ -7,40 +7,19 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// What an item's result is assigned to.
-template <class T>
-struct if_first {
-  T* element;
-  bool is_first;
-
-  LOCKSTEP_ANY_CALLEE
-  template <class Value, stl::enable_if_t<stl::is_assignable_v<T&, Value>, int> = 0>
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
-  LOCKSTEP_EITHER_SIDE void operator=(Value&& value) const {
-    if (is_first) {
-      detail::assign(*element, static_cast<Value&&>(value));
-    }
-  }
-};
-
-template <class T>
-inline constexpr bool stands_alone<if_first<T>> = true;
-
 template <class T, int Slot, class Tile>
 struct per_row_mover : mover {
   T* data;
   Tile tile;
 
   template <class Spot>
-  LOCKSTEP_DEVICE if_first<T> element(const Spot& spot, int j) const {
+  LOCKSTEP_DEVICE target_if<T, true> element(const Spot& spot, int j) const {
     return {data + tile.row_offset(Slot, spot), j == 0 && tile.starts_row(spot)};
   }
 };
 
 template <class T>
-struct per_row_operand {
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+struct per_row_operand : operand_base {
   static constexpr bool binding_reads = false;
 
   T* data;
@@ -56,20 +35,20 @@ struct per_row_operand {
   struct sequence {
     T* element;
     int64_t column;
-    if_first<T> operator[](int64_t i) const { return {element, column + i == 0}; }
+    target_if<T, true> operator[](int64_t i) const { return {element, column + i == 0}; }
   };
   sequence on_host(host_site site) const { return {data + (origin - site.column), site.column}; }
 };
 
 template <class T>
-struct shaped_per_row_operand {
+struct shaped_per_row_operand : operand_base {
   view<T> tensor;
 
   condensed_facts facts() const {
     return {
         {detail::facts_of_memory(reach::per_row, tensor.data()), &view_access::layout_of(tensor)}};
   }
-  per_row_operand<T> placed(placement place) const { return {tensor.data(), place.origin}; }
+  per_row_operand<T> placed(placement place) const { return {{}, tensor.data(), place.origin}; }
 };
 
 template <class View>
@@ -86,7 +65,7 @@ struct kind_of<per_row<View>, Use,
     if constexpr (stl::is_const_v<T>) {
       return rejected{};
     } else {
-      return shaped_per_row_operand<T>{kind_of<View, Use>::adopt(given.target).tensor};
+      return shaped_per_row_operand<T>{{}, kind_of<View, Use>::adopt(given.target).tensor};
     }
   }
 };

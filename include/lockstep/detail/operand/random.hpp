@@ -43,10 +43,9 @@ LOCKSTEP_EITHER_SIDE philox_block philox(const philox_keys& keys, uint64_t low, 
 template <class Track>
 struct random_mover;
 
-struct random_operand {
+struct random_operand : operand_base {
   using argument = const uint32_t&;
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+  static constexpr int joint_items = 4;
   static constexpr bool binding_reads = false;
 
   random_bits given;
@@ -56,7 +55,7 @@ struct random_operand {
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
     return {reach::positions, address_of(given.stored_), given.is_stored_ ? 8 : 0, 8};
   }
-  random_operand placed(placement place) const { return {given, place.origin, keys}; }
+  random_operand placed(placement place) const { return {{}, given, place.origin, keys}; }
 
   LOCKSTEP_EITHER_SIDE uint64_t sequence() const {
     return given.is_stored_ ? *static_cast<const uint64_t*>(given.stored_) : given.sequence_;
@@ -69,7 +68,7 @@ struct random_operand {
 
   template <class Site>
   LOCKSTEP_DEVICE random_mover<typename Site::track> bind(const Site& site) const {
-    return {{}, {given, origin + site.base(), keys}, {site.tile}};
+    return {{}, {{}, given, origin + site.base(), keys}, {site.tile}};
   }
 
   struct reader;
@@ -99,9 +98,6 @@ struct random_operand::reader {
 inline random_operand::reader random_operand::on_host(host_site /*site*/) const {
   return {*this, sequence()};
 }
-
-template <>
-inline constexpr int joint_items<random_operand> = 4;
 
 template <class Track>
 struct random_mover : mover {
@@ -153,7 +149,7 @@ struct random_mover : mover {
 
 template <class Use>
 struct kind_of<random_bits, Use, stl::enable_if_t<!Use::output && Use::call != family::batched>> {
-  static LOCKSTEP_HOST_DEVICE random_operand adopt(random_bits given) { return {given}; }
+  static LOCKSTEP_HOST_DEVICE random_operand adopt(random_bits given) { return {{}, given}; }
 };
 
 } // namespace detail

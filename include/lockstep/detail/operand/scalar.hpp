@@ -24,10 +24,8 @@ struct constant : mover {
 };
 
 template <class T>
-struct scalar_operand {
+struct scalar_operand : operand_base {
   using argument = const T&;
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
   static constexpr bool binding_reads = true;
 
   const T* pointer;
@@ -47,7 +45,9 @@ struct scalar_operand {
 
 template <class T, class Use>
 struct kind_of<scalar<T>, Use, stl::enable_if_t<!Use::output>> {
-  static LOCKSTEP_HOST_DEVICE scalar_operand<T> adopt(scalar<T> given) { return {given.pointer}; }
+  static LOCKSTEP_HOST_DEVICE scalar_operand<T> adopt(scalar<T> given) {
+    return {{}, given.pointer};
+  }
 };
 
 } // namespace detail

@@ -9,7 +9,9 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <class T, class Rule, family Family>
-struct shaped_total_operand {
+struct shaped_total_operand : operand_base {
+  static constexpr scope totals = scope::each;
+
   view<T> tensor;
   Rule rule;
 
@@ -23,12 +25,9 @@ struct shaped_total_operand {
   /// A strided call's offsets count elements, and a batch's count members.
   total_operand<T, Rule, scope::each, Family == family::strided> placed(placement place) const {
     const int64_t step = Family == family::strided ? 1 : tensor.stride(0);
-    return {tensor.data() + place.origin + place.member * step, step, rule};
+    return {{}, tensor.data() + place.origin + place.member * step, step, rule};
   }
 };
-
-template <class T, class Rule, family Family>
-inline constexpr scope scope_of<shaped_total_operand<T, Rule, Family>> = scope::each;
 
 /// A view, or an mdspan that is no more than one.
 template <class Target>
@@ -42,16 +41,14 @@ struct kind_of<
     Given, Use,
     stl::enable_if_t<Use::output && Use::call != family::flat && !is_contiguous<target_of<Given>> &&
                      compiles<plain_tensor, target_of<Given>>>> {
+  template <class T, class Rule>
+  using shaped = shaped_total_operand<T, Rule, Use::call>;
+
   static auto adopt(const Given& given) {
     using T = stl::remove_pointer_t<plain_tensor<target_of<Given>>>;
-    using rule = decltype(detail::rule_for<T>(given));
     using as_output = kind_of<target_of<Given>, use<family::strided, true, false, false>>;
-    if constexpr (stl::is_same_v<rule, rejected>) {
-      return rejected{};
-    } else {
-      return shaped_total_operand<T, rule, Use::call>{as_output::adopt(given.target).tensor,
-                                                      detail::rule_for<T>(given)};
-    }
+    return detail::adopt_reduction<shaped, T>(given,
+                                              view<T>(as_output::adopt(given.target).tensor));
   }
 };
 

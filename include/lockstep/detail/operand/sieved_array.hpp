@@ -49,9 +49,9 @@ private:
 };
 
 template <class T>
-struct sieved_array {
-  static constexpr int carried_bytes = 0;
+struct sieved_array : operand_base {
   static constexpr bool itemwise = true;
+  static constexpr int items_in_word = 4 / size_of<T>;
   static constexpr bool binding_reads = false;
 
   T* data;
@@ -67,9 +67,6 @@ struct sieved_array {
 
   T* on_host(host_site /*site*/) const { return data; }
 };
-
-template <class T>
-inline constexpr int items_in_word<sieved_array<T>> = 4 / size_of<T>;
 
 } // namespace detail
 LOCKSTEP_END

@@ -9,8 +9,9 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <class T, class Index, bool Paged>
-struct taken_operand {
-  static constexpr int carried_bytes = 0;
+struct taken_operand : operand_base {
+  static constexpr int addressed_bytes = size_of<T>;
+  static constexpr int extra_tracks = 1;
   static constexpr bool itemwise = !travels_as_bytes<T>;
   static constexpr bool binding_reads = stl::is_const_v<T>; // its prefetch does
 
@@ -30,19 +31,16 @@ struct taken_operand {
     if constexpr (stl::is_const_v<T>) {
       return own != nullptr ? *own : stl::remove_cv_t<T>{};
     } else {
-      return if_inside<T>{own};
+      return target_if<T, false>{own, own != nullptr};
     }
   }
 };
 
 template <class T, class Index, bool Paged>
-inline constexpr bool is_indexed<taken_operand<T, Index, Paged>> = true;
-template <class T, class Index, bool Paged>
-inline constexpr int addressed_bytes<taken_operand<T, Index, Paged>> = size_of<T>;
-
-template <class T, class Index, bool Paged>
-struct shaped_taken_operand {
+struct shaped_taken_operand : operand_base {
   using argument = const T&;
+  static constexpr int addressed_bytes = size_of<T>;
+  static constexpr int extra_tracks = 1;
   T* data;
   const Index* indices;
   const taking& picks;
@@ -57,7 +55,7 @@ struct shaped_taken_operand {
             static_cast<int>((picks.rule.step | picks.rule.jump) & 15)};
   }
 
-  strided_facts index_facts() const {
+  strided_facts extra_facts(int /*k*/) const {
     return {detail::facts_of_memory(reach::indices, indices), &picks.indices};
   }
 
@@ -72,13 +70,8 @@ struct shaped_taken_operand {
     return own;
   }
 
-  taken_operand<T, Index, Paged> placed(placement place) const { return {elements(place)}; }
+  taken_operand<T, Index, Paged> placed(placement place) const { return {{}, elements(place)}; }
 };
-
-template <class T, class Index, bool Paged>
-inline constexpr bool is_indexed<shaped_taken_operand<T, Index, Paged>> = true;
-template <class T, class Index, bool Paged>
-inline constexpr int addressed_bytes<shaped_taken_operand<T, Index, Paged>> = size_of<T>;
 
 template <class T, class Index, bool Paged, class Use>
 struct kind_of<taken_view<T, Index, Paged>, Use, stl::enable_if_t<Use::call == family::strided>> {
@@ -94,7 +87,8 @@ struct kind_of<taken_view<T, Index, Paged>, Use, stl::enable_if_t<Use::call == f
       return rejected{};
     } else {
       using element = stl::conditional_t<Use::output, T, const T>;
-      return shaped_taken_operand<element, Index, Paged>{given.data, given.indices, given.picks};
+      return shaped_taken_operand<element, Index, Paged>{
+          {}, given.data, given.indices, given.picks};
     }
   }
 };

@@ -127,6 +127,12 @@ struct element_finder {
                : nullptr;
   }
 
+  template <class Spot>
+  LOCKSTEP_DEVICE target_if<T, false> target(const Spot& spot, int j) const {
+    T* const own = element(spot, j);
+    return {own, own != nullptr};
+  }
+
   template <class Group>
   LOCKSTEP_DEVICE void conclude([[maybe_unused]] Group& group) const {
     if constexpr (Elements::has_indices) {
@@ -182,21 +188,6 @@ struct element_finder {
   }
 };
 
-/// What a result is assigned to, if its index is inside. Several may be one element.
-template <class T>
-struct if_inside {
-  T* element;
-
-  LOCKSTEP_ANY_CALLEE
-  template <class Value, stl::enable_if_t<stl::is_assignable_v<T&, Value>, int> = 0>
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
-  LOCKSTEP_EITHER_SIDE void operator=(Value&& value) const {
-    if (element != nullptr) {
-      detail::assign(*element, static_cast<Value&&>(value));
-    }
-  }
-};
-
 /// The base of movers that have a finder.
 template <class Finder, class Base>
 struct finding_mover : Base {
@@ -222,8 +213,8 @@ struct picking_mover : finding_mover<Finder, mover> {
   }
 
   template <class Spot>
-  LOCKSTEP_DEVICE if_inside<T> element(const Spot& spot, int j) const {
-    return {finder.element(spot, j)};
+  LOCKSTEP_DEVICE target_if<T, false> element(const Spot& spot, int j) const {
+    return finder.target(spot, j);
   }
 };
 
@@ -279,8 +270,8 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
   }
 
   template <class Spot>
-  LOCKSTEP_DEVICE if_inside<T> element(const Spot& spot, int j) const {
-    return {finder.element(spot, j)};
+  LOCKSTEP_DEVICE target_if<T, false> element(const Spot& spot, int j) const {
+    return finder.target(spot, j);
   }
 
 private:

@@ -48,12 +48,11 @@ struct total_mover : mover {
 
 /// With ByItem, the items of a packet may belong to different totals.
 template <class T, class Rule, scope Scope, bool ByItem = false>
-struct total_operand {
+struct total_operand : operand_base {
   using element = T;
   using rule_type = Rule;
   using total = typename Rule::total;
-  static constexpr int carried_bytes = 0;
-  static constexpr bool itemwise = false;
+  static constexpr scope totals = Scope;
   static constexpr bool binding_reads = false;
 
   T* data;
@@ -86,9 +85,8 @@ struct total_operand {
   static discard_operand on_host(host_site /*site*/) { return {}; }
 };
 
-template <class T, class Rule, scope Scope, bool ByItem>
-// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the substituted enumerator for one
-inline constexpr scope scope_of<total_operand<T, Rule, Scope, ByItem>> = Scope;
+template <class T, class Rule>
+using whole_operand = total_operand<T, Rule, scope::whole>;
 
 /// Whether a reduction into elements of type T can work. If not, one static_assert says why.
 template <class T, class Total, class Combine, bool Implied, bool Accumulates>
@@ -100,34 +98,28 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_sound() {
     static_assert(sizeof(T) == 0, "lockstep: a total for each member of a batch needs "
                                   "view(pointer, {array_count}) as its target");
     return false;
-  } else if constexpr (stl::is_arithmetic_v<Combine>) {
-    static_assert(sizeof(T) == 0, "lockstep: the order is reduce_to{target, combine, identity}");
-    return false;
-  } else if constexpr (Implied) {
-    constexpr bool suits = Combine::template takes<Total>;
-    static_assert(suits, "lockstep: sum_to needs a target whose elements have a +, and min_to and "
-                         "max_to one of numbers; use reduce_to");
-    return suits && detail::is_sound<T, Total, Combine, false, Accumulates>();
-  } else {
-    constexpr bool travels = copies_as_bits<Total>;
+  } else if constexpr (detail::can_combine<Total, Combine, Implied>()) {
     constexpr bool reads_back = !Accumulates || converts<Total, T>;
-    static_assert(travels, "lockstep: a total must be trivially copyable");
     static_assert(reads_back, "lockstep: 'accumulate' needs a target that converts to the total");
-    return travels && reads_back;
+    return reads_back;
+  } else {
+    return false;
   }
 }
 
-/// The rule of a reduction into elements of type T, or `rejected`.
+/// The Operand of a reduction into elements of type T at `place`, or `rejected`.
 LOCKSTEP_ANY_CALLEE
-template <class T, class Target, class Combine, class Identity, class Then, class Accumulates>
-LOCKSTEP_HOST_DEVICE auto
-rule_for([[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given) {
+template <template <class, class> class Operand, class T, class Target, class Combine,
+          class Identity, class Then, class Accumulates, class... Place>
+LOCKSTEP_HOST_DEVICE auto adopt_reduction(
+    [[maybe_unused]] const reduction<Target, Combine, Identity, Then, Accumulates>& given,
+    [[maybe_unused]] const Place&... place) {
   using used = stl::bool_constant<!stl::is_same_v<Then, unchanged>>;
   using total = typename total_type<Combine, Identity, T, used>::type;
   if constexpr (detail::is_sound<T, total, Combine, stl::is_same_v<Identity, implied>,
                                  Accumulates::value>()) {
-    return reduction_rule<Combine, Identity, T, used, Then, Accumulates>{
-        given.identity, given.combine, given.finish};
+    return Operand<T, reduction_rule<Combine, Identity, T, used, Then, Accumulates>>{
+        {}, place..., {given.identity, given.combine, given.finish}};
   } else {
     return rejected{};
   }
@@ -141,13 +133,8 @@ struct kind_of<Given, Use, stl::enable_if_t<Use::output && is_contiguous<target_
   LOCKSTEP_ANY_CALLEE
   static LOCKSTEP_HOST_DEVICE auto adopt(const Given& given) {
     using T = stl::remove_pointer_t<decltype(detail::unwrap(given.target))>;
-    using rule = decltype(detail::rule_for<T>(given));
-    if constexpr (stl::is_same_v<rule, rejected>) {
-      return rejected{};
-    } else {
-      return total_operand<T, rule, scope::whole>{detail::unwrap(given.target), 0,
-                                                  detail::rule_for<T>(given)};
-    }
+    return detail::adopt_reduction<whole_operand, T>(given, detail::unwrap(given.target),
+                                                     int64_t{0});
   }
 };
 

@@ -10,20 +10,20 @@ namespace detail {
 
 /// Tensor is a view, or a reference to the caller's.
 template <class Tensor, class Array>
-struct view_operand {
+struct view_operand : operand_base {
   using argument = typename Array::argument;
   Tensor tensor;
 
   strided_facts facts() const {
-    return {Array{tensor.data()}.facts(), &view_access::layout_of(tensor)};
+    return {Array{{}, tensor.data()}.facts(), &view_access::layout_of(tensor)};
   }
-  Array placed(placement place) const { return {tensor.data() + place.origin}; }
+  Array placed(placement place) const { return {{}, tensor.data() + place.origin}; }
 };
 
 template <class T, class Use>
 struct kind_of<view<T>, Use, stl::enable_if_t<Use::call == family::strided>> {
   static view_operand<const view<T>&, array_for<T, Use>> adopt(const view<T>& given) {
-    return {given};
+    return {{}, given};
   }
 };
 

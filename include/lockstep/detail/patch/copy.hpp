@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_PATCH_COPY_HPP
 #define LOCKSTEP_DETAIL_PATCH_COPY_HPP
 
+#include "../device/byte_run.hpp"
 #include "../device/packet.hpp"
 #include "staging.hpp"
 
@@ -11,8 +12,9 @@ namespace detail {
 /// Inward if T is const.
 template <class T, class Tile>
 class patch_copy {
-  static constexpr bool inward = stl::is_const_v<T>;
-  using byte = stl::conditional_t<inward, const char, char>;
+  using way = run_copy<T>;
+  using byte = typename way::byte;
+  static constexpr bool inward = way::inward;
 
 public:
   /// The patch's first item lies at `global`, and `corner` bytes into `area`.
@@ -39,12 +41,7 @@ public:
       LOCKSTEP_NO_UNROLL
       for (int at = head + 16 * copier; at + 16 <= bytes_ + excess;
            at += 16 * plan_.copiers.value) {
-        char* const place = in_area(local + at);
-        if constexpr (inward) {
-          group.load_chunk(place, global + at);
-        } else {
-          detail::copy_chunk<16>(global + at, place);
-        }
+        way::chunk(group, global + at, in_area(local + at));
       }
     });
     if constexpr (grain < 16) {
@@ -87,12 +84,13 @@ private:
       LOCKSTEP_UNROLL
       for (int u = 0; u < depth; ++u) {
         const int item = smaller(first + u * plan_.copiers.value, last);
-        items[u].load_element(0, source(in_global(item), in_area(local + item * size_of<T>)));
+        items[u].load_element(0, way::source(in_global(item), in_area(local + item * size_of<T>)));
       }
       LOCKSTEP_UNROLL
       for (int u = 0; u < depth; ++u) {
         if (const int item = first + u * plan_.copiers.value; item <= last) {
-          items[u].store_element(0, target(in_global(item), in_area(local + item * size_of<T>)));
+          items[u].store_element(0,
+                                 way::target(in_global(item), in_area(local + item * size_of<T>)));
         }
       }
     }
@@ -109,28 +107,16 @@ private:
           at + Width <= bytes_ && (!Rising || (detail::misalignment(global + at, 16) & Width) != 0);
       chunk<Width> piece{};
       if (has) {
-        detail::copy_chunk<Width>(&piece, source(global + at, in_area(local + at)));
+        detail::copy_chunk<Width>(&piece, way::source(global + at, in_area(local + at)));
       }
       copy_pieces<(Rising ? 2 * Width : Width / 2), Rising>(global, local, at + (has ? Width : 0));
       if (has) {
-        detail::copy_chunk<Width>(target(global + at, in_area(local + at)), &piece);
+        detail::copy_chunk<Width>(way::target(global + at, in_area(local + at)), &piece);
       }
     }
   }
 
   LOCKSTEP_DEVICE char* in_area(int place) const { return area_ + plan_.spread(place); }
-
-  static LOCKSTEP_DEVICE const char* source(const char* global, const char* local) {
-    return inward ? global : local;
-  }
-
-  static LOCKSTEP_DEVICE char* target([[maybe_unused]] byte* global, [[maybe_unused]] char* local) {
-    if constexpr (inward) {
-      return local;
-    } else {
-      return global;
-    }
-  }
 
   const patch_staging& plan_;
   Tile tile_;

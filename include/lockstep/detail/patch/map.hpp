@@ -6,6 +6,7 @@
 #ifndef LOCKSTEP_DETAIL_PATCH_MAP_HPP
 #define LOCKSTEP_DETAIL_PATCH_MAP_HPP
 
+#include "../device/tile.hpp"
 #include "staging.hpp"
 
 LOCKSTEP_BEGIN
@@ -29,7 +30,7 @@ struct patch_line {
 };
 
 template <int K>
-struct patch_spot {
+struct patch_spot : spot_base {
   bool valid;
   int x;    // along the line
   int last; // the greatest that is valid
@@ -42,7 +43,8 @@ struct patch_map;
 
 /// A line's packets start where the first output is aligned. The items around them are singles.
 template <int K, int V>
-struct patch_tile {
+struct patch_tile : tile_base {
+  static constexpr bool groups_packets = true;
   const patch_map<K>& map;
   offsets<K, int64_t> origin;
   uint32_t lacks; // what the edge guard's fields have more than in a whole patch
@@ -98,24 +100,6 @@ struct patch_tile {
     return map.even_step.of[k] == 0;
   }
 
-  /// Deals out to the threads one spot in every `items`, if the operand is worth prefetching.
-  template <class Group, class Visit>
-  LOCKSTEP_DEVICE void for_each_cache_line(int k, int items, const Group& group,
-                                           Visit visit) const {
-    if (!map.streams[k]) {
-      return;
-    }
-    const int apart = larger(items / V, 1);
-    LOCKSTEP_NO_UNROLL
-    for (int at = group.thread * apart; at < packets; at += group.threads * apart) {
-      patch_spot<K> spot = packet(at);
-      LOCKSTEP_NO_UNROLL
-      for (int u = 0; u < map.depth && spot.valid; ++u, spot = beside(spot, 1)) {
-        visit(spot);
-      }
-    }
-  }
-
   LOCKSTEP_DEVICE int64_t base(int k) const { return origin.of[k]; }
   LOCKSTEP_DEVICE uint32_t offset_of(int k, const patch_spot<K>& spot, int j) const {
     uint32_t at[1];
@@ -167,8 +151,7 @@ private:
 };
 
 template <int K>
-struct patch_map {
-  static constexpr bool reads_memory = false;
+struct patch_map : map_base {
   static constexpr uint32_t uneven = 0x8000'0000;
 
   struct outer_axis {
@@ -220,7 +203,8 @@ struct patch_map {
     const patch_line line = lines_of[is_last ? 1 : 0];
     const bool has_heads = along_line == 0 || !overlaps;
     const bool has_tails = is_last || !overlaps;
-    return {*this,
+    return {{},
+            *this,
             origin,
             lacks,
             edge_guard + lacks + heads,

@@ -31,10 +31,20 @@ struct patch_mover : packing_mover<T> {
                ((detail::misalignment(data, 16) - staging().corner) & 15)) {}
 
   template <class Group>
-  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
-    tile.for_each_cache_line(
-        Slot, (stl::is_const_v<T> ? cache_line_bytes : sector_bytes) / size_of<T>, group,
-        [&](const patch_spot<K>& spot) { ptx::prefetch(&element(spot, 0)); });
+  LOCKSTEP_DEVICE void prefetch(Group& group) const {
+    if (!tile.map.streams[Slot]) {
+      return;
+    }
+    constexpr int apart =
+        larger((stl::is_const_v<T> ? cache_line_bytes : sector_bytes) / size_of<T> / Width, 1);
+    LOCKSTEP_NO_UNROLL
+    for (int k = group.thread * apart; k < tile.packets; k += group.threads * apart) {
+      patch_spot<K> spot = tile.packet(k);
+      LOCKSTEP_NO_UNROLL
+      for (int u = 0; u < tile.map.depth && spot.valid; ++u, spot = tile.beside(spot, 1)) {
+        ptx::prefetch(&element(spot, 0));
+      }
+    }
   }
 
   template <class Group>

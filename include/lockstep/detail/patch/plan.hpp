@@ -40,6 +40,9 @@ public:
       if (fits || is_smallest) {
         measure_lines(map, frame, fits || packet_ == 1);
         count_lines(map, frame, local_steps);
+        LOCKSTEP_EXPECT(map.beyond >> head_shift == 0,
+                        "the edge guard's fields stay below its heads");
+        LOCKSTEP_EXPECT(frame.shape.items <= 1 << 16, "small divisors are exact within a patch");
         return {count_patches(map, frame), measured_.block_threads};
       }
       const int64_t room =

@@ -83,6 +83,7 @@ struct small_axes {
         jumps = jumps || next.jump.of[c] != 0;
       }
       if (jumps) {
+        LOCKSTEP_EXPECT(bend_count < max_small_axes - 1, "a patch has few long axes");
         bends[bend_count++] = next;
       }
     }

@@ -83,6 +83,9 @@ inline assignment assign_tiles(int64_t tiles, const segmenting& parts, int whole
     plan.second_rows = length > 1 ? plan.blocks : 0;
     plan.ways = plan.blocks % parts.ways == 0 ? parts.ways : 1;
   }
+  LOCKSTEP_EXPECT(plan.whole_partials() * whole_bytes + plan.each_partials() * each_bytes <=
+                      larger<int64_t>(room, 0),
+                  "the partials fit the room");
   return plan;
 }
 

@@ -29,7 +29,7 @@ struct finishing_operands {
 template <class Reductions, class Read>
 LOCKSTEP_DEVICE auto join_partials(const Reductions& join, int first, int count, int step,
                                    const Read& read) {
-  constexpr int depth = smaller(larger(64 / Reductions::total_bytes, 1), 8);
+  constexpr int depth = smaller(larger(64 / size_of<typename Reductions::total>, 1), 8);
   cascade<Reductions> sum(join);
   LOCKSTEP_NO_UNROLL
   for (int k = first; k < count; k += depth * step) {
@@ -102,11 +102,8 @@ struct finishing {
 };
 
 template <class Wholes, class Eaches>
-struct finishing_policy {
+struct finishing_policy : policy_base<route::finishing> {
   using schedule = finishing;
-  static constexpr route path = route::finishing;
-  static constexpr residency resident{};
-  static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes =
       larger(warp_cell_bytes<Wholes>, round_up(finishing_threads* Eaches::total_bytes, 128));
 };

@@ -69,7 +69,7 @@ status launch_finish(Launcher& launcher, const device_facts& device, const assig
 }
 
 template <class Launcher, class Operands>
-class reducing_launcher {
+class reducing_launcher : public executor_base {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
   static constexpr int whole_carry =
@@ -100,8 +100,11 @@ public:
     carry_bytes_ =
         whole_carry +
         (carries_each && each_carry > 0 ? round_up<int64_t>(carry_capacity_ * each_carry, 16) : 0);
-    return scratch_.take(
-        [this](int64_t room) { return carry_bytes_ <= room ? room : full_scratch; });
+    status taken;
+    while (
+        !scratch_.take(carry_bytes_ <= scratch_.room() ? scratch_.room() : full_scratch, taken)) {
+    }
+    return taken;
   }
 
   template <class Policy, class Map, class Op>
@@ -136,17 +139,18 @@ public:
 private:
   /// Assigns the tiles, and takes the scratch for that.
   status assign(assignment& plan, int64_t tiles, const segmenting& parts) {
-    int64_t whole_bytes = 0;
-    const status taken = scratch_.take([&](int64_t room) {
+    scratch_parts needed{carry_bytes_};
+    status taken;
+    do {
       // 15 bytes may be lost between the two kinds of partials.
       plan = assign_tiles(tiles, parts, Wholes::total_bytes, Eaches::total_bytes,
-                          room - carry_bytes_ - 15, device_);
-      whole_bytes = round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
-      return carry_bytes_ + whole_bytes + plan.each_partials() * Eaches::total_bytes;
-    });
-    plan.whole = {whole, scratch_.at(carry_bytes_), scratch_.at(0)};
-    plan.each = {each, scratch_.at(carry_bytes_ + whole_bytes),
-                 scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
+                          scratch_.room() - carry_bytes_ - 15, device_);
+      needed.whole = round_up<int64_t>(plan.whole_partials() * Wholes::total_bytes, 16);
+      needed.each = plan.each_partials() * Eaches::total_bytes;
+    } while (!scratch_.take(needed.bytes(), taken));
+    plan.whole = {whole, nullptr, scratch_.at(0)};
+    plan.each = {each, nullptr, scratch_.at(carry_bytes_ > 0 ? whole_carry : 0)};
+    scratch_.place(plan, needed);
     return taken;
   }
 

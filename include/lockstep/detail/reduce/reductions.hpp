@@ -106,7 +106,7 @@ struct filter;
 template <scope Scope, class Operands, size_t... Slot, size_t Next>
 struct filter<Scope, Operands, stl::index_sequence<Slot...>, Next, false>
     : filter<Scope, Operands,
-             stl::conditional_t<scope_of<type_at<Next, Operands>> == Scope,
+             stl::conditional_t<type_at<Next, Operands>::totals == Scope,
                                 stl::index_sequence<Slot..., Next>, stl::index_sequence<Slot...>>,
              Next + 1> {};
 

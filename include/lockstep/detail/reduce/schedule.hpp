@@ -188,23 +188,13 @@ struct many_tiles {
   }
 };
 
-template <class Policy>
-using own_collector = typename Policy::collector;
-
-template <class Policy, class Eaches, bool = compiles<own_collector, Policy>>
-struct collector_for {
-  using type = block_collector<Eaches>;
-};
-template <class Policy, class Eaches>
-struct collector_for<Policy, Eaches, true> {
-  using type = own_collector<Policy>;
-};
-
 /// A route's policy, for operands with reductions.
 template <class Policy, class Operands>
 struct reducing_policy : Policy {
   using schedule = many_tiles;
-  using collector = typename collector_for<Policy, eaches_of<Operands>>::type;
+  using collector =
+      stl::conditional_t<stl::is_void_v<typename Policy::collector>,
+                         block_collector<eaches_of<Operands>>, typename Policy::collector>;
 
   static constexpr int each_cells = round_up(Policy::shared_bytes, 128);
   static constexpr int whole_cells = each_cells + collector::cell_bytes;

@@ -2,16 +2,24 @@
 #ifndef LOCKSTEP_DETAIL_REDUCE_SCRATCH_HPP
 #define LOCKSTEP_DETAIL_REDUCE_SCRATCH_HPP
 
-#include "../../status.hpp"
-#include "../../where.hpp"
+#include "../core/executor.hpp"
+#include "assignment.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
 inline constexpr int64_t full_scratch = workspace::full_speed_bytes;
 
-inline namespace LOCKSTEP_PER_BUILD {
+/// The bytes of the three parts of the scratch, which lie in this order.
+struct scratch_parts {
+  int64_t carried = 0; // from launch to launch
+  int64_t whole = 0;   // the partials of each scope
+  int64_t each = 0;
 
+  [[nodiscard]] int64_t bytes() const { return carried + whole + each; }
+};
+
+inline namespace LOCKSTEP_PER_BUILD {
 template <class Launcher>
 class scratch_space {
 public:
@@ -37,28 +45,29 @@ public:
   /// The bytes that a plan should make do with.
   [[nodiscard]] int64_t room() const { return room_; }
 
-  /// Takes the bytes that `plan(room)` returns, unless it holds as many. So a call first asks for
-  /// the most that it will need. If the pool has none, the call is planned again, as for an empty
+  /// Takes these bytes, unless it holds as many. So a call first asks for the most that it will
+  /// need. False if the pool has none, and the call is to be planned again, as for an empty
   /// workspace.
-  template <class Plan>
-  status take(const Plan& plan) {
-    for (;; room_ = held_) {
-      const int64_t bytes = plan(room_);
-      if (bytes <= held_) {
-        return {};
-      }
-      void* memory = nullptr;
-      const status result = launcher_.allocate(memory, static_cast<size_t>(bytes));
-      if (result.ok()) {
-        allocated_ = true;
-        memory_ = static_cast<char*>(memory);
-        held_ = bytes;
-        room_ = larger(room_, bytes);
-      }
-      if (result.ok() || room_ == held_) {
-        return result;
-      }
+  bool take(int64_t bytes, status& result) {
+    result = {};
+    if (bytes <= held_) {
+      return true;
     }
+    void* memory = nullptr;
+    result = launcher_.allocate(memory, static_cast<size_t>(bytes));
+    if (!result.ok()) {
+      return stl::exchange(room_, held_) == held_;
+    }
+    allocated_ = true;
+    memory_ = static_cast<char*>(memory);
+    held_ = bytes;
+    room_ = larger(room_, bytes);
+    return true;
+  }
+
+  void place(assignment& plan, const scratch_parts& parts) const {
+    plan.whole.partials = at(parts.carried);
+    plan.each.partials = at(parts.carried + parts.whole);
   }
 
   [[nodiscard]] char* at(int64_t offset) const {

@@ -2,16 +2,19 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_CALL_HPP
 #define LOCKSTEP_DETAIL_ROWS_CALL_HPP
 
-#include "../flat/call.hpp"
+#include "../call/front_end.hpp"
 #include "../operand/atomic.hpp"
+#include "../operand/discard.hpp"
+#include "../operand/packed.hpp"
 #include "../operand/per_row.hpp"
+#include "../operand/position.hpp"
+#include "../operand/random.hpp"
+#include "../reduce/launcher.hpp"
 #include "../shape/opening.hpp"
 #include "checks.hpp"
 #include "host.hpp"
 #include "plan.hpp"
 #include "policy.hpp"
-
-#include <optional>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -29,64 +32,71 @@ constexpr bool summaries_suit_stream(const row_program<Op, Summaries...>* /*type
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// For a call that has passed its checks, on a launcher that is open. A hollow box has the totals
-/// of a call without items, and may be empty itself.
-template <bool Compact, class Launcher, class Operands, class Program>
-status launch_rows(Launcher& launcher, device_facts device,
-                   const row_box<Operands::track_count>& call, bool hollow,
-                   const Operands& operands, const Program& program) {
-  using Wholes = wholes_of<Operands>;
+/// The launches of a plan whose scratch has been taken.
+template <bool Compact, class Launcher, int K, class Operands, class Program>
+status launch_passes(Launcher& launcher, row_planner<K>& planner, const Operands& operands,
+                     const Program& program) {
+  status result;
+  row_map<K>& map = planner.map;
+  for (map.pass = map.relays ? 0 : Program::count; map.pass <= Program::count && result.ok();
+       ++map.pass) {
+    result = detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows,
+                                  route::reread_rows>(launcher, planner, operands, program);
+  }
+  return result;
+}
+
+/// For a call that has passed its checks, on a launcher that is open.
+template <bool Compact, class Launcher, int K, class Operands, class Program>
+status launch_rows(Launcher& launcher, shaped_call<K>& call, const Operands& operands,
+                   const Program& program) {
   using Eaches = eaches_of<Operands>;
+  device_facts& device = call.device;
   if constexpr (Operands::reduces) {
     if (call.space.count == 0) {
       return reducing_launcher<Launcher, Operands>(launcher, device).write_identities(operands);
     }
   }
-  constexpr int K = Operands::track_count;
   using usual = row_policy<Compact ? route::compact : route::held_rows, Operands>;
-  status result = launcher.template open_shared<usual, row_map<K>, Operands, Program>(device);
-  if (!result.ok()) {
-    return result;
-  }
-  const row_types types{
-      Operands::inputs,    usual::packet_items, Program::count, Program::total_bytes,
-      Wholes::total_bytes, Eaches::total_bytes, Compact};
+  const row_types types{Operands::inputs,
+                        usual::packet_items,
+                        Program::count,
+                        Program::total_bytes,
+                        wholes_of<Operands>::total_bytes,
+                        Eaches::total_bytes,
+                        Compact};
   scratch_space<Launcher> scratch(launcher);
-  std::optional<row_planner<K>> planned;
-  const status taken = scratch.take([&](int64_t room) {
-    // Only a plan with clusters spends the time to ask how large the stream's may be.
-    do {
-      planned.emplace(call.space, call.facts.data(), types, room, device);
-      if (planned->cluster() > 1) {
-        result = launcher.template limit_clusters<usual, row_map<K>, Operands, Program>(device);
+  status result = launcher.template open_shared<usual, row_map<K>, Operands, Program>(device);
+  // Smaller clusters or less scratch than a plan wants lead to another.
+  while (result.ok()) {
+    row_planner<K> planner(call.space, call.facts.of, types, scratch.room(), device);
+    // Identities take at most one block for four totals.
+    if (!planner.fits() || (call.hollow && call.space.count / 4 > max_blocks)) {
+      return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
+    }
+    if (planner.cluster() > 1) { // only then is it worth the time to ask
+      result = launcher.template limit_clusters<usual, row_map<K>, Operands, Program>(device);
+    }
+    if (!result.ok() || planner.cluster() > device.cluster_blocks) {
+      continue;
+    }
+    if (!scratch.take(call.hollow ? 0 : planner.scratch.bytes(), result)) {
+      result = {};
+      continue;
+    }
+    if (result.ok() && !call.hollow) {
+      planner.map.relayed = scratch.at(0);
+      scratch.place(planner.map.plan, planner.scratch);
+      result = detail::launch_passes<Compact>(launcher, planner, operands, program);
+    }
+    if constexpr (Operands::reduces) {
+      if (result.ok()) {
+        return detail::launch_finish<Eaches>(launcher, device,
+                                             call.hollow ? assignment{} : planner.map.plan,
+                                             planner.map, operands, true);
       }
-    } while (planned->cluster() > device.cluster_blocks);
-    return hollow || !result.ok() ? 0 : planned->scratch_bytes();
-  });
-  if (!result.ok() || !taken.ok()) {
-    return result.ok() ? taken : result;
-  }
-  const row_planner<K>& planner = *planned; // NOLINT(bugprone-unchecked-optional-access)
-  // Identities take at most one block for four totals.
-  if (!planner.fits() || (hollow && call.space.count / 4 > max_blocks)) {
-    return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
-  }
-  auto& map = planner.map;
-  if (!hollow) {
-    map.relayed = scratch.at(0);
-    map.plan.whole.partials = scratch.at(planner.relayed_bytes);
-    map.plan.each.partials = scratch.at(planner.relayed_bytes + planner.whole_bytes);
-    map.pass = map.relays ? 0 : Program::count;
-    for (; map.pass <= Program::count && result.ok(); ++map.pass) {
-      result = detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows,
-                                    route::reread_rows>(launcher, planner, operands, program);
     }
-  }
-  if constexpr (Operands::reduces) {
-    if (result.ok()) {
-      result = detail::launch_finish<Eaches>(launcher, device, hollow ? assignment{} : map.plan,
-                                             map, operands, true);
-    }
+    break;
   }
   return result;
 }
@@ -113,27 +123,22 @@ struct rows_call : call_of<family::rows> {
 private:
   template <bool Compact, class Executor, class Operands, class Program>
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
-    row_box<Operands::track_count> call{operands.template describe<strided_facts>()};
-    status result = call.check(Operands::inputs);
-    const bool hollow = call.space.count == 0;
-    device_facts device{};
-    if (result.ok()) {
-      result =
-          detail::open_for_box<Operands, true>(executor, device, call.space, call.facts.data());
-    }
-    if (!result.ok() || (hollow && !Operands::reduces)) {
+    shaped_call call(operands.template describe<strided_facts>());
+    layout fitted[size_t{Operands::track_count}];
+    status result = call.template open<true>(detail::make_row_box(call.space, call.facts, fitted),
+                                             executor, operands);
+    if (!call.has_work) {
       return result;
     }
-    operands.set_count(hollow ? 0 : call.space.count);
     if constexpr (is_host<Executor>) {
-      result = host_rows<Operands, Program>(call.space, call.facts.data(), operands, program)
-                   .run(hollow);
+      result = host_rows<Operands, Program>(call.space, call.facts.of, operands, program)
+                   .run(call.hollow);
     } else {
       const auto placed = detail::placed_at(operands, call.space.origins);
       using Placed = plain<decltype(placed)>;
       if constexpr (detail::summaries_suit_stream(static_cast<const Program*>(nullptr)) &&
                     detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
-        result = detail::launch_rows<Compact>(executor, device, call, hollow, placed, program);
+        result = detail::launch_rows<Compact>(executor, call, placed, program);
       }
     }
     return result;

@@ -25,70 +25,64 @@ inline status fit_per_row(layout& own, const layout& shape, int slot, int inputs
              : status{};
 }
 
-/// The operands' facts, and the box that they lie over.
+/// Whether an ordinary output has one element for each row of an input.
+LOCKSTEP_RARE inline bool lacks_per_row(roster<strided_facts> operands) {
+  for (int k = operands.inputs; k < operands.slots; ++k) {
+    const layout* const own = condenses(operands[k]) ? nullptr : operands[k].shape;
+    for (int n = 0; n < operands.inputs && own != nullptr; ++n) {
+      const layout* const whole = operands[n].shape;
+      const int64_t length =
+          whole != nullptr && whole->rank > 0 ? whole->extents[whole->rank - 1] : 0;
+      if (length > 1 && own->count() == whole->count() / length) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Makes the row axis 0, and simplifies the others.
 template <int K>
-struct row_box {
-  stl::array<strided_facts, size_t{K}> facts;
-  box<K> space{};
-  layout fitted[size_t{K}]{}; // what the facts of per_row outputs point to
-
-  /// Leaves a box whose other axes are simplified, or one whose count is 0.
-  status check(int inputs) {
-    layout shape;
-    const int slots = slots_among(facts.data(), K);
-    status checked = find_shape(shape, facts.data(), inputs, slots);
-    if (!checked.ok() && lacks_per_row(shape, inputs, slots)) {
-      return refusal(checked.message(), "; an output with one element for each row needs per_row");
-    }
-    if (checked.ok() && shape.rank == 0) {
-      return refusal("the call's shape has rank 0, and so no rows");
-    }
-    for (int k = inputs; k < K && checked.ok(); ++k) {
-      if (strided_facts& operand = facts.data()[k]; operand.picks == reach::per_row) {
-        fitted[k] = *stl::exchange(operand.shape, &fitted[k]);
-        checked = fit_per_row(fitted[k], shape, k, inputs);
-      }
-    }
-    space.count = 0;
-    if (checked.ok() && !shape.is_empty()) {
-      checked = detail::lay_over(space, shape, facts.data(), inputs);
-      if (checked.ok()) {
-        arrange(shape.extents[shape.rank - 1], leading_view(facts.data(), inputs, slots));
-      }
-    }
-    return checked;
+void arrange_rows(box<K>& space, int64_t length, roster<strided_facts> operands) {
+  const int leader = leading_view(operands);
+  box<K> rows{};
+  rows.append(space, length > 1 ? ~1U : ~0U);
+  rows.simplify(leader, operands[leader].index_step);
+  space.rank = 1;
+  space.count = space.extents[0] = length;
+  for (int k = 0; k < K; ++k) {
+    space.origins[k] = rows.origins[k];
+    space.strides[k][0] = length > 1 ? space.strides[k][0] : 0;
   }
+  space.append(rows, ~0U);
+}
 
-private:
-  /// Whether an ordinary output has one element for each row of an input.
-  [[nodiscard]] bool lacks_per_row(const layout& shape, int inputs, int slots) const {
-    for (int k = inputs; k < slots && shape.rank > 0; ++k) {
-      const layout* const own = condenses(facts.data()[k]) ? nullptr : facts.data()[k].shape;
-      for (int n = 0; n < inputs && own != nullptr; ++n) {
-        const layout* const whole = facts.data()[n].shape;
-        const int64_t length =
-            whole != nullptr && whole->rank > 0 ? whole->extents[whole->rank - 1] : 0;
-        if (length > 1 && own->count() == whole->count() / length) {
-          return true;
-        }
-      }
-    }
-    return false;
+/// As make_box. The facts of per_row outputs come to point into `fitted`.
+template <int K>
+status make_row_box(box<K>& space, fact_sheet<strided_facts, K>& facts, layout* fitted) {
+  layout shape;
+  space.count = 0;
+  status checked = find_shape(shape, facts.all());
+  if (!checked.ok() && shape.rank > 0 && lacks_per_row(facts.all())) {
+    return refusal(checked.message(), "; an output with one element for each row needs per_row");
   }
-
-  void arrange(int64_t length, int leader) {
-    box<K> rows{};
-    rows.append(space, length > 1 ? ~1U : ~0U);
-    rows.simplify(leader, facts.data()[leader].index_step);
-    space.rank = 1;
-    space.count = space.extents[0] = length;
-    for (int k = 0; k < K; ++k) {
-      space.origins[k] = rows.origins[k];
-      space.strides[k][0] = length > 1 ? space.strides[k][0] : 0;
-    }
-    space.append(rows, ~0U);
+  if (checked.ok() && shape.rank == 0) {
+    return refusal("the call's shape has rank 0, and so no rows");
   }
-};
+  for (int k = facts.inputs; k < K && checked.ok(); ++k) {
+    if (facts.of[k].picks == reach::per_row) {
+      fitted[k] = *stl::exchange(facts.of[k].shape, &fitted[k]);
+      checked = fit_per_row(fitted[k], shape, k, facts.inputs);
+    }
+  }
+  if (checked.ok() && !shape.is_empty()) {
+    checked = detail::lay_over(space, shape, facts.all());
+    if (checked.ok()) {
+      detail::arrange_rows(space, shape.extents[shape.rank - 1], facts.all());
+    }
+  }
+  return checked;
+}
 
 } // namespace detail
 LOCKSTEP_END

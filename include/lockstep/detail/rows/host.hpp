@@ -8,7 +8,6 @@
 #include "../shape/cutter.hpp"
 #include "program.hpp"
 
-#include <memory>
 #include <new>
 
 LOCKSTEP_BEGIN
@@ -16,10 +15,10 @@ namespace detail {
 
 /// An input that gives an item one of the results for its row.
 template <class Record, size_t At>
-struct stored_result {
+struct stored_result : operand_base {
   const Record* records;
 
-  stored_result placed(placement place) const { return {records + place.origin}; }
+  stored_result placed(placement place) const { return {{}, records + place.origin}; }
   stored_result on_host(host_site /*site*/) const { return *this; }
   const type_at<At, Record>& operator[](int64_t row) const { return detail::at<At>(records[row]); }
 };
@@ -36,6 +35,8 @@ class host_rows<Operands, Program, stl::index_sequence<N...>, stl::index_sequenc
                 stl::index_sequence<S...>> {
   static constexpr int K = Operands::track_count;
   static constexpr size_t inputs = sizeof...(N);
+  template <class>
+  using blank = operand_base;
   using Op = decltype(Program::op);
   using row_type = decltype(detail::row_from(stl::declval<corner<K>>(), stl::declval<box<K>>(),
                                              stl::declval<Operands>()));
@@ -101,17 +102,19 @@ private:
       auto rule = detail::rule_of(
           step,
           type_list<typename host_loop<row_type>::template argument<N>..., const Results&...>{});
-      const auto with_output = [&](const auto& output) {
+      // The reducer looks only at the last of these.
+      const list_of<inputs + At, blank<index_constant<N>>..., blank<Results>...,
+                    summary_output<decltype(rule)>>
+          operands{
+              {blank<index_constant<N>>{}}..., {blank<Results>{}}..., {{{}, nullptr, 0, rule}}};
+      const auto sequences = [&] {
         return list_of<inputs + At, type_at<N, row_type>..., constant<Results, true>...,
-                       plain<decltype(output)>>{
-            {detail::at<N>(row)}..., {{{}, results}}..., {output}};
+                       discard_operand>{{detail::at<N>(row)}..., {{{}, results}}..., {}};
       };
-      const auto operands = with_output(summary_output<decltype(rule)>{nullptr, 0, rule});
       host_reducer<plain<decltype(operands)>, decltype(step.term)> reducer(operands, step.term);
       const int64_t length = space_.extents[0];
-      const auto sum = reducer.work(1, length, [&](int64_t /*part*/) {
-        return detail::run_part(length, [&] { return with_output(discard_operand{}); }, 0);
-      });
+      const auto sum = reducer.work(
+          1, length, [&](int64_t /*part*/) { return detail::run_part(length, sequences, 0); });
       summarise<At + 1>(
           row, program, visit, results...,
           detail::result_of_row<Results...>(program, rule, detail::at<inputs + At>(sum), items{}));
@@ -141,14 +144,17 @@ private:
       char bytes[sizeof(record)];
     };
     const int64_t rows = hollow ? 0 : space_.count / space_.extents[0];
-    const std::unique_ptr<room[]> memory(rows < longest_span / size_of<room>
-                                             ? new (std::nothrow) room[static_cast<size_t>(rows)]
-                                             : nullptr);
-    if (memory == nullptr) {
+    const struct owner { // <memory> would add a thirtieth to a call's compile time
+      room* first;
+      ~owner() { delete[] first; }
+    } memory{rows < longest_span / size_of<room> ? new (std::nothrow)
+                                                       room[static_cast<size_t>(rows)]
+                                                 : nullptr};
+    if (memory.first == nullptr) {
       return detail::failure(cudaErrorMemoryAllocation, "no memory for the results of ", rows,
                              " rows");
     }
-    auto* const records = reinterpret_cast<record*>(memory.get());
+    auto* const records = reinterpret_cast<record*>(memory.first);
     if (!hollow) {
       for_each_row(
           [records](int64_t number, const row_type& /*row*/, Op& /*op*/, const auto&... results) {
@@ -168,7 +174,7 @@ private:
       }
     }
     detail::reduce_box_on_host(wider, kept_, hollow,
-                               with_inputs(operands_, stored_result<record, S>{records}...),
+                               with_inputs(operands_, stored_result<record, S>{{}, records}...),
                                program_.op);
     return {};
   }

@@ -6,6 +6,7 @@
 #define LOCKSTEP_DETAIL_ROWS_MAP_HPP
 
 #include "../core/route.hpp"
+#include "../device/tile.hpp"
 #include "../reduce/assignment.hpp"
 #include "../shape/axes.hpp"
 
@@ -58,8 +59,7 @@ struct team_shape {
 
 /// Where an item lies in its tile.
 template <class Index>
-struct row_spot {
-  static constexpr bool valid = true;
+struct row_spot : spot_base {
   int row;
   Index x;
 };
@@ -69,9 +69,10 @@ struct row_map;
 
 /// Index counts the items of a piece.
 template <int K, class Index>
-struct row_tile {
+struct row_tile : tile_base {
   using index = Index;
   using spot = row_spot<Index>;
+  static constexpr bool streams = true;
 
   const row_map<K>& map;
   offsets<K + 2, uint64_t> origin;
@@ -94,10 +95,10 @@ struct row_tile {
     return map.steps[k] == 1 ? rows << map.piece_log2 : 0;
   }
   LOCKSTEP_DEVICE spot spot_at(int item) const {
-    return {item >> map.piece_log2, smaller<Index>(item & ((1 << map.piece_log2) - 1), items - 1)};
+    return {
+        {}, item >> map.piece_log2, smaller<Index>(item & ((1 << map.piece_log2) - 1), items - 1)};
   }
 
-  static LOCKSTEP_DEVICE int64_t base(int /*slot*/) { return 0; }
   LOCKSTEP_DEVICE int64_t offset_of(int k, const spot& at, int j) const {
     return row_offset(k, at) + (at.x + j) * map.steps[k];
   }
@@ -120,7 +121,7 @@ struct row_tile {
 
 /// Consecutive items of one row: singles, then packets, then singles.
 template <int V, class Index>
-struct row_span {
+struct row_span : tile_base {
   int row;
   Index first;
   int head;
@@ -133,9 +134,9 @@ struct row_span {
         packets(static_cast<int>(static_cast<unsigned>(items - head) / V)),
         singles(items - packets * V), ragged(any_singles) {}
 
-  LOCKSTEP_DEVICE row_spot<Index> packet(int k) const { return {row, first + head + k * V}; }
+  LOCKSTEP_DEVICE row_spot<Index> packet(int k) const { return {{}, row, first + head + k * V}; }
   LOCKSTEP_DEVICE row_spot<Index> single(int k) const {
-    return {row, first + (k < head ? k : k + packets * V)};
+    return {{}, row, first + (k < head ? k : k + packets * V)};
   }
 };
 
@@ -228,8 +229,12 @@ struct row_map {
       }
     }
     const int64_t rows_left = rows - static_cast<int64_t>(origin.of[K]);
-    return {*this, origin, static_cast<int>(smaller<int64_t>(rows_left, tile_rows)),
-            static_cast<Index>(smaller(length - skipped, piece_items)), piece == 0};
+    return {{},
+            *this,
+            origin,
+            static_cast<int>(smaller<int64_t>(rows_left, tile_rows)),
+            static_cast<Index>(smaller(length - skipped, piece_items)),
+            piece == 0};
   }
 
   // For the finishing kernel, a tile is a job, and a segment those of one band that share totals.
@@ -257,7 +262,7 @@ struct row_map {
 
   template <class Tile>
   LOCKSTEP_DEVICE row_target_offsets<K> place_in(const Tile& tile, int total) const {
-    const typename Tile::spot at{total / columns_in(tile), total % columns_in(tile)};
+    const typename Tile::spot at{{}, total / columns_in(tile), total % columns_in(tile)};
     row_target_offsets<K> place{};
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {

@@ -3,7 +3,8 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_MOVER_HPP
 #define LOCKSTEP_DETAIL_ROWS_MOVER_HPP
 
-#include "../flat/staged_mover.hpp"
+#include "../device/byte_run.hpp"
+#include "../device/mover.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
@@ -29,20 +30,13 @@ struct row_mover : packing_mover<T> {
 
   template <class Group>
   LOCKSTEP_DEVICE void fetch(Group& group) const {
-    copy_runs(
-        group,
-        [&](char* global_at, char* own, int bytes) { group.bulk_load(own, global_at, bytes); },
-        [&](char* global_at, char* own) { group.load_chunk(own, global_at); },
-        [](char* global_at, char* own) { detail::copy_chunk<grain>(own, global_at); });
+    copy_runs(group);
   }
 
   template <class Group>
   LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
     if (stored) {
-      copy_runs(
-          group, [&](char* to, char* from, int bytes) { group.bulk_store(to, from, bytes); },
-          [](char* to, char* from) { detail::copy_chunk<16>(to, from); },
-          [](char* to, char* from) { detail::copy_chunk<grain>(to, from); });
+      copy_runs(group);
     }
   }
 
@@ -57,12 +51,8 @@ struct row_mover : packing_mover<T> {
                 (step() == size_of<T> && at.x >= 4 && at.x + V + 4 <= tile.items))) {
       items.load_around(from);
     } else if (step() == 0) {
-      packet<value_type, 1> one;
-      one.load_element(0, from);
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        items.put(j, one.get(0));
-      }
+      items.load_element(0, from);
+      items.spread_first();
     } else {
       LOCKSTEP_UNROLL
       for (int j = 0; j < V; ++j, from += step()) {
@@ -113,11 +103,10 @@ private:
     }
   }
 
-  /// This thread's part in the copy of a staged tile. Each way to copy takes the global address and
-  /// then the shared one.
-  template <class Group, class Bulk, class Chunk, class Grain>
-  LOCKSTEP_DEVICE void copy_runs(Group& group, const Bulk& copy_bulk, const Chunk& copy_16,
-                                 const Grain& copy_grain) const {
+  /// This thread's part in the copy of a staged tile.
+  template <class Group>
+  LOCKSTEP_DEVICE void copy_runs(Group& group) const {
+    using copy = run_copy<T>;
     const row_access& own = access();
     // Operands begin in different warps, so that their waits overlap.
     const int thread = (group.thread + warp_size * Slot) & (group.threads - 1);
@@ -136,29 +125,29 @@ private:
     // The plan sees to it that all runs of a thread are aligned alike.
     const byte_run run(global() + first_run * pitch,
                        (across ? tile.rows : items) * size_of<T> * (own.joined ? sides : 1));
-    const auto in_each_run = [&](int at, const auto& copy) {
+    const auto in_each_run = [&](int at, const auto& visit) {
       LOCKSTEP_NO_UNROLL
       for (int r = first_run; r < runs; r += group.threads >> own.run_copiers_log2) {
-        copy(global() + r * pitch + at, first + (r * shared_pitch + at));
+        visit(global() + r * pitch + at, first + (r * shared_pitch + at));
       }
     };
 
-    if constexpr (stl::is_const_v<T>) {
+    if constexpr (copy::inward) {
       group.wait_for_producer(static_cast<uint32_t>(run.body | runs)); // what precedes it is free
     }
     if (!group.copies_in_bulk || run.body < tile.map.min_bulk_bytes) {
       LOCKSTEP_NO_UNROLL
       for (int at = run.head + 16 * copier; at < run.head + run.body; at += 16 * copiers) {
-        in_each_run(at, copy_16);
+        in_each_run(at, [&](char* outer, char* inner) { copy::chunk(group, outer, inner); });
       }
     } else if (copier == 0) {
-      in_each_run(run.head, [&](char* global_at, char* shared_at) {
-        copy_bulk(global_at, shared_at, run.body);
-      });
+      in_each_run(run.head,
+                  [&](char* outer, char* inner) { copy::bulk(group, outer, inner, run.body); });
     }
     LOCKSTEP_NO_UNROLL
     for (int k = copier * grain; k < run.bytes - run.body; k += copiers * grain) {
-      in_each_run(k < run.head ? k : k + run.body, copy_grain);
+      in_each_run(k < run.head ? k : k + run.body,
+                  [](char* outer, char* inner) { copy::template piece<grain>(outer, inner); });
     }
   }
 };

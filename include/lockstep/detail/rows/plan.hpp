@@ -17,10 +17,8 @@ class row_planner {
 public:
   route path = route::held_rows;
   row_map<K>& map = tiler_.map;
-  /// The three parts of the scratch, in this order. Beyond `room` only where nothing else works.
-  int64_t relayed_bytes = 0;
-  int64_t whole_bytes = 0;
-  int64_t each_bytes = 0;
+  /// Beyond `room` only where nothing else works. What is carried is relayed.
+  scratch_parts scratch;
 
   row_planner(const box<K>& space, const strided_facts* operands, const row_types& types,
               int64_t room, const device_facts& device)
@@ -37,6 +35,13 @@ public:
     if (fits()) {
       tiler_.fill_table();
       path = path == route::held_rows && tiler_.arrays.is_regular() ? route::regular_rows : path;
+      LOCKSTEP_EXPECT(dims_.shared_bytes <= device.shared_bytes &&
+                          dims_.cluster <= device.cluster_blocks,
+                      "the device has room for a block and a cluster");
+      LOCKSTEP_EXPECT(map.team.size * map.team.per_block == dims_.threads,
+                      "every thread is in one team");
+      LOCKSTEP_EXPECT(divide_up(map.length, map.piece_items) == tiler_.pieces,
+                      "every piece has items");
     }
   }
 
@@ -44,9 +49,6 @@ public:
   [[nodiscard]] bool fits() const { return tiler_.tiles <= max_blocks / tiler_.pieces; }
 
   [[nodiscard]] int cluster() const { return dims_.cluster; }
-  [[nodiscard]] int64_t scratch_bytes() const {
-    return fits() ? relayed_bytes + whole_bytes + each_bytes : 0;
-  }
 
   template <route Path>
   [[nodiscard]] const row_tiler<K>& tiles() const {
@@ -159,19 +161,19 @@ private:
   /// Assigns the tiles to jobs, and the jobs to blocks. False if the cells need another level.
   bool assign() {
     row_bands& bands = map.bands;
-    relayed_bytes = map.relays ? tiler_.tiles * tiler_.pieces * relay_bytes_per_piece() : 0;
+    scratch.carried = map.relays ? tiler_.tiles * tiler_.pieces * relay_bytes_per_piece() : 0;
     const int64_t band_count =
         types_.each_bytes > 0 ? tiler_.count_tiles(tiler_.kept) : tiler_.tiles;
     const int64_t band_tiles = tiler_.tiles / band_count;
     const int64_t split_bytes = band_count * tiler_.pieces * most_totals() * types_.each_bytes;
-    whole_bytes = round_up<int64_t>(
+    scratch.whole = round_up<int64_t>(
         smaller(most_blocks(), tiler_.tiles * tiler_.pieces) * types_.whole_bytes, 16);
     const int64_t wanted = divide_up(int64_t{device_.multiprocessors} * measured_.reread_blocks,
                                      band_count * tiler_.pieces);
     // Rows that were cut for their cells may relay more than there is room for. Then the call
     // allocates anyway.
     const int64_t spare =
-        relayed_bytes > room_ / 2 ? full_scratch : room_ - relayed_bytes - whole_bytes;
+        scratch.carried > room_ / 2 ? full_scratch : room_ - scratch.carried - scratch.whole;
     const int64_t affordable = spare / larger<int64_t>(split_bytes, 1);
     const int64_t blocks = whole_waves(smaller(wanted, affordable) * band_count * tiler_.pieces);
     const int64_t split_tiles =
@@ -189,8 +191,8 @@ private:
     map.plan.tiles = map.jobs;
     map.plan.blocks = static_cast<int>(dims_.blocks);
     map.plan.row_totals = joiners > 1 && types_.each_bytes > 0 ? bands.all.most_totals : 0;
-    whole_bytes = dims_.blocks > 1 ? whole_bytes : 0;
-    each_bytes = map.plan.row_totals > 0 ? splits * split_bytes : 0;
+    scratch.whole = dims_.blocks > 1 ? scratch.whole : 0;
+    scratch.each = map.plan.row_totals > 0 ? splits * split_bytes : 0;
 
     int64_t reach = bands.level_tiles;
     for (int level = 1; level < bands.levels; ++level) {

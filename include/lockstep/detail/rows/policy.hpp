@@ -16,11 +16,9 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packet_items(const element_sizes& sizes, 
                             smaller(128 / larger(total_bytes, 1), sizes.widest > 1 ? 8 : 16));
 }
 
-/// The members mean what run_policy's do.
 template <route Path, class Operands>
-struct row_policy {
+struct row_policy : policy_base<Path> {
   using schedule = row_schedule;
-  static constexpr route path = Path;
   static constexpr bool holds = Path == route::regular_rows || Path == route::held_rows;
   /// Whether the packets of every array are contiguous and aligned.
   static constexpr bool regular = Path == route::regular_rows;

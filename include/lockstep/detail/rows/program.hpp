@@ -59,22 +59,12 @@ auto program_of([[maybe_unused]] const Op& op, [[maybe_unused]] const stl::tuple
 
 template <class Total, class Combine, class Then, bool Implied>
 LOCKSTEP_HOST_DEVICE constexpr bool check_total() {
-  if constexpr (stl::is_arithmetic_v<Combine>) {
-    static_assert(sizeof(Total) == 0, "lockstep: the order is row_reduce{f, combine, identity}");
+  if constexpr (!detail::can_combine<Total, Combine, Implied>()) {
     return false;
-  } else if constexpr (Implied) {
-    constexpr bool suits = Combine::template takes<Total> && sizeof(Total) <= most_implied_bytes;
-    static_assert(suits, "lockstep: row_sum needs terms that have a +, and row_min and row_max "
-                         "numbers, of at most 16 bytes; use row_reduce");
-    if constexpr (suits) {
-      return detail::check_total<Total, Combine, Then, false>();
-    } else {
-      return false;
-    }
-  } else if constexpr (!copies_as_bits<Total> || sizeof(Total) > most_summary_bytes ||
+  } else if constexpr (sizeof(Total) > (Implied ? most_implied_bytes : most_summary_bytes) ||
                        alignof(Total) > 16) {
-    static_assert(sizeof(Total) == 0, "lockstep: the total of a row must be trivially copyable, "
-                                      "of at most 64 bytes, and aligned to at most 16");
+    static_assert(sizeof(Total) == 0, "lockstep: the total of a row may have 16 bytes, or 64 in "
+                                      "row_reduce, and be aligned to at most 16");
     return false;
   } else if constexpr (compiles<call_result, Then, const Total&>) {
     constexpr bool returns = copies_as_bits<plain<call_result<Then, const Total&>>>;
@@ -124,7 +114,7 @@ using result_of_rule = plain<call_result<decltype(Rule::then), const typename Ru
 
 /// Where a summary's terms go.
 template <class Rule>
-using summary_output = total_operand<typename Rule::value, Rule, scope::whole>;
+using summary_output = whole_operand<typename Rule::value, Rule>;
 
 /// Function number Step of a program: a summary's, or at the end the op.
 template <size_t Step, class Program>

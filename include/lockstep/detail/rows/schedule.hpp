@@ -13,21 +13,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// One summary's rule, where a list of reductions is expected.
-template <class Rule>
-struct lone_reduction {
-  using total = typename Rule::total;
-  static constexpr int total_bytes = size_of<total>;
-  static constexpr bool commutes =
-      stl::is_arithmetic_v<total> && (stl::is_same_v<decltype(Rule::combine), plus> ||
-                                      stl::is_same_v<decltype(Rule::combine), least> ||
-                                      stl::is_same_v<decltype(Rule::combine), greatest>);
-  Rule rule;
-
-  LOCKSTEP_DEVICE total identity() const { return rule.identity(); }
-  LOCKSTEP_DEVICE total operator()(const total& a, const total& b) const { return rule(a, b); }
-};
-
 template <class Policy, class Program, class Movers, class = typename Movers::input_indices,
           class = typename Movers::output_indices>
 struct row_passes;
@@ -132,7 +117,6 @@ private:
       auto rule = detail::rule_of(
           step, type_list<typename type_at<N, Movers>::argument..., const Results&...>{});
       using total = typename decltype(rule)::total;
-      const lone_reduction<decltype(rule)> join{rule};
       const auto& map = tile.map;
       const int pieces = map.count_of(map.pieces);
       const bool relays = !Policy::holds && map.relays;
@@ -145,10 +129,10 @@ private:
 
       const total own = relays && map.pass > int{At}
                             ? detail::join_partials(
-                                  join, team.teammate, row < tile.rows ? pieces : 0, team.size(),
+                                  rule, team.teammate, row < tile.rows ? pieces : 0, team.size(),
                                   [totals = relayed()](int k) { return totals[k]; })
-                            : own_total(team, row, step.term, join, results...);
-      const total sum = join_row(group, team, join, own, row < tile.rows);
+                            : own_total(team, row, step.term, rule, results...);
+      const total sum = join_row(group, team, rule, own, row < tile.rows);
       if (!relays || map.pass > int{At}) {
         // A team beyond the tile's rows has the identity, which `then` need not accept.
         using result = result_of_rule<decltype(rule)>;
@@ -178,18 +162,17 @@ private:
 
   /// Joins what the threads of a row have.
   template <class Group, class Rule>
-  LOCKSTEP_DEVICE typename Rule::total join_row(Group& group, row_team& team,
-                                                const lone_reduction<Rule>& join,
+  LOCKSTEP_DEVICE typename Rule::total join_row(Group& group, row_team& team, const Rule& join,
                                                 typename Rule::total sum, bool exists) const {
     using value = typename Rule::value;
     // Flags are not needed among threads or blocks that all have items.
-    const auto unflagged = [rule = join.rule, exists](const value& a, const value& b) {
-      return exists || !Rule::is_flagged ? rule.combined(a, b) : a;
+    const auto unflagged = [join, exists](const value& a, const value& b) {
+      return exists || !Rule::is_flagged ? join.combined(a, b) : a;
     };
     if (Rule::is_flagged && Policy::holds && tile.items >= (team.size() + 1) * V) {
       sum = Rule::total_of(team.join<false>(group, unflagged, Rule::value_of(sum)));
     } else {
-      sum = team.join<lone_reduction<Rule>::commutes>(group, join, sum);
+      sum = team.join<Rule::commutes>(group, join, sum);
     }
     return Policy::holds && tile.map.team.blocks > 1
                ? Rule::total_of(team.join_blocks(group, unflagged, Rule::value_of(sum), piece))
@@ -199,12 +182,12 @@ private:
   /// What this thread's items add to a summary.
   template <class F, class Rule, class... Results>
   LOCKSTEP_DEVICE typename Rule::total own_total(const row_team& team, int row, F& term,
-                                                 const lone_reduction<Rule>& join,
+                                                 const Rule& join,
                                                  const Results&... results) const {
     const auto accumulators =
-        summary_output<Rule>{nullptr, 0, join.rule}.bind(binding_site<Policy, 0, nothing>{});
+        summary_output<Rule>{{}, nullptr, 0, join}.bind(binding_site<Policy, 0, nothing>{});
     using list = typename movers_for<type_list<Results...>, plain<decltype(accumulators)>>::type;
-    cascade<lone_reduction<Rule>> series(join);
+    cascade<Rule> series(join);
     typename Rule::total last = join.identity();
     for_each_span(team, row, [&](const row_span<V, index>& span) {
       tile_work<list, spot, F> work{

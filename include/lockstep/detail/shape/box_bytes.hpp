@@ -13,13 +13,7 @@ namespace detail {
 
 /// Whether two elements of a view are the same.
 inline verdict elements_repeat(const layout* view) {
-  layout varying;
-  for (int axis = 0; view != nullptr && axis < view->rank; ++axis) {
-    if (view->extents[axis] > 1) {
-      varying.strides[varying.rank] = view->strides[axis];
-      varying.extents[varying.rank++] = view->extents[axis];
-    }
-  }
+  const layout varying = view != nullptr ? view->long_axes() : layout{};
   return repeats(varying.strides, varying.rank, varying.extents);
 }
 
@@ -44,21 +38,11 @@ byte_span span_in(const box<K>& space, const strided_facts* operands, int k) {
   return is_memory(operands[k]) && bytes.measure() ? byte_span{bytes.low, bytes.high} : byte_span{};
 }
 
-inline operand_name name_in(const strided_facts* operands, int k, int inputs) {
-  if (operands[k].picks != reach::indices) {
-    return name_of(k, inputs);
-  }
-  const int owner = operands[k].owner;
-  return {owner < inputs ? "the index array of input " : "the index array of output ",
-          name_of(owner, inputs).index};
-}
-
 /// Operands laid over a box, for check_operands.
 template <int K>
 struct box_shapes {
   const box<K>& space;
-  const strided_facts* operands;
-  int inputs;
+  roster<strided_facts> operands;
   footprint bytes[size_t{K}] = {};
 
   const char* fault(int k) {
@@ -67,11 +51,11 @@ struct box_shapes {
     if (own != nullptr || !is_memory(operand)) {
       return own;
     }
-    bytes[k] = detail::footprint_in(space, operands, k);
+    bytes[k] = detail::footprint_in(space, operands.facts, k);
     if (!bytes[k].measure()) {
       return " does not fit in the address space";
     }
-    const verdict found = k < inputs || operand.adds ? verdict::no : items_repeat(k);
+    const verdict found = !operands.is_written(k) || operand.adds ? verdict::no : items_repeat(k);
     return found == verdict::no    ? nullptr
            : found == verdict::yes ? " has several items on one element"
                                    : " may have several items on one element: the strides are too "
@@ -90,24 +74,6 @@ struct box_shapes {
     return start_alike(operands[a], operands[b]) && own.rank == bytes[b].rank &&
            (own.rank == 0 || std::memcmp(own.strides, bytes[b].strides,
                                          sizeof(int64_t) * static_cast<size_t>(own.rank)) == 0);
-  }
-
-  /// Comes after check_operands, for the tracks from `slots` on.
-  status check_indices(int slots) {
-    for (int k = slots; k < K; ++k) {
-      if (const char* own = fault(k)) {
-        return refusal(name_in(operands, k, inputs), own);
-      }
-      for (int output = inputs; output < slots; ++output) {
-        const verdict found = is_memory(operands[output]) ? overlap(output, k) : verdict::no;
-        if (found != verdict::no) {
-          return refusal(name_of(output, inputs),
-                         found == verdict::yes ? " overlaps " : " may overlap ",
-                         name_in(operands, k, inputs));
-        }
-      }
-    }
-    return {};
   }
 
 private:

@@ -8,15 +8,15 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// The first view among the outputs that has all the items, else the input with the most elements.
-inline int leading_view(const strided_facts* operands, int inputs, int slots) {
-  for (int k = inputs; k < slots; ++k) {
+inline int leading_view(roster<strided_facts> operands) {
+  for (int k = operands.inputs; k < operands.slots; ++k) {
     if (operands[k].shape != nullptr && !condenses(operands[k])) {
       return k;
     }
   }
   int leader = -1;
   double most = -1;
-  for (int k = 0; k < inputs; ++k) {
+  for (int k = 0; k < operands.inputs; ++k) {
     const layout* shape = operands[k].shape;
     double elements = shape != nullptr ? 1 : -1;
     for (int axis = 0; shape != nullptr && axis < shape->rank; ++axis) {
@@ -30,14 +30,14 @@ inline int leading_view(const strided_facts* operands, int inputs, int slots) {
 }
 
 /// The shape that inputs would broadcast to, for a call that has no view to write.
-inline layout joint_shape(const strided_facts* operands, int inputs) {
+inline layout joint_shape(roster<strided_facts> operands) {
   int rank = 0;
-  for (int k = 0; k < inputs; ++k) {
+  for (int k = 0; k < operands.inputs; ++k) {
     rank = operands[k].shape != nullptr ? larger(rank, operands[k].shape->rank) : rank;
   }
   layout joint;
   joint.set_shape(rank, [&](int axis) {
-    for (int k = 0; k < inputs; ++k) {
+    for (int k = 0; k < operands.inputs; ++k) {
       const layout* shape = operands[k].shape;
       const int own = shape != nullptr ? axis - (rank - shape->rank) : -1;
       if (own >= 0 && shape->extents[own] != 1) {
@@ -67,15 +67,15 @@ inline status check_view(const layout& view, int slot, int inputs) {
 }
 
 /// Names two inputs that disagree, in a call that has no view to write.
-inline status check_inputs_agree(const strided_facts* operands, int inputs) {
-  for (int k = 0; k < inputs; ++k) {
+inline status check_inputs_agree(roster<strided_facts> operands) {
+  for (int k = 0; k < operands.inputs; ++k) {
     for (int other = 0; other < k; ++other) {
       const layout* a = operands[k].shape;
       const layout* b = operands[other].shape;
       const strided_facts pair[] = {operands[k], operands[other]};
-      if (a != nullptr && b != nullptr && !b->broadcasts_to(joint_shape(pair, 2))) {
-        return refusal(name_of(k, inputs), " does not broadcast with ", name_of(other, inputs),
-                       ": ", name_of(*a), " and ", name_of(*b));
+      if (a != nullptr && b != nullptr && !b->broadcasts_to(joint_shape({pair, 2, 2}))) {
+        return refusal(operands.name(k), " does not broadcast with ", operands.name(other), ": ",
+                       name_of(*a), " and ", name_of(*b));
       }
     }
   }
@@ -83,17 +83,16 @@ inline status check_inputs_agree(const strided_facts* operands, int inputs) {
 }
 
 /// A view target has the call's rank, and the shape of any before it.
-inline status check_target_shape(const layout& shape, const strided_facts* operands, int slot,
-                                 int inputs) {
+inline status check_target_shape(const layout& shape, roster<strided_facts> operands, int slot) {
   const layout& own = *operands[slot].shape;
   if (own.rank != shape.rank || !own.broadcasts_to(shape)) {
-    return refusal(name_of(slot, inputs),
+    return refusal(operands.name(slot),
                    " must have the call's shape, with 1 for each reduced axis: ", name_of(own),
                    " for ", name_of(shape));
   }
-  for (int k = inputs; k < slot; ++k) {
+  for (int k = operands.inputs; k < slot; ++k) {
     if (is_view_target(operands[k]) && !own.has_extents_of(*operands[k].shape)) {
-      return refusal(name_of(slot, inputs),
+      return refusal(operands.name(slot),
                      " differs in shape from the targets before it: ", name_of(own), ", not ",
                      name_of(*operands[k].shape));
     }
@@ -101,28 +100,27 @@ inline status check_target_shape(const layout& shape, const strided_facts* opera
   return {};
 }
 
-inline status check_shapes(const layout& shape, const strided_facts* operands, int inputs,
-                           int slots) {
+inline status check_shapes(const layout& shape, roster<strided_facts> operands) {
   if (shape.fault != nullptr) {
     return refusal("the inputs' broadcast shape", shape.fault);
   }
-  for (int k = 0; k < slots; ++k) {
+  for (int k = 0; k < operands.slots; ++k) {
     const strided_facts& operand = operands[k];
     if (operand.picks == reach::coordinates && axis_in(shape.rank, operand.axis) < 0) {
-      return refusal(name_of(k, inputs), " is a coordinate along an axis that the outputs lack");
+      return refusal(operands.name(k), " is a coordinate along an axis that the outputs lack");
     }
-    if (operand.shape != nullptr && k < inputs && !operand.shape->broadcasts_to(shape)) {
-      return refusal(name_of(k, inputs),
+    if (operand.shape != nullptr && k < operands.inputs && !operand.shape->broadcasts_to(shape)) {
+      return refusal(operands.name(k),
                      " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
                      name_of(shape));
     }
     if (is_view_target(operand)) {
-      if (status checked = check_target_shape(shape, operands, k, inputs); !checked.ok()) {
+      if (status checked = check_target_shape(shape, operands, k); !checked.ok()) {
         return checked;
       }
-    } else if (operand.shape != nullptr && k >= inputs && !condenses(operand) &&
+    } else if (operand.shape != nullptr && k >= operands.inputs && !condenses(operand) &&
                !operand.shape->has_extents_of(shape)) {
-      return refusal(name_of(k, inputs),
+      return refusal(operands.name(k),
                      " differs in shape from the outputs before it: ", name_of(*operand.shape),
                      ", not ", name_of(shape));
     }
@@ -132,19 +130,18 @@ inline status check_shapes(const layout& shape, const strided_facts* operands, i
 
 /// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to
 /// a width that a packed operand cannot show.
-inline status check_packed_width(const layout& shape, const strided_facts* operands, int inputs,
-                                 int slots) {
+inline status check_packed_width(const layout& shape, roster<strided_facts> operands) {
   if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {
     return {};
   }
-  for (int k = 0; k < inputs; ++k) {
+  for (int k = 0; k < operands.inputs; ++k) {
     if (operands[k].shape != nullptr && operands[k].shape->is_broadcast) {
       return {};
     }
   }
-  for (int k = 0; k < slots; ++k) {
+  for (int k = 0; k < operands.slots; ++k) {
     if (operands[k].picks == reach::bits) {
-      return refusal(name_of(k, inputs), " is packed, and the inputs' shape ", name_of(shape),
+      return refusal(operands.name(k), " is packed, and the inputs' shape ", name_of(shape),
                      " gives it no width; use broadcast_to for the call's whole shape");
     }
   }
@@ -173,47 +170,43 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
 
 /// Lays the operands over a shape that they suit and that is not empty, and checks their bytes.
 template <int K>
-status lay_over(box<K>& space, const layout& shape, const strided_facts* operands, int inputs) {
+status lay_over(box<K>& space, const layout& shape, roster<strided_facts> operands) {
   space.count = 1;
-  fill_box(space, shape, operands);
-  const int slots = slots_among(operands, K);
-  box_shapes<K> shapes{space, operands, inputs};
-  const status checked = detail::check_operands(operands, inputs, slots, shapes);
-  return checked.ok() ? shapes.check_indices(slots) : checked;
+  fill_box(space, shape, operands.facts);
+  return detail::check_operands(operands, box_shapes<K>{space, operands});
 }
 
-/// Finds the call's shape, and checks each view on its own and against that. The first `inputs` of
-/// `slots` operands are inputs, and at least one is a view.
-inline status find_shape(layout& shape, const strided_facts* operands, int inputs, int slots) {
-  for (int k = 0; k < slots; ++k) {
+/// Finds the call's shape, and checks each view on its own and against that. At least one operand
+/// is a view.
+inline status find_shape(layout& shape, roster<strided_facts> operands) {
+  for (int k = 0; k < operands.slots; ++k) {
     if (operands[k].shape != nullptr) {
-      if (status checked = check_view(*operands[k].shape, k, inputs); !checked.ok()) {
+      if (status checked = check_view(*operands[k].shape, k, operands.inputs); !checked.ok()) {
         return checked;
       }
     }
   }
-  const int leader = leading_view(operands, inputs, slots);
-  shape = leader >= inputs ? *operands[leader].shape : joint_shape(operands, inputs);
-  const status checked = check_shapes(shape, operands, inputs, slots);
-  if (leader >= inputs) {
+  const int leader = leading_view(operands);
+  shape = leader >= operands.inputs ? *operands[leader].shape : joint_shape(operands);
+  const status checked = check_shapes(shape, operands);
+  if (leader >= operands.inputs) {
     return checked;
   }
-  const status agreed = checked.ok() ? check_packed_width(shape, operands, inputs, slots)
-                                     : check_inputs_agree(operands, inputs);
+  const status agreed =
+      checked.ok() ? check_packed_width(shape, operands) : check_inputs_agree(operands);
   return agreed.ok() ? checked : agreed;
 }
 
 /// Checks K operands. Leaves a simplified box, or one whose count is 0.
 template <int K>
-status make_box(box<K>& space, const strided_facts* operands, int inputs) {
+status make_box(box<K>& space, roster<strided_facts> operands) {
   layout shape;
-  const int slots = slots_among(operands, K);
-  status checked = find_shape(shape, operands, inputs, slots);
+  status checked = find_shape(shape, operands);
   space.count = 0;
   if (checked.ok() && !shape.is_empty()) {
-    checked = detail::lay_over(space, shape, operands, inputs);
+    checked = detail::lay_over(space, shape, operands);
     if (checked.ok()) {
-      const int leader = leading_view(operands, inputs, slots);
+      const int leader = leading_view(operands);
       space.simplify(leader, operands[leader].index_step);
     }
   }
@@ -223,17 +216,17 @@ status make_box(box<K>& space, const strided_facts* operands, int inputs) {
 /// For a call that make_box has found empty: forgets all operands but the targets that have
 /// elements, and checks those. Leaves a box with an item for each total of a view.
 template <int K>
-status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
-  detail::keep_targets(operands, K);
+status make_hollow_box(box<K>& space, fact_sheet<strided_facts, K>& facts) {
+  facts.keep_targets();
   int leader = -1;
-  for (int k = inputs; k < K; ++k) {
-    if (is_view_target(operands[k]) && operands[k].shape->is_empty()) {
-      operands[k] = {};
+  for (int k = facts.inputs; k < K; ++k) {
+    if (is_view_target(facts.of[k]) && facts.of[k].shape->is_empty()) {
+      facts.of[k] = {};
     }
-    leader = is_view_target(operands[k]) ? k : leader;
+    leader = is_view_target(facts.of[k]) ? k : leader;
   }
   const status checked =
-      detail::lay_over(space, leader < 0 ? layout{} : *operands[leader].shape, operands, inputs);
+      detail::lay_over(space, leader < 0 ? layout{} : *facts.of[leader].shape, facts.all());
   if (checked.ok()) {
     space.simplify(larger(leader, 0));
   }
@@ -242,14 +235,14 @@ status make_hollow_box(box<K>& space, strided_facts* operands, int inputs) {
 }
 
 /// Refuses a view that is known to lie elsewhere than in `memory`.
-inline status check_location(const strided_facts* operands, int inputs, int slots, int memory) {
-  for (int k = 0; k < slots; ++k) {
+inline status check_location(roster<strided_facts> operands, int memory) {
+  for (int k = 0; k < operands.slots; ++k) {
     const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
     if (own == host_memory && own != memory) {
-      return refusal(name_of(k, inputs), " is in host memory, but the call runs on a GPU");
+      return refusal(operands.name(k), " is in host memory, but the call runs on a GPU");
     }
     if (own != any_memory && own != memory) {
-      return refusal(name_of(k, inputs), " is on device ", int64_t{own},
+      return refusal(operands.name(k), " is on device ", int64_t{own},
                      ", where the call does not run");
     }
   }

@@ -40,24 +40,27 @@ public:
   /// Whether a total may take several launches.
   [[nodiscard]] bool splits_totals() const { return splits_totals_; }
 
-  /// Calls `visit(part, whole, each)` until it returns false.
+  /// Calls `visit(part, whole, each)` until that fails.
   template <class Visit>
-  bool for_each(const box<K>& space, turn whole, turn each, const Visit& visit) const {
-    if (is_one(space)) {
-      return visit(space, whole, each);
-    }
+  status for_each(const box<K>& space, turn whole, turn each, const Visit& visit) const {
+    return is_one(space) ? visit(space, whole, each) : for_halves(space, whole, each, visit);
+  }
+
+private:
+  template <class Visit>
+  LOCKSTEP_RARE status for_halves(const box<K>& space, turn whole, turn each,
+                                  const Visit& visit) const {
     const int between = space.axis_to_cut(
         kept_, half_limit, splits_totals_ ? capacity_ : limit / space.count_of(~kept_));
     const bool within = between < 0;
     const int axis =
         within ? space.axis_to_cut(~kept_, half_limit, limit / space.count_of(kept_)) : between;
-    return for_each(space.half(axis, false), {whole.opens, false},
-                    {each.opens, each.closes && !within}, visit) &&
-           for_each(space.half(axis, true), {false, whole.closes},
-                    {each.opens && !within, each.closes}, visit);
+    const status first = for_each(space.half(axis, false), {whole.opens, false},
+                                  {each.opens, each.closes && !within}, visit);
+    return first.ok() ? for_each(space.half(axis, true), {false, whole.closes},
+                                 {each.opens && !within, each.closes}, visit)
+                      : first;
   }
-
-private:
   static constexpr int64_t limit = box<K>::narrow_limit;
   static constexpr int64_t half_limit = limit / 2;
 

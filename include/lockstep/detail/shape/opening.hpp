@@ -2,14 +2,13 @@
 #ifndef LOCKSTEP_DETAIL_SHAPE_OPENING_HPP
 #define LOCKSTEP_DETAIL_SHAPE_OPENING_HPP
 
-#include "../base/tuning.hpp"
 #include "checks.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 /// Checks the operands of which a box has only one element.
 template <int K>
-status check_reach(const box<K>& space, const strided_facts* operands, int inputs,
+status check_reach(const box<K>& space, roster<strided_facts> operands,
                    const device_facts& device) {
   for (int k = 0; k < K; ++k) {
     bool is_one = is_memory(operands[k]);
@@ -17,8 +16,7 @@ status check_reach(const box<K>& space, const strided_facts* operands, int input
       is_one = is_one && (space.strides[k][axis] == 0 || space.extents[axis] == 1);
     }
     if (is_one && operands[k].picks != reach::taken) {
-      if (status checked =
-              detail::check_reach(operands[k].address, device, name_in(operands, k, inputs));
+      if (status checked = detail::check_reach(operands[k].address, device, operands.name(k));
           !checked.ok()) {
         return checked;
       }
@@ -29,40 +27,41 @@ status check_reach(const box<K>& space, const strided_facts* operands, int input
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-/// The last checks of a call whose box has been made. An empty box with reductions becomes a
-/// hollow one. Opens the executor, unless nothing is to be done.
-template <class Operands, bool UsesScratch, class Executor>
-status open_for_box(Executor& executor, device_facts& device, box<Operands::track_count>& space,
-                    strided_facts* operands) {
-  constexpr int K = Operands::track_count;
-  status result;
-  if (space.count == 0) {
-    if constexpr (Operands::reduces) {
-      result = detail::make_hollow_box(space, operands, Operands::inputs);
-    } else {
+template <int K>
+struct shaped_call {
+  fact_sheet<strided_facts, K> facts;
+  box<K> space;
+  device_facts device{};
+  /// Whether the call has no items. Its box then has one for each total of a view, or none.
+  bool hollow = false;
+  bool has_work = false;
+
+  explicit shaped_call(const fact_sheet<strided_facts, K>& given) : facts(given) {}
+
+  /// The last checks, given the result of making the box. Opens the executor, unless nothing is to
+  /// be done.
+  template <bool UsesScratch, class Executor, class Operands>
+  status open(status result, Executor& executor, Operands& operands) {
+    hollow = space.count == 0;
+    if (!result.ok() || (hollow && !Operands::reduces)) {
       return result;
     }
-  }
-  if constexpr (UsesScratch) {
-    const auto span = [&](int k) { return detail::span_in(space, operands, k); };
-    const byte_span scratch = detail::scratch_span(executor);
-    if (result.ok()) {
-      result = detail::check_scratch(scratch, Operands::inputs, Operands::slots, span);
+    if constexpr (Operands::reduces) {
+      result = hollow ? detail::make_hollow_box(space, facts) : result;
     }
-    for (int k = Operands::slots; k < K && result.ok(); ++k) {
-      if (scratch.meets(span(k))) {
-        result = refusal("the workspace overlaps ", name_in(operands, k, Operands::inputs));
-      }
+    if constexpr (UsesScratch) {
+      const auto span = [this](int k) { return detail::span_in(space, facts.of, k); };
+      result =
+          result.ok() ? detail::check_scratch(scratch_span(executor), facts.all(), span) : result;
     }
+    result = result.ok() ? executor.open(device) : result;
+    result = result.ok() ? check_location(facts.all(), device.ordinal) : result;
+    result = result.ok() ? detail::check_reach(space, facts.all(), device) : result;
+    has_work = result.ok();
+    operands.set_count(has_work && !hollow ? space.count : 0);
+    return result;
   }
-  if (result.ok()) {
-    result = executor.open(device);
-  }
-  if (result.ok()) {
-    result = check_location(operands, Operands::inputs, Operands::slots, device.ordinal);
-  }
-  return result.ok() ? detail::check_reach(space, operands, Operands::inputs, device) : result;
-}
+};
 
 } // namespace LOCKSTEP_PER_BUILD
 } // namespace detail

@@ -23,81 +23,66 @@ struct strided_job {
   /// Only patches and compact maps have offsets of 64 bits.
   static constexpr bool needs_narrow = Operands::reduces_each || K > max_patch_tracks;
   const Operands& operands;
-  const strided_facts* facts;
-  const device_facts& device;
+  const shaped_call<K>& call;
   const Op& op;
+  unsigned kept = Operands::reduces ? detail::kept_axes(call.space, call.facts.of) : ~0U;
 
   template <class Executor>
-  status map([[maybe_unused]] Executor& executor, const box<K>& space) const {
-    if constexpr ((!Compact || is_host<Executor>) && !Operands::addresses) {
-      if (detail::is_flat(space, facts)) {
-        return detail::run_flat<false>(executor, device, tuned{},
-                                       detail::placed_at(operands, space.origins),
-                                       fixed_count{space.count}, op);
+  status run([[maybe_unused]] Executor& executor) const {
+    const box<K>& space = call.space;
+    [[maybe_unused]] const auto placed = detail::placed_at(operands, space.origins);
+    if constexpr (!Operands::addresses && !Operands::reduces_each &&
+                  !(is_host<Executor> ? Operands::reduces : Compact)) {
+      if (!call.hollow && detail::is_flat(space, call.facts.of)) {
+        return detail::run_flat<false>(executor, call.device, placed, space.count, op);
       }
     }
-    status result;
-    if constexpr (is_host<Executor>) {
-      detail::run_box_on_host(space, operands, op);
-    } else {
-      box_cutter<K>(space, needs_narrow)
-          .for_each(space, {}, {}, [&](const box<K>& part, turn /*whole*/, turn /*each*/) {
-            result = launch(executor, part);
-            return result.ok();
-          });
-    }
-    return result;
-  }
-
-  /// A hollow box has the totals of a call without items. It may be empty itself.
-  template <class Executor>
-  status reduce([[maybe_unused]] Executor& executor, const box<K>& space, bool hollow) const {
-    const unsigned kept = detail::kept_axes(space, facts);
-    if constexpr (is_host<Executor>) {
-      detail::reduce_box_on_host(space, kept, hollow, operands, op);
+    if constexpr (is_host<Executor> && Operands::reduces) {
+      detail::reduce_box_on_host(space, kept, call.hollow, operands, op);
       return {};
+    } else if constexpr (is_host<Executor>) {
+      detail::run_box_on_host(space, operands, op);
+      return {};
+    } else if constexpr (!Operands::reduces) {
+      return launch_parts(executor, box_cutter<K>(space, needs_narrow));
     } else {
-      const auto placed = detail::placed_at(operands, space.origins);
-      if constexpr (!Compact && !Operands::reduces_each && !Operands::addresses) {
-        if (!hollow && detail::is_flat(space, facts)) {
-          return detail::reduce_flat<false>(executor, device, tuned{}, placed,
-                                            fixed_count{space.count}, op);
-        }
-      }
-      reducing_launcher<Executor, plain<decltype(placed)>> launcher(executor, device);
+      reducing_launcher<Executor, plain<decltype(placed)>> launcher(executor, call.device);
       if (space.count == 0) {
         return launcher.write_identities(placed);
       }
-      launcher.hollow = hollow;
+      launcher.hollow = call.hollow;
       const box_cutter<K> cutter(space, needs_narrow, kept, launcher.carry_capacity());
-      status result =
-          cutter.is_one(space) || hollow ? status{} : launcher.reserve(cutter.splits_totals());
-      if (result.ok()) {
-        cutter.for_each(space, {}, {}, [&](const box<K>& part, turn whole, turn each) {
-          launcher.whole = whole;
-          launcher.each = each;
-          result = launch(launcher, part, kept);
-          return result.ok();
-        });
-      }
-      return result;
+      const status reserved =
+          cutter.is_one(space) || call.hollow ? status{} : launcher.reserve(cutter.splits_totals());
+      return reserved.ok() ? launch_parts(launcher, cutter) : reserved;
     }
   }
 
-private:
   template <class Launcher>
-  status launch(Launcher& launcher, const box<K>& part, [[maybe_unused]] unsigned kept = 0) const {
+  status launch_parts(Launcher& launcher, const box_cutter<K>& cutter) const {
+    return cutter.for_each(
+        call.space, {}, {},
+        [&](const box<K>& part, [[maybe_unused]] turn whole, [[maybe_unused]] turn each) {
+          if constexpr (Operands::reduces) {
+            launcher.whole = whole;
+            launcher.each = each;
+          }
+          return launch(launcher, part);
+        });
+  }
+
+  template <class Launcher>
+  status launch(Launcher& launcher, const box<K>& part) const {
     auto placed = detail::placed_at(operands, part.origins);
     if constexpr (Operands::reduces_each) {
       using usual = fold_policy<Compact ? route::compact : route::located_folds, decltype(placed)>;
-      const fold_planner<K> planner(part, kept, facts, Operands::inputs, usual::packet_items,
-                                    usual::capacity, device);
+      const fold_planner<K> planner(part, kept, call.facts.of, Operands::inputs,
+                                    usual::packet_items, usual::capacity, call.device);
       return detail::launch_route<Compact, fold_policy, route::regular_folds, route::located_folds>(
           launcher, planner.plan, placed, op);
     } else {
       using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
-      strided_planner<K> planner(part, facts, Operands::inputs, usual::packet_items, device,
-                                 Compact);
+      strided_planner<K> planner(part, call.facts.all(), usual::packet_items, call.device, Compact);
       using regular = strided_policy<route::regular, decltype(placed)>;
       if constexpr (!Compact && regular::possible) {
         planner.consider_regular(regular::word_items);
@@ -114,26 +99,11 @@ struct strided_call : call_of<family::strided> {
   static status run(Executor& executor, Operands& operands, const Op& op) {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
-    constexpr int K = Operands::track_count;
-    auto facts = operands.template describe<strided_facts>();
-    box<K> space;
-    status result = detail::make_box(space, facts.data(), Operands::inputs);
-    const bool hollow = space.count == 0;
-    device_facts device{};
-    if (result.ok()) {
-      result =
-          detail::open_for_box<Operands, Operands::reduces>(executor, device, space, facts.data());
-    }
-    if (!result.ok() || (hollow && !Operands::reduces)) {
-      return result;
-    }
-    operands.set_count(hollow ? 0 : space.count);
-    const strided_job<Compact, Operands, Op> job{operands, facts.data(), device, op};
-    if constexpr (Operands::reduces) {
-      return job.reduce(executor, space, hollow);
-    } else {
-      return job.map(executor, space);
-    }
+    shaped_call call(operands.template describe<strided_facts>());
+    const status opened = call.template open<Operands::reduces>(
+        detail::make_box(call.space, call.facts.all()), executor, operands);
+    return call.has_work ? strided_job<Compact, Operands, Op>{operands, call, op}.run(executor)
+                         : opened;
   }
 };
 

@@ -29,10 +29,11 @@ class strided_planner : public linear_planner<K> {
       base::space_;
 
 public:
-  strided_planner(const box<K>& space, const strided_facts* operands, int inputs, int packet_items,
+  strided_planner(const box<K>& space, roster<strided_facts> operands, int packet_items,
                   const device_facts& device, bool compact)
-      : base(space, operands, inputs, packet_items, device,
-             compact ? route::compact : route::linear) {
+      : base(space, operands.facts, operands.inputs, packet_items, device,
+             compact ? route::compact : route::linear),
+        patch_depth_(strided_packets_in_flight(packet_items, operands.slots, true)) {
     if (!compact && K <= max_patch_tracks && suits_patches()) {
       this->path = route::patches;
     }
@@ -73,11 +74,10 @@ private:
   }
 
   grid plan(patch_map<K>& map) const {
-    return patch_planner<K>(
-               fit(), packet_items_,
-               strided_packets_in_flight(packet_items_, slots_among(operands_, K), true), measured_)
-        .plan(map, this->spread_);
+    return patch_planner<K>(fit(), packet_items_, patch_depth_, measured_).plan(map, this->spread_);
   }
+
+  int patch_depth_;
 };
 
 } // namespace detail

@@ -23,11 +23,8 @@ LOCKSTEP_HOST_DEVICE constexpr int mapping_packet_items(const element_sizes& siz
              : sizes.packet_items(pace > 0 ? pace : sizes.narrowest_input, larger(most, fewest));
 }
 
-/// The members mean what run_policy's do.
 template <route Path, class Operands>
-struct strided_policy {
-  using schedule = one_tile;
-  static constexpr route path = Path;
+struct strided_policy : policy_base<Path> {
   static constexpr bool patches = Path == route::patches;
   static constexpr bool regular = is_regular(Path);
   static constexpr element_sizes sizes = detail::sizes_of<Operands>();
@@ -37,10 +34,10 @@ struct strided_policy {
       Operands::addresses ? smaller(wide_items, larger(4 / larger(sizes.widest_addressed, 1), 1))
                           : wide_items;
 
-  static constexpr bool loops = Path != route::compact;
-  static constexpr int packet_items = Path == route::regular_words             ? word_items
-                                      : Path == route::regular_items || !loops ? 1
-                                                                               : wide_items;
+  static constexpr bool compact = Path == route::compact;
+  static constexpr int packet_items = Path == route::regular_words              ? word_items
+                                      : Path == route::regular_items || compact ? 1
+                                                                                : wide_items;
   /// Tensors alone reach the speed of a copy without the regular routes.
   static constexpr bool possible =
       patches                  ? Operands::track_count <= max_patch_tracks
@@ -49,13 +46,10 @@ struct strided_policy {
           ? word_items < wide_items
           : Path != route::regular_items || (Operands::addresses && word_items > 1);
   static constexpr int depth =
-      !loops || Path == route::regular ? 1
-      : regular                        ? narrow_packets_in_flight
+      compact || Path == route::regular ? 1
+      : regular                         ? narrow_packets_in_flight
                 : strided_packets_in_flight(packet_items, Operands::slots, patches);
   static constexpr bool has_singles = packet_items > 1 && !regular;
-  static constexpr bool releases_late = false;
-  static constexpr residency resident{};
-  static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
   template <int Slot, class T, class Tile>
@@ -63,7 +57,7 @@ struct strided_policy {
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
       return patch_mover<T, Slot, Operands::track_count, packet_items>(data, tile, shared);
-    } else if constexpr (regular || !loops) {
+    } else if constexpr (regular || compact) {
       return regular_mover<T, Slot, packet_items, Tile>{{}, data, tile};
     } else {
       return strided_mover<T, Slot, Tile>{{}, data, tile};
