@@ -3,7 +3,7 @@ foreach(name IN ITEMS tour timestamps histogram gated_activation image_to_planes
   add_executable(${name} ${name}.cu)
   lockstep_own_target(${name})
   if(LOCKSTEP_BUILD_TESTS)
-    add_test(NAME example.${name} COMMAND ${name})
+    lockstep_add_program_test(example.${name} ${name})
     add_dependencies(gpu_suite ${name})
   endif()
 endforeach()

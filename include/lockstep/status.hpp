@@ -20,17 +20,6 @@ public:
   /// Success.
   LOCKSTEP_HOST_DEVICE status() noexcept { text_[0] = '\0'; }
 
-  // A success has no text to copy, which spares each step of a call time and code.
-  LOCKSTEP_HOST_DEVICE status(const status& other) noexcept { *this = other; }
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each byte would stay as it is
-  LOCKSTEP_HOST_DEVICE status& operator=(const status& other) noexcept {
-    code_ = other.code_;
-    if (!ok()) {
-      copy_text(other);
-    }
-    return *this;
-  }
-
   [[nodiscard]] LOCKSTEP_HOST_DEVICE bool ok() const noexcept { return code_ == cudaSuccess; }
 
   /// The CUDA error code. Like any `cudaError_t`, it tests true on failure.
@@ -45,12 +34,6 @@ public:
 private:
   friend class detail::message_writer;
   static constexpr int capacity = 252;
-
-  LOCKSTEP_RARE LOCKSTEP_HOST_DEVICE void copy_text(const status& other) noexcept {
-    for (int k = 0; k == 0 || text_[k - 1] != '\0'; ++k) {
-      text_[k] = other.text_[k];
-    }
-  }
 
   cudaError_t code_ = cudaSuccess;
   char text_[capacity];

@@ -1,12 +1,12 @@
 function(lockstep_add_benchmark source)
   get_filename_component(name ${source} NAME_WE)
   add_executable(bench_${name} ${source})
-  lockstep_own_target(bench_${name})
+  lockstep_own_target(bench_${name} ${ARGN})
   target_compile_options(bench_${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-foreach(source IN ITEMS flat.cu divider.cu strided.cu batched.cu corners.cu reductions.cu strided_reductions.cu
+foreach(source IN ITEMS divider.cu strided.cu batched.cu corners.cu reductions.cu strided_reductions.cu
                         rows.cu indexed.cu)
   lockstep_add_benchmark(${source})
 endforeach()
@@ -17,6 +17,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
 endif()
 
 # No flat row may spill registers.
+lockstep_add_benchmark(flat.cu WITH_DEVICE_CODE)
 target_compile_options(bench_flat PRIVATE -Xptxas=--warn-on-spills)
 
 find_path(LIBDIVIDE_DIRECTORY libdivide.h)

@@ -29,15 +29,17 @@ set(backward copy_other_version copy_80 copy_75)
 foreach(order IN ITEMS forward backward)
   add_executable(libraries_${order} main.cu)
   target_link_libraries(libraries_${order} PRIVATE ${${order}})
-  lockstep_add_gpu_test(libraries.${order} libraries_${order})
+  lockstep_add_program_test(libraries.${order} libraries_${order})
 endforeach()
 
 add_library(plug_in MODULE plug_in.cu)
 lockstep_own_target(plug_in)
 target_compile_options(plug_in PRIVATE -Xcompiler=-fno-gnu-unique) # or CCCL's constants keep it loaded
-lockstep_add_lone_gpu_tests(gpu_unloading unloading.cu)
-target_compile_definitions(gpu_unloading PRIVATE PLUG_IN="$<TARGET_FILE:plug_in>")
-add_dependencies(gpu_unloading plug_in)
+if(LOCKSTEP_DEVICE_CODE)
+  lockstep_add_lone_gpu_tests(gpu_unloading unloading.cu)
+  target_compile_definitions(gpu_unloading PRIVATE PLUG_IN="$<TARGET_FILE:plug_in>")
+  add_dependencies(gpu_unloading plug_in)
+endif()
 
 # The same calls, in files with different options. Unoptimised, the linker would pick one copy for all.
 function(add_options name)

@@ -1,6 +1,6 @@
 # Builds each header on its own, and the code in the manual.
 
-# Every header, alone in a file. Linked beside one file that has them all, each is there twice.
+# Every header, alone in a file. Linked beside one file that has them all, each C++ one is there twice.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*)
 # What only NVRTC reads is left to its tests.
 list(FILTER headers EXCLUDE REGEX "nvrtc/.*cuh")
@@ -17,6 +17,10 @@ foreach(header IN LISTS headers)
   string(APPEND everything "#include <${header}>\n")
 endforeach()
 file(CONFIGURE OUTPUT headers/everything.cu CONTENT "${everything}int main() {}\n")
+set(cuda_sources ${header_sources})
+list(FILTER cuda_sources INCLUDE REGEX "cu$")
+list(FILTER header_sources EXCLUDE REGEX "cu$")
+lockstep_add_front_end_check(each_cuda_header ${cuda_sources})
 add_executable(each_header ${header_sources} ${CMAKE_CURRENT_BINARY_DIR}/headers/everything.cu)
 lockstep_own_target(each_header)
 target_precompile_headers(each_header PRIVATE $<$<COMPILE_LANGUAGE:CXX>:<cuda/std/utility$<ANGLE-R>>) # basics.hpp has it
@@ -24,7 +28,6 @@ target_precompile_headers(each_header PRIVATE $<$<COMPILE_LANGUAGE:CXX>:<cuda/st
 # The ```cpp blocks of each page, joined into one file.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-add_library(manual OBJECT)
 foreach(page IN LISTS pages)
   file(READ ${page} text)
   set(code "")
@@ -37,14 +40,16 @@ foreach(page IN LISTS pages)
   if(code)
     get_filename_component(name ${page} NAME_WE)
     file(CONFIGURE OUTPUT manual/${name}.cu CONTENT "${code}" @ONLY)
-    if(NOT name MATCHES "^(recipes|rows)$" AND (TARGET cpu_nvrtc OR NOT name STREQUAL nvrtc))
-      target_sources(manual PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual/${name}.cu)
+    if(TARGET cpu_nvrtc OR NOT name STREQUAL nvrtc)
+      list(APPEND page_sources ${CMAKE_CURRENT_BINARY_DIR}/manual/${name}.cu)
     endif()
   endif()
 endforeach()
-lockstep_own_target(manual)
-target_compile_options(manual PRIVATE --extended-lambda)
-
-# The recipes also run, and so does the page on rows.
-lockstep_add_gpu_tests(gpu_recipes recipes.cu ${CMAKE_CURRENT_BINARY_DIR}/manual/recipes.cu
-                       ${CMAKE_CURRENT_BINARY_DIR}/manual/rows.cu)
+if(LOCKSTEP_DEVICE_CODE)
+  list(FILTER page_sources EXCLUDE REGEX "/(recipes|rows).cu$") # gpu_recipes has them
+  add_library(manual OBJECT ${page_sources})
+  lockstep_own_target(manual)
+  target_compile_options(manual PRIVATE --extended-lambda)
+else()
+  lockstep_add_front_end_check(manual ${page_sources})
+endif()

@@ -29,7 +29,7 @@ struct batch_types;
 template <int Inputs, class Slots, class... Operands>
 struct batch_types<operand_list<Inputs, Slots, Operands...>> {
   /// The operands as the kernel gets them.
-  using placed = list_of<Inputs, decltype(stl::declval<Operands>().placed({}))...>;
+  using placed = operands_of<Inputs, decltype(stl::declval<Operands>().placed({}))...>;
   static constexpr flat_types types = detail::types_of<placed>();
   static constexpr bool numbered =
       placed::reduces_each ||
@@ -44,7 +44,7 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Operands, class Size>
 struct batch_job {
   using known = batch_types<Operands>;
-  static constexpr int K = Operands::slots;
+  static constexpr int K = Operands::slot_count;
 
   const Operands& operands;
   fact_sheet<batch_facts, K> facts = operands.template describe<batch_facts>();
@@ -83,7 +83,7 @@ struct batch_job {
 
   /// For a table that starts with member `first`.
   [[nodiscard]] auto placed(int64_t first = 0) const {
-    return operands.map([this, first](const auto& operand, int slot) {
+    return operands.template map<operand_list>([this, first](const auto& operand, int slot) {
       return operand.placed({0, writer.field(slot), first});
     });
   }

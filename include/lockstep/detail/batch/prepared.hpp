@@ -37,7 +37,7 @@ struct stored_batch {
   batch_plan plan{};
   batch_map<const uint64_t*> map{};
   /// What a workspace is checked against: the bytes of the common operands, and of the table.
-  byte_span spans[size_t{Operands::slots + 1}] = {};
+  byte_span spans[size_t{Operands::slot_count + 1}] = {};
   /// Empty until the batch is prepared.
   stl::conditional_t<stl::is_copy_assignable_v<placed>, std::optional<placed>, reassignable<placed>>
       operands;
@@ -73,8 +73,8 @@ status upload(Executor& executor, const device_facts& device, uint64_t* to, cons
   for (int64_t done = 0; done < words && result.ok(); done += table_part::capacity) {
     const int64_t count = smaller(words - done, table_part::capacity);
     std::memcpy(part.words, from + done, static_cast<size_t>(count) * sizeof(uint64_t));
-    const list_of<1, position_operand, array_operand<uint64_t, true>> operands{{},
-                                                                               {{{}, to + done}}};
+    const operands_of<1, position_operand, array_operand<uint64_t, true>> operands{
+        {}, {{{}, to + done}}};
     result = detail::run_flat<true>(executor, device, operands, count, part);
   }
   return result;
@@ -104,7 +104,7 @@ struct preparing_call : call_of<family::batched> {
       stored.memory = batch.device.ordinal;
       stored.operands.emplace(batch.placed());
       if constexpr (Operands::reduces) {
-        for (int k = 0; k < Operands::slots; ++k) {
+        for (int k = 0; k < Operands::slot_count; ++k) {
           stored.spans[k] = batch.common.span(k);
         }
       }
@@ -151,17 +151,17 @@ struct prepared_call : call_of<family::batched> {
   const stored_batch<Operands>& stored;
 
   template <bool Compact, class Executor, class Op>
-  status run(Executor& executor, list_of<0> /*none*/, const Op& op) const {
+  status run(Executor& executor, operands_of<0> /*none*/, const Op& op) const {
     if (!stored.operands) {
       return refusal("the batch has not been prepared");
     }
     if constexpr (Operands::reduces) {
       const byte_span scratch = detail::scratch_span(executor);
       const status checked =
-          stored.tiles > 0 && scratch.meets(stored.spans[Operands::slots])
+          stored.tiles > 0 && scratch.meets(stored.spans[Operands::slot_count])
               ? refusal("the workspace overlaps the storage")
               : detail::check_scratch(
-                    scratch, roster<operand_facts>{nullptr, Operands::inputs, Operands::slots},
+                    scratch, roster<operand_facts>{nullptr, Operands::inputs, Operands::slot_count},
                     [this](int k) { return stored.spans[k]; });
       if (!checked.ok()) {
         return checked;

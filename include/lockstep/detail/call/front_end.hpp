@@ -116,7 +116,8 @@ LOCKSTEP_HOST_DEVICE auto adopt_all([[maybe_unused]] const stl::tuple<Inputs...>
   // afford that: its inputs are then staged, and it has no index to work out for each item.
   using out = use<Call::call, true, Guarded && Call::call == family::flat, OnHost>;
   if constexpr (stl::conjunction_v<adopted<Inputs, in>..., adopted<Outputs, out>...>) {
-    using list = list_of<sizeof...(N), operand_for<Inputs, in>..., operand_for<Outputs, out>...>;
+    using list =
+        operands_of<sizeof...(N), operand_for<Inputs, in>..., operand_for<Outputs, out>...>;
     return list{{kind_of<Inputs, in>::adopt(stl::get<N>(inputs))}...,
                 {kind_of<Outputs, out>::adopt(stl::get<M>(outputs))}...};
   } else {

@@ -92,7 +92,7 @@ enum class verdict : unsigned char { no, yes, undecided };
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
 LOCKSTEP_HOST_DEVICE status check_operands(roster<Facts> operands, Shapes&& shapes) {
-  for (int k = 0; k < operands.tracks; ++k) {
+  for (int k = 0; k < operands.track_count; ++k) {
     if (const char* fault = shapes.fault(k)) {
       return refusal(operands.name(k), fault);
     }
@@ -165,7 +165,7 @@ LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, roster<oper
   if (const char* fault = fault_of(stored, 1)) {
     return refusal("the count", fault);
   }
-  for (int k = 0; k < operands.tracks; ++k) {
+  for (int k = 0; k < operands.track_count; ++k) {
     if (operands.is_written(k) && runs_meet(operands[k], stored, maximum)) {
       return refusal(operands.name(k), " overlaps the count");
     }
@@ -185,7 +185,7 @@ LOCKSTEP_HOST_DEVICE status check_reach(uint64_t address, const device_facts& de
 /// The same for all such operands of a flat call that has passed its other checks.
 LOCKSTEP_HOST_DEVICE status check_reach(roster<operand_facts> operands, int64_t count,
                                         const device_facts& device) {
-  for (int k = 0; k < operands.tracks; ++k) {
+  for (int k = 0; k < operands.track_count; ++k) {
     const operand_facts& operand = operands[k];
     if (is_memory(operand) && (count > 0 || operand.picks == reach::total) &&
         bytes_of(operand, count) == static_cast<uint64_t>(operand.size)) {
@@ -212,7 +212,7 @@ LOCKSTEP_HOST_DEVICE status check_scratch(byte_span scratch, roster<Facts> opera
   if (scratch.low == 0 && scratch.high > 0) {
     return refusal("the workspace is a null pointer");
   }
-  for (int k = 0; k < operands.tracks && scratch.high > scratch.low; ++k) {
+  for (int k = 0; k < operands.track_count && scratch.high > scratch.low; ++k) {
     if (scratch.meets(span_at(k))) {
       return refusal("the workspace overlaps ", operands.name(k));
     }

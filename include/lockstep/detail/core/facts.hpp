@@ -88,18 +88,19 @@ template <class Facts>
 struct roster {
   const Facts* facts;
   int inputs;
-  int slots;
-  int tracks = slots;
+  int slot_count;
+  int track_count = slot_count;
 
   LOCKSTEP_HOST_DEVICE const Facts& operator[](int k) const { return facts[k]; }
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE bool is_written(int k) const {
-    return k < slots ? k >= inputs : facts[k].owner >= inputs && facts[k].picks != reach::indices;
+    return k < slot_count ? k >= inputs
+                          : facts[k].owner >= inputs && facts[k].picks != reach::indices;
   }
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE operand_name name(int k) const {
-    operand_name own = name_of(k < slots ? k : facts[k].owner, inputs);
-    if (k >= slots && facts[k].picks == reach::indices) {
+    operand_name own = name_of(k < slot_count ? k : facts[k].owner, inputs);
+    if (k >= slot_count && facts[k].picks == reach::indices) {
       own.role =
           facts[k].owner < inputs ? "the index array of input " : "the index array of output ";
     }
@@ -111,11 +112,11 @@ struct roster {
 template <class Facts, int Tracks>
 struct fact_sheet {
   int inputs = 0;
-  int slots = Tracks;
+  int slot_count = Tracks;
   Facts of[size_t{larger(Tracks, 1)}];
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE roster<Facts> all() const {
-    return {of, inputs, slots, Tracks};
+    return {of, inputs, slot_count, Tracks};
   }
 
   /// Forgets all but the targets of reductions, which are all that a call without items touches.

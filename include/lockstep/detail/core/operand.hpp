@@ -111,44 +111,59 @@ LOCKSTEP_EITHER_SIDE const T& at(const entry<At, T>& found) {
 template <size_t At, class List>
 using type_at = plain<decltype(detail::at<At>(stl::declval<List&>()))>;
 
+template <int Inputs, class Slots, class... Ts>
+struct slot_list;
+
+/// Something for each operand, such as its mover. Slots count the inputs first, then the outputs.
+template <int Inputs, size_t... Slot, class... Ts>
+struct slot_list<Inputs, stl::index_sequence<Slot...>, Ts...> : entry<Slot, Ts>... {
+  static constexpr int inputs = Inputs;
+  static constexpr int slot_count = sizeof...(Slot);
+  using input_indices = stl::make_index_sequence<size_t{Inputs}>;
+  using output_indices = stl::make_index_sequence<size_t{slot_count - Inputs}>;
+};
+
+template <int Inputs, class... Ts>
+using list_of = slot_list<Inputs, stl::index_sequence_for<Ts...>, Ts...>;
+
 template <int Inputs, class Slots, class... Operands>
 struct operand_list;
 
-/// The operands of a call, or their movers. Slots count the inputs first, then the outputs. Each
-/// has a track of offsets, and any extra tracks follow those.
+/// The operands of a call. Each has a track of offsets, and any extra tracks follow those.
 template <int Inputs, size_t... Slot, class... Operands>
 struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<Slot, Operands>... {
   static constexpr int inputs = Inputs;
-  static constexpr int slots = sizeof...(Slot);
-  static constexpr int track_count = (slots + ... + Operands::extra_tracks);
+  static constexpr int slot_count = sizeof...(Slot);
+  static constexpr int track_count = (slot_count + ... + Operands::extra_tracks);
   static constexpr bool addresses = ((Operands::addressed_bytes > 0) || ...);
   static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
   static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);
-  using input_indices = stl::make_index_sequence<size_t{Inputs}>;
-  using output_indices = stl::make_index_sequence<size_t{slots - Inputs}>;
 
   /// The list of `f(operand, slot)`.
-  template <class F>
+  template <template <int, class, class...> class List = slot_list, class F>
   auto map([[maybe_unused]] const F& f) const {
-    return operand_list<Inputs, stl::index_sequence<Slot...>,
-                        call_result<const F, const Operands&, int>...>{
+    return List<Inputs, stl::index_sequence<Slot...>,
+                call_result<const F, const Operands&, int>...>{
         {f(detail::at<Slot>(*this), int{Slot})}...};
   }
 
   LOCKSTEP_ANY_CALLEE
   template <class Facts>
   LOCKSTEP_HOST_DEVICE auto describe() const {
-    fact_sheet<Facts, track_count> all{Inputs, slots, {Facts{detail::at<Slot>(*this).facts()}...}};
-    if constexpr (track_count > slots) {
+    fact_sheet<Facts, track_count> all{
+        Inputs, slot_count, {Facts{detail::at<Slot>(*this).facts()}...}};
+    if constexpr (track_count > slot_count) {
       (describe_extras(all.of, detail::at<Slot>(*this), int{Slot}), ...);
     }
     return all;
   }
 
+  LOCKSTEP_ANY_CALLEE
   LOCKSTEP_HOST_DEVICE void set_count([[maybe_unused]] int64_t items) {
     (detail::at<Slot>(*this).set_count(items), ...);
   }
 
+  LOCKSTEP_ANY_CALLEE
   LOCKSTEP_HOST_DEVICE void report_to([[maybe_unused]] fault_log& log) {
     (detail::at<Slot>(*this).report_to({&log, name_of(int{Slot}, Inputs)}), ...);
   }
@@ -156,7 +171,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   /// An operand's first extra track, or its own if it has none.
   static LOCKSTEP_HOST_DEVICE constexpr int index_track(int slot) {
     const int extras[] = {Operands::extra_tracks..., 0};
-    int track = slots;
+    int track = slot_count;
     for (int k = 0; k < slot; ++k) {
       track += extras[k];
     }
@@ -216,12 +231,12 @@ private:
 };
 
 template <int Inputs, class... Operands>
-using list_of = operand_list<Inputs, stl::index_sequence_for<Operands...>, Operands...>;
+using operands_of = operand_list<Inputs, stl::index_sequence_for<Operands...>, Operands...>;
 
 /// The operands with `origins` as their offsets 0.
 template <class Operands>
 auto placed_at(const Operands& operands, const int64_t* origins) {
-  return operands.map([origins](const auto& operand, int slot) {
+  return operands.template map<operand_list>([origins](const auto& operand, int slot) {
     return operand.placed({origins[slot], {}, 0, origins[Operands::index_track(slot)]});
   });
 }

@@ -33,7 +33,7 @@ LOCKSTEP_HOST_DEVICE constexpr element_sizes sizes_of() {
   element_sizes all;
   all.even = !Operands::itemwise();
   all.sizeless_items = Operands::sizeless_packet_items();
-  for (int k = 0; k < Operands::slots; ++k) {
+  for (int k = 0; k < Operands::slot_count; ++k) {
     const int size = Operands::element_bytes(k);
     all.widest = larger(all.widest, size);
     all.widest_addressed = larger(all.widest_addressed, size - Operands::carried_bytes(k));

@@ -141,6 +141,22 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
   template <bool Compact, class Executor, class Operands, class Op>
   LOCKSTEP_LAUNCHING status run(Executor& executor, Operands& operands, const Op& op) const {
     const auto facts = operands.template describe<operand_facts>();
+    device_facts device{};
+    if (status opened = open<Operands::reduces>(facts, executor, device);
+        !opened.ok() || (count.maximum == 0 && !Operands::reduces)) {
+      return opened;
+    }
+    operands.set_count(count.maximum);
+    return flat_job<Compact, Operands, Count, Op>{operands, facts.all(), count,
+                                                  op,       device,      executor.choices}
+        .run(executor);
+  }
+
+  /// Checks the call. Opens the executor, unless nothing is to be done.
+  LOCKSTEP_ANY_CALLEE
+  template <bool Reduces, int K, class Executor>
+  LOCKSTEP_LAUNCHING status open(const fact_sheet<operand_facts, K>& facts, Executor& executor,
+                                 device_facts& device) const {
     status checked = check_flat(facts.all(), count.maximum);
     if constexpr (flat_map<Count>::reads_memory) {
       if (checked.ok() && count.maximum > 0) {
@@ -148,14 +164,12 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
                               facts.all(), count.maximum);
       }
     }
-    if constexpr (Operands::reduces) {
+    if constexpr (Reduces) {
       checked = checked.ok() ? check_targets(facts, scratch_span(executor)) : checked;
     }
-    if (!checked.ok() || (count.maximum == 0 && !Operands::reduces)) {
+    if (!checked.ok() || (count.maximum == 0 && !Reduces)) {
       return checked;
     }
-    operands.set_count(count.maximum);
-    device_facts device{};
     if (status opened = executor.open(device); !opened.ok()) {
       return opened;
     }
@@ -165,9 +179,7 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
         checked = detail::check_reach(detail::address_of(count.pointer), device, "the count");
       }
     }
-    const flat_job<Compact, Operands, Count, Op> job{operands, facts.all(), count,
-                                                     op,       device,      executor.choices};
-    return checked.ok() ? job.run(executor) : checked;
+    return checked;
   }
 
   /// What a call with reductions checks besides.

@@ -68,11 +68,11 @@ LOCKSTEP_HOST_DEVICE route choose_route(const flat_types& types, roster<operand_
       (types.split_loads && limit == regime::memory)) {
     return route::staged;
   }
-  if (all_packets_align(operands.facts, operands.slots, types.packet_items)) {
+  if (all_packets_align(operands.facts, operands.slot_count, types.packet_items)) {
     return route::direct;
   }
   const operand_facts* outputs = operands.facts + operands.inputs;
-  const int count = operands.slots - operands.inputs;
+  const int count = operands.slot_count - operands.inputs;
   // Only the first output can be brought into line. Where latency rules, the others may go in
   // words.
   const int widest = limit == regime::latency && count > 1 ? 4 : 16;
@@ -284,7 +284,7 @@ LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_
       types.input_bytes == 0 && int64_t{items} * types.output_bytes >= measured.cached_tile_bytes;
   plan.dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
                                  items_to_cache_line(operands.facts + operands.inputs,
-                                                     operands.slots - operands.inputs)),
+                                                     operands.slot_count - operands.inputs)),
                threads};
   if constexpr (flat_map<Count>::reads_memory) {
     if (!types.reduces) {

@@ -51,14 +51,14 @@ struct run_policy : policy_base<Path> {
     }
     return total;
   }
-  static constexpr int shared_bytes = staged_before(Operands::slots).bytes;
+  static constexpr int shared_bytes = staged_before(Operands::slot_count).bytes;
 
   template <int Slot, class T>
   static LOCKSTEP_DEVICE auto carry(T* data, const run_tile<packet_items>& tile,
                                     [[maybe_unused]] char* shared) {
     // One output alone is brought into line by the plan.
     constexpr bool may_be_misaligned =
-        Slot < Operands::inputs || Operands::slots > Operands::inputs + 1;
+        Slot < Operands::inputs || Operands::slot_count > Operands::inputs + 1;
     if constexpr (stages) {
       constexpr staged_so_far before = staged_before(Slot);
       return staged_mover<T>(data + tile.first, tile.items(), shared + before.bytes, before.arrays);

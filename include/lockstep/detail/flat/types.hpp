@@ -29,15 +29,15 @@ struct flat_types {
 };
 
 /// `sizes` holds each operand's `carried_bytes`.
-LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs, int slots,
-                                                         bool itemwise) {
+LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs,
+                                                         int slot_count, bool itemwise) {
   flat_types types;
   types.is_compact = false;
   int arrays = 0;
   int widest = 1;
   int widest_grain = 1;
   int narrowest_grain = 4;
-  for (int k = 0; k < slots; ++k) {
+  for (int k = 0; k < slot_count; ++k) {
     (k < inputs ? types.input_bytes : types.output_bytes) += sizes[k];
     arrays += sizes[k] > 0 ? 1 : 0;
     widest = larger(widest, sizes[k]);
@@ -59,7 +59,7 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
   }
   types.can_stage = types.staged_tile_items > 0 && arrays <= 64;
 
-  for (int k = 0; k < slots; ++k) {
+  for (int k = 0; k < slot_count; ++k) {
     const int packet_bytes = types.packet_items * sizes[k];
     (k < inputs ? types.split_loads : types.split_stores) |=
         packet_bytes > access_width(packet_bytes);
@@ -78,11 +78,12 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
 
 template <class Operands, bool Compact = false>
 LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
-  int sizes[size_t{Operands::slots + 1}] = {};
-  for (int k = 0; k < Operands::slots; ++k) {
+  int sizes[size_t{Operands::slot_count + 1}] = {};
+  for (int k = 0; k < Operands::slot_count; ++k) {
     sizes[k] = Operands::carried_bytes(k);
   }
-  flat_types types = describe_types(sizes, Operands::inputs, Operands::slots, Operands::itemwise());
+  flat_types types =
+      describe_types(sizes, Operands::inputs, Operands::slot_count, Operands::itemwise());
   types.staged_packet_items = smaller(types.staged_packet_items, Operands::itemwise_packet_items());
   types.bitwise = Operands::sizeless_packet_items() > 1;
   if (types.input_bytes + types.output_bytes == 0) {

@@ -98,7 +98,7 @@ void run_box_on_host(const box<K>& space, const Operands& operands, const Op& op
   using loop = host_loop<decltype(detail::row_from(corner<K>(space), space, operands))>;
   detail::for_ranges(space.count, loop::allows_threads, [&](host_range range) {
     detail::run_slabs(space, range, operands, op,
-                      stl::make_index_sequence<size_t{Operands::slots}>{});
+                      stl::make_index_sequence<size_t{Operands::slot_count}>{});
   });
 }
 

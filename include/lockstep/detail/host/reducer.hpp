@@ -197,7 +197,7 @@ private:
     for (int64_t step = begin; step < end; ++step) {
       const int64_t first = step % row_steps * width;
       run_step(part.row_at(step / row_steps), first, smaller(part.length, first + width), sums, own,
-               stl::make_index_sequence<size_t{Operands::slots}>{});
+               stl::make_index_sequence<size_t{Operands::slot_count}>{});
     }
   }
 

@@ -100,7 +100,7 @@ struct reduction_list<stl::index_sequence<Slot...>, Reductions...> : entry<Slot,
 };
 
 template <scope Scope, class Operands, class Slots = stl::index_sequence<>, size_t Next = 0,
-          bool = Next == size_t{Operands::slots}>
+          bool = Next == size_t{Operands::slot_count}>
 struct filter;
 
 template <scope Scope, class Operands, size_t... Slot, size_t Next>

@@ -47,8 +47,8 @@ status launch_passes(Launcher& launcher, row_planner<K>& planner, const Operands
 }
 
 /// For a call that has passed its checks, on a launcher that is open.
-template <bool Compact, class Launcher, int K, class Operands, class Program>
-status launch_rows(Launcher& launcher, shaped_call<K>& call, const Operands& operands,
+template <bool Compact, class Launcher, int K, bool Reduces, class Operands, class Program>
+status launch_rows(Launcher& launcher, shaped_call<K, Reduces>& call, const Operands& operands,
                    const Program& program) {
   using Eaches = eaches_of<Operands>;
   device_facts& device = call.device;
@@ -123,25 +123,27 @@ struct rows_call : call_of<family::rows> {
 private:
   template <bool Compact, class Executor, class Operands, class Program>
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
-    shaped_call call(operands.template describe<strided_facts>());
+    shaped_call_for<Operands> call(operands.template describe<strided_facts>());
     layout fitted[size_t{Operands::track_count}];
-    status result = call.template open<true>(detail::make_row_box(call.space, call.facts, fitted),
-                                             executor, operands);
-    if (!call.has_work) {
-      return result;
+    const status opened =
+        call.template open<true>(detail::make_row_box(call.space, call.facts, fitted), executor);
+    if (!call.has_work(opened)) {
+      return opened;
     }
+    operands.set_count(call.items());
     if constexpr (is_host<Executor>) {
-      result = host_rows<Operands, Program>(call.space, call.facts.of, operands, program)
-                   .run(call.hollow);
+      return host_rows<Operands, Program>(call.space, call.facts.of, operands, program)
+          .run(call.hollow);
     } else {
       const auto placed = detail::placed_at(operands, call.space.origins);
       using Placed = plain<decltype(placed)>;
       if constexpr (detail::summaries_suit_stream(static_cast<const Program*>(nullptr)) &&
                     detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
-        result = detail::launch_rows<Compact>(executor, call, placed, program);
+        return detail::launch_rows<Compact>(executor, call, placed, program);
+      } else {
+        return {};
       }
     }
-    return result;
   }
 };
 

@@ -27,7 +27,7 @@ inline status fit_per_row(layout& own, const layout& shape, int slot, int inputs
 
 /// Whether an ordinary output has one element for each row of an input.
 LOCKSTEP_RARE inline bool lacks_per_row(roster<strided_facts> operands) {
-  for (int k = operands.inputs; k < operands.slots; ++k) {
+  for (int k = operands.inputs; k < operands.slot_count; ++k) {
     const layout* const own = condenses(operands[k]) ? nullptr : operands[k].shape;
     for (int n = 0; n < operands.inputs && own != nullptr; ++n) {
       const layout* const whole = operands[n].shape;

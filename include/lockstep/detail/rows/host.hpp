@@ -23,10 +23,12 @@ struct stored_result : operand_base {
   const type_at<At, Record>& operator[](int64_t row) const { return detail::at<At>(records[row]); }
 };
 
-inline namespace LOCKSTEP_PER_BUILD {
+template <class>
+struct blank : operand_base {};
 
-template <class Operands, class Program, class = typename Operands::input_indices,
-          class = typename Operands::output_indices,
+inline namespace LOCKSTEP_PER_BUILD {
+template <class Operands, class Program, class = stl::make_index_sequence<size_t{Operands::inputs}>,
+          class = stl::make_index_sequence<size_t{Operands::slot_count - Operands::inputs}>,
           class = stl::make_index_sequence<size_t{Program::count}>>
 class host_rows;
 
@@ -35,8 +37,6 @@ class host_rows<Operands, Program, stl::index_sequence<N...>, stl::index_sequenc
                 stl::index_sequence<S...>> {
   static constexpr int K = Operands::track_count;
   static constexpr size_t inputs = sizeof...(N);
-  template <class>
-  using blank = operand_base;
   using Op = decltype(Program::op);
   using row_type = decltype(detail::row_from(stl::declval<corner<K>>(), stl::declval<box<K>>(),
                                              stl::declval<Operands>()));
@@ -70,10 +70,11 @@ public:
 
 private:
   /// The inputs of `list`, then some more, then its outputs.
-  template <class List, class... More>
+  template <template <int, class, class...> class Result, class List, class... More>
   static auto with_inputs(const List& list, const More&... more) {
-    return list_of<inputs + sizeof...(More), type_at<N, List>..., More...,
-                   type_at<inputs + M, List>...>{
+    return Result<inputs + sizeof...(More),
+                  stl::make_index_sequence<size_t{List::slot_count} + sizeof...(More)>,
+                  type_at<N, List>..., More..., type_at<inputs + M, List>...>{
         {detail::at<N>(list)}..., {more}..., {detail::at<inputs + M>(list)}...};
   }
 
@@ -127,7 +128,7 @@ private:
     const int64_t length = space_.extents[0];
     for_each_row([length](int64_t /*number*/, const row_type& row, Op& op, const auto&... results) {
       const auto sequences =
-          with_inputs(row, constant<plain<decltype(results)>, true>{{}, results}...);
+          with_inputs<slot_list>(row, constant<plain<decltype(results)>, true>{{}, results}...);
       if (length < min_threaded_items) {
         host_loop<plain<decltype(sequences)>>::template run<Op&>(0, length, sequences, op);
       } else {
@@ -173,9 +174,10 @@ private:
         wider.strides[k][axis] = is_result ? rows_within : space_.strides[own][axis];
       }
     }
-    detail::reduce_box_on_host(wider, kept_, hollow,
-                               with_inputs(operands_, stored_result<record, S>{{}, records}...),
-                               program_.op);
+    detail::reduce_box_on_host(
+        wider, kept_, hollow,
+        with_inputs<operand_list>(operands_, stored_result<record, S>{{}, records}...),
+        program_.op);
     return {};
   }
 

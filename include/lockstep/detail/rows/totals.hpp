@@ -23,7 +23,7 @@ class row_totals {
   };
   /// The op's pass has the summaries' results among its inputs.
   template <class Movers>
-  static constexpr size_t extra = Movers::slots - Operands::slots;
+  static constexpr size_t extra = Movers::slot_count - Operands::slot_count;
 
 public:
   LOCKSTEP_DEVICE row_totals(const Operands& operands, const row_map<K>& map)

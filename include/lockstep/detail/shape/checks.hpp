@@ -9,7 +9,7 @@ namespace detail {
 
 /// The first view among the outputs that has all the items, else the input with the most elements.
 inline int leading_view(roster<strided_facts> operands) {
-  for (int k = operands.inputs; k < operands.slots; ++k) {
+  for (int k = operands.inputs; k < operands.slot_count; ++k) {
     if (operands[k].shape != nullptr && !condenses(operands[k])) {
       return k;
     }
@@ -104,7 +104,7 @@ inline status check_shapes(const layout& shape, roster<strided_facts> operands) 
   if (shape.fault != nullptr) {
     return refusal("the inputs' broadcast shape", shape.fault);
   }
-  for (int k = 0; k < operands.slots; ++k) {
+  for (int k = 0; k < operands.slot_count; ++k) {
     const strided_facts& operand = operands[k];
     if (operand.picks == reach::coordinates && axis_in(shape.rank, operand.axis) < 0) {
       return refusal(operands.name(k), " is a coordinate along an axis that the outputs lack");
@@ -139,7 +139,7 @@ inline status check_packed_width(const layout& shape, roster<strided_facts> oper
       return {};
     }
   }
-  for (int k = 0; k < operands.slots; ++k) {
+  for (int k = 0; k < operands.slot_count; ++k) {
     if (operands[k].picks == reach::bits) {
       return refusal(operands.name(k), " is packed, and the inputs' shape ", name_of(shape),
                      " gives it no width; use broadcast_to for the call's whole shape");
@@ -179,7 +179,7 @@ status lay_over(box<K>& space, const layout& shape, roster<strided_facts> operan
 /// Finds the call's shape, and checks each view on its own and against that. At least one operand
 /// is a view.
 inline status find_shape(layout& shape, roster<strided_facts> operands) {
-  for (int k = 0; k < operands.slots; ++k) {
+  for (int k = 0; k < operands.slot_count; ++k) {
     if (operands[k].shape != nullptr) {
       if (status checked = check_view(*operands[k].shape, k, operands.inputs); !checked.ok()) {
         return checked;
@@ -236,7 +236,7 @@ status make_hollow_box(box<K>& space, fact_sheet<strided_facts, K>& facts) {
 
 /// Refuses a view that is known to lie elsewhere than in `memory`.
 inline status check_location(roster<strided_facts> operands, int memory) {
-  for (int k = 0; k < operands.slots; ++k) {
+  for (int k = 0; k < operands.slot_count; ++k) {
     const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
     if (own == host_memory && own != memory) {
       return refusal(operands.name(k), " is in host memory, but the call runs on a GPU");

@@ -6,10 +6,13 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
-/// Checks the operands of which a box has only one element.
+/// Checks where views lie, and the operands of which a box has only one element.
 template <int K>
-status check_reach(const box<K>& space, roster<strided_facts> operands,
-                   const device_facts& device) {
+status check_places(const box<K>& space, roster<strided_facts> operands,
+                    const device_facts& device) {
+  if (status checked = check_location(operands, device.ordinal); !checked.ok()) {
+    return checked;
+  }
   for (int k = 0; k < K; ++k) {
     bool is_one = is_memory(operands[k]);
     for (int axis = 0; axis < space.rank && operands[k].picks != reach::positions; ++axis) {
@@ -27,41 +30,52 @@ status check_reach(const box<K>& space, roster<strided_facts> operands,
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-template <int K>
+template <int K, bool Reduces>
 struct shaped_call {
   fact_sheet<strided_facts, K> facts;
   box<K> space;
   device_facts device{};
   /// Whether the call has no items. Its box then has one for each total of a view, or none.
   bool hollow = false;
-  bool has_work = false;
 
   explicit shaped_call(const fact_sheet<strided_facts, K>& given) : facts(given) {}
 
   /// The last checks, given the result of making the box. Opens the executor, unless nothing is to
   /// be done.
-  template <bool UsesScratch, class Executor, class Operands>
-  status open(status result, Executor& executor, Operands& operands) {
+  template <bool UsesScratch, class Executor>
+  status open(const status& made, Executor& executor) {
     hollow = space.count == 0;
-    if (!result.ok() || (hollow && !Operands::reduces)) {
-      return result;
+    if (!made.ok() || (hollow && !Reduces)) {
+      return made;
     }
-    if constexpr (Operands::reduces) {
-      result = hollow ? detail::make_hollow_box(space, facts) : result;
+    if constexpr (Reduces) {
+      if (status checked = hollow ? detail::make_hollow_box(space, facts) : status{};
+          !checked.ok()) {
+        return checked;
+      }
     }
     if constexpr (UsesScratch) {
       const auto span = [this](int k) { return detail::span_in(space, facts.of, k); };
-      result =
-          result.ok() ? detail::check_scratch(scratch_span(executor), facts.all(), span) : result;
+      if (status checked = detail::check_scratch(scratch_span(executor), facts.all(), span);
+          !checked.ok()) {
+        return checked;
+      }
     }
-    result = result.ok() ? executor.open(device) : result;
-    result = result.ok() ? check_location(facts.all(), device.ordinal) : result;
-    result = result.ok() ? detail::check_reach(space, facts.all(), device) : result;
-    has_work = result.ok();
-    operands.set_count(has_work && !hollow ? space.count : 0);
-    return result;
+    if (status opened = executor.open(device); !opened.ok()) {
+      return opened;
+    }
+    return detail::check_places(space, facts.all(), device);
   }
+
+  /// Once `open` has returned this.
+  [[nodiscard]] bool has_work(const status& opened) const {
+    return opened.ok() && (Reduces || !hollow);
+  }
+  [[nodiscard]] int64_t items() const { return hollow ? 0 : space.count; }
 };
+
+template <class Operands>
+using shaped_call_for = shaped_call<Operands::track_count, Operands::reduces>;
 
 } // namespace LOCKSTEP_PER_BUILD
 } // namespace detail

@@ -23,7 +23,7 @@ struct strided_job {
   /// Only patches and compact maps have offsets of 64 bits.
   static constexpr bool needs_narrow = Operands::reduces_each || K > max_patch_tracks;
   const Operands& operands;
-  const shaped_call<K>& call;
+  const shaped_call_for<Operands>& call;
   const Op& op;
   unsigned kept = Operands::reduces ? detail::kept_axes(call.space, call.facts.of) : ~0U;
 
@@ -99,11 +99,14 @@ struct strided_call : call_of<family::strided> {
   static status run(Executor& executor, Operands& operands, const Op& op) {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
-    shaped_call call(operands.template describe<strided_facts>());
+    shaped_call_for<Operands> call(operands.template describe<strided_facts>());
     const status opened = call.template open<Operands::reduces>(
-        detail::make_box(call.space, call.facts.all()), executor, operands);
-    return call.has_work ? strided_job<Compact, Operands, Op>{operands, call, op}.run(executor)
-                         : opened;
+        detail::make_box(call.space, call.facts.all()), executor);
+    if (!call.has_work(opened)) {
+      return opened;
+    }
+    operands.set_count(call.items());
+    return strided_job<Compact, Operands, Op>{operands, call, op}.run(executor);
   }
 };
 

@@ -33,7 +33,7 @@ public:
                   const device_facts& device, bool compact)
       : base(space, operands.facts, operands.inputs, packet_items, device,
              compact ? route::compact : route::linear),
-        patch_depth_(strided_packets_in_flight(packet_items, operands.slots, true)) {
+        patch_depth_(strided_packets_in_flight(packet_items, operands.slot_count, true)) {
     if (!compact && K <= max_patch_tracks && suits_patches()) {
       this->path = route::patches;
     }

@@ -48,7 +48,7 @@ struct strided_policy : policy_base<Path> {
   static constexpr int depth =
       compact || Path == route::regular ? 1
       : regular                         ? narrow_packets_in_flight
-                : strided_packets_in_flight(packet_items, Operands::slots, patches);
+                : strided_packets_in_flight(packet_items, Operands::slot_count, patches);
   static constexpr bool has_singles = packet_items > 1 && !regular;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
 
