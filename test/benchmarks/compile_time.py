@@ -1,6 +1,6 @@
-"""Compile time and object size, beside the toolkit's CUB and a hand-written kernel. Needs no GPU.
+"""Compile time and object size, beside the toolkit's CUB, a hand-written kernel and version 0.2.0.
 
-Exits with 2 on a missed bar.
+Needs no GPU, but the repository's history. Exits with 2 on a missed bar.
 """
 
 import re
@@ -12,7 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-NVCC = ["nvcc", "-std=c++17", "-O3", "-arch=sm_90", f"-I{HERE.parents[1] / 'include'}"]
+ROOT = HERE.parents[1]
+NVCC = ["nvcc", "-std=c++17", "-O3", "-arch=sm_90"]
+EARLIER = "db60a43"  # version 0.2.0
 
 
 @dataclass
@@ -27,11 +29,17 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def build(source: str, macro: str, stage: str) -> Build:
-    """Stage -c is the whole compile, and -cubin its device side."""
+def build(source: str, name: str, stage: str) -> Build:
+    """A name is a macro, and then any commit whose headers to use. Stage -c is the whole compile,
+    and -cubin its device side."""
+    macro, _, commit = name.partition(" ")
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / "output"
-        command = [*NVCC, "-Xptxas=-v", f"-D{macro}", stage, str(HERE / "compile" / source)]
+        if commit:
+            archive = subprocess.check_output(["git", "archive", commit, "include"], cwd=ROOT)
+            subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+        command = [*NVCC, f"-I{scratch if commit else ROOT}/include", "-Xptxas=-v", f"-D{macro}"]
+        command += [stage, str(HERE / "compile" / source)]
         start = cpu_seconds()
         log = subprocess.run([*command, "-o", output], check=True, capture_output=True, text=True)
         kernels = len(re.findall("Compiling entry function", log.stderr))
@@ -50,25 +58,32 @@ def within(name: str, value: float, bar: float) -> bool:
 
 
 def main() -> int:
-    print(f"{'one call':16} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
-    names = ("CUB", "TRANSFORM", "FACADE", "STRIDED", "ROWS", "BATCHED")
+    print(f"{'one call':20} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
+    names = ["CUB", "TRANSFORM", "FACADE", "BATCHED"]
+    names += [f"{name}{commit}" for name in ("STRIDED", "ROWS") for commit in ("", f" {EARLIER}")]
     light = quickest("one_call.cu", [f"WITH_{name}" for name in names], "-c", runs=5)
     for macro, whole in light.items():
         print(
-            f"{macro:16} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}",
+            f"{macro:20} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}",
             flush=True,
         )
 
-    print(f"\n{'heavy op':16} {'device s':>8} {'KiB':>8}")
+    print(f"\n{'heavy op':20} {'device s':>8} {'KiB':>8}")
     heavy = quickest("heavy_op.cu", ["BY_HAND", "WITH_COMPACT"], "-cubin", runs=2)
     for macro in heavy:
         heavy[macro].size = build("heavy_op.cu", macro, "-c").size
-        print(f"{macro:16} {heavy[macro].seconds:8.2f} {heavy[macro].size / 1024:8.0f}", flush=True)
+        print(f"{macro:20} {heavy[macro].seconds:8.2f} {heavy[macro].size / 1024:8.0f}", flush=True)
 
     cub, hand, compact = light["WITH_CUB"], heavy["BY_HAND"], heavy["WITH_COMPACT"]
     verdicts = [
         within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.55),
         within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.55),
+        *(
+            within(
+                f"{name} over 0.2.0", light[name].seconds / light[f"{name} {EARLIER}"].seconds, 0.8
+            )
+            for name in ("WITH_STRIDED", "WITH_ROWS")
+        ),
         within(
             "rows over strided", light["WITH_ROWS"].seconds / light["WITH_STRIDED"].seconds, 1.5
         ),

@@ -96,11 +96,15 @@ LOCKSTEP_HOST_DEVICE constexpr int access_width(int bytes) {
 
 /// The smallest k with 2^k >= n.
 LOCKSTEP_HOST_DEVICE constexpr int ceil_log2(int64_t n) {
+#ifdef __CUDA_ARCH__ // where n is a constant
   int k = 0;
-  while (k < 62 && (int64_t{1} << k) < n) {
+  while ((int64_t{1} << k) < n) {
     ++k;
   }
   return k;
+#else
+  return n <= 1 ? 0 : 64 - __builtin_clzll(static_cast<uint64_t>(n - 1));
+#endif
 }
 
 /// The greatest k with 2^k <= n, for n > 0.

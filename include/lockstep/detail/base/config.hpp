@@ -31,10 +31,13 @@
 #  define LOCKSTEP_ANY_CALLEE
 #endif
 
-// One copy of such a function is quicker to compile than one in each caller.
+// The host compiler takes longer to optimise planners for speed than the GPU's takes for the
+// kernels. LOCKSTEP_FRUGAL asks for small code, and LOCKSTEP_RARE for one copy of it too.
 #ifdef __CUDACC_RTC__
+#  define LOCKSTEP_FRUGAL
 #  define LOCKSTEP_RARE
 #else
+#  define LOCKSTEP_FRUGAL [[gnu::cold]]
 #  define LOCKSTEP_RARE [[gnu::noinline, gnu::cold]]
 #endif
 

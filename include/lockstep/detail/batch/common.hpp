@@ -18,9 +18,8 @@ public:
     for (int k = 0; k < K; ++k) {
       const strided_facts& operand = all[k];
       const layout* shape = operand.shape;
-      if (status checked = shape != nullptr ? check_view(*shape, k, inputs) : status{};
-          !checked.ok()) {
-        return checked;
+      if (shape != nullptr && !suits(*shape, k >= inputs)) {
+        return refuse_view(*shape, all.name(k));
       }
       if (shape != nullptr && (shape->rank != 1 || shape->extents[0] != members)) {
         return refusal(name_of(k, inputs),

@@ -162,6 +162,9 @@ LOCKSTEP_HOST_DEVICE status check_flat(roster<operand_facts> operands, int64_t c
 /// Checks a count that lives in memory against operands that check_flat has accepted.
 LOCKSTEP_HOST_DEVICE status check_count(const operand_facts& stored, roster<operand_facts> operands,
                                         int64_t maximum) {
+  if (maximum == 0) {
+    return {};
+  }
   if (const char* fault = fault_of(stored, 1)) {
     return refusal("the count", fault);
   }

@@ -157,29 +157,38 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
   template <bool Reduces, int K, class Executor>
   LOCKSTEP_LAUNCHING status open(const fact_sheet<operand_facts, K>& facts, Executor& executor,
                                  device_facts& device) const {
-    status checked = check_flat(facts.all(), count.maximum);
+    if (status checked = check_flat(facts.all(), count.maximum); !checked.ok()) {
+      return checked;
+    }
     if constexpr (flat_map<Count>::reads_memory) {
-      if (checked.ok() && count.maximum > 0) {
-        checked = check_count(detail::facts_of_memory(reach::one_element, count.pointer),
-                              facts.all(), count.maximum);
+      if (status checked = check_count(stored(), facts.all(), count.maximum); !checked.ok()) {
+        return checked;
       }
     }
     if constexpr (Reduces) {
-      checked = checked.ok() ? check_targets(facts, scratch_span(executor)) : checked;
-    }
-    if (!checked.ok() || (count.maximum == 0 && !Reduces)) {
-      return checked;
+      if (status checked = check_targets(facts, scratch_span(executor)); !checked.ok()) {
+        return checked;
+      }
+    } else if (count.maximum == 0) {
+      return {};
     }
     if (status opened = executor.open(device); !opened.ok()) {
       return opened;
     }
-    checked = check_reach(facts.all(), count.maximum, device);
     if constexpr (flat_map<Count>::reads_memory) {
-      if (checked.ok() && count.maximum > 0) {
-        checked = detail::check_reach(detail::address_of(count.pointer), device, "the count");
+      if (status checked = check_reach(facts.all(), count.maximum, device);
+          !checked.ok() || count.maximum == 0) {
+        return checked;
       }
+      return detail::check_reach(stored().address, device, "the count");
+    } else {
+      return check_reach(facts.all(), count.maximum, device);
     }
-    return checked;
+  }
+
+  /// For a count that lies in memory.
+  LOCKSTEP_HOST_DEVICE operand_facts stored() const {
+    return detail::facts_of_memory(reach::one_element, count.pointer);
   }
 
   /// What a call with reductions checks besides.
@@ -192,7 +201,7 @@ struct flat_call : call_of<family::flat, KeepsAddresses> {
         return checked;
       }
     } else if constexpr (flat_map<Count>::reads_memory) {
-      if (scratch.meets(span_of(detail::facts_of_memory(reach::one_element, count.pointer), 1))) {
+      if (scratch.meets(span_of(stored(), 1))) {
         return refusal("the workspace overlaps the count");
       }
     }

@@ -155,7 +155,7 @@ private:
   }
 
   const box<K>& space_;
-  tile_axis axes_[max_rank]{};
+  tile_axis axes_[axis_room]{};
   int64_t next_tile_;
   int64_t end_tile_;
 };

@@ -51,7 +51,7 @@ extern "C" pid_t getpid() noexcept; // NOLINT(readability-redundant-declaration)
 
 /// Whether an address leads to the CPU's own memory, on a system whose GPU cannot read that. CUDA
 /// also disowns the addresses of a graph's allocation nodes, but the CPU cannot read those.
-inline bool is_hosts_alone(uint64_t address) {
+LOCKSTEP_FRUGAL inline bool is_hosts_alone(uint64_t address) {
   void* const pointer = reinterpret_cast<void*>(address);
   cudaPointerAttributes known{};
   if (cudaPointerGetAttributes(&known, pointer) != cudaSuccess ||
@@ -130,7 +130,7 @@ public:
   }
 
   /// Memory for the work that the stream gets until `release`. A failure leaves no error pending.
-  status allocate(void*& memory, size_t bytes) {
+  LOCKSTEP_FRUGAL status allocate(void*& memory, size_t bytes) {
     const bool was_clear = cudaPeekAtLastError() == cudaSuccess;
     const cudaError_t code = detail::beside_captures([&] {
       scratch_pool* const pool = scratch_pool::of(device_);
@@ -151,7 +151,7 @@ public:
   }
 
   /// Fails only on a stream that is broken, which its next use reports.
-  void release(void* memory) const {
+  LOCKSTEP_FRUGAL void release(void* memory) const {
     if (!is_captured_) {
       static_cast<void>(
           detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));
@@ -166,7 +166,7 @@ protected:
 
   /// The stream of a green context may have smaller clusters than its device. Asking would add a
   /// sixth to a call's time, so the answer is kept with the stream's number, which a capture hides.
-  status add_cluster_limit(const void* kernel, device_facts& facts) const {
+  LOCKSTEP_FRUGAL status add_cluster_limit(const void* kernel, device_facts& facts) const {
     static unsigned long long answers[64];
     unsigned long long id = 0;
     cudaStreamCaptureStatus state = cudaStreamCaptureStatusActive;

@@ -124,7 +124,7 @@ private:
   }
 
   template <class Offset>
-  grid cut_tiles(consecutive_tiles<K, Offset>& map) const {
+  LOCKSTEP_FRUGAL grid cut_tiles(consecutive_tiles<K, Offset>& map) const {
     LOCKSTEP_EXPECT(space_.count > 0 && space_.count <= box<K>::narrow_limit,
                     "indices fit 32 bits");
     LOCKSTEP_EXPECT(sizeof(Offset) == 8 || space_.is_narrow(), "offsets fit their type");

@@ -17,20 +17,20 @@ struct patch_frame {
   int line_rank = 1; // the axes that form a line
   int line_items = 1;
   bool sheared = false; // whether some lines have items before their first packet
-  uint32_t guard_steps[max_rank] = {};
-  uint32_t guard_fields[max_rank] = {};
+  uint32_t guard_steps[axis_room] = {};
+  uint32_t guard_fields[axis_room] = {};
 };
 
 template <int K>
 class patch_layout {
 public:
   patch_staging plan;
-  int steps[max_rank] = {}; // in bytes of shared memory
+  int steps[axis_room] = {}; // in bytes of shared memory
   int bytes = 0;
 
   /// For operand k, from byte `start` on.
-  patch_layout(const patch_frame<K>& frame, int k, const operand_facts& operand, bool is_input,
-               int start, const tuning& measured)
+  LOCKSTEP_FRUGAL patch_layout(const patch_frame<K>& frame, int k, const operand_facts& operand,
+                               bool is_input, int start, const tuning& measured)
       : frame_(frame), strides_(frame.space.strides[k]), size_(operand.size) {
     const unsigned varying = frame.space.varying_axes(k) & frame.shape.long_axes();
     const unsigned run = lay_run(k, varying, measured);
@@ -58,7 +58,7 @@ private:
 
   /// A run is the fastest axes while they continue each other. If that is short and the operand has
   /// gaps, it is one longer axis, which is copied by items. Returns its axes.
-  unsigned lay_run(int k, unsigned axes, const tuning& measured) {
+  LOCKSTEP_FRUGAL unsigned lay_run(int k, unsigned axes, const tuning& measured) {
     unsigned run = 0;
     int items = 1;
     int last = -1;
@@ -114,7 +114,7 @@ private:
   }
 
   /// For a run that goes along the line in long steps.
-  void spread_run(unsigned run) {
+  LOCKSTEP_FRUGAL void spread_run(unsigned run) {
     for (int axis = frame_.line_rank - 1; axis >= 0; --axis) {
       const int apart = larger(steps[axis], -steps[axis]) * steps_apart(axis);
       if ((run >> axis & 1) != 0 && collides(axis, apart) &&
@@ -136,7 +136,7 @@ private:
   }
 
   /// In an operand without gaps, only patches near its two ends have to mind a run's ends.
-  bool find_room(int k) {
+  LOCKSTEP_FRUGAL bool find_room(int k) {
     if (!frame_.space.is_gapless(k)) {
       return false;
     }
@@ -151,7 +151,7 @@ private:
 
   /// Each run starts at the same place within 16 bytes as in global memory. Those that one line
   /// meets are neighbours, and numbered.
-  void lay_runs(unsigned axes, int run_room) {
+  LOCKSTEP_FRUGAL void lay_runs(unsigned axes, int run_room) {
     bytes = run_room;
     int numbered = 1;
     int run_items = 1; // of a line, in one run
@@ -190,7 +190,7 @@ private:
     }
   }
 
-  void lay_table() {
+  LOCKSTEP_FRUGAL void lay_table() {
     const int packet = frame_.packet_items;
     const bool skews = plan.skew_log2 < 31;
     bool in_rows = !frame_.sheared || (plan.along.bend_count == 0 && !skews); // each packet is

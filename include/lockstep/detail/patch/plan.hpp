@@ -16,17 +16,17 @@ public:
       : fit_(fit), space_(fit.space), operands_(fit.operands), packet_(packet_items), depth_(depth),
         measured_(measured), leader_(fit.leading_output()) {}
 
-  /// There should be `spread` patches. They shrink until shared memory holds their staged operands.
-  /// If even the smallest has no room for all, the rest go unstaged, and items go one by one.
-  grid plan(patch_map<K>& map, int64_t spread) const {
+  /// Fills an empty map. There should be `spread` patches. They shrink until shared memory holds
+  /// their staged operands. If even the smallest has no room for all, the rest go unstaged, and
+  /// items go one by one.
+  LOCKSTEP_FRUGAL grid plan(patch_map<K>& map, int64_t spread) const {
     int worth[size_t{K}];
     int narrowest = 16;
     for (int k = 0; k < K; ++k) {
       worth[k] = size_of_carried(k) * (k < fit_.inputs ? measured_.input_run_worth : 16);
       narrowest = worth[k] > 0 ? smaller(narrowest, size_of_carried(k)) : narrowest;
     }
-    for (int area = wanted_items(spread);;) {
-      map = patch_map<K>{};
+    for (int area = wanted_items(spread);; map = patch_map<K>{}) {
       const bool is_smallest = area <= measured_.min_patch_items;
       patch_frame<K> frame{space_, {space_, worth, area, 128 / narrowest}, packet_};
       form_lines(map, frame);
@@ -34,7 +34,7 @@ public:
         overlap_patches(map, frame);
       }
       set_edge_guard(map, frame);
-      int local_steps[size_t{K}][max_rank] = {};
+      int local_steps[size_t{K}][axis_room] = {};
       const int bytes = stage_operands(map, frame, local_steps);
       const bool fits = bytes <= patch_staging_bytes && map.beyond >> head_shift == 0;
       if (fits || is_smallest) {
@@ -56,7 +56,7 @@ private:
     return operands_[k].carried ? operands_[k].size : 0;
   }
 
-  [[nodiscard]] int wanted_items(int64_t spread) const {
+  [[nodiscard]] LOCKSTEP_FRUGAL int wanted_items(int64_t spread) const {
     // In bytes of an item.
     int crossing[2] = {}; // inputs and outputs
     int widest_output = 1;
@@ -106,7 +106,7 @@ private:
                                                      : measured_.odd_line_packets);
   }
 
-  void form_lines(patch_map<K>& map, patch_frame<K>& frame) const {
+  LOCKSTEP_FRUGAL void form_lines(patch_map<K>& map, patch_frame<K>& frame) const {
     int axis = 0;
     do {
       offsets<K> steps{};
@@ -135,7 +135,7 @@ private:
   }
 
   /// Spares long lines the singles at each cut. Staged outputs rule it out: they are written whole.
-  void overlap_patches(patch_map<K>& map, patch_frame<K>& frame) const {
+  LOCKSTEP_FRUGAL void overlap_patches(patch_map<K>& map, patch_frame<K>& frame) const {
     const int axis = frame.line_rank - 1;
     const int inner = frame.line_items / frame.shape.extents[axis];
     const int patches = frame.shape.patches_along(axis);
@@ -175,7 +175,8 @@ private:
     return line;
   }
 
-  void measure_lines(patch_map<K>& map, const patch_frame<K>& frame, bool has_packets) const {
+  LOCKSTEP_FRUGAL void measure_lines(patch_map<K>& map, const patch_frame<K>& frame,
+                                     bool has_packets) const {
     const int last = frame.line_rank - 1;
     const int inner = frame.line_items / frame.shape.extents[last];
     const int last_items = frame.line_items - inner * frame.shape.lack(last);
@@ -216,8 +217,8 @@ private:
   }
 
   /// Returns the bytes that all of them would take.
-  int stage_operands(patch_map<K>& map, const patch_frame<K>& frame,
-                     int (*local_steps)[max_rank]) const {
+  LOCKSTEP_FRUGAL int stage_operands(patch_map<K>& map, const patch_frame<K>& frame,
+                                     int (*local_steps)[axis_room]) const {
     int wanted = 0;
     bool fetches = false;
     int used = 0;
@@ -249,8 +250,8 @@ private:
 
   /// Neighbouring lines are neighbours in the first staged operand too, so that a warp that works
   /// several meets different banks.
-  void count_lines(patch_map<K>& map, const patch_frame<K>& frame,
-                   const int (*local_steps)[max_rank]) const {
+  LOCKSTEP_FRUGAL void count_lines(patch_map<K>& map, const patch_frame<K>& frame,
+                                   const int (*local_steps)[axis_room]) const {
     int guide = 0;
     while (guide < K - 1 && !map.staging[guide].is_staged()) {
       ++guide;
@@ -273,8 +274,8 @@ private:
 
   /// Patches that share lines of memory should run at about the same time, so the axes that cut
   /// runs come first.
-  int64_t count_patches(patch_map<K>& map, const patch_frame<K>& frame) const {
-    int order[max_rank];
+  LOCKSTEP_FRUGAL int64_t count_patches(patch_map<K>& map, const patch_frame<K>& frame) const {
+    int order[axis_room];
     for (const bool cuts_runs : {true, false}) {
       for (int axis = 0; axis < space_.rank; ++axis) {
         if (!frame.shape.is_whole(axis) && (frame.shape.extents[axis] > 1) == cuts_runs) {

@@ -12,7 +12,7 @@ namespace detail {
 template <int K>
 class patch_shape {
 public:
-  int extents[max_rank];
+  int extents[axis_room];
   int items = 1;
   /// Neighbours along `overlap_axis` have `overlap_extent` in common.
   int overlap_axis = -1;
@@ -21,7 +21,8 @@ public:
   /// Doubles the shortest run of any operand, until the patch has about `most_items`. `worth` has
   /// what an item of a run counts for in each operand, or 0 if its runs do not matter. Cuts at
   /// multiples of `aligned_items` keep operands aligned.
-  patch_shape(const box<K>& space, const int* worth, int most_items, int aligned_items)
+  LOCKSTEP_FRUGAL patch_shape(const box<K>& space, const int* worth, int most_items,
+                              int aligned_items)
       : space_(space) {
     for (int& extent : extents) {
       extent = 1;
@@ -79,7 +80,7 @@ public:
 
 private:
   /// The first open axis, unless the run of some operand ends at another.
-  [[nodiscard]] int neediest_axis(const int* worth, unsigned closed) const {
+  [[nodiscard]] LOCKSTEP_FRUGAL int neediest_axis(const int* worth, unsigned closed) const {
     int neediest = 0;
     while ((closed >> neediest & 1) != 0) {
       ++neediest;
@@ -101,7 +102,7 @@ private:
   }
 
   /// Returns whether the axis may grow again. One that is nearly whole is taken whole.
-  bool grow(int axis, int most_items) {
+  LOCKSTEP_FRUGAL bool grow(int axis, int most_items) {
     const int64_t now = extents[axis];
     const int64_t whole = space_.extents[axis];
     int64_t room =

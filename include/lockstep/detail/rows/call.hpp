@@ -124,7 +124,7 @@ private:
   template <bool Compact, class Executor, class Operands, class Program>
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
     shaped_call_for<Operands> call(operands.template describe<strided_facts>());
-    layout fitted[size_t{Operands::track_count}];
+    layout fitted[Operands::template has<condensed_facts>() ? size_t{Operands::slot_count} : 1];
     const status opened =
         call.template open<true>(detail::make_row_box(call.space, call.facts, fitted), executor);
     if (!call.has_work(opened)) {

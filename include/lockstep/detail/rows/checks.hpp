@@ -8,7 +8,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// Checks a per_row output against the call's shape, and gives it the call's rank.
-inline status fit_per_row(layout& own, const layout& shape, int slot, int inputs) {
+LOCKSTEP_FRUGAL inline status fit_per_row(layout& own, const layout& shape, int slot, int inputs) {
   const layout given = own;
   layout expected = shape;
   expected.extents[shape.rank - 1] = 1;
@@ -45,7 +45,7 @@ LOCKSTEP_RARE inline bool lacks_per_row(roster<strided_facts> operands) {
 template <int K>
 void arrange_rows(box<K>& space, int64_t length, roster<strided_facts> operands) {
   const int leader = leading_view(operands);
-  box<K> rows{};
+  box<K> rows;
   rows.append(space, length > 1 ? ~1U : ~0U);
   rows.simplify(leader, operands[leader].index_step);
   space.rank = 1;
@@ -62,26 +62,30 @@ template <int K>
 status make_row_box(box<K>& space, fact_sheet<strided_facts, K>& facts, layout* fitted) {
   layout shape;
   space.count = 0;
-  status checked = find_shape(shape, facts.all());
-  if (!checked.ok() && shape.rank > 0 && lacks_per_row(facts.all())) {
-    return refusal(checked.message(), "; an output with one element for each row needs per_row");
+  if (status checked = find_shape(shape, facts.all()); !checked.ok()) {
+    const bool hints = shape.rank > 0 && lacks_per_row(facts.all());
+    return refusal(checked.message(),
+                   hints ? "; an output with one element for each row needs per_row" : "");
   }
-  if (checked.ok() && shape.rank == 0) {
+  if (shape.rank == 0) {
     return refusal("the call's shape has rank 0, and so no rows");
   }
-  for (int k = facts.inputs; k < K && checked.ok(); ++k) {
+  for (int k = facts.inputs; k < K; ++k) {
     if (facts.of[k].picks == reach::per_row) {
       fitted[k] = *stl::exchange(facts.of[k].shape, &fitted[k]);
-      checked = fit_per_row(fitted[k], shape, k, facts.inputs);
+      if (status checked = fit_per_row(fitted[k], shape, k, facts.inputs); !checked.ok()) {
+        return checked;
+      }
     }
   }
-  if (checked.ok() && !shape.is_empty()) {
-    checked = detail::lay_over(space, shape, facts.all());
-    if (checked.ok()) {
-      detail::arrange_rows(space, shape.extents[shape.rank - 1], facts.all());
-    }
+  if (shape.is_empty()) {
+    return {};
   }
-  return checked;
+  if (status checked = detail::lay_over(space, shape, facts.all()); !checked.ok()) {
+    return checked;
+  }
+  detail::arrange_rows(space, shape.extents[shape.rank - 1], facts.all());
+  return {};
 }
 
 } // namespace detail

@@ -66,7 +66,7 @@ struct row_layout {
   }
 
   /// Leaves every operand where it lies.
-  void unstage(row_map<K>& map) const {
+  LOCKSTEP_FRUGAL void unstage(row_map<K>& map) const {
     map.stages_outputs = false;
     for (int k = 0; k < K; ++k) {
       const int size = operands[k].carried ? operands[k].size : 0;
@@ -85,8 +85,8 @@ struct row_layout {
   }
 
   /// Stages what gains by it, from byte `used` on, and returns where that ends.
-  int64_t stage(row_map<K>& map, int64_t used, int threads, bool bulk,
-                bool stages_per_column) const {
+  LOCKSTEP_FRUGAL int64_t stage(row_map<K>& map, int64_t used, int threads, bool bulk,
+                                bool stages_per_column) const {
     unstage(map);
     bool overlaid[size_t{K}] = {};
     for (int k = 0; k < K; ++k) {
@@ -126,7 +126,7 @@ private:
   }
 
   /// Whether the first packet of every row of operand k starts at a multiple of `bytes`.
-  [[nodiscard]] bool is_aligned(int k, int bytes) const {
+  [[nodiscard]] LOCKSTEP_FRUGAL bool is_aligned(int k, int bytes) const {
     const auto size = static_cast<uint64_t>(operands[k].size);
     uint64_t bits = address(k) - lead_phase() * size;
     for (int axis = 1; axis < space.rank; ++axis) {
@@ -153,7 +153,7 @@ private:
 
   /// Whether an output can take an input's place, item by item. No thread may then read around its
   /// packet.
-  [[nodiscard]] bool may_overlay(const row_map<K>& map, int k, int input) const {
+  [[nodiscard]] LOCKSTEP_FRUGAL bool may_overlay(const row_map<K>& map, int k, int input) const {
     const int size = operands[k].size;
     uint64_t apart = address(k) - address(input);
     for (int axis = 0; axis < space.rank; ++axis) {
@@ -166,7 +166,8 @@ private:
   }
 
   /// Returns the bytes needed, or 0 if the operand has no runs that are worth copying.
-  int64_t lay_out(row_access& staged, const row_map<K>& map, int k, int threads, bool bulk) const {
+  LOCKSTEP_FRUGAL int64_t lay_out(row_access& staged, const row_map<K>& map, int k, int threads,
+                                  bool bulk) const {
     const int size = operands[k].size;
     staged.across = space.strides[k][0] != 1;
     if (!operands[k].carried || (staged.across && space.strides[k][y] != 1)) {

@@ -58,7 +58,7 @@ public:
 private:
   /// Tries to keep rows on chip, in the fewest blocks that leave room for others. Failing that, in
   /// the most blocks, with no more shared memory than they must have.
-  bool hold() {
+  LOCKSTEP_FRUGAL bool hold() {
     path = route::held_rows;
     // A few rows spread over more multiprocessors than they need.
     const int64_t spare = device_.multiprocessors / (tiler_.space.count / map.length);
@@ -96,7 +96,7 @@ private:
   }
 
   /// Each pass reads memory. Rows are cut to fill the GPU, and so that their cells fit.
-  void reread() {
+  LOCKSTEP_FRUGAL void reread() {
     path = types_.compact ? route::compact : route::reread_rows;
     int threads = tiler_.across_size > 0 ? max_row_threads : measured_.reread_threads;
     tiler_.cut({1, threads, false});
@@ -159,7 +159,7 @@ private:
   }
 
   /// Assigns the tiles to jobs, and the jobs to blocks. False if the cells need another level.
-  bool assign() {
+  LOCKSTEP_FRUGAL bool assign() {
     row_bands& bands = map.bands;
     scratch.carried = map.relays ? tiler_.tiles * tiler_.pieces * relay_bytes_per_piece() : 0;
     const int64_t band_count =

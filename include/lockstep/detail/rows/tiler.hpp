@@ -78,7 +78,7 @@ struct row_tiler {
 
   /// Cuts rows into about as many pieces as are wanted, and shapes the teams and the tile for
   /// those. Returns where the block's own part of shared memory ends.
-  int64_t cut(const row_cut& wanted) {
+  LOCKSTEP_FRUGAL int64_t cut(const row_cut& wanted) {
     const int64_t even = smaller(divide_up(map.length, wanted.pieces), longest_span);
     map.piece_items =
         smaller(round_up<int64_t>(even, even >= measured.long_piece_items ? measured.piece_grain
@@ -127,7 +127,7 @@ struct row_tiler {
   }
 
   /// Numbers the tiles of the last cut. The axes of a band come first.
-  void fill_table() {
+  LOCKSTEP_FRUGAL void fill_table() {
     int rank = 0;
     for (const unsigned axes : {~kept, kept}) {
       for (int axis = 1; axis < space.rank; ++axis) {

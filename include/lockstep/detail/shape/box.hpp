@@ -17,9 +17,9 @@ struct box {
 
   int rank = 0;
   int64_t count = 1;
-  int64_t extents[max_rank];
+  int64_t extents[axis_room];
   int64_t origins[size_t{K}] = {};
-  int64_t strides[size_t{K}][max_rank];
+  int64_t strides[size_t{K}][axis_room];
 
   void swap_axes(int a, int b) {
     stl::swap(extents[a], extents[b]);
@@ -30,7 +30,7 @@ struct box {
 
   /// Has operand `leader` run forward and in memory order, then merges axes. If it has indices, its
   /// stride of 0 stands for `index_step`.
-  void simplify(int leader, int64_t index_step = 0) {
+  LOCKSTEP_FRUGAL void simplify(int leader, int64_t index_step = 0) {
     const int64_t still = index_step > 0 ? index_step : largest_count;
     const auto key = [&](int axis) {
       return strides[leader][axis] == 0 ? still : strides[leader][axis];
@@ -122,7 +122,7 @@ struct box {
   }
 
   /// Adds those `axes` of `other` whose extent is above 1.
-  void append(const box& other, unsigned axes) {
+  LOCKSTEP_FRUGAL void append(const box& other, unsigned axes) {
     for (int axis = 0; axis < other.rank; ++axis) {
       if ((axes >> axis & 1) != 0 && other.extents[axis] > 1) {
         for (int k = 0; k < K; ++k) {

@@ -12,7 +12,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// Whether two elements of a view are the same.
-inline verdict elements_repeat(const layout* view) {
+LOCKSTEP_RARE inline verdict elements_repeat(const layout* view) {
   const layout varying = view != nullptr ? view->long_axes() : layout{};
   return repeats(varying.strides, varying.rank, varying.extents);
 }
@@ -65,6 +65,9 @@ struct box_shapes {
   [[nodiscard]] verdict overlap(int a, int b) const {
     if (operands[a].picks == reach::bits && operands[b].picks == reach::bits) {
       return runs_meet(operands[a], operands[b], space.count) ? verdict::yes : verdict::no;
+    }
+    if (bytes[a].low >= bytes[b].high || bytes[b].low >= bytes[a].high) {
+      return verdict::no;
     }
     return same(a, b) ? verdict::yes : overlaps(bytes[a], bytes[b]);
   }

@@ -30,7 +30,7 @@ inline int leading_view(roster<strided_facts> operands) {
 }
 
 /// The shape that inputs would broadcast to, for a call that has no view to write.
-inline layout joint_shape(roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL inline layout joint_shape(roster<strided_facts> operands) {
   int rank = 0;
   for (int k = 0; k < operands.inputs; ++k) {
     rank = operands[k].shape != nullptr ? larger(rank, operands[k].shape->rank) : rank;
@@ -53,21 +53,22 @@ inline shape_name name_of(const layout& shape) {
   return {shape.extents, shape.rank};
 }
 
-/// Reports what is wrong with one view on its own.
-inline status check_view(const layout& view, int slot, int inputs) {
+/// Whether nothing is wrong with one view on its own.
+inline bool suits(const layout& view, bool is_written) {
+  return view.fault == nullptr && !(view.read_only && is_written);
+}
+
+LOCKSTEP_RARE inline status refuse_view(const layout& view, operand_name name) {
   if (view.refused_rank >= 0) {
-    return refusal(name_of(slot, inputs), view.fault, ": ", name_of(view), " to ",
+    return refusal(name, view.fault, ": ", name_of(view), " to ",
                    shape_name{view.strides, view.refused_rank});
   }
-  if (view.fault != nullptr) {
-    return refusal(name_of(slot, inputs), view.fault);
-  }
-  return view.read_only && slot >= inputs ? refusal(name_of(slot, inputs), " is read-only")
-                                          : status{};
+  return refusal(name, view.fault != nullptr ? view.fault : " is read-only");
 }
 
 /// Names two inputs that disagree, in a call that has no view to write.
-inline status check_inputs_agree(roster<strided_facts> operands) {
+LOCKSTEP_RARE inline status check_inputs_agree(roster<strided_facts> operands,
+                                               const status& otherwise) {
   for (int k = 0; k < operands.inputs; ++k) {
     for (int other = 0; other < k; ++other) {
       const layout* a = operands[k].shape;
@@ -79,11 +80,12 @@ inline status check_inputs_agree(roster<strided_facts> operands) {
       }
     }
   }
-  return {};
+  return otherwise;
 }
 
 /// A view target has the call's rank, and the shape of any before it.
-inline status check_target_shape(const layout& shape, roster<strided_facts> operands, int slot) {
+LOCKSTEP_FRUGAL inline status check_target_shape(const layout& shape,
+                                                 roster<strided_facts> operands, int slot) {
   const layout& own = *operands[slot].shape;
   if (own.rank != shape.rank || !own.broadcasts_to(shape)) {
     return refusal(operands.name(slot),
@@ -130,7 +132,8 @@ inline status check_shapes(const layout& shape, roster<strided_facts> operands) 
 
 /// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to
 /// a width that a packed operand cannot show.
-inline status check_packed_width(const layout& shape, roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL inline status check_packed_width(const layout& shape,
+                                                 roster<strided_facts> operands) {
   if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {
     return {};
   }
@@ -180,37 +183,33 @@ status lay_over(box<K>& space, const layout& shape, roster<strided_facts> operan
 /// is a view.
 inline status find_shape(layout& shape, roster<strided_facts> operands) {
   for (int k = 0; k < operands.slot_count; ++k) {
-    if (operands[k].shape != nullptr) {
-      if (status checked = check_view(*operands[k].shape, k, operands.inputs); !checked.ok()) {
-        return checked;
-      }
+    if (const layout* view = operands[k].shape;
+        view != nullptr && !suits(*view, k >= operands.inputs)) {
+      return refuse_view(*view, operands.name(k));
     }
   }
   const int leader = leading_view(operands);
   shape = leader >= operands.inputs ? *operands[leader].shape : joint_shape(operands);
-  const status checked = check_shapes(shape, operands);
-  if (leader >= operands.inputs) {
-    return checked;
+  if (status checked = check_shapes(shape, operands); !checked.ok()) {
+    return leader >= operands.inputs ? checked : check_inputs_agree(operands, checked);
   }
-  const status agreed =
-      checked.ok() ? check_packed_width(shape, operands) : check_inputs_agree(operands);
-  return agreed.ok() ? checked : agreed;
+  return leader >= operands.inputs ? status{} : check_packed_width(shape, operands);
 }
 
 /// Checks K operands. Leaves a simplified box, or one whose count is 0.
 template <int K>
 status make_box(box<K>& space, roster<strided_facts> operands) {
   layout shape;
-  status checked = find_shape(shape, operands);
   space.count = 0;
-  if (checked.ok() && !shape.is_empty()) {
-    checked = detail::lay_over(space, shape, operands);
-    if (checked.ok()) {
-      const int leader = leading_view(operands);
-      space.simplify(leader, operands[leader].index_step);
-    }
+  if (status checked = find_shape(shape, operands); !checked.ok() || shape.is_empty()) {
+    return checked;
   }
-  return checked;
+  if (status checked = detail::lay_over(space, shape, operands); !checked.ok()) {
+    return checked;
+  }
+  const int leader = leading_view(operands);
+  space.simplify(leader, operands[leader].index_step);
+  return {};
 }
 
 /// For a call that make_box has found empty: forgets all operands but the targets that have

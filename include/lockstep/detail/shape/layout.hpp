@@ -8,6 +8,9 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 inline constexpr int max_rank = 16;
+/// The length of the host's arrays of axes. GCC writes out every round of a loop over a shorter
+/// one.
+inline constexpr int axis_room = max_rank + 2;
 
 /// Sets `result` and returns true, unless it would overflow.
 #ifdef __CUDACC_RTC__
@@ -88,8 +91,8 @@ struct layout {
   /// If that was a new shape, its rank. `strides` then holds its extents.
   int refused_rank = -1;
   bool read_only = false;
-  int64_t extents[max_rank] = {};
-  int64_t strides[max_rank] = {};
+  int64_t extents[axis_room] = {};
+  int64_t strides[axis_room] = {};
   bool is_broadcast = false; // then its extents of 1 are meant as they stand
 
   /// Records `otherwise` unless `condition` holds. Returns whether the layout is still sound.

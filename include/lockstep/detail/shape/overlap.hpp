@@ -12,11 +12,8 @@ inline int64_t most_trials(int rank) {
   return rank <= 2 ? largest_count : 1 << 20;
 }
 
-/// For operands that have been measured.
-inline verdict overlaps(const footprint& a, const footprint& b) {
-  if (a.low >= b.high || b.low >= a.high) {
-    return verdict::no;
-  }
+/// For operands that have been measured, and whose spans meet.
+LOCKSTEP_RARE inline verdict overlaps(const footprint& a, const footprint& b) {
   // The address of an element of a, less that of an element of b.
   reachable_sums difference;
   for (int axis = 0; axis < a.rank; ++axis) {
@@ -31,7 +28,7 @@ inline verdict overlaps(const footprint& a, const footprint& b) {
 }
 
 /// Whether two items are the same element. Every extent is above 1.
-inline verdict repeats(const int64_t* strides, int rank, const int64_t* extents) {
+LOCKSTEP_FRUGAL inline verdict repeats(const int64_t* strides, int rank, const int64_t* extents) {
   const auto length = [strides](int axis) { return absolute(strides[axis]); };
   for (int axis = 0; axis < rank; ++axis) {
     // Look for two items that differ along this axis, and along none with a longer stride.

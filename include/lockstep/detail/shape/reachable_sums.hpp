@@ -86,7 +86,7 @@ private:
   };
   using term_set = uint64_t; // bit k stands for terms_[k]
 
-  bool search(term_set set, int64_t low, int64_t high) {
+  LOCKSTEP_FRUGAL bool search(term_set set, int64_t low, int64_t high) {
     int chosen[2 * max_rank];
     int size = 0;
     int64_t reach = 0;
