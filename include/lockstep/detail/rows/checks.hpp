@@ -43,7 +43,7 @@ LOCKSTEP_RARE inline bool lacks_per_row(roster<strided_facts> operands) {
 
 /// Makes the row axis 0, and simplifies the others.
 template <int K>
-void arrange_rows(box<K>& space, int64_t length, roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL void arrange_rows(box<K>& space, int64_t length, roster<strided_facts> operands) {
   const int leader = leading_view(operands);
   box<K> rows;
   rows.append(space, length > 1 ? ~1U : ~0U);
@@ -59,7 +59,8 @@ void arrange_rows(box<K>& space, int64_t length, roster<strided_facts> operands)
 
 /// As make_box. The facts of per_row outputs come to point into `fitted`.
 template <int K>
-status make_row_box(box<K>& space, fact_sheet<strided_facts, K>& facts, layout* fitted) {
+LOCKSTEP_FRUGAL status make_row_box(box<K>& space, fact_sheet<strided_facts, K>& facts,
+                                    layout* fitted) {
   layout shape;
   space.count = 0;
   if (status checked = find_shape(shape, facts.all()); !checked.ok()) {

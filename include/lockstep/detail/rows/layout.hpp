@@ -26,7 +26,7 @@ struct row_layout {
   }
 
   /// Aligns packets with the first output that runs along the row, or else with such an input.
-  void shear(row_map<K>& map, bool allowed) {
+  LOCKSTEP_FRUGAL void shear(row_map<K>& map, bool allowed) {
     lead = -1;
     int found = -1;
     for (int n = K - 1; n >= 0; --n) {
@@ -48,7 +48,7 @@ struct row_layout {
   }
 
   /// Whether 31 bits count the bytes of every operand's tile.
-  [[nodiscard]] static bool has_short_offsets(const row_map<K>& map) {
+  [[nodiscard]] LOCKSTEP_FRUGAL static bool has_short_offsets(const row_map<K>& map) {
     bool holds = true;
     for (const row_access& own : map.access) {
       holds = holds && absolute(own.step) < (1 << 30) / map.piece_items &&

@@ -155,7 +155,7 @@ struct row_tiler {
 private:
   /// A tile's rows lie along the axis that is contiguous in an operand whose row is not, or else
   /// along the fastest that has enough of them.
-  void choose_axis(const strided_facts* operands) {
+  LOCKSTEP_FRUGAL void choose_axis(const strided_facts* operands) {
     const auto is_ample = [&](int axis) {
       return space.extents[axis] * space.extents[0] >= measured.min_row_tile_items;
     };

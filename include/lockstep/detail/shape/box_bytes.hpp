@@ -45,7 +45,7 @@ struct box_shapes {
   roster<strided_facts> operands;
   footprint bytes[size_t{K}] = {};
 
-  const char* fault(int k) {
+  LOCKSTEP_FRUGAL const char* fault(int k) {
     const strided_facts& operand = operands[k];
     const char* own = fault_of(operand, operand.shape != nullptr ? 1 : space.count);
     if (own != nullptr || !is_memory(operand)) {

@@ -8,7 +8,7 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// The first view among the outputs that has all the items, else the input with the most elements.
-inline int leading_view(roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL inline int leading_view(roster<strided_facts> operands) {
   for (int k = operands.inputs; k < operands.slot_count; ++k) {
     if (operands[k].shape != nullptr && !condenses(operands[k])) {
       return k;
@@ -102,7 +102,7 @@ LOCKSTEP_FRUGAL inline status check_target_shape(const layout& shape,
   return {};
 }
 
-inline status check_shapes(const layout& shape, roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_facts> operands) {
   if (shape.fault != nullptr) {
     return refusal("the inputs' broadcast shape", shape.fault);
   }
@@ -153,7 +153,7 @@ LOCKSTEP_FRUGAL inline status check_packed_width(const layout& shape,
 
 /// Lays the operands over `shape`, without its extents of 1.
 template <int K>
-void fill_box(box<K>& space, const layout& shape, const strided_facts* operands) {
+LOCKSTEP_FRUGAL void fill_box(box<K>& space, const layout& shape, const strided_facts* operands) {
   for (int axis = shape.rank - 1; axis >= 0; --axis) {
     if (shape.extents[axis] == 1) {
       continue;
@@ -173,7 +173,8 @@ void fill_box(box<K>& space, const layout& shape, const strided_facts* operands)
 
 /// Lays the operands over a shape that they suit and that is not empty, and checks their bytes.
 template <int K>
-status lay_over(box<K>& space, const layout& shape, roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL status lay_over(box<K>& space, const layout& shape,
+                                roster<strided_facts> operands) {
   space.count = 1;
   fill_box(space, shape, operands.facts);
   return detail::check_operands(operands, box_shapes<K>{space, operands});

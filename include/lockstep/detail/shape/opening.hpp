@@ -8,8 +8,8 @@ LOCKSTEP_BEGIN
 namespace detail {
 /// Checks where views lie, and the operands of which a box has only one element.
 template <int K>
-status check_places(const box<K>& space, roster<strided_facts> operands,
-                    const device_facts& device) {
+LOCKSTEP_FRUGAL status check_places(const box<K>& space, roster<strided_facts> operands,
+                                    const device_facts& device) {
   if (status checked = check_location(operands, device.ordinal); !checked.ok()) {
     return checked;
   }
