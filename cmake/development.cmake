@@ -42,7 +42,9 @@ function(lockstep_own_target target)
   if(LOCKSTEP_BUILD_TESTS)
     target_compile_definitions(${target} PRIVATE LOCKSTEP_CHECK_CONTRACTS)
   endif()
-  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR "${LOCKSTEP_WARNINGS_AS_ERRORS}")
+  set(timed ${PROJECT_SOURCE_DIR}/test/scripts/timed.sh ${PROJECT_BINARY_DIR}/times.log ${target})
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR "${LOCKSTEP_WARNINGS_AS_ERRORS}"
+                                             CXX_COMPILER_LAUNCHER "${timed}" CUDA_COMPILER_LAUNCHER "${timed}")
 endfunction()
 
 # A program that passes by exiting with 0, and skips with 4. Without device code it sees no GPU.

@@ -9,8 +9,6 @@
 #  include "view.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-struct __half;
-struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
 // NOLINTEND(bugprone-reserved-identifier)

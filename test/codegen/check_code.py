@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import ptx_rules
@@ -32,15 +33,17 @@ class Toolchain:
     toolkit: Path
     compiler: list[str]
 
-    def architectures(self) -> list[int]:
+    def families(self) -> list[list[int]]:
+        """The architectures, in groups that get the PTX of their first."""
         listed = re.findall(r"\d+", run(self.toolkit / "bin/nvcc", "--list-gpu-code"))
         numbers = sorted(number for number in map(int, listed) if number >= 75)
-        if os.environ.get("ONE_PER_GENERATION"):
-            return [number for number in numbers if number == 75 or number % 10 == 0]
-        return numbers
+        if not os.environ.get("ONE_PER_GENERATION"):
+            return [[number] for number in numbers]
+        size = None if os.environ.get("WITH_SIBLINGS") else 1
+        return [list(own)[:size] for _, own in groupby(numbers, lambda number: number // 10)]
 
-    def faults_in(self, source: str, architecture: int) -> Faults:
-        target = f"sm_{architecture}"
+    def faults_in(self, source: str, family: list[int]) -> Faults:
+        target = f"sm_{family[0]}"
         if "clang" in Path(self.compiler[0]).name:
             flags = [f"--cuda-gpu-arch={target}", f"--cuda-path={self.toolkit}", "-O2", "-S"]
             flags += ["--cuda-device-only", "-Wno-unknown-cuda-version"]
@@ -49,19 +52,21 @@ class Toolchain:
         with tempfile.TemporaryDirectory() as folder:
             ptx, cubin = Path(folder, "code.ptx"), Path(folder, "code.cubin")
             run(*self.compiler, "-std=c++17", *flags, HERE / source, "-o", ptx)
-            run(self.toolkit / "bin/ptxas", f"-arch={target}", ptx, "-o", cubin)
             faults = ptx_rules.faults_in(ptx.read_text())
-            if architecture >= 90:  # before it, no launch overlaps another
-                sass = sass_rules.kernels_in(run("nvdisasm", "--print-code", cubin))
-                for kernel, found in faults.items():
-                    found += sass_rules.faults_in(sass[kernel])
+            for architecture in family:
+                run(self.toolkit / "bin/ptxas", f"-arch=sm_{architecture}", ptx, "-o", cubin)
+                if architecture >= 90:  # before it, no launch overlaps another
+                    sass = sass_rules.kernels_in(run("nvdisasm", "--print-code", cubin))
+                    for kernel, found in faults.items():
+                        found += sass_rules.faults_in(sass[kernel])
         return faults
 
 
-def is_sound(toolchain: Toolchain, architecture: int) -> bool:
-    faults = toolchain.faults_in("calls.cu", architecture)
+def is_sound(toolchain: Toolchain, family: list[int]) -> bool:
+    faults = toolchain.faults_in("calls.cu", family)
     faulty = {kernel: found for kernel, found in faults.items() if found}
-    lines = [f"sm_{architecture}: {len(faulty)} of {len(faults)} kernels are faulty"]
+    names = ", ".join(f"sm_{number}" for number in family)
+    lines = [f"{names}: {len(faulty)} of {len(faults)} kernels are faulty"]
     kinds = Counter(kind for found in faulty.values() for kind in set(found))
     for kind, count in kinds.most_common():
         example = next(kernel for kernel, found in faulty.items() if kind in found)
@@ -74,15 +79,15 @@ def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     toolchain = Toolchain(Path(sys.argv[1]), sys.argv[2:])
-    architectures = toolchain.architectures()
+    families = toolchain.families()
 
     # Another compiler version may print its code in a way that the rules no longer understand.
-    planted = toolchain.faults_in("planted.cu", architectures[-1])
+    planted = toolchain.faults_in("planted.cu", families[-1])
     if not planted or not all(planted.values()):
         sys.exit(f"A planted fault was missed: {planted}")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda number: is_sound(toolchain, number), architectures))
+        results = list(pool.map(lambda family: is_sound(toolchain, family), families))
     sys.exit(0 if all(results) else 1)
 
 

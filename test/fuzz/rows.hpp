@@ -42,7 +42,7 @@ struct row_inspector : stand_in {
     require(shape.blocks >= 1 && shape.blocks <= map.jobs && shape.blocks % shape.cluster == 0);
     require(shape.threads % 32 == 0 && shape.threads <= max_row_threads &&
             shape.shared_bytes <= shared_bytes && shape.cluster <= cluster_blocks);
-    require(wide{map.count_of(map.pieces)} * map.piece_items >= map.length);
+    require(wide{count_of(map.pieces)} * map.piece_items >= map.length);
     for (const int number : {0, map.jobs - 1, data->ConsumeIntegralInRange(0, map.jobs - 1)}) {
       const row_job job = map.template job<Operands::reduces_each>(number);
       require(job.first < job.end);

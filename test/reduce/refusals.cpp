@@ -4,6 +4,9 @@
 
 #include <lockstep/lockstep.cuh>
 
+#include <thrust/iterator/reverse_iterator.h>
+#include <thrust/iterator/zip_iterator.h>
+
 namespace test::reduce_refusals {
 using lockstep::compact;
 using lockstep::sum_to;
@@ -161,6 +164,31 @@ TEST_CASE("only a reduction without a workspace allocates, and it can do without
   require_ok(call(sum_to{p + 19'001}));
   REQUIRE(allocations == 1);
   REQUIRE((p[19'000] == 8999 * 4500 && p[19'001] == p[19'000]));
+}
+
+TEST_CASE("each array of a zip behind an adaptor is kept apart from all others", "[reduce]") {
+  std::vector<int> memory(64);
+  int* const p = memory.data();
+  const auto pair = [](int* a, int* b) {
+    return thrust::make_reverse_iterator(thrust::make_zip_iterator(a + 4, b + 4));
+  };
+  const auto fill = [&](auto first, auto second, const int* count, int* scratch) {
+    const auto both = cuda::std::make_tuple(1, 2);
+    return lockstep::fill(tuple{first, second, lockstep::sum_to{p + 63}},
+                          lockstep::device_count{count, 4}, tuple{both, both, 3},
+                          on_emulator::within(scratch, 16));
+  };
+  p[32] = 4;
+  require_refusal(fill(pair(p, p + 4), pair(p + 4, p + 8), p + 32, p + 40),
+                  "output 0 is the same array as output 1");
+  require_refusal(fill(pair(p, p + 2), pair(p + 8, p + 12), p + 32, p + 40),
+                  "output 0 partly overlaps output 0");
+  require_refusal(fill(pair(p, p + 4), pair(p + 8, p + 30), p + 32, p + 40),
+                  "output 1 overlaps the count");
+  require_refusal(fill(pair(p, p + 42), pair(p + 8, p + 12), p + 32, p + 40),
+                  "the workspace overlaps output 0");
+  require_ok(fill(pair(p, p + 4), pair(p + 8, p + 12), p + 32, p + 40));
+  REQUIRE((p[3] == 1 && p[12] == 2 && p[63] == 12));
 }
 
 } // namespace test::reduce_refusals

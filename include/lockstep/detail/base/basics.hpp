@@ -53,6 +53,11 @@ inline constexpr bool detect<stl::void_t<Expression<Ts...>>, Expression, Ts...> 
 template <template <class...> class Expression, class... Ts>
 inline constexpr bool compiles = detect<void, Expression, Ts...>;
 
+template <template <class...> class Template, class T>
+inline constexpr bool is_a = false;
+template <template <class...> class Template, class... Ts>
+inline constexpr bool is_a<Template, Template<Ts...>> = true;
+
 template <class... Ts>
 struct type_list {};
 

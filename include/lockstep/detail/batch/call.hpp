@@ -14,15 +14,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class Operand>
-constexpr int entry_words() {
-  if constexpr (stl::is_same_v<decltype(stl::declval<Operand>().facts()), batch_facts>) {
-    return divide_up(Operand::entry_bytes, 8);
-  } else {
-    return 0;
-  }
-}
-
 template <class Operands>
 struct batch_types;
 
@@ -35,7 +26,7 @@ struct batch_types<operand_list<Inputs, Slots, Operands...>> {
       placed::reduces_each ||
       operand_list<Inputs, Slots, Operands...>::template has<strided_facts>();
   static constexpr bool has_common = numbered || placed::reduces;
-  static constexpr int most_record_words = (2 + ... + detail::entry_words<Operands>());
+  static constexpr int most_record_words = (2 + ... + divide_up(Operands::entry_bytes, 8));
 };
 
 inline namespace LOCKSTEP_PER_BUILD {

@@ -17,7 +17,7 @@ namespace detail {
 LOCKSTEP_ANY_CALLEE
 template <class Predicate, class Op>
 LOCKSTEP_HOST_DEVICE auto guard(const Predicate& predicate, const Op& op) {
-  if constexpr (is_compact<Op>) {
+  if constexpr (is_a<compact, Op>) {
     return compact<guarded<Predicate, decltype(op.op)>>{{predicate, op.op}};
   } else {
     return guarded<Predicate, Op>{predicate, op};
@@ -26,16 +26,6 @@ LOCKSTEP_HOST_DEVICE auto guard(const Predicate& predicate, const Op& op) {
 
 template <class Given>
 using reduction_in = typename Given::reduction_type;
-
-template <class Given>
-inline constexpr bool is_per_row = false;
-template <class View>
-inline constexpr bool is_per_row<per_row<View>> = true;
-
-template <class Given>
-inline constexpr bool is_atomic_add = false;
-template <class View>
-inline constexpr bool is_atomic_add<atomic_add<View>> = true;
 
 template <class Given>
 using indices_in = typename Given::index_type_of_take;
@@ -49,12 +39,12 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
     static_assert(sizeof(Given) == 0,
                   "lockstep: several inputs or outputs must come as one cuda::std::tuple");
     return false;
-  } else if constexpr (is_per_row<Given>) {
+  } else if constexpr (is_a<per_row, Given>) {
     static_assert(
         sizeof(Given) == 0,
         "lockstep: per_row takes a view without indices, and is an output of transform_rows");
     return false;
-  } else if constexpr (is_atomic_add<Given>) {
+  } else if constexpr (is_a<atomic_add, Given>) {
     static_assert(sizeof(Given) == 0,
                   "lockstep: atomic_add takes a view or a taken view, and is an "
                   "output of transform_strided or transform_rows");
@@ -132,7 +122,7 @@ template <bool Compact, class Call, class Executor, class Inputs, class Outputs,
 LOCKSTEP_LAUNCHING status adopt_and_run([[maybe_unused]] const Call& call,
                                         [[maybe_unused]] Executor& executor, const Inputs& inputs,
                                         const Outputs& outputs, [[maybe_unused]] const Op& op) {
-  if constexpr (is_compact<Op>) {
+  if constexpr (is_a<compact, Op>) {
     return detail::adopt_and_run<true>(call, executor, inputs, outputs, op.op);
   } else if constexpr (Call::call == family::flat && (has_zip<Inputs> || has_zip<Outputs>)) {
     return detail::adopt_and_run<Compact>(

@@ -31,6 +31,7 @@ struct operand_facts {
   int axis = 0;
   int bits = 0;
   bool carried = false; // whether the elements travel as bytes
+  bool adds = false;    // whether results are added atomically
   int owner = 0;        // the slot that an extra track belongs to
 };
 
@@ -42,7 +43,6 @@ struct strided_facts : operand_facts {
   const layout* source = nullptr; // of a taken view, whose own stride along the taken axis is 0
   int64_t index_step = 0;         // about how far apart its indices lead
   int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
-  bool adds = false;              // whether results are added atomically
 };
 
 /// The facts of a tensor that does not give a call its shape.
@@ -71,11 +71,7 @@ LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
 }
 
 /// Whether several items may reach one element in any order.
-LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& /*operand*/) {
-  return false;
-}
-
-inline bool is_scattered(const strided_facts& operand) {
+LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& operand) {
   return operand.picks == reach::taken || operand.adds;
 }
 

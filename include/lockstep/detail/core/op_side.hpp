@@ -16,11 +16,6 @@ LOCKSTEP_CONVERSIONS_BEGIN
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class Op>
-inline constexpr bool is_compact = false;
-template <class Op>
-inline constexpr bool is_compact<compact<Op>> = true;
-
 /// Whether `Test` holds for T, or for a type that T wraps, as a tuple or a transform iterator does.
 template <class Test, class T>
 inline constexpr bool anywhere_in = Test::template holds<T>();
@@ -66,11 +61,19 @@ struct suits_stream {
                        "needs --extended-lambda");
 };
 
+template <class... Functions>
+constexpr bool are_objects() {
+  constexpr bool objects = (!stl::is_pointer_v<Functions> && ...);
+  static_assert(objects, "lockstep: on a stream, the functions of a reduction or a summary must be "
+                         "functors or lambdas");
+  return objects;
+}
+
 /// nvcc does check a call that it has to look at early, to deduce a return type. That works unless
 /// lockstep is itself called from a template.
 template <class Op, class... Arguments>
 auto try_on_host(Op& op, Arguments&... arguments) {
-  if constexpr (is_compact<Op>) {
+  if constexpr (is_a<compact, Op>) {
     detail::try_on_host(op.op, arguments...);
   } else if constexpr (!anywhere_in<device_lambda, Op> &&
                        compiles<call_result, Op, Arguments&...>) {

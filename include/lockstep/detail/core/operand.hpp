@@ -59,6 +59,8 @@ struct operand_base {
   /// Arrays besides its own, each with `extra_facts(k)`: its indices, or the later parts of a zip.
   static constexpr int extra_tracks = 0;
   static constexpr scope totals = scope::none;
+  /// Of what it has for each member of a batch, in a list on the host.
+  static constexpr int entry_bytes = 0;
 
   /// The items of a call that has passed its checks.
   static LOCKSTEP_HOST_DEVICE void set_count(int64_t /*items*/) {}

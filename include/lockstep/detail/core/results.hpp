@@ -12,11 +12,6 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 template <class T>
-inline constexpr bool is_tuple = false;
-template <class... Ts>
-inline constexpr bool is_tuple<stl::tuple<Ts...>> = true;
-
-template <class T>
 using size_of_std_tuple = decltype(sizeof(std::tuple_size<T>));
 template <class T>
 using first_of = decltype(stl::get<0>(stl::declval<T&>()));
@@ -26,7 +21,7 @@ using size_of_tuple = stl::enable_if_t<stl::tuple_size<T>::value == 0 || compile
 
 /// One operand alone stands for a tuple of one.
 LOCKSTEP_ANY_CALLEE
-template <class Operand, stl::enable_if_t<!is_tuple<Operand>, int> = 0>
+template <class Operand, stl::enable_if_t<!is_a<stl::tuple, Operand>, int> = 0>
 LOCKSTEP_HOST_DEVICE stl::tuple<Operand> as_tuple(const Operand& operand) {
   return stl::tuple<Operand>{operand};
 }

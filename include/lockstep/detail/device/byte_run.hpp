@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_BYTE_RUN_HPP
 #define LOCKSTEP_DETAIL_DEVICE_BYTE_RUN_HPP
 
-#include "ptx.hpp"
+#include "mover.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -60,6 +60,22 @@ struct run_copy {
   }
   static LOCKSTEP_DEVICE char* target(byte* global, char* shared) {
     return inward ? shared : const_cast<char*>(global);
+  }
+};
+
+/// The base of a Mover whose `copy_runs(group)` takes its tile into shared memory, or out of it.
+template <class T, class Mover>
+struct staging_mover : packing_mover<T> {
+  template <class Group>
+  LOCKSTEP_DEVICE void fetch(Group& group) const {
+    static_cast<const Mover&>(*this).copy_runs(group);
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
+    if (stored) {
+      static_cast<const Mover&>(*this).copy_runs(group);
+    }
   }
 };
 

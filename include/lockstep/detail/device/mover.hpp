@@ -23,9 +23,6 @@
 #include "packet.hpp"
 #include "tile.hpp"
 
-struct __half;        // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16; // NOLINT(bugprone-reserved-identifier)
-
 LOCKSTEP_BEGIN
 namespace detail {
 

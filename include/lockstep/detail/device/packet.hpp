@@ -4,9 +4,12 @@
 
 #include "ptx.hpp"
 
-// These have copy constructors that only copy bits.
-struct __half2;        // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat162; // NOLINT(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
+struct __half2; // the pairs have copy constructors that only copy bits
+struct __nv_bfloat162;
+// NOLINTEND(bugprone-reserved-identifier)
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -88,13 +91,25 @@ struct packet {
   }
 
   /// Loads whole words and shifts them, which reads up to 3 bytes before and 4 after the elements.
-  LOCKSTEP_DEVICE void load_around(const void* from) {
-    load_around(from, detail::misalignment(from, 4));
+  /// `offset` is how far they lie past a word. Where that would not spare loads, it is a plain
+  /// load.
+  LOCKSTEP_DEVICE void load_around(const void* from, [[maybe_unused]] int offset) {
+    if constexpr (narrow < 4 && bytes % 4 == 0) {
+      packet<uint32_t, word_count + 1> around;
+      around.template load<4>(static_cast<const char*>(from) - offset);
+      cut_from(around.words, offset);
+    } else {
+      load<narrow>(from);
+    }
   }
-  LOCKSTEP_DEVICE void load_around(const void* from, int offset) {
-    packet<uint32_t, word_count + 1> around;
-    around.template load<4>(static_cast<const char*>(from) - offset);
-    cut_from(around.words, offset);
+
+  /// In wide accesses if `like` is aligned for those, as `to` then is.
+  LOCKSTEP_DEVICE void store_at_best(void* to, const void* like) const {
+    if (wide > narrow && detail::misalignment(like, wide) == 0) {
+      store<wide>(to);
+    } else {
+      store<narrow>(to);
+    }
   }
 
   /// Stores whole words, and what lies before and after them in pieces. For any address.

@@ -5,7 +5,6 @@
 // no packet. `packet(k)` and `single(k)` give a spot, which tells the tile where those items lie:
 //
 //   offset_of(track, spot, j)               the offset of item j, from `base(track)`
-//   for_each_offset<V>(track, spot, visit)  `visit(j, offset)` for all of them
 //   is_contiguous(track, spot)              whether they are known to count up
 //   is_constant(track, spot)                whether they are known to be equal, if there are
 //   indices
@@ -34,6 +33,8 @@ struct tile_base {
   /// Whether it has `streamed_items(track)` that are worth prefetching, each with a
   /// `spot_at(item)`.
   static constexpr bool streams = false;
+  /// Whether it has a `for_each_offset<V>(track, spot, visit)` that beats V calls of `offset_of`.
+  static constexpr bool lists_offsets = false;
   static LOCKSTEP_DEVICE int64_t base(int /*track*/) { return 0; }
 };
 
@@ -80,8 +81,15 @@ struct offset_track {
   /// Calls `visit(j, offset)` for V items.
   template <int V, class Spot, class Visit>
   LOCKSTEP_DEVICE void for_each_offset(const Spot& spot, const Visit& visit) const {
-    tile.template for_each_offset<V>(At, spot,
-                                     [&](int j, auto at) { visit(j, static_cast<offset>(at)); });
+    if constexpr (Tile::lists_offsets) {
+      tile.template for_each_offset<V>(At, spot,
+                                       [&](int j, auto at) { visit(j, static_cast<offset>(at)); });
+    } else {
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        visit(j, of(spot, j));
+      }
+    }
   }
 
   /// Whether the offsets of V items are known to count up, and whether they are known to be equal.

@@ -16,7 +16,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool takes_whole() {
   } else if constexpr (is_iterator<Output>) {
     using target = decltype(detail::see_through(stl::declval<subscript_of<Output>>()));
     return stl::is_assignable_v<target, const Value&> &&
-           (stl::is_lvalue_reference_v<target> || !is_tuple<Value>);
+           (stl::is_lvalue_reference_v<target> || !is_a<stl::tuple, Value>);
   } else {
     return true;
   }

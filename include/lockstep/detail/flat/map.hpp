@@ -45,14 +45,6 @@ struct run_tile : tile_base {
 
   LOCKSTEP_DEVICE int64_t base(int /*track*/) const { return first; }
   LOCKSTEP_DEVICE int offset_of(int /*track*/, run_spot spot, int j) const { return spot.item + j; }
-
-  template <int Count, class Visit>
-  LOCKSTEP_DEVICE void for_each_offset(int /*track*/, run_spot spot, Visit visit) const {
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < Count; ++j) {
-      visit(j, spot.item + j);
-    }
-  }
 };
 
 /// A count that the host knows. The other kind is a device_count.

@@ -4,7 +4,6 @@
 #define LOCKSTEP_DETAIL_FLAT_STAGED_MOVER_HPP
 
 #include "../device/byte_run.hpp"
-#include "../device/mover.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
@@ -17,7 +16,7 @@ LOCKSTEP_HOST_DEVICE constexpr int staged_bytes(int items, int size) {
 }
 
 template <class T>
-struct staged_mover : packing_mover<T> {
+struct staged_mover : staging_mover<T, staged_mover<T>> {
   using value_type = stl::remove_const_t<T>;
   using copy = run_copy<T>;
   using byte = typename copy::byte;
@@ -31,49 +30,24 @@ struct staged_mover : packing_mover<T> {
       : global(reinterpret_cast<byte*>(data)), shared(room + detail::misalignment(data, 128)),
         bytes(items * size_of<T>), order(earlier) {}
 
-  template <class Group>
-  LOCKSTEP_DEVICE void fetch(Group& group) const {
-    copy_tile(group);
-  }
-
-  template <class Group>
-  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
-    if (stored) {
-      copy_tile(group);
-    }
-  }
-
   template <int V>
   LOCKSTEP_DEVICE void load(packet<value_type, V>& items, run_spot spot) const {
-    using packed = packet<value_type, V>;
     const char* from = shared + spot.item * size_of<T>;
-    if constexpr (packed::narrow < 4 && packed::bytes % 4 == 0) {
-      // Whole words and a shift, instead of a load for each byte.
-      items.load_around(from, detail::misalignment(V == 1 ? from : shared, 4));
-    } else {
-      items.template load<packed::narrow>(from);
-    }
+    items.load_around(from, detail::misalignment(V == 1 ? from : shared, 4));
   }
 
   template <int V>
   LOCKSTEP_DEVICE void store(const packet<value_type, V>& items, run_spot spot) const {
-    using packed = packet<value_type, V>;
     char* to = shared + spot.item * size_of<T>;
-    if (packed::wide > packed::narrow &&
-        detail::misalignment(V == 1 ? to : shared, packed::wide) == 0) {
-      items.template store<packed::wide>(to);
-    } else {
-      items.template store<packed::narrow>(to);
-    }
+    items.store_at_best(to, V == 1 ? to : shared);
   }
 
   LOCKSTEP_DEVICE T& element(run_spot spot, int j) const {
     return reinterpret_cast<T*>(global)[spot.item + j];
   }
 
-private:
   template <class Group>
-  LOCKSTEP_DEVICE void copy_tile(Group& group) const {
+  LOCKSTEP_DEVICE void copy_runs(Group& group) const {
     if (!group.copies_in_bulk) {
       const byte_run run(global, bytes);
       for (int at = run.head + 16 * group.thread; at < run.head + run.body;
@@ -96,6 +70,8 @@ private:
       copy_body(!copy::inward);
     }
   }
+
+private:
   /// One warp starts an operand's bulk copy and moves its ragged ends. Operands use different
   /// warps, so that their waits overlap.
   template <class Group>

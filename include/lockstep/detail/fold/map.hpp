@@ -17,7 +17,7 @@ namespace detail {
 /// `unit * unit_step + t + i * inner_step + o * outer_step`, for i below `inner` and o below
 /// `outer`.
 struct fold_cells {
-  fast_divide_by_constant<uint32_t> unit_totals;
+  divider unit_totals;
   int unit_step = 0;
   int inner = 1;
   int inner_step = 1;
@@ -41,18 +41,10 @@ struct fold_seat {
   bool nears_row_end = true; // whether a packet of the piece can reach beyond its row
 };
 
-template <int K>
-struct target_offsets {
-  offsets<K> at;
-  LOCKSTEP_DEVICE int64_t operator()(size_t slot) const { return static_cast<int>(at.of[slot]); }
-};
-
 /// Rows form bands, and are cut into slices. A segment is one slice of one band. Its tiles go along
 /// it or down it in steps, and side by side if it is cut into pieces.
 template <int K>
 struct fold_map {
-  using divider = fast_divide_by_constant<uint32_t>;
-
   int row_items;
   int rows;
   int band_rows;
@@ -132,9 +124,9 @@ struct fold_map {
     return tile.part;
   }
 
-  LOCKSTEP_DEVICE target_offsets<K> place_of(const segment& part, int total) const {
+  LOCKSTEP_DEVICE offsets<K> place_of(const segment& part, int total) const {
     const auto index = static_cast<uint32_t>(part.first_total + total);
-    return {totals_have_one_axis ? totals.along_first(index) : totals.locate(index).at};
+    return totals_have_one_axis ? totals.along_first(index) : totals.locate(index).at;
   }
 };
 

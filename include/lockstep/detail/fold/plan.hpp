@@ -22,8 +22,8 @@ public:
 
   /// `kept` has a bit for each axis along which the totals differ. Shared memory has `capacity`
   /// cells.
-  fold_planner(const box<K>& space, unsigned kept, const strided_facts* operands, int inputs,
-               int packet_items, int capacity, const device_facts& device)
+  fold_planner(const box<K>& space, unsigned kept, roster<strided_facts> operands, int packet_items,
+               int capacity, const device_facts& device)
       : packet_(packet_items), span_(fold_threads * packet_items), capacity_(capacity),
         measured_(tuning_for(device)) {
     box<K> items = detail::group_axes(groups_, space, kept, packet_items, capacity, measured_);
@@ -35,7 +35,7 @@ public:
     items.merge_axes();
     totals.merge_axes();
     fold_map<K>& map = plan.map;
-    linear_planner<K>(items, operands, inputs, 1, device, route::compact).plan(map.items);
+    linear_planner<K>(items, operands, 1, device, route::compact).plan(map.items);
     detail::fill_table(map.totals, totals);
     map.total_count = static_cast<int>(totals.count);
     map.items_have_one_axis = items.rank == 1;
@@ -66,7 +66,7 @@ public:
     const bool regular = find_round_offsets(map, items) && packets_align(map, items, operands);
     plan.path = regular ? route::regular_folds : route::located_folds;
     LOCKSTEP_EXPECT(map.rounds <= most_rounds, "a thread adds few packets in turn");
-    LOCKSTEP_EXPECT(map.teams * static_cast<int>(map.team_threads.divisor()) <= fold_threads,
+    LOCKSTEP_EXPECT(map.teams * count_of(map.team_threads) <= fold_threads,
                     "the teams fit a block");
     LOCKSTEP_EXPECT(map.all.most_tiles == 1 ||
                         map.slice_totals <= fold_threads >> map.cells.joiners_log2,
@@ -75,9 +75,6 @@ public:
   }
 
 private:
-  using divider = typename fold_map<K>::divider;
-  static divider by(int n) { return divider{static_cast<uint32_t>(n)}; }
-
   /// The fewest runs of `items` that make whole packets, and how many packets those are.
   [[nodiscard]] int runs_for(int items) const { return packet_ / smaller(items & -items, packet_); }
   [[nodiscard]] int packets_for(int items) const {
@@ -90,9 +87,9 @@ private:
     const int steps = divide_up(rounds, most_tile_rounds);
     map.piece_items = map.piece_items > 0 ? map.piece_items : map.slice_items;
     const int pieces = divide_up(map.slice_items, map.piece_items);
-    map.slices = by(slices);
-    map.pieces = by(pieces);
-    map.segment_tiles = by(steps * pieces);
+    map.slices = divider_for(slices);
+    map.pieces = divider_for(pieces);
+    map.segment_tiles = divider_for(steps * pieces);
     map.rounds = divide_up(rounds, steps);
     map.all = {divide_up(map.rows, map.band_rows) * slices, steps * pieces, map.slice_totals};
   }
@@ -100,7 +97,7 @@ private:
   /// Units side by side, and that again `repeats` times, `step` items apart.
   [[nodiscard]] fold_cells cells_for(int unit_totals, int repeats, int step) const {
     const int terms = groups_.near_terms;
-    return {by(unit_totals), unit_totals * terms, terms, unit_totals, repeats, step};
+    return {divider_for(unit_totals), unit_totals * terms, terms, unit_totals, repeats, step};
   }
 
   void lay_sheet(fold_map<K>& map) const {
@@ -117,7 +114,7 @@ private:
     map.band_totals = map.total_count;
     map.slice_items = units * unit;
     map.slice_totals = units * groups_.near_totals;
-    map.team_threads = by(fold_threads);
+    map.team_threads = divider_for(fold_threads);
     map.round_items = span_;
     cut(map, divide_up(map.slice_items, span_), most_rounds);
   }
@@ -136,11 +133,11 @@ private:
     const int threads = fold_threads / map.teams / packets_for(period) * packets_for(period);
     map.band_rows = map.teams;
     map.band_totals = map.slice_totals = map.teams * groups_.near_totals * groups_.middle_totals;
-    map.team_threads = by(threads);
+    map.team_threads = divider_for(threads);
     map.shear_mask = static_cast<uint32_t>(shears ? packet_ - 1 : 0);
     map.round_items = threads * packet_;
     if (plain_rows) { // a team is a unit
-      map.cells = {by(period), map.round_items, map.round_items / period, period};
+      map.cells = {divider_for(period), map.round_items, map.round_items / period, period};
     } else {
       map.cells = cells_for(groups_.near_totals, map.round_items / period, period);
     }
@@ -201,12 +198,12 @@ private:
     map.slice_items = larger(best.items / unit, 1) * unit;
     map.slice_totals = map.slice_items / groups_.near_terms;
     map.teams = map.round_rows = best.teams;
-    map.team_threads = by(fold_threads / best.teams);
+    map.team_threads = divider_for(fold_threads / best.teams);
     map.shear_mask = static_cast<uint32_t>(best.shears ? packet_ - 1 : 0);
     if (map.slice_totals > 1) {
       map.cells = cells_for(unit_totals, best.teams, fold_threads / best.teams * packet_);
     } else {
-      map.cells.unit_totals = by(1);
+      map.cells.unit_totals = divider_for(1);
       map.cells.inner = span_; // every cell, whatever the shear
     }
     cut(map, divide_up(groups_.far_terms, best.teams), one_tile ? most_rounds : tile_rounds_);
@@ -231,7 +228,7 @@ private:
   /// Whether the live items of each packet lie in one row of `items`, and each array suits a
   /// regular_mover.
   bool packets_align(const fold_map<K>& map, const box<K>& items,
-                     const strided_facts* operands) const {
+                     roster<strided_facts> operands) const {
     const auto suits = [this](int64_t length, bool matters) {
       return !matters || length % packet_ == 0;
     };

@@ -63,7 +63,7 @@ public:
     }
     // What lies before the start of a team goes round to its end.
     total* const own = cells + group.thread * V - tile.shear;
-    const int wrap = tile.leads ? static_cast<int>(tile.folds.team_threads.divisor()) * V : 0;
+    const int wrap = tile.leads ? count_of(tile.folds.team_threads) * V : 0;
     LOCKSTEP_UNROLL
     for (int j = 0; j < V; ++j) {
       own[j + (j < tile.shear ? wrap : 0)] = accumulator(j);

@@ -111,6 +111,7 @@ struct regular_place {
 template <int K, int V>
 struct regular_fold_tile : fold_rounds<K, V>, tile_base {
   using spot_type = fold_spot<regular_place<K>>;
+  static constexpr bool lists_offsets = true;
   offsets<K> first;
   bool is_wary = false; // of a packet that reaches beyond the last item
 

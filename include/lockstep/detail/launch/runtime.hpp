@@ -151,7 +151,7 @@ public:
   }
 
   /// Fails only on a stream that is broken, which its next use reports.
-  LOCKSTEP_FRUGAL void release(void* memory) const {
+  void release(void* memory) const {
     if (!is_captured_) {
       static_cast<void>(
           detail::beside_captures([&] { return cudaFreeAsync(memory, choices.stream); }));

@@ -24,6 +24,7 @@ struct linear_map;
 template <int K, int V>
 struct linear_tile : tile_base {
   static constexpr bool streams = true;
+  static constexpr bool lists_offsets = true;
   const linear_map<K>& map;
   uint32_t first;
   int packets;

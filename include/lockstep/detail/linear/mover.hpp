@@ -114,7 +114,9 @@ private:
         return;
       }
       if (packed::bytes >= 8 && tile.is_amid_run(Slot, spot)) {
-        items.load_around(at(spot.at.of[Slot])); // the few bytes around it belong to the same row
+        const T* const first =
+            at(spot.at.of[Slot]); // the few bytes around it belong to the same row
+        items.load_around(first, detail::misalignment(first, 4));
         return;
       }
     }

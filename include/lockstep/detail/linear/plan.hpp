@@ -14,8 +14,7 @@ template <int K, class Offset>
 void fill_table(axis_table<K, Offset>& table, const box<K>& space) {
   table.rank = larger(space.rank, 3);
   for (int axis = 0; axis < space.rank; ++axis) {
-    table.axes[axis].extent =
-        fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(space.extents[axis])};
+    table.axes[axis].extent = divider_for(space.extents[axis]);
     for (int k = 0; k < K; ++k) {
       table.axes[axis].step.of[k] = static_cast<Offset>(space.strides[k][axis]);
     }
@@ -28,10 +27,10 @@ public:
   route path;
 
   /// `first` is the linear route, or the compact one.
-  linear_planner(const box<K>& space, const strided_facts* operands, int inputs, int packet_items,
+  linear_planner(const box<K>& space, roster<strided_facts> operands, int packet_items,
                  const device_facts& device, route first)
-      : path(first), space_(space), operands_(operands), inputs_(inputs),
-        packet_items_(packet_items), measured_(tuning_for(device)),
+      : path(first), space_(space), operands_(operands), packet_items_(packet_items),
+        measured_(tuning_for(device)),
         spread_(int64_t{device.multiprocessors} * measured_.min_tiles_per_multiprocessor) {
     space_.pad_to(3);
   }
@@ -76,11 +75,10 @@ public:
   }
 
 protected:
-  [[nodiscard]] packet_fit<K> fit() const { return {space_, operands_, inputs_}; }
+  [[nodiscard]] packet_fit<K> fit() const { return {space_, operands_.facts, operands_.inputs}; }
 
   box<K> space_;
-  const strided_facts* operands_;
-  int inputs_;
+  roster<strided_facts> operands_;
   int packet_items_;
   tuning measured_;
   int64_t spread_; // tiles that keep every multiprocessor busy
@@ -91,7 +89,7 @@ private:
   void cut_panels() {
     int64_t panel = space_.extents[0];
     int64_t bytes =
-        fit().taken_row_bytes([this](int k) { return k < inputs_ || operands_[k].adds; });
+        fit().taken_row_bytes([this](int k) { return k < operands_.inputs || operands_[k].adds; });
     for (; bytes / 2 >= measured_.panel_bytes && panel % (16 * packet_items_) == 0; bytes /= 2) {
       panel /= 2;
     }
@@ -137,8 +135,8 @@ private:
     map.tile_items = threads * packet_items_ * larger(packets, 1);
     detail::fill_table(map.table, space_);
     for (int k = 0; k < K; ++k) {
-      map.streams[k] =
-          k < inputs_ || !operands_[k].carried ? fit().streams(k) : fit().splits_sectors(k);
+      map.streams[k] = k < operands_.inputs || !operands_[k].carried ? fit().streams(k)
+                                                                     : fit().splits_sectors(k);
     }
     return {divide_up<int64_t>(space_.count, map.tile_items), threads};
   }

@@ -46,14 +46,6 @@ struct regular_tile : tile_base {
   LOCKSTEP_DEVICE Offset offset_of(int k, const spot_type& spot, int j) const {
     return spot.at.of[k] + static_cast<Offset>(j) * step(k);
   }
-
-  template <int Count, class Visit>
-  LOCKSTEP_DEVICE void for_each_offset(int k, const spot_type& spot, Visit visit) const {
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < Count; ++j) {
-      visit(j, offset_of(k, spot, j));
-    }
-  }
 };
 
 template <int K, class Offset>

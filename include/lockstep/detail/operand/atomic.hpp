@@ -197,13 +197,7 @@ struct adding_operand : operand_base {
 
 /// The words of a view's first run without a gap.
 inline owned_words first_run_of(const layout& view, const operand_facts& operand) {
-  const layout own = view.long_axes();
-  box<1> run;
-  run.rank = own.rank;
-  for (int axis = 0; axis < own.rank; ++axis) {
-    run.extents[axis] = own.extents[axis];
-    run.strides[0][axis] = own.strides[axis];
-  }
+  box<1> run = box_of(view);
   run.simplify(0);
   const uint64_t first = operand.address + static_cast<uint64_t>(run.origins[0] * operand.size);
   const int64_t length = run.strides[0][0] == 1 ? run.extents[0] : 0;

@@ -277,14 +277,9 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
 private:
   /// In one access if its address allows, so that results with equal indices do not mix.
   static LOCKSTEP_DEVICE void store_whole(const value_type& value, T* to) {
-    using single = packet<value_type, 1>;
-    single one;
+    packet<value_type, 1> one;
     one.put(0, value);
-    if (single::wide > single::narrow && detail::misalignment(to, single::wide) == 0) {
-      one.template store<single::wide>(to);
-    } else {
-      one.template store<single::narrow>(to);
-    }
+    one.store_at_best(to, to);
   }
 };
 

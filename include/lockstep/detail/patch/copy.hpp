@@ -3,7 +3,6 @@
 #define LOCKSTEP_DETAIL_PATCH_COPY_HPP
 
 #include "../device/byte_run.hpp"
-#include "../device/packet.hpp"
 #include "staging.hpp"
 
 LOCKSTEP_BEGIN

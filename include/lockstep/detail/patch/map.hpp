@@ -45,6 +45,7 @@ struct patch_map;
 template <int K, int V>
 struct patch_tile : tile_base {
   static constexpr bool groups_packets = true;
+  static constexpr bool lists_offsets = true;
   const patch_map<K>& map;
   offsets<K, int64_t> origin;
   uint32_t lacks; // what the edge guard's fields have more than in a whole patch
@@ -155,7 +156,7 @@ struct patch_map : map_base {
   static constexpr uint32_t uneven = 0x8000'0000;
 
   struct outer_axis {
-    fast_divide_by_constant<uint32_t> patches;
+    divider patches;
     uint32_t head_step; // as the edge guard has it
     uint32_t last_lacks;
     offsets<K, int64_t> step;

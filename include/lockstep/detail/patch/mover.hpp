@@ -3,7 +3,6 @@
 #ifndef LOCKSTEP_DETAIL_PATCH_MOVER_HPP
 #define LOCKSTEP_DETAIL_PATCH_MOVER_HPP
 
-#include "../device/mover.hpp"
 #include "copy.hpp"
 #include "map.hpp"
 
@@ -17,7 +16,7 @@ LOCKSTEP_HOST_DEVICE constexpr int table_row_entries(int packet_items) {
 }
 
 template <class T, int Slot, int K, int Width>
-struct patch_mover : packing_mover<T> {
+struct patch_mover : staging_mover<T, patch_mover<T, Slot, K, Width>> {
   using value_type = stl::remove_const_t<T>;
 
   T* data;
@@ -59,18 +58,6 @@ struct patch_mover : packing_mover<T> {
     }
   }
 
-  template <class Group>
-  LOCKSTEP_DEVICE void fetch(Group& group) const {
-    copy_runs(group);
-  }
-
-  template <class Group>
-  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
-    if (stored) {
-      copy_runs(group);
-    }
-  }
-
   template <int V>
   LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const patch_spot<K>& spot) const {
     if (is_staged()) {
@@ -96,10 +83,8 @@ struct patch_mover : packing_mover<T> {
       const char* from = area + (line_of(spot) + place_of(spot.x));
       if (detail::misalignment(from, packed::wide) == 0) {
         items.template load<packed::wide>(from);
-      } else if constexpr (packed::narrow < 4 && packed::bytes >= 4) {
-        items.load_around(from);
       } else {
-        items.template load<packed::narrow>(from);
+        items.load_around(from, detail::misalignment(from, 4));
       }
     }
   }
@@ -138,6 +123,14 @@ struct patch_mover : packing_mover<T> {
 
   LOCKSTEP_DEVICE T& element(const patch_spot<K>& spot, int j) const {
     return *at(tile.offset_of(Slot, spot, j));
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void copy_runs(Group& group) const {
+    if (is_staged()) {
+      patch_copy<T, patch_tile<K, Width>>(staging(), tile, data, area, corner)
+          .run(group, tile.base(Slot));
+    }
   }
 
 private:
@@ -193,14 +186,6 @@ private:
       for (int j = 0; j < V; ++j) {
         visit(j, first + j * step);
       }
-    }
-  }
-
-  template <class Group>
-  LOCKSTEP_DEVICE void copy_runs(Group& group) const {
-    if (is_staged()) {
-      patch_copy<T, patch_tile<K, Width>>(staging(), tile, data, area, corner)
-          .run(group, tile.base(Slot));
     }
   }
 };

@@ -290,7 +290,7 @@ private:
       const int extent = frame.shape.step(axis);
       map.line_axis = axis == frame.line_rank - 1 ? a : map.line_axis;
       auto& outer = map.axes[a];
-      outer.patches = fast_divide_by_constant<uint32_t>{low_word(frame.shape.patches_along(axis))};
+      outer.patches = divider_for(frame.shape.patches_along(axis));
       outer.head_step = head_step(frame, axis, extent);
       outer.last_lacks = low_word(frame.shape.lack(axis)) * frame.guard_steps[axis];
       for (int k = 0; k < K; ++k) {

@@ -12,11 +12,8 @@ namespace detail {
 
 template <class... Rules>
 constexpr bool rules_suit_stream(type_list<Rules...>) {
-  constexpr bool objects =
-      ((stl::is_class_v<decltype(Rules::combine)> && stl::is_class_v<decltype(Rules::then)>) &&
-       ...);
-  static_assert(objects, "lockstep: on a stream, 'combine' and 'then' must be functors or lambdas");
-  return objects && (suits_stream<Rules>::value && ...);
+  return detail::are_objects<decltype(Rules::combine)..., decltype(Rules::then)...>() &&
+         (suits_stream<Rules>::value && ...);
 }
 
 /// Whether one total of each rule fits in so many bytes, flags aside.

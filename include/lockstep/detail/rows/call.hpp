@@ -21,13 +21,8 @@ namespace detail {
 
 template <class Op, class... Summaries>
 constexpr bool summaries_suit_stream(const row_program<Op, Summaries...>* /*type*/) {
-  constexpr bool objects = ((stl::is_class_v<decltype(Summaries::term)> &&
-                             stl::is_class_v<decltype(Summaries::finish)> &&
-                             !stl::is_pointer_v<decltype(Summaries::combine)>) &&
-                            ...);
-  static_assert(objects,
-                "lockstep: on a stream, a summary's functions must be functors or lambdas");
-  return objects;
+  return detail::are_objects<decltype(Summaries::term)..., decltype(Summaries::combine)...,
+                             decltype(Summaries::finish)...>();
 }
 
 inline namespace LOCKSTEP_PER_BUILD {

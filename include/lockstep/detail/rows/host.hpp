@@ -105,7 +105,7 @@ private:
           type_list<typename host_loop<row_type>::template argument<N>..., const Results&...>{});
       // The reducer looks only at the last of these.
       const list_of<inputs + At, blank<index_constant<N>>..., blank<Results>...,
-                    summary_output<decltype(rule)>>
+                    whole_operand<typename decltype(rule)::value, decltype(rule)>>
           operands{
               {blank<index_constant<N>>{}}..., {blank<Results>{}}..., {{{}, nullptr, 0, rule}}};
       const auto sequences = [&] {

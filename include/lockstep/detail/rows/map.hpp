@@ -103,14 +103,6 @@ struct row_tile : tile_base {
     return row_offset(k, at) + (at.x + j) * map.steps[k];
   }
 
-  template <int Count, class Visit>
-  LOCKSTEP_DEVICE void for_each_offset(int k, const spot& at, Visit visit) const {
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < Count; ++j) {
-      visit(j, offset_of(k, at, j));
-    }
-  }
-
   /// The items of a row ahead of its first aligned packet.
   LOCKSTEP_DEVICE int head(int row) const {
     const auto phase = static_cast<uint32_t>(origin.of[K + 1]) +
@@ -148,17 +140,9 @@ struct row_job {
   int partial; // which row of partial totals is its own
 };
 
-template <int K>
-struct row_target_offsets {
-  offsets<K + 2, uint64_t> at;
-  LOCKSTEP_DEVICE int64_t operator()(size_t slot) const {
-    return static_cast<int64_t>(at.of[slot]);
-  }
-};
-
 /// The totals of view targets. A band is the consecutive tiles that share theirs.
 struct row_bands {
-  fast_divide_by_constant<uint32_t> splits; // jobs that share one piece of a band
+  divider splits; // jobs that share one piece of a band
   int band_tiles = 1;
   int split_tiles = 1;
   bool keeps_rows = false;    // whether the rows of a tile have different totals
@@ -172,8 +156,6 @@ struct row_bands {
 
 template <int K>
 struct row_map {
-  using divider = fast_divide_by_constant<uint32_t>;
-
   team_shape team;
   int tile_rows;
   int64_t rows; // along the tiles' axis
@@ -246,7 +228,7 @@ struct row_map {
             totals_in(tile_of_segment(number))};
   }
 
-  LOCKSTEP_DEVICE row_target_offsets<K> place_of(const segment& part, int total) const {
+  LOCKSTEP_DEVICE offsets<K + 2, uint64_t> place_of(const segment& part, int total) const {
     return place_in(tile_of_segment(part.first_total), total);
   }
 
@@ -261,18 +243,14 @@ struct row_map {
   }
 
   template <class Tile>
-  LOCKSTEP_DEVICE row_target_offsets<K> place_in(const Tile& tile, int total) const {
+  LOCKSTEP_DEVICE offsets<K + 2, uint64_t> place_in(const Tile& tile, int total) const {
     const typename Tile::spot at{{}, total / columns_in(tile), total % columns_in(tile)};
-    row_target_offsets<K> place{};
+    offsets<K + 2, uint64_t> place{};
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
-      place.at.of[k] = static_cast<uint64_t>(tile.offset_of(k, at, 0));
+      place.of[k] = static_cast<uint64_t>(tile.offset_of(k, at, 0));
     }
     return place;
-  }
-
-  static LOCKSTEP_HOST_DEVICE int count_of(const divider& by) {
-    return static_cast<int>(by.divisor());
   }
 
 private:

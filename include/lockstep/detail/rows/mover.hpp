@@ -4,14 +4,13 @@
 #define LOCKSTEP_DETAIL_ROWS_MOVER_HPP
 
 #include "../device/byte_run.hpp"
-#include "../device/mover.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
 
 template <class T, int Slot, class Tile, route Path>
-struct row_mover : packing_mover<T> {
+struct row_mover : staging_mover<T, row_mover<T, Slot, Tile, Path>> {
   using value_type = stl::remove_const_t<T>;
   using index = typename Tile::index;
   using spot = typename Tile::spot;
@@ -28,18 +27,6 @@ struct row_mover : packing_mover<T> {
         first(is_staged() ? shared + access().start + detail::misalignment(global(), 128)
                           : global()) {}
 
-  template <class Group>
-  LOCKSTEP_DEVICE void fetch(Group& group) const {
-    copy_runs(group);
-  }
-
-  template <class Group>
-  LOCKSTEP_DEVICE void flush(Group& group, bool stored) const {
-    if (stored) {
-      copy_runs(group);
-    }
-  }
-
   template <int V>
   LOCKSTEP_DEVICE void load(packet<value_type, V>& items, const spot& at) const {
     using packed = packet<value_type, V>;
@@ -49,7 +36,7 @@ struct row_mover : packing_mover<T> {
     } else if (sizeof(T) < 4 && packed::bytes % 4 == 0 &&
                ((may_stage && access().padded) ||
                 (step() == size_of<T> && at.x >= 4 && at.x + V + 4 <= tile.items))) {
-      items.load_around(from);
+      items.load_around(from, detail::misalignment(from, 4));
     } else if (step() == 0) {
       items.load_element(0, from);
       items.spread_first();
@@ -79,28 +66,6 @@ struct row_mover : packing_mover<T> {
 
   LOCKSTEP_DEVICE T& element(const spot& at, int j) const {
     return data[tile.offset_of(Slot, at, j)];
-  }
-
-private:
-  static constexpr int grain = static_cast<int>(alignof(T));
-
-  LOCKSTEP_DEVICE char* global() const {
-    return reinterpret_cast<char*>(const_cast<value_type*>(data) + tile.row_offset(Slot, {}));
-  }
-  LOCKSTEP_DEVICE const row_access& access() const { return tile.map.access[Slot]; }
-  LOCKSTEP_DEVICE bool is_staged() const { return may_stage && access().start >= 0; }
-  LOCKSTEP_DEVICE bool is_wide() const { return regular || access().wide; }
-  LOCKSTEP_DEVICE index step() const {
-    return regular ? size_of<T> : static_cast<index>(access().step);
-  }
-
-  LOCKSTEP_DEVICE char* address(const spot& at) const {
-    const index row_start = at.row * static_cast<index>(access().row_step);
-    if constexpr (regular) {
-      return first + row_start + sizeof(T) * static_cast<uint32_t>(at.x);
-    } else {
-      return first + (row_start + at.x * step());
-    }
   }
 
   /// This thread's part in the copy of a staged tile.
@@ -148,6 +113,28 @@ private:
     for (int k = copier * grain; k < run.bytes - run.body; k += copiers * grain) {
       in_each_run(k < run.head ? k : k + run.body,
                   [](char* outer, char* inner) { copy::template piece<grain>(outer, inner); });
+    }
+  }
+
+private:
+  static constexpr int grain = static_cast<int>(alignof(T));
+
+  LOCKSTEP_DEVICE char* global() const {
+    return reinterpret_cast<char*>(const_cast<value_type*>(data) + tile.row_offset(Slot, {}));
+  }
+  LOCKSTEP_DEVICE const row_access& access() const { return tile.map.access[Slot]; }
+  LOCKSTEP_DEVICE bool is_staged() const { return may_stage && access().start >= 0; }
+  LOCKSTEP_DEVICE bool is_wide() const { return regular || access().wide; }
+  LOCKSTEP_DEVICE index step() const {
+    return regular ? size_of<T> : static_cast<index>(access().step);
+  }
+
+  LOCKSTEP_DEVICE char* address(const spot& at) const {
+    const index row_start = at.row * static_cast<index>(access().row_step);
+    if constexpr (regular) {
+      return first + row_start + sizeof(T) * static_cast<uint32_t>(at.x);
+    } else {
+      return first + (row_start + at.x * step());
     }
   }
 };

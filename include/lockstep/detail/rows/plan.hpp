@@ -182,7 +182,7 @@ private:
 
     map.jobs = static_cast<int>(band_count * splits * tiler_.pieces);
     dims_.blocks = smaller<int64_t>(map.jobs, most_blocks() / dims_.cluster * dims_.cluster);
-    bands.splits = tiler_.divider_for(splits);
+    bands.splits = divider_for(splits);
     bands.band_tiles = static_cast<int>(band_tiles);
     bands.split_tiles = static_cast<int>(split_tiles);
     bands.level_tiles = larger(level_terms / tiler_.rounds, 1);

@@ -112,10 +112,6 @@ LOCKSTEP_HOST_DEVICE auto rule_of([[maybe_unused]] const summary<F, Combine, Ide
 template <class Rule>
 using result_of_rule = plain<call_result<decltype(Rule::then), const typename Rule::value&>>;
 
-/// Where a summary's terms go.
-template <class Rule>
-using summary_output = whole_operand<typename Rule::value, Rule>;
-
 /// Function number Step of a program: a summary's, or at the end the op.
 template <size_t Step, class Program>
 LOCKSTEP_HOST_DEVICE constexpr auto function_at() {

@@ -118,7 +118,7 @@ private:
           step, type_list<typename type_at<N, Movers>::argument..., const Results&...>{});
       using total = typename decltype(rule)::total;
       const auto& map = tile.map;
-      const int pieces = map.count_of(map.pieces);
+      const int pieces = count_of(map.pieces);
       const bool relays = !Policy::holds && map.relays;
       const auto relayed = [&] {
         const int64_t rows_before =
@@ -184,8 +184,8 @@ private:
   LOCKSTEP_DEVICE typename Rule::total own_total(const row_team& team, int row, F& term,
                                                  const Rule& join,
                                                  const Results&... results) const {
-    const auto accumulators =
-        summary_output<Rule>{{}, nullptr, 0, join}.bind(binding_site<Policy, 0, nothing>{});
+    const auto accumulators = whole_operand<typename Rule::value, Rule>{{}, nullptr, 0, join}.bind(
+        binding_site<Policy, 0, nothing>{});
     using list = typename movers_for<type_list<Results...>, plain<decltype(accumulators)>>::type;
     cascade<Rule> series(join);
     typename Rule::total last = join.identity();

@@ -148,10 +148,6 @@ struct row_tiler {
     map.pieces = divider_for(pieces);
   }
 
-  static fast_divide_by_constant<uint32_t> divider_for(int64_t n) {
-    return fast_divide_by_constant<uint32_t>{static_cast<uint32_t>(n)};
-  }
-
 private:
   /// A tile's rows lie along the axis that is contiguous in an operand whose row is not, or else
   /// along the fastest that has enough of them.

@@ -8,8 +8,18 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+using divider = fast_divide_by_constant<uint32_t>;
+
+inline divider divider_for(int64_t n) {
+  return divider{static_cast<uint32_t>(n)};
+}
+
+LOCKSTEP_HOST_DEVICE int count_of(const divider& by) {
+  return static_cast<int>(by.divisor());
+}
+
 /// For a number that is not negative.
-LOCKSTEP_DEVICE divmod_result<int> split(const fast_divide_by_constant<uint32_t>& by, int n) {
+LOCKSTEP_DEVICE divmod_result<int> split(const divider& by, int n) {
   const divmod_result<uint32_t> parts = by.divmod(static_cast<uint32_t>(n));
   return {static_cast<int>(parts.quotient), static_cast<int>(parts.remainder)};
 }
@@ -19,6 +29,11 @@ LOCKSTEP_DEVICE divmod_result<int> split(const fast_divide_by_constant<uint32_t>
 template <int K, class Offset = uint32_t>
 struct offsets {
   Offset of[size_t{K}];
+
+  /// As the place of each target.
+  LOCKSTEP_DEVICE int64_t operator()(size_t slot) const {
+    return static_cast<stl::make_signed_t<Offset>>(of[slot]);
+  }
 };
 
 template <int K, class Offset = uint32_t>
@@ -32,7 +47,7 @@ struct located {
 template <int K, class Offset = uint32_t>
 struct axis_table {
   struct axis {
-    fast_divide_by_constant<uint32_t> extent;
+    divider extent;
     offsets<K, Offset> step;
   };
 

@@ -214,6 +214,18 @@ private:
   }
 };
 
+/// The elements of one view, without its axes of extent 1.
+inline box<1> box_of(const layout& view) {
+  box<1> own;
+  for (int axis = 0; axis < view.rank; ++axis) {
+    if (view.extents[axis] > 1) {
+      own.strides[0][own.rank] = view.strides[axis];
+      own.extents[own.rank++] = view.extents[axis];
+    }
+  }
+  return own;
+}
+
 } // namespace detail
 LOCKSTEP_END
 

@@ -13,8 +13,8 @@ namespace detail {
 
 /// Whether two elements of a view are the same.
 LOCKSTEP_RARE inline verdict elements_repeat(const layout* view) {
-  const layout varying = view != nullptr ? view->long_axes() : layout{};
-  return repeats(varying.strides, varying.rank, varying.extents);
+  const box<1> own = box_of(view != nullptr ? *view : layout{});
+  return repeats(own.strides[0], own.rank, own.extents);
 }
 
 /// Not yet measured. A taken view has all the bytes of its source.

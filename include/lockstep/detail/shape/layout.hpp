@@ -208,18 +208,6 @@ struct layout {
     return items;
   }
 
-  /// Without the axes of extent 1.
-  [[nodiscard]] layout long_axes() const {
-    layout kept;
-    for (int axis = 0; axis < rank; ++axis) {
-      if (extents[axis] > 1) {
-        kept.strides[kept.rank] = strides[axis];
-        kept.extents[kept.rank++] = extents[axis];
-      }
-    }
-    return kept;
-  }
-
   /// Whether NumPy would broadcast this shape to that of `target`.
   [[nodiscard]] bool broadcasts_to(const layout& target) const {
     bool fits = rank <= target.rank;

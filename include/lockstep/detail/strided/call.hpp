@@ -76,8 +76,8 @@ struct strided_job {
     auto placed = detail::placed_at(operands, part.origins);
     if constexpr (Operands::reduces_each) {
       using usual = fold_policy<Compact ? route::compact : route::located_folds, decltype(placed)>;
-      const fold_planner<K> planner(part, kept, call.facts.of, Operands::inputs,
-                                    usual::packet_items, usual::capacity, call.device);
+      const fold_planner<K> planner(part, kept, call.facts.all(), usual::packet_items,
+                                    usual::capacity, call.device);
       return detail::launch_route<Compact, fold_policy, route::regular_folds, route::located_folds>(
           launcher, planner.plan, placed, op);
     } else {

@@ -25,15 +25,12 @@ bool is_flat(const box<K>& space, const strided_facts* operands) {
 template <int K>
 class strided_planner : public linear_planner<K> {
   using base = linear_planner<K>;
-  using base::fit, base::inputs_, base::measured_, base::operands_, base::packet_items_, base::plan,
-      base::space_;
+  using base::fit, base::measured_, base::operands_, base::packet_items_, base::plan, base::space_;
 
 public:
   strided_planner(const box<K>& space, roster<strided_facts> operands, int packet_items,
                   const device_facts& device, bool compact)
-      : base(space, operands.facts, operands.inputs, packet_items, device,
-             compact ? route::compact : route::linear),
-        patch_depth_(strided_packets_in_flight(packet_items, operands.slot_count, true)) {
+      : base(space, operands, packet_items, device, compact ? route::compact : route::linear) {
     if (!compact && K <= max_patch_tracks && suits_patches()) {
       this->path = route::patches;
     }
@@ -59,7 +56,7 @@ private:
     for (int k = 0; k < K; ++k) {
       suits = suits || (operands_[k].carried &&
                         (fit().items_in_order(k) * operands_[k].size < measured_.linear_run_bytes ||
-                         (k >= inputs_ && wants_shear(k))));
+                         (k >= operands_.inputs && wants_shear(k))));
     }
     return suits && space_.count >= measured_.min_patch_items;
   }
@@ -74,10 +71,9 @@ private:
   }
 
   grid plan(patch_map<K>& map) const {
-    return patch_planner<K>(fit(), packet_items_, patch_depth_, measured_).plan(map, this->spread_);
+    const int depth = strided_packets_in_flight(packet_items_, operands_.slot_count, true);
+    return patch_planner<K>(fit(), packet_items_, depth, measured_).plan(map, this->spread_);
   }
-
-  int patch_depth_;
 };
 
 } // namespace detail
