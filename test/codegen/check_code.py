@@ -34,13 +34,12 @@ class Toolchain:
     compiler: list[str]
 
     def families(self) -> list[list[int]]:
-        """The architectures, in groups that get the PTX of their first."""
+        """The architectures, in groups that have the same PTX: those of sm_8x, and each other."""
         listed = re.findall(r"\d+", run(self.toolkit / "bin/nvcc", "--list-gpu-code"))
         numbers = sorted(number for number in map(int, listed) if number >= 75)
-        if not os.environ.get("ONE_PER_GENERATION"):
-            return [[number] for number in numbers]
-        size = None if os.environ.get("WITH_SIBLINGS") else 1
-        return [list(own)[:size] for _, own in groupby(numbers, lambda number: number // 10)]
+        if os.environ.get("ONE_PER_GENERATION"):
+            numbers = [number for number in numbers if number == 75 or number % 10 == 0]
+        return [list(own) for _, own in groupby(numbers, lambda n: 80 if n // 10 == 8 else n)]
 
     def faults_in(self, source: str, family: list[int]) -> Faults:
         target = f"sm_{family[0]}"
