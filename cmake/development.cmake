@@ -55,3 +55,12 @@ function(lockstep_add_program_test name)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
   endif()
 endfunction()
+
+# Has nvcc's front end read the sources as device code, and no more.
+function(lockstep_add_front_end_check name)
+  add_library(${name} OBJECT ${ARGN})
+  lockstep_own_target(${name} WITH_DEVICE_CODE)
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:Catch2::Catch2>)
+  target_compile_options(${name} PRIVATE --extended-lambda -fdevice-syntax-only)
+  set_target_properties(${name} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
+endfunction()

@@ -37,15 +37,6 @@ function(lockstep_join file)
   file(CONFIGURE OUTPUT ${file} CONTENT "${includes}")
 endfunction()
 
-# Has nvcc's front end read the sources as device code, and no more.
-function(lockstep_add_front_end_check name)
-  add_library(${name} OBJECT ${ARGN})
-  lockstep_own_target(${name} WITH_DEVICE_CODE)
-  target_link_libraries(${name} PRIVATE Catch2::Catch2)
-  target_compile_options(${name} PRIVATE --extended-lambda -fdevice-syntax-only)
-  set_target_properties(${name} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
-endfunction()
-
 function(lockstep_expect_error name message)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${ARGN}" "-DMESSAGE=${message}" -P ${scripts}/expect_error.cmake)
 endfunction()

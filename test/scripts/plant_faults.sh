@@ -33,7 +33,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "32-bit offset" huge.cu flat/map.hpp 'int64_t{first_tile + block * direction}' '(first_tile + block * direction)' &
   plant "box never cut" huge.cu shape/cutter.hpp 'space.count <= uncut_items_' 'space.count > 0' &
   plant "later tiles skipped" flat/operands.cpp flat/map.hpp 'next < body_tiles + 2' 'next < body_tiles' &
-  plant "fence ignored" strided/layouts.cpp patch/map.hpp '& map.beyond) == 0' '& map.beyond) != 1' &
+  plant "edge guard ignored" strided/layouts.cpp patch/map.hpp '& map.beyond) == 0' '& map.beyond) != 1' &
   plant "table cut short" strided/layouts.cpp patch/mover.hpp 'k < staging().table_entries' 'k + 2 * Width < staging().table_entries' &
   plant "first digit not short" divider/exact.cpp divide/floating.hpp 'reciprocal - 1U' 'reciprocal' &
   plant "wrong magic rounding" divider/exact.cpp divide/magic.hpp 'error_up <= (work{1} << s)' 'error_up <= (work{2} << s)' &

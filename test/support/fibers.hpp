@@ -3,6 +3,7 @@
 
 #include <ucontext.h>
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -46,16 +47,19 @@ public:
   }
 
 private:
+  using place = std::array<void*, 5>;
+
   struct fiber {
     static constexpr std::size_t stack_bytes = 256 << 10;
     std::unique_ptr<char[]> stack{new char[stack_bytes]};
     ucontext_t context{};
+    place paused{};
+    bool has_started = false;
 
     fiber() {
       getcontext(&context);
       context.uc_stack = {stack.get(), 0, stack_bytes};
       makecontext(&context, work, 0);
-      context.uc_stack = {}; // or AddressSanitizer forgets the stack's red zones at each switch
     }
   };
 
@@ -67,18 +71,33 @@ private:
     }
   }
 
-  void resume(fiber* next) {
-    running_ = next;
-    swapcontext(&scheduler_, &next->context);
+  // Only a fiber's start takes a ucontext, whose system calls would be a third of the tests' time.
+  [[gnu::noinline, gnu::no_sanitize_address]] static void jump(place& to) {
+    __builtin_longjmp(to.data(), 1);
   }
-  void pause() { swapcontext(&running_->context, &scheduler_); }
+
+  [[gnu::noinline, gnu::no_sanitize_address]] void resume(fiber* next) {
+    running_ = next;
+    if (__builtin_setjmp(scheduler_.data()) == 0) {
+      if (std::exchange(running_->has_started, true)) {
+        jump(running_->paused);
+      }
+      setcontext(&running_->context);
+    }
+  }
+
+  [[gnu::noinline, gnu::no_sanitize_address]] void pause() {
+    if (__builtin_setjmp(running_->paused.data()) == 0) {
+      jump(scheduler_);
+    }
+  }
 
   std::function<void(int)> body_;
   int unstarted_ = 0;
   std::vector<std::unique_ptr<fiber>> pool_;
   std::vector<fiber*> waiting_;
   fiber* running_ = nullptr;
-  ucontext_t scheduler_{};
+  place scheduler_{};
 };
 
 } // namespace test

@@ -28,7 +28,7 @@ struct alignas(8) kernel_facts {
 
 struct executor_base {
   tuned choices{};
-  workspace scratch{};
+  workspace scratch{}; // NOLINT(readability-redundant-member-init): it may be left out
   bool has_scratch = false;
 
   /// A Kernel is its policy, map, operands and op.

@@ -63,9 +63,9 @@ struct operand_base {
   static constexpr int entry_bytes = 0;
 
   /// The items of a call that has passed its checks.
-  static LOCKSTEP_HOST_DEVICE void set_count(int64_t /*items*/) {}
+  static LOCKSTEP_HOST_DEVICE void set_count(const int64_t& /*items*/) {}
   /// Where mistakes in its data go.
-  static LOCKSTEP_HOST_DEVICE void report_to(const fault_site& /*site*/) {}
+  static LOCKSTEP_HOST_DEVICE void report_to(fault_site /*site*/) {}
 };
 
 /// Where something lies in the record of a batch's member.
