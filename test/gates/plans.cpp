@@ -148,9 +148,8 @@ void flat_calls() {
              [](trial& t) { return tuple{t.array<u8>(), tuple{t.array<u8>(), t.array<u8>()}}; });
   print_flat("flat pixels", [](trial& t) { return tuple{t.array<uchar3>(), t.array<uchar3>()}; });
   print_flat("flat store", [](trial& t) { return tuple{tuple<>{}, t.array<u16>()}; });
-  print_flat("flat iterator", [](trial& t) {
-    return tuple{t.array<u16>(), std::reverse_iterator{t.array<float>()}};
-  });
+  print_flat("flat iterator",
+             [](trial& t) { return tuple{std::move_iterator{t.array<float>()}, t.array<u16>()}; });
   print_flat("flat bits", [](trial& t) {
     return tuple{lockstep::random_bits{1, 2}, lockstep::packed<4>(t.array<u8>(), t.count % 3)};
   });

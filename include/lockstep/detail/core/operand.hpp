@@ -63,9 +63,11 @@ struct operand_base {
   static constexpr int entry_bytes = 0;
 
   /// The items of a call that has passed its checks.
-  static LOCKSTEP_HOST_DEVICE void set_count(const int64_t& /*items*/) {}
+  template <class Count>
+  static LOCKSTEP_HOST_DEVICE void set_count(Count /*items*/) {}
   /// Where mistakes in its data go.
-  static LOCKSTEP_HOST_DEVICE void report_to(fault_site /*site*/) {}
+  template <class FaultSite>
+  static LOCKSTEP_HOST_DEVICE void report_to(const FaultSite& /*site*/) {}
 };
 
 /// Where something lies in the record of a batch's member.
@@ -167,7 +169,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
 
   LOCKSTEP_ANY_CALLEE
   LOCKSTEP_HOST_DEVICE void report_to([[maybe_unused]] fault_log& log) {
-    (detail::at<Slot>(*this).report_to({&log, name_of(int{Slot}, Inputs)}), ...);
+    (detail::at<Slot>(*this).report_to(fault_site{&log, name_of(int{Slot}, Inputs)}), ...);
   }
 
   /// An operand's first extra track, or its own if it has none.

@@ -65,8 +65,8 @@ struct run_copy {
 
 /// The base of a Mover whose `copy_runs(group)` takes its tile into shared memory, or out of it.
 template <class T, class Mover>
-struct staging_mover
-    : packing_mover<T> { // NOLINT(bugprone-crtp-constructor-accessibility)template <class Group>
+struct staging_mover : packing_mover<T> { // NOLINT(bugprone-crtp-constructor-accessibility)
+  template <class Group>
   LOCKSTEP_DEVICE void fetch(Group& group) const {
     static_cast<const Mover&>(*this).copy_runs(group);
   }

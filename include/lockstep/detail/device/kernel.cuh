@@ -2,7 +2,6 @@
 #ifndef LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 #define LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 
-#include "../base/tuning.hpp"
 #include "../core/route.hpp"
 #include "group.cuh"
 #include "schedule.hpp"

@@ -2,7 +2,6 @@
 #ifndef LOCKSTEP_DETAIL_FLAT_TYPES_HPP
 #define LOCKSTEP_DETAIL_FLAT_TYPES_HPP
 
-#include "../base/tuning.hpp"
 #include "../core/route.hpp"
 
 LOCKSTEP_BEGIN

@@ -2,7 +2,6 @@
 #ifndef LOCKSTEP_DETAIL_SHAPE_CUTTER_HPP
 #define LOCKSTEP_DETAIL_SHAPE_CUTTER_HPP
 
-#include "../base/tuning.hpp"
 #include "../core/route.hpp"
 #include "box.hpp"
 
