@@ -151,6 +151,14 @@ LOCKSTEP_HOST_DEVICE constexpr int64_t to_count(Integer n) {
   }
 }
 
+/// Calls `step` through a pointer that the compiler cannot follow. GCC would take all code around a
+/// frugal function for cold, in every caller, and so stop vectorising the user's own loops.
+template <class Step>
+auto insulated(const Step& step) {
+  call_result<const Step> (*const volatile call)(const Step&) = [](const Step& s) { return s(); };
+  return call(step);
+}
+
 } // namespace detail
 LOCKSTEP_END
 

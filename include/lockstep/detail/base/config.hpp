@@ -32,7 +32,8 @@
 #endif
 
 // The host compiler takes longer to optimise planners for speed than the GPU's takes for the
-// kernels. LOCKSTEP_FRUGAL asks for small code, and LOCKSTEP_RARE for one copy of it too.
+// kernels. LOCKSTEP_FRUGAL asks for small code, and is for functions that run under `insulated`.
+// LOCKSTEP_RARE asks for one copy too, and is for functions that most calls never reach.
 #ifdef __CUDACC_RTC__
 #  define LOCKSTEP_FRUGAL
 #  define LOCKSTEP_RARE

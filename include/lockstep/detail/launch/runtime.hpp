@@ -51,7 +51,7 @@ extern "C" pid_t getpid() noexcept; // NOLINT(readability-redundant-declaration)
 
 /// Whether an address leads to the CPU's own memory, on a system whose GPU cannot read that. CUDA
 /// also disowns the addresses of a graph's allocation nodes, but the CPU cannot read those.
-LOCKSTEP_FRUGAL inline bool is_hosts_alone(uint64_t address) {
+LOCKSTEP_RARE inline bool is_hosts_alone(uint64_t address) {
   void* const pointer = reinterpret_cast<void*>(address);
   cudaPointerAttributes known{};
   if (cudaPointerGetAttributes(&known, pointer) != cudaSuccess ||
@@ -130,7 +130,7 @@ public:
   }
 
   /// Memory for the work that the stream gets until `release`. A failure leaves no error pending.
-  LOCKSTEP_FRUGAL status allocate(void*& memory, size_t bytes) {
+  status allocate(void*& memory, size_t bytes) {
     const bool was_clear = cudaPeekAtLastError() == cudaSuccess;
     const cudaError_t code = detail::beside_captures([&] {
       scratch_pool* const pool = scratch_pool::of(device_);

@@ -120,8 +120,8 @@ private:
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
     shaped_call_for<Operands> call(operands.template describe<strided_facts>());
     layout fitted[Operands::template has<condensed_facts>() ? size_t{Operands::slot_count} : 1];
-    const status opened =
-        call.template open<true>(detail::make_row_box(call.space, call.facts, fitted), executor);
+    const status opened = call.template open<true>(
+        executor, [&] { return detail::make_row_box(call.space, call.facts, fitted); });
     if (!call.has_work(opened)) {
       return opened;
     }
@@ -134,7 +134,8 @@ private:
       using Placed = plain<decltype(placed)>;
       if constexpr (detail::summaries_suit_stream(static_cast<const Program*>(nullptr)) &&
                     detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
-        return detail::launch_rows<Compact>(executor, call, placed, program);
+        return detail::insulated(
+            [&] { return detail::launch_rows<Compact>(executor, call, placed, program); });
       } else {
         return {};
       }

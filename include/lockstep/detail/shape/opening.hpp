@@ -40,10 +40,21 @@ struct shaped_call {
 
   explicit shaped_call(const fact_sheet<strided_facts, K>& given) : facts(given) {}
 
-  /// The last checks, given the result of making the box. Opens the executor, unless nothing is to
-  /// be done.
+  /// Makes the box and checks it. Opens the executor, unless nothing is to be done.
+  template <bool UsesScratch, class Executor, class MakeBox>
+  status open(Executor& executor, const MakeBox& make_box) {
+    return detail::insulated([&] { return check<UsesScratch>(make_box(), executor); });
+  }
+
+  /// Once `open` has returned this.
+  [[nodiscard]] bool has_work(const status& opened) const {
+    return opened.ok() && (Reduces || !hollow);
+  }
+  [[nodiscard]] int64_t items() const { return hollow ? 0 : space.count; }
+
+private:
   template <bool UsesScratch, class Executor>
-  status open(const status& made, Executor& executor) {
+  status check(const status& made, Executor& executor) {
     hollow = space.count == 0;
     if (!made.ok() || (hollow && !Reduces)) {
       return made;
@@ -66,12 +77,6 @@ struct shaped_call {
     }
     return detail::check_places(space, facts.all(), device);
   }
-
-  /// Once `open` has returned this.
-  [[nodiscard]] bool has_work(const status& opened) const {
-    return opened.ok() && (Reduces || !hollow);
-  }
-  [[nodiscard]] int64_t items() const { return hollow ? 0 : space.count; }
 };
 
 template <class Operands>

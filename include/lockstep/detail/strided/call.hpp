@@ -67,7 +67,7 @@ struct strided_job {
             launcher.whole = whole;
             launcher.each = each;
           }
-          return launch(launcher, part);
+          return detail::insulated([&] { return launch(launcher, part); });
         });
   }
 
@@ -101,7 +101,7 @@ struct strided_call : call_of<family::strided> {
                   "lockstep: a strided call needs a view to give it a shape");
     shaped_call_for<Operands> call(operands.template describe<strided_facts>());
     const status opened = call.template open<Operands::reduces>(
-        detail::make_box(call.space, call.facts.all()), executor);
+        executor, [&] { return detail::make_box(call.space, call.facts.all()); });
     if (!call.has_work(opened)) {
       return opened;
     }
