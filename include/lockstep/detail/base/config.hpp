@@ -31,15 +31,25 @@
 #  define LOCKSTEP_ANY_CALLEE
 #endif
 
-// The host compiler takes longer to optimise planners for speed than the GPU's takes for the
-// kernels. LOCKSTEP_FRUGAL asks for small code, and is for functions that run under `insulated`.
-// LOCKSTEP_RARE asks for one copy too, and is for functions that most calls never reach.
+// What only the host's compilers know.
 #ifdef __CUDACC_RTC__
 #  define LOCKSTEP_FRUGAL
 #  define LOCKSTEP_RARE
+#  define LOCKSTEP_HIDDEN
+#  define LOCKSTEP_CONVERSIONS_BEGIN
+#  define LOCKSTEP_CONVERSIONS_END
 #else
+// Planners take longer to optimise for speed than kernels do. FRUGAL asks for small code, and is
+// for functions that run under `insulated`. RARE is for those that most calls never reach.
 #  define LOCKSTEP_FRUGAL [[gnu::cold]]
 #  define LOCKSTEP_RARE [[gnu::noinline, gnu::cold]]
+#  define LOCKSTEP_HIDDEN __attribute__((visibility("hidden")))
+// Around the calls of the caller's functions. Those may take a total of 64 bits as an int, which is
+// checked when they run.
+#  define LOCKSTEP_CONVERSIONS_BEGIN                                                               \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"")              \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")
+#  define LOCKSTEP_CONVERSIONS_END _Pragma("GCC diagnostic pop")
 #endif
 
 // States what a planner relies on or promises. Only the project's own tests check it.
@@ -48,18 +58,6 @@
 #  define LOCKSTEP_EXPECT(condition, reason) assert((condition) && (reason))
 #else
 #  define LOCKSTEP_EXPECT(condition, reason) static_cast<void>(0)
-#endif
-
-// Around the calls of the caller's functions. Those may take a total of 64 bits as an int, which is
-// checked when they run.
-#if defined(__GNUC__) && !defined(__CUDACC_RTC__)
-#  define LOCKSTEP_CONVERSIONS_BEGIN                                                               \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"")              \
-        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")
-#  define LOCKSTEP_CONVERSIONS_END _Pragma("GCC diagnostic pop")
-#else
-#  define LOCKSTEP_CONVERSIONS_BEGIN
-#  define LOCKSTEP_CONVERSIONS_END
 #endif
 
 #ifdef __CUDA_ARCH__
@@ -116,11 +114,6 @@
 #  define LOCKSTEP_RANGES _nvtx
 #else
 #  define LOCKSTEP_RANGES
-#endif
-#ifdef __GNUC__
-#  define LOCKSTEP_HIDDEN __attribute__((visibility("hidden")))
-#else
-#  define LOCKSTEP_HIDDEN
 #endif
 
 // A kernel's name leaves out what only the host's pass of the compiler may know.

@@ -80,7 +80,7 @@ public:
 
 private:
   /// The first open axis, unless the run of some operand ends at another.
-  [[nodiscard]] LOCKSTEP_FRUGAL int neediest_axis(const int* worth, unsigned closed) const {
+  [[nodiscard]] int neediest_axis(const int* worth, unsigned closed) const {
     int neediest = 0;
     while ((closed >> neediest & 1) != 0) {
       ++neediest;

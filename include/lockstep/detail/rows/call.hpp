@@ -19,12 +19,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class Op, class... Summaries>
-constexpr bool summaries_suit_stream(const row_program<Op, Summaries...>* /*type*/) {
-  return detail::are_objects<decltype(Summaries::term)..., decltype(Summaries::combine)...,
-                             decltype(Summaries::finish)...>();
-}
-
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// The launches of a plan whose scratch has been taken.
@@ -132,7 +126,7 @@ private:
     } else {
       const auto placed = detail::placed_at(operands, call.space.origins);
       using Placed = plain<decltype(placed)>;
-      if constexpr (detail::summaries_suit_stream(static_cast<const Program*>(nullptr)) &&
+      if constexpr (Program::suits_stream() &&
                     detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
         return detail::insulated(
             [&] { return detail::launch_rows<Compact>(executor, call, placed, program); });

@@ -38,6 +38,11 @@ struct row_program {
   list_of<0, Summaries...> summaries;
   Op op;
   fault_log* faults = nullptr;
+
+  static constexpr bool suits_stream() {
+    return detail::are_objects<decltype(Summaries::term)..., decltype(Summaries::combine)...,
+                               decltype(Summaries::finish)...>();
+  }
 };
 
 template <class Given>

@@ -6,6 +6,7 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
+
 /// Checks where views lie, and the operands of which a box has only one element.
 template <int K>
 LOCKSTEP_FRUGAL status check_places(const box<K>& space, roster<strided_facts> operands,
@@ -43,40 +44,33 @@ struct shaped_call {
   /// Makes the box and checks it. Opens the executor, unless nothing is to be done.
   template <bool UsesScratch, class Executor, class MakeBox>
   status open(Executor& executor, const MakeBox& make_box) {
-    return detail::insulated([&] { return check<UsesScratch>(make_box(), executor); });
+    return detail::insulated([&]() -> status {
+      status made = make_box();
+      hollow = space.count == 0;
+      if (Reduces && hollow && made.ok()) {
+        made = detail::make_hollow_box(space, facts);
+      }
+      if (!has_work(made)) {
+        return made;
+      }
+      if constexpr (UsesScratch) {
+        const auto span = [this](int k) { return detail::span_in(space, facts.of, k); };
+        if (status checked = detail::check_scratch(scratch_span(executor), facts.all(), span);
+            !checked.ok()) {
+          return checked;
+        }
+      }
+      if (status opened = executor.open(device); !opened.ok()) {
+        return opened;
+      }
+      return detail::check_places(space, facts.all(), device);
+    });
   }
 
-  /// Once `open` has returned this.
   [[nodiscard]] bool has_work(const status& opened) const {
     return opened.ok() && (Reduces || !hollow);
   }
   [[nodiscard]] int64_t items() const { return hollow ? 0 : space.count; }
-
-private:
-  template <bool UsesScratch, class Executor>
-  status check(const status& made, Executor& executor) {
-    hollow = space.count == 0;
-    if (!made.ok() || (hollow && !Reduces)) {
-      return made;
-    }
-    if constexpr (Reduces) {
-      if (status checked = hollow ? detail::make_hollow_box(space, facts) : status{};
-          !checked.ok()) {
-        return checked;
-      }
-    }
-    if constexpr (UsesScratch) {
-      const auto span = [this](int k) { return detail::span_in(space, facts.of, k); };
-      if (status checked = detail::check_scratch(scratch_span(executor), facts.all(), span);
-          !checked.ok()) {
-        return checked;
-      }
-    }
-    if (status opened = executor.open(device); !opened.ok()) {
-      return opened;
-    }
-    return detail::check_places(space, facts.all(), device);
-  }
 };
 
 template <class Operands>
