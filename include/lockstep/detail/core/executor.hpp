@@ -3,8 +3,7 @@
 //   open(device)                                what it runs on; comes before any work
 //   launch<Policy>(grid, map, operands, op)     launchers: starts a kernel
 //   allocate(memory, bytes), release(memory)    launchers: scratch, if the workspace will not do
-//   open_shared<Kernel...>(device)              launchers, for rows: adds the limits of shared
-//   memory
+//   open_shared<Kernel...>(device)              launchers, for rows: adds shared memory's limits
 #ifndef LOCKSTEP_DETAIL_CORE_EXECUTOR_HPP
 #define LOCKSTEP_DETAIL_CORE_EXECUTOR_HPP
 

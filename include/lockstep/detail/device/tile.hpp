@@ -6,8 +6,7 @@
 //
 //   offset_of(track, spot, j)               the offset of item j, from `base(track)`
 //   is_contiguous(track, spot)              whether they are known to count up
-//   is_constant(track, spot)                whether they are known to be equal, if there are
-//   indices
+//   is_constant(track, spot)                with indices: whether they are known to be equal
 #ifndef LOCKSTEP_DETAIL_DEVICE_TILE_HPP
 #define LOCKSTEP_DETAIL_DEVICE_TILE_HPP
 

@@ -3,7 +3,7 @@
 // The items are numbered so that they form rows, in which neighbouring totals take turns with some
 // period. A block's threads sit in teams, one to a row. Each round takes them further along their
 // rows, or down to later ones, by a distance that keeps each accumulator of a thread on one total.
-// fold_plan.hpp has the three ways to do that.
+// plan.hpp has the three ways to do that.
 #ifndef LOCKSTEP_DETAIL_FOLD_MAP_HPP
 #define LOCKSTEP_DETAIL_FOLD_MAP_HPP
 

@@ -81,7 +81,7 @@ struct total_operand : operand_base {
     return total_mover<Rule, accumulators>{{}, rule};
   }
 
-  /// A stand-in. reduce/host.hpp gives the loop accumulators in its place.
+  /// A stand-in. host/reducer.hpp gives the loop accumulators in its place.
   static discard_operand on_host(host_site /*site*/) { return {}; }
 };
 
