@@ -17,6 +17,10 @@ struct op {
   float operator()(const Arguments&... arguments) const;
 };
 
+struct op_of_two {
+  tuple<float, bool> operator()(u16 x, u32 bits) const;
+};
+
 /// The choices for one call.
 struct trial {
   random dice;
@@ -151,7 +155,8 @@ void flat_calls() {
   print_flat("flat iterator",
              [](trial& t) { return tuple{std::move_iterator{t.array<float>()}, t.array<u16>()}; });
   print_flat("flat bits", [](trial& t) {
-    return tuple{lockstep::random_bits{1, 2}, lockstep::packed<4>(t.array<u8>(), t.count % 3)};
+    return tuple{tuple{t.array<u16>(), lockstep::random_bits{1, 2}},
+                 lockstep::packed<4>(t.array<u8>(), t.count % 3)};
   });
   print_flat("flat total",
              [](trial& t) { return tuple{t.array<float>(), lockstep::sum_to{t.array<float>()}}; });
@@ -177,6 +182,13 @@ void strided_calls() {
   });
   print_strided("folded", folded);
   print_strided("folded compact", folded, lockstep::compact{op{}});
+  print_strided(
+      "strided bits",
+      [](trial& t) {
+        return tuple{tuple{t.tensor<const u16>(), lockstep::random_bits{1, 2}},
+                     tuple{t.tensor<u16>(), lockstep::packed<1>(t.array<u8>())}};
+      },
+      op_of_two{});
   print_strided("gather", [](trial& t) { return tuple{t.taken(), t.tensor<u16>()}; });
   print_strided("added", [](trial& t) {
     return tuple{t.tensor<const float>(), lockstep::atomic_add{t.tensor<__half>()}};

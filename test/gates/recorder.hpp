@@ -67,8 +67,8 @@ struct recorder : lockstep::detail::executor_base {
                           const Op& op) const {
     taken.insert(Policy::path);
     dims = lockstep::detail::grid_for<Policy>(dims);
-    std::cout << " route " << static_cast<int>(Policy::path) << ", " << dims.blocks << " x "
-              << dims.threads << ", shared " << dims.shared_bytes << ", cluster "
+    std::cout << ' ' << name_of(Policy::path) << ", " << dims.blocks << " x " << dims.threads
+              << ", shared " << dims.shared_bytes << ", cluster "
               << (dims.names_cluster ? dims.cluster : 0) << std::hex << ", map " << digest_of(map)
               << ", operands " << digest_of(operands, true) << ", op " << digest_of(op, true)
               << std::dec << ';';

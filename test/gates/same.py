@@ -3,7 +3,7 @@
 plans: what the launches of several thousand seeded calls get.
 code:  the machine code of test/codegen/calls.cu, whatever its kernels are called.
 
-Exits with 1 if they differ. Both listings stay in build/gates.
+Exits with 1 if they differ, and with 2 on an error. Both listings stay in build/gates.
 """
 
 import argparse
@@ -17,13 +17,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/gates"
-Listing = list[tuple[str, str]]  # what is compared, and what to call it
+ARCHITECTURES = ["sm_75", "sm_80", "sm_90", "sm_100"]  # one for each branch in the headers
+Listing = list[tuple[str, str]]  # what to call it, and what is compared
 
 
 def run(*command: str | Path) -> str:
     done = subprocess.run(command, check=False, cwd=ROOT, capture_output=True, text=True)
     if done.returncode != 0:
-        sys.exit(f"{command[0]} failed with {done.returncode}\n{done.stderr}")
+        print(f"{command[0]} failed with {done.returncode}\n{done.stderr}", file=sys.stderr)
+        sys.exit(2)
     return done.stdout
 
 
@@ -57,8 +59,12 @@ def code(tree: Path, architecture: str) -> Listing:
     for name in re.findall(r"^\s*\.section\s+\.text\.(\w+)", sass, re.MULTILINE):
         # Its instructions, and its attributes: parameters, bounds and shared memory.
         own = re.findall(rf"\.section\s+\.[\w.]+\.{name},(.*?)(?=^//-{{9}})", sass, re.S | re.M)
-        kernels.append((anonymous("".join(own)), run("c++filt", name).strip()))
-    return sorted(kernels)
+        text = anonymous("".join(own))
+        instructions = len(re.findall(r"^ /\*\w{4,}\*/ [^.].*;", text, re.MULTILINE))
+        title = run("c++filt", "--no-params", name).strip()
+        title = re.sub(r"\w+::|integer_sequence<.*?>, ", "", title)
+        kernels.append((f"{architecture}, {instructions} instructions: {title}", text))
+    return sorted(kernels, key=lambda kernel: kernel[0].partition(":")[2])
 
 
 def anonymous(sass: str) -> str:
@@ -77,24 +83,26 @@ def main() -> int:
     )
     parser.add_argument("gate", choices=["plans", "code"])
     parser.add_argument("commit", nargs="?", default="HEAD")
-    parser.add_argument("--arch", default="sm_90")
+    parser.add_argument("--arch", nargs="+", default=ARCHITECTURES)
     given = parser.parse_args()
 
-    def listing(commit: str | None) -> Listing:
-        tree = export(commit)
-        entries = plans(tree) if given.gate == "plans" else code(tree, given.arch)
-        (WORK / f"{given.gate}_{tree.name}.txt").write_text(
-            "".join(f"{text}\n" for text, _ in entries)
-        )
+    def listing(tree: Path) -> Listing:
+        if given.gate == "plans":
+            entries = plans(tree)
+        else:
+            entries = [kernel for each in given.arch for kernel in code(tree, each)]
+        lines = (text if name == text else f"{name}\n{text}" for name, text in entries)
+        without_addresses = re.sub(r"/\*\w{4,}\*/", "", "\n".join(lines))
+        (WORK / f"{given.gate}_{tree.name}.txt").write_text(f"{without_addresses}\n")
         return entries
 
     with ThreadPoolExecutor() as pool:
-        then, now = pool.map(listing, [given.commit, None])
-    gone, new = Counter(text for text, _ in then), Counter(text for text, _ in now)
+        then, now = pool.map(listing, [export(given.commit), export(None)])
+    gone, new = Counter(text for _, text in then), Counter(text for _, text in now)
     gone, new = gone - new, new - gone
     for sign, entries, changed in (("-", then, gone), ("+", now, new)):
-        for name in [name for text, name in entries if text in changed][:5]:
-            print(sign, re.sub(r"lockstep::\w+::detail::", "", name)[:300])
+        for name in [name for name, text in entries if text in changed][:5]:
+            print(sign, name[:300])
     differing = max(gone.total(), new.total())
     things = "calls" if given.gate == "plans" else "kernels"
     print(f"{differing} of {len(now)} {things} differ from {given.commit}")

@@ -24,7 +24,7 @@ enum class route : unsigned char {
   regular_rows,  // rows of aligned packets that wait in shared memory between their passes
   held_rows,     // the same for any layout
   reread_rows,   // rows that each pass reads anew
-  finishing      // no items: the partial totals of the kernel before
+  finishing      // no items: the partial totals of the kernel before. It stays last.
 };
 
 inline const char* name_of(route path) {
@@ -106,7 +106,7 @@ struct policy_base {
   /// compile.
   static constexpr bool loops = Path != route::compact;
   /// Whether a tile can have items that are in no packet.
-  static constexpr bool has_singles = false;
+  static constexpr bool has_singles = true;
   /// Whether the next kernel is released only after a thread's work, or the map may ask for that.
   static constexpr bool releases_late = false;
   static constexpr bool asks_map = false;
@@ -147,6 +147,7 @@ LOCKSTEP_LAUNCHING status launch_route(Launcher& launcher, const Plan& plan,
         return detail::launch_route<false, Policy, Others...>(launcher, plan, operands, op);
       }
     }
+    LOCKSTEP_EXPECT(Compact || plan.path == Path, "a plan's route is listed, and possible");
     const auto& tiles = plan.template tiles<policy::path>();
     return launcher.template launch<policy>(tiles.dims, tiles.map, operands, op);
   }

@@ -165,6 +165,7 @@ private:
 template <route Path, class Operands>
 struct fold_policy : policy_base<Path> {
   static constexpr bool regular = Path == route::regular_folds;
+  static constexpr bool has_singles = false;
   static constexpr int total_bytes = eaches_of<Operands>::total_bytes;
   static constexpr int capacity = fold_capacity(total_bytes);
   static constexpr flat_types types = detail::types_of<Operands>();
