@@ -3,11 +3,12 @@
 Needs no GPU, but the repository's history. Exits with 2 on a missed bar.
 """
 
+import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,32 +25,34 @@ class Build:
     kernels: int
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def build(source: str, name: str, stage: str) -> Build:
     """A name is a macro, and then any commit whose headers to use. Stage -c is the whole compile,
     and -cubin its device side."""
     macro, _, commit = name.partition(" ")
     with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch) / "output"
+        output, log = Path(scratch) / "output", Path(scratch) / "log"
         if commit:
             archive = subprocess.check_output(["git", "archive", commit, "include"], cwd=ROOT)
             subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
         command = [*NVCC, f"-I{scratch if commit else ROOT}/include", "-Xptxas=-v", f"-D{macro}"]
-        command += [stage, str(HERE / "compile" / source)]
-        start = cpu_seconds()
-        log = subprocess.run([*command, "-o", output], check=True, capture_output=True, text=True)
-        kernels = len(re.findall("Compiling entry function", log.stderr))
-        return Build(cpu_seconds() - start, output.stat().st_size, kernels)
+        command += [stage, str(HERE / "compile" / source), "-o", str(output)]
+        with log.open("w") as errors, subprocess.Popen(command, stderr=errors) as compiler:
+            _, status, usage = os.wait4(compiler.pid, 0)
+        if status != 0:
+            sys.exit(log.read_text())
+        kernels = len(re.findall("Compiling entry function", log.read_text()))
+        return Build(usage.ru_utime + usage.ru_stime, output.stat().st_size, kernels)
 
 
-def quickest(source: str, macros: list[str], stage: str, runs: int) -> dict[str, Build]:
-    """The quickest build with each macro. They take turns, so that drift hits all alike."""
-    rounds = [{macro: build(source, macro, stage) for macro in macros} for _ in range(runs)]
-    return {m: min((each[m] for each in rounds), key=lambda b: b.seconds) for m in macros}
+def race(source: str, ours: str, peer: str, stage: str, runs: int) -> float:
+    """Our time over the peer's, as the median of the runs. The two compiles share one core at the
+    same time, since a machine's speed drifts by a third within a minute."""
+    with ThreadPoolExecutor(2) as pool:
+        pairs = [list(pool.map(build, [source] * 2, [ours, peer], [stage] * 2)) for _ in range(runs)]
+    own, other = sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[runs // 2]
+    for name, made in ((ours, own), (f"  beside {peer}", other)):
+        print(f"{name:32} {made.seconds:8.2f} {made.size / 1024:8.0f} {made.kernels:8}", flush=True)
+    return own.seconds / other.seconds
 
 
 def within(name: str, value: float, bar: float) -> bool:
@@ -58,40 +61,27 @@ def within(name: str, value: float, bar: float) -> bool:
 
 
 def main() -> int:
-    print(f"{'one call':20} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
-    names = ["CUB", "TRANSFORM", "FACADE", "BATCHED"]
-    names += [f"{name}{commit}" for name in ("STRIDED", "ROWS") for commit in ("", f" {EARLIER}")]
-    light = quickest("one_call.cu", [f"WITH_{name}" for name in names], "-c", runs=5)
-    for macro, whole in light.items():
-        print(
-            f"{macro:20} {whole.seconds:8.2f} {whole.size / 1024:8.0f} {whole.kernels:8}",
-            flush=True,
-        )
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    print(f"{'one call':32} {'CPU s':>8} {'KiB':>8} {'kernels':>8}")
+    verdicts = []
+    for ours, peer, bar in [
+        ("TRANSFORM", "CUB", 0.55),
+        ("FACADE", "CUB", 0.55),
+        ("BATCHED", "CUB", None),
+        ("STRIDED", f"STRIDED {EARLIER}", 0.8),
+        ("ROWS", f"ROWS {EARLIER}", 0.8),
+        ("ROWS", "STRIDED", 1.5),
+    ]:
+        ratio = race("one_call.cu", f"WITH_{ours}", f"WITH_{peer}", "-c", runs=5)
+        if bar:
+            verdicts.append(within(f"{ours} over {peer}", ratio, bar))
 
-    print(f"\n{'heavy op':20} {'device s':>8} {'KiB':>8}")
-    heavy = quickest("heavy_op.cu", ["BY_HAND", "WITH_COMPACT"], "-cubin", runs=2)
-    for macro in heavy:
-        heavy[macro].size = build("heavy_op.cu", macro, "-c").size
-        print(f"{macro:20} {heavy[macro].seconds:8.2f} {heavy[macro].size / 1024:8.0f}", flush=True)
-
-    cub, hand, compact = light["WITH_CUB"], heavy["BY_HAND"], heavy["WITH_COMPACT"]
-    verdicts = [
-        within("transform.cuh over CUB", light["WITH_TRANSFORM"].seconds / cub.seconds, 0.55),
-        within("device_transform.cuh over CUB", light["WITH_FACADE"].seconds / cub.seconds, 0.55),
-        *(
-            within(
-                f"{name} over 0.2.0", light[name].seconds / light[f"{name} {EARLIER}"].seconds, 0.8
-            )
-            for name in ("WITH_STRIDED", "WITH_ROWS")
-        ),
-        within(
-            "rows over strided", light["WITH_ROWS"].seconds / light["WITH_STRIDED"].seconds, 1.5
-        ),
-        within(
-            "compact device time over a hand-written kernel's", compact.seconds / hand.seconds, 1.2
-        ),
-        within("compact size over a hand-written kernel's", compact.size / hand.size, 1.2),
-    ]
+    print("\na heavy op, on the device side")
+    ratio = race("heavy_op.cu", "WITH_COMPACT", "BY_HAND", "-cubin", runs=3)
+    compact, hand = (build("heavy_op.cu", name, "-c").size for name in ("WITH_COMPACT", "BY_HAND"))
+    print(f"whole objects: {compact / 1024:.0f} KiB compact, {hand / 1024:.0f} KiB by hand")
+    verdicts.append(within("compact device time over a hand-written kernel's", ratio, 1.2))
+    verdicts.append(within("compact size over a hand-written kernel's", compact / hand, 1.2))
     return 0 if all(verdicts) else 2
 
 
