@@ -48,7 +48,9 @@ def race(source: str, ours: str, peer: str, stage: str, runs: int) -> float:
     """Our time over the peer's, as the median of the runs. The two compiles share one core at the
     same time, since a machine's speed drifts by a third within a minute."""
     with ThreadPoolExecutor(2) as pool:
-        pairs = [list(pool.map(build, [source] * 2, [ours, peer], [stage] * 2)) for _ in range(runs)]
+        pairs = [
+            list(pool.map(build, [source] * 2, [ours, peer], [stage] * 2)) for _ in range(runs)
+        ]
     own, other = sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[runs // 2]
     for name, made in ((ours, own), (f"  beside {peer}", other)):
         print(f"{name:32} {made.seconds:8.2f} {made.size / 1024:8.0f} {made.kernels:8}", flush=True)
