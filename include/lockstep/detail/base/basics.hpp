@@ -135,6 +135,16 @@ LOCKSTEP_HOST_DEVICE int misalignment(const volatile void* pointer, int boundary
                           static_cast<uint32_t>(boundary - 1));
 }
 
+/// From an operand's first byte to one past its last.
+struct byte_span {
+  uint64_t low = 0;
+  uint64_t high = 0;
+
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE bool meets(const byte_span& other) const {
+    return larger(low, other.low) < smaller(high, other.high);
+  }
+};
+
 /// A count of any integer type as 64 bits. One that does not fit becomes -1, which every check
 /// refuses.
 template <class Integer>

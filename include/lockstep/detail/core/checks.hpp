@@ -8,16 +8,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// From an operand's first byte to one past its last.
-struct byte_span {
-  uint64_t low = 0;
-  uint64_t high = 0;
-
-  [[nodiscard]] LOCKSTEP_HOST_DEVICE bool meets(const byte_span& other) const {
-    return larger(low, other.low) < smaller(high, other.high);
-  }
-};
-
 /// One past the last bit of a packed operand, from its address.
 LOCKSTEP_HOST_DEVICE int64_t end_bit(const operand_facts& operand, int64_t count) {
   return operand.start + count * operand.bits;

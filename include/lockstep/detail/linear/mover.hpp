@@ -114,8 +114,8 @@ private:
         return;
       }
       if (packed::bytes >= 8 && tile.is_amid_run(Slot, spot)) {
-        const T* const first =
-            at(spot.at.of[Slot]); // the few bytes around it belong to the same row
+        // The few bytes around the packet belong to the same row.
+        const T* const first = at(spot.at.of[Slot]);
         items.load_around(first, detail::misalignment(first, 4));
         return;
       }

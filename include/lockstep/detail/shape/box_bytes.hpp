@@ -35,7 +35,7 @@ footprint footprint_in(const box<K>& space, const strided_facts* operands, int k
 template <int K>
 byte_span span_in(const box<K>& space, const strided_facts* operands, int k) {
   footprint bytes = detail::footprint_in(space, operands, k);
-  return is_memory(operands[k]) && bytes.measure() ? byte_span{bytes.low, bytes.high} : byte_span{};
+  return is_memory(operands[k]) && bytes.measure() ? bytes.span : byte_span{};
 }
 
 /// Operands laid over a box, for check_operands.
@@ -66,7 +66,7 @@ struct box_shapes {
     if (operands[a].picks == reach::bits && operands[b].picks == reach::bits) {
       return runs_meet(operands[a], operands[b], space.count) ? verdict::yes : verdict::no;
     }
-    if (bytes[a].low >= bytes[b].high || bytes[b].low >= bytes[a].high) {
+    if (!bytes[a].span.meets(bytes[b].span)) {
       return verdict::no;
     }
     return same(a, b) ? verdict::yes : overlaps(bytes[a], bytes[b]);

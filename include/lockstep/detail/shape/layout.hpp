@@ -61,23 +61,21 @@ struct footprint {
   int rank = 0;
   const int64_t* extents = nullptr;
   const int64_t* strides = nullptr;
-  uint64_t low = 0;  // its first byte
-  uint64_t high = 0; // one past its last
+  byte_span span = {};
 
-  /// Sets `low` and `high` for extents above 0. False if those bytes cannot all exist.
+  /// Sets `span` for extents above 0. False if those bytes cannot all exist.
   bool measure() {
     uint64_t before = 0;
     auto after = static_cast<uint64_t>(size);
     for (int axis = 0; axis < rank; ++axis) {
-      int64_t span = 0;
-      if (!multiply_exactly(strides[axis], extents[axis] - 1, span) ||
-          !multiply_exactly(span, size, span) || span > longest_span || span < -longest_span) {
+      int64_t moved = 0;
+      if (!multiply_exactly(strides[axis], extents[axis] - 1, moved) ||
+          !multiply_exactly(moved, size, moved) || moved > longest_span || moved < -longest_span) {
         return false;
       }
-      (span < 0 ? before : after) += static_cast<uint64_t>(absolute(span));
+      (moved < 0 ? before : after) += static_cast<uint64_t>(absolute(moved));
     }
-    low = address - before;
-    high = address + after;
+    span = {address - before, address + after};
     return before + after <= longest_span && before < address && after <= ~address;
   }
 };
