@@ -64,3 +64,11 @@ function(lockstep_add_front_end_check name)
   target_compile_options(${name} PRIVATE --extended-lambda -fdevice-syntax-only)
   set_target_properties(${name} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
 endfunction()
+
+# Writes `file`, which includes the sources. Those that have many templates in common compile sooner as one.
+function(lockstep_join file)
+  list(TRANSFORM ARGN REPLACE "^[^/].*" "${CMAKE_CURRENT_SOURCE_DIR}/\\0")
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n")
+  list(JOIN ARGN "" includes)
+  file(CONFIGURE OUTPUT ${file} CONTENT "${includes}")
+endfunction()

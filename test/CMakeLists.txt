@@ -6,7 +6,8 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 # Sources that are built twice: by the C++ compiler for the CPU, and by the CUDA compiler for the GPU.
 set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
-    flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp batched/members.cpp batched/refusals.cpp
+    flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp strided/walks.cpp strided/bundles.cpp
+    batched/members.cpp batched/refusals.cpp
     reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp reduce/totals.cpp
     rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp
     indexed/layouts.cpp indexed/cases.cpp divider/exact.cpp new_kind.cpp)
@@ -27,14 +28,6 @@ function(lockstep_add_cpu_tests name)
   # The same checks as traps and calls, and fewer garbage collections, save over a third of the compile time.
   set(sooner --param=asan-instrumentation-with-call-threshold=0 --param=ggc-min-heapsize=1000000)
   target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${sooner}>")
-endfunction()
-
-# Writes `file`, which includes the sources. Tests that have many templates in common compile sooner as one.
-function(lockstep_join file)
-  list(TRANSFORM ARGN REPLACE "^[^/].*" "${CMAKE_CURRENT_SOURCE_DIR}/\\0")
-  list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n")
-  list(JOIN ARGN "" includes)
-  file(CONFIGURE OUTPUT ${file} CONTENT "${includes}")
 endfunction()
 
 function(lockstep_expect_error name message)

@@ -105,6 +105,22 @@ TEST_CASE("more than 2^32 strided items, and strides of 2^31", "[huge]") {
   });
 }
 
+TEST_CASE("coordinates on both sides of 2^31", "[huge]") {
+  constexpr int64_t columns = two_32 / 2 + 4096;
+  const auto memory = allocate<u8>(2 * columns + 16);
+  u8* const y = memory.get();
+  require_ok(lockstep::transform_strided(
+      tuple{lockstep::coordinate{0}, lockstep::coordinate{1}},
+      tuple{view(y, {2, columns}), lockstep::per_row{view(y + 2 * columns, {2})}},
+      [] __device__(int64_t row, int64_t column) {
+        return tuple{row + column / 1000003, 5 + row + column};
+      }));
+  require_all(2 * columns + 2, [=] __device__(int64_t i) {
+    return y[i] ==
+           static_cast<u8>(i < 2 * columns ? i / columns + i % columns / 1000003 : 5 + i % columns);
+  });
+}
+
 TEST_CASE("a member of 2^32 + 1 bytes among small ones", "[huge]") {
   const auto memory = allocate<u8>(two_32 + 1024);
   u8* const p = memory.get();

@@ -189,9 +189,8 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
 #elif MISUSE == 53 // 'then' must take the row's total
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
                                   lockstep::row_max{std::negate<>{}}.then(add{}), add{}, WHERE);
-#elif MISUSE == 54 // per_row
-  return lockstep::transform_strided(
-      lockstep::view(b, {9}), lockstep::per_row{lockstep::view(a, {1})}, std::negate<>{}, WHERE);
+#elif MISUSE == 54 // per_row takes a view without indices, and is an output
+  return lockstep::fill(lockstep::per_row{lockstep::view(a, {1})}, 9, *b, WHERE);
 #elif MISUSE == 55 // 'combine' or 'then' would narrow the total
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
                                   lockstep::row_reduce{std::negate<long>{}, add{}, 0}, add{},
@@ -257,6 +256,37 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::fill(
       lockstep::reduce_to{a, [](auto x, auto y) { return x < y ? y : x; }, size_t{0}}, 9, *b,
       WHERE);
+#elif MISUSE == 78 // repeated takes a view
+  return lockstep::transform_strided(lockstep::repeated{lockstep::scalar{b}},
+                                     lockstep::view(a, {9}), std::negate<>{}, WHERE);
+#elif MISUSE == 79 // repeated takes a view
+  return lockstep::transform_strided(
+      lockstep::view(b, {9}), lockstep::repeated{lockstep::view(a, {9})}, std::negate<>{}, WHERE);
+#elif MISUSE == 80 // which make 1 to 32 elements
+  return lockstep::transform_strided(lockstep::view(b, {3, 11}).bundle<3, 11>(),
+                                     lockstep::view(a, {}), std::negate<>{}, WHERE);
+#elif MISUSE == 81 // a bundled view is an operand of transform_strided or transform_rows
+  return lockstep::fill(lockstep::view(a, {2}).bundle<2>(), 9, *b, WHERE);
+#elif MISUSE == 82 // would share their random_bits
+  return lockstep::transform_strided(
+      lockstep::random_bits{*b, 0}, lockstep::view(a, {9, 2}).bundle<2>(),
+      [](unsigned) { return cuda::std::array{0, 1}; }, WHERE);
+#elif MISUSE == 83 // a result of the op cannot be assigned to its output
+  return lockstep::transform_strided(
+      lockstep::view(b, {9}), lockstep::view(a, {9, 2}).bundle<2>(),
+      [](int) { return cuda::std::array{0, 1, 2}; }, WHERE);
+#elif MISUSE == 84 // the op must take one argument for each input
+  return lockstep::transform_strided(
+      lockstep::view(b, {9, 2}).bundle<2>(), lockstep::view(a, {9}),
+      [](cuda::std::array<int, 3>) { return 0; }, WHERE);
+#elif MISUSE == 85 // a bundled output is const
+  return lockstep::transform_strided(
+      lockstep::view(a, {9}), lockstep::view<const int>(b, {9, 2}).bundle<2>(),
+      [](int) { return cuda::std::array{0, 1}; }, WHERE);
+#elif MISUSE == 86 // the elements of a bundle must be trivially copyable
+  return lockstep::transform_strided(
+      lockstep::view(new std::string, {1}).bundle<1>(), lockstep::view(a, {*b}),
+      [](auto) { return 0; }, WHERE);
 #elif MISUSE == 90 // an nvrtc_op cannot run on lockstep::host
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);
 #elif MISUSE == 91 // an nvrtc_op can only be the op of a call

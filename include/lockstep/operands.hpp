@@ -54,8 +54,17 @@ struct coordinate {
   int axis;
 };
 
-/// Output of `transform_rows`: takes the op's result for each row's first item. `target` is a view
-/// of the call's shape, with a last axis of 1 or none.
+/// Input of a strided call or one over rows: means what `input` means, which is a view, an mdspan,
+/// or a taken or bundled view. It hints that this is broadcast, and that the op does costly work on
+/// it.
+template <class View>
+struct repeated {
+  View input;
+  explicit repeated(const View& view) : input(view) {}
+};
+
+/// Output of a strided call or one over rows: takes the op's result for each row's first item.
+/// `target` is a view of the call's shape, with a last axis of 1 or none.
 template <class View>
 struct per_row {
   View target;

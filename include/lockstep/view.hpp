@@ -130,6 +130,14 @@ public:
     return {data_, indices, detail::taking(layout_, length(axes), reader(axes), count)};
   }
 
+  /// An operand without the last axes, whose extents must be these. Its items are arrays of the
+  /// elements along them, in row-major order: `cuda::std::array<T, product>`, of up to 32.
+  template <int... Extents>
+  [[nodiscard]] auto bundle() const {
+    view items = *this;
+    return detail::bundle_of<Extents...>(items, items.layout_);
+  }
+
 private:
   template <class>
   friend class view;

@@ -15,6 +15,15 @@ foreach(source IN ITEMS divider.cu strided.cu batched.cu corners.cu reductions.c
   lockstep_add_benchmark(${source})
 endforeach()
 
+# The ports are built side by side, but are checked sooner as one file.
+file(GLOB ports CONFIGURE_DEPENDS ports/*.cu)
+lockstep_add_benchmark(ports.cu)
+if(NOT LOCKSTEP_DEVICE_CODE)
+  lockstep_join(joined_ports.cu ${ports})
+  set(ports ${CMAKE_CURRENT_BINARY_DIR}/joined_ports.cu)
+endif()
+target_sources(bench_ports PRIVATE ${ports})
+
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   lockstep_add_benchmark(nvrtc.cu)
   target_link_libraries(bench_nvrtc PRIVATE lockstep::nvrtc)

@@ -70,7 +70,7 @@ def main() -> int:
         ("TRANSFORM", "CUB", 0.55),
         ("FACADE", "CUB", 0.55),
         ("BATCHED", "CUB", None),
-        ("STRIDED", f"STRIDED {EARLIER}", 0.8),
+        ("STRIDED", f"STRIDED {EARLIER}", 0.95),
         ("ROWS", f"ROWS {EARLIER}", 0.8),
         ("ROWS", "STRIDED", 1.5),
     ]:

@@ -61,17 +61,18 @@ inline std::vector<corner> corners(arena& memory, int count) {
   // `to` stores `meaning(in[i])` in `out[i]`.
   const auto add_row = [&](const char* name, auto in, auto to, auto op, auto* out, auto meaning) {
     using Out = std::remove_pointer_t<decltype(out)>;
-    rows.push_back({name, sizeof(Out) * (std::is_pointer_v<decltype(in)> ? 2 : 1),
-                    [=] { check(lockstep::transform(in, to, count, op, stream())); },
-                    [=] {
-                      check(cub::DeviceTransform::Transform(
-                          in, to, count, cuda::proclaim_copyable_arguments(op), stream()));
-                    },
-                    [=](const work& contender) {
-                      poison(out, count);
-                      contender();
-                      verify(name, count, is_mapped<decltype(in), Out, decltype(meaning)>{in, out});
-                    }});
+    rows.push_back(
+        {name, sizeof(Out) * (lockstep::detail::bytes_behind<decltype(in)>() > 0 ? 2 : 1),
+         [=] { check(lockstep::transform(in, to, count, op, stream())); },
+         [=] {
+           check(cub::DeviceTransform::Transform(in, to, count,
+                                                 cuda::proclaim_copyable_arguments(op), stream()));
+         },
+         [=](const work& contender) {
+           poison(out, count);
+           contender();
+           verify(name, count, is_mapped<decltype(in), Out, decltype(meaning)>{in, out});
+         }});
   };
   const auto add_plain = [&](const char* name, auto in, auto* out, auto op) {
     add_row(name, in, out, op, out, op);
@@ -81,6 +82,19 @@ inline std::vector<corner> corners(arena& memory, int count) {
   add_plain("a transform iterator -> i16",
             thrust::make_transform_iterator(counter, tripled<short>{}), reinterpret_cast<short*>(y),
             identity{});
+  auto* const shorts = reinterpret_cast<short*>(y);
+  const auto* const given_shorts = reinterpret_cast<const short*>(x);
+  add_plain("a transform iterator over i16",
+            thrust::make_transform_iterator(given_shorts, tripled<short>{}), shorts, identity{});
+  add_plain("a transform iterator over u32",
+            thrust::make_transform_iterator(x, tripled<unsigned>{}), y, identity{});
+  add_plain("a reverse iterator over i16", cuda::std::make_reverse_iterator(given_shorts + count),
+            shorts, identity{});
+  add_plain("a reverse iterator over u32", cuda::std::make_reverse_iterator(x + count), y,
+            identity{});
+  add_plain("a reverse iterator over u8",
+            cuda::std::make_reverse_iterator(reinterpret_cast<const u8*>(x) + count),
+            reinterpret_cast<u8*>(y), identity{});
   add_plain("a counting iterator -> u32", counter, y, tripled<unsigned>{});
   add_row("u32 -> a transform output iterator", x,
           thrust::make_transform_output_iterator(y, tripled<unsigned>{}), identity{}, y,

@@ -109,19 +109,28 @@ bool hidden_loads(const arrays& m) {
       lockstep::transform(reads_when_copied{m.x}, m.y, n, add_one{}));
 }
 
+struct unchanged {
+  __device__ cuda::std::array<float, 2> operator()(cuda::std::array<float, 2> pair) const {
+    return pair;
+  }
+};
+
 bool strided(const arrays& m) {
   const view<float> y(m.y, {m.n, 9});
   return all_succeed(
       lockstep::transform_strided(view(m.x, {9, m.n}).permute({1, 0}), y,
                                   scaled<through_half_ldg>{m.half}),
       lockstep::transform_strided(
-          tuple{view(m.a, {9}), lockstep::coordinate{0}, lockstep::scalar{m.x}}, y, sum{}),
+          tuple{lockstep::repeated{view(m.a, {9})}, lockstep::coordinate{0}, lockstep::scalar{m.x}},
+          y, sum{}),
       lockstep::transform_strided(cuda::std::mdspan<float, cuda::std::dextents<long, 1>,
                                                     cuda::std::layout_right, every_other>(m.x, 9),
                                   y, add_one{}),
       lockstep::transform_strided_if(view(m.x, {9}), y, is_positive{},
                                      lockstep::compact{scaled<through_half_ldg>{m.half}}),
-      lockstep::transform_strided(view(m.records, {9}), y, last_field{}));
+      lockstep::transform_strided(view(m.records, {9}), y, last_field{}),
+      lockstep::transform_strided(view(m.x, {m.n, 9, 2}).bundle<2>(),
+                                  view(m.y, {m.n, 9, 2}).bundle<2>(), unchanged{}));
 }
 
 bool batched(const arrays& m,

@@ -80,6 +80,16 @@ void require_inside(const lockstep::view<T>& tensor, const void* origin, wide of
   require(low > 0 && low <= address && address <= high && high >> 64 == 0);
 }
 
+/// A block's tile, as some thread of it sees it.
+template <class Policy, class Map>
+auto some_tile(bytes& data, const Map& map, grid shape, int64_t block) {
+  const struct {
+    int threads;
+    int thread;
+  } group{shape.threads, data.ConsumeIntegralInRange(0, shape.threads - 1)};
+  return tile_of<Policy::packet_items>(map, static_cast<int>(block), group);
+}
+
 /// Visits the valid packets of some of a tile's threads.
 template <class Policy, class Tile, class Visit>
 void for_some_packets(const Tile& tile, const Visit& visit) {

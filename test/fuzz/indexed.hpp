@@ -20,7 +20,7 @@ struct indexed_inspector : stand_in {
     require(shape.blocks >= 1 && shape.blocks <= max_blocks);
     for (const int64_t block :
          {shape.blocks - 1, data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
-      const auto tile = map.template tile<Policy::packet_items>(static_cast<int>(block));
+      const auto tile = some_tile<Policy>(*data, map, shape, block);
       for_some_packets<Policy>(tile,
                                [&](const auto& spot) { inspect<Policy>(tile, spot, operands); });
     }
@@ -46,7 +46,7 @@ struct indexed_inspector : stand_in {
       };
       if (inside) {
         require_inside(source, table.data, further / 2 + offset(0));
-        require(!Policy::regular || j > 0 || tile.is_constant(0, spot) ||
+        require(!Policy::walks || j > 0 || tile.is_constant(0, spot) ||
                 (wide{address_of(table.data)} + further + 2 * offset(0)) %
                         (2 * Policy::packet_items) ==
                     0);

@@ -22,8 +22,8 @@ struct inspector : stand_in {
             shape.threads <= max_block_threads);
     for (const int64_t block : {int64_t{0}, shape.blocks - 1, larger<int64_t>(shape.blocks - 3, 0),
                                 data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
-      inspect(Policy{}, map.template tile<Policy::packet_items>(static_cast<int>(block)),
-              at<0>(operands), at<1>(operands));
+      inspect(Policy{}, some_tile<Policy>(*data, map, shape, block), at<0>(operands),
+              at<1>(operands));
     }
     return ++launches < 4 ? status{} : refusal("enough");
   }
@@ -123,19 +123,23 @@ void fuzz_strided(bytes& data) {
     } else {
       const auto check_spot = [&](const auto& spot, auto items) {
         if (spot.valid) {
-          tile.template for_each_offset<items>(0, spot, [&](int /*j*/, uint32_t offset) {
-            require_inside(in, from.data, tile.base(0) + static_cast<int>(offset));
-          });
-          tile.template for_each_offset<items>(1, spot, [&](int /*j*/, uint32_t offset) {
-            require_inside(out, to.data, tile.base(1) + static_cast<int>(offset));
-          });
+          using tile_type = plain<decltype(tile)>;
+          offset_track<0, tile_type>{tile}.template for_each_offset<items>(
+              spot, [&](int /*j*/, auto offset) {
+                require_inside(in, from.data, tile.base(0) + offset);
+              });
+          offset_track<1, tile_type>{tile}.template for_each_offset<items>(
+              spot,
+              [&](int /*j*/, auto offset) { require_inside(out, to.data, tile.base(1) + offset); });
         }
       };
       for_some_packets<decltype(policy)>(tile, [&](const auto& spot) {
         check_spot(spot, stl::integral_constant<int, decltype(policy)::packet_items>{});
       });
-      for (int k = tile.singles - 1; k >= 0; k -= 1 + k / 4) {
-        check_spot(tile.single(k), stl::integral_constant<int, 1>{});
+      if constexpr (decltype(policy)::has_singles) {
+        for (int k = tile.singles - 1; k >= 0; k -= 1 + k / 4) {
+          check_spot(tile.single(k), stl::integral_constant<int, 1>{});
+        }
       }
     }
   };

@@ -176,6 +176,16 @@ void strided_calls() {
     return tuple{tuple{t.tensor<const u16>(), t.tensor<const float>(), lockstep::coordinate{-1}},
                  t.tensor<u16>()};
   });
+  print_strided("strided hinted", [](trial& t) {
+    return tuple{tuple{t.tensor<const float>(), lockstep::repeated{t.tensor<const float>()},
+                       t.tensor<const float>()},
+                 t.tensor<float>()};
+  });
+  print_strided("strided pairs", [](trial& t) {
+    shape whole = t.extents;
+    whole.push_back(2);
+    return tuple{t.tensor<const u16>(whole).bundle<2>(), t.tensor<u16>(whole).bundle<2>()};
+  });
   print_strided("strided total", [](trial& t) {
     return tuple{t.tensor<const float>(),
                  tuple{t.tensor<float>(), lockstep::max_to{t.array<__half>()}}};

@@ -1,5 +1,6 @@
 // What a dry run says of each family of calls, on the emulator's device.
 #include "../support/backends.hpp"
+#include "../support/mix.hpp"
 
 #include <lockstep/dry_run.hpp>
 #include <lockstep/lockstep.cuh>
@@ -75,6 +76,45 @@ TEST_CASE("a dry run tells how each view travels", "[dry run]") {
              ContainsSubstring("through shared memory, in runs of"));
 }
 
+TEST_CASE("a dry run tells how a walk holds each input", "[dry run]") {
+  using lockstep::repeated;
+  const view all(x, {256, 512});
+  const view rows(y, {256, 1});
+  const view columns(y, {512});
+  const auto call = [](const auto&... inputs) {
+    return listed([&](auto where) {
+      return lockstep::transform_strided(tuple{inputs...}, view(z, {256, 512}), none{}, where);
+    });
+  };
+  CHECK(call(all, rows, columns) == "launch 1: walk\n"
+                                    "  64 x 128 threads, 24 registers\n"
+                                    "  items in a packet: 4, rounds: 4\n"
+                                    "  input 0: 16-byte accesses\n"
+                                    "  input 1: one element repeats along each row\n"
+                                    "  input 2: 16-byte accesses, once for all rounds\n"
+                                    "  output 0: 16-byte accesses\n");
+  const std::string per_row = "input 1: per row: one value for a whole packet\n";
+  const std::string per_column = "per column: the same values in all rounds";
+  CHECK_THAT(call(all, repeated{rows}),
+             ContainsSubstring("per_row_walk") && ContainsSubstring(per_row));
+  CHECK_THAT(call(all, repeated{columns}),
+             ContainsSubstring("per_column_walk") &&
+                 ContainsSubstring(per_column + ", from 16-byte accesses\n"));
+  CHECK_THAT(call(all, repeated{all}), ContainsSubstring("direct"));
+  CHECK_THAT(call(all, lockstep::coordinate{0}, lockstep::coordinate{1}),
+             ContainsSubstring("mixed_walk") && ContainsSubstring(per_row) &&
+                 ContainsSubstring("input 2: " + per_column + "\n"));
+  // However wide it is.
+  CHECK_THAT(call(all, view(reinterpret_cast<blob<48, 16>*>(y), {256, 1})),
+             ContainsSubstring("items in a packet: 4,") && ContainsSubstring(per_row));
+  CHECK_THAT(call(view(x, {9, 256, 512}).permute({1, 2, 0}).bundle<9>()),
+             ContainsSubstring("items in a packet: 4,") &&
+                 ContainsSubstring("input 0: 16-byte accesses\n"));
+  CHECK_THAT(call(view(x, {256, 512, 8}).bundle<8>()),
+             ContainsSubstring("items in a packet: 1,") &&
+                 ContainsSubstring("input 0: 16-byte accesses\n"));
+}
+
 TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
   const view from(x, {64, 512});
   const view to(y, {64, 512});
@@ -88,7 +128,7 @@ TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
                return lockstep::transform_strided(from.take(0, reinterpret_cast<int*>(z), 64), to,
                                                   none{}, where);
              }),
-             ContainsSubstring("regular\n") && ContainsSubstring("input 0: 16-byte accesses\n"));
+             ContainsSubstring(": walk\n") && ContainsSubstring("input 0: 16-byte accesses\n"));
   CHECK_THAT(listed([&](auto where) {
                return lockstep::transform_rows(from, to, lockstep::row_sum{none{}}, none{}, where);
              }),

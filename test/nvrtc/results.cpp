@@ -87,6 +87,27 @@ TEST_CASE("text transposes, broadcasts and sums along an axis", "[nvrtc]") {
   require_holds(bias, sums);
 }
 
+TEST_CASE("text takes bundles and hints, and writes per row", "[nvrtc]") {
+  constexpr int rows = 300;
+  constexpr int row = 128;
+  const array<__half> x(tabulate<__half>(rows * row, [](int i) { return i % 100; }));
+  const array<float> scales(iota<float>(rows));
+  const array<int> y(iota(rows * row));
+  const array<int> firsts(iota(rows));
+  const auto pairs = [](auto* data) {
+    return view(data, {rows, 2, row / 2}).permute({0, 2, 1}).template bundle<2>();
+  };
+  require_ok(lockstep::transform_strided(
+      tuple{pairs(x.data()), lockstep::repeated{view(scales.data(), {rows, 1})}},
+      tuple{pairs(y.data()), lockstep::per_row{view(firsts.data(), {rows})}},
+      nvrtc_op("using pair = cuda::std::array<float, 2>;"
+               "auto op(pair x, float s) { return cuda::std::tuple{pair{x[1] * s, x[0] * s}, "
+               "x[0]}; }")));
+  require_holds(y,
+                tabulate<int>(rows * row, [](int i) { return (i ^ (row / 2)) % 100 * (i / row); }));
+  require_holds(firsts, tabulate<int>(rows, [](int i) { return i * row % 100; }));
+}
+
 TEST_CASE("a predicate, a summary and a combiner are structs of the text", "[nvrtc]") {
   const nvrtc_op op(R"(
     struct is_odd { bool operator()(int x, long) const { return x % 2 != 0; } };

@@ -44,6 +44,9 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "constants read early" flat/constant_order.cu launch/runtime.hpp 'constSizeBytes == 0' 'numRegs > 0' &
   plant "end of block skipped" new_kind.cpp device/schedule.hpp 'work.flush(group);' 'if (tile.packets > 0) work.flush(group);' &
   plant "plane boundary ignored" strided/layouts.cpp linear/map.hpp '? next_plane : offset' '? offset : offset' &
+  plant "walk past the last row" strided/walks.cpp walk/tile.hpp 'smaller(left, rounds)' 'rounds' &
+  plant "varying input kept" strided/walks.cpp walk/course.hpp '(same & needed) == needed && (gathered' '(gathered' &
+  plant "planes out of order" strided/bundles.cpp operand/bundle_mover.hpp 'run.get(j * Count + n)' 'run.get(n * V + j)' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
   plant "overlap off by one" flat/refusals.cpp core/checks.hpp 'other.low) < smaller' 'other.low) <= smaller' &
   plant "partials read early" reduce/streams.cu reduce/finish.hpp 'detail::join_stream(group, job, operands);' '' &

@@ -34,9 +34,10 @@ public:
     return options.begin()[between(0, static_cast<int>(options.size()) - 1)];
   }
 
+  /// All but the `last` few.
   template <class T>
-  void shuffle(std::vector<T>& values) {
-    std::shuffle(values.begin(), values.end(), engine_);
+  void shuffle(std::vector<T>& values, int last = 0) {
+    std::shuffle(values.begin(), values.end() - last, engine_);
   }
 
   /// Elements of random bytes.

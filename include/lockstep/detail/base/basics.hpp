@@ -30,6 +30,7 @@ inline constexpr int64_t largest_count = 0x7fff'ffff'ffff'ffff;
 inline constexpr int64_t longest_span = int64_t{1} << 58;
 
 inline constexpr int warp_size = 32;
+inline constexpr int multiprocessor_registers = 65536;
 /// The least that device memory moves, and what a cache holds together.
 inline constexpr int sector_bytes = 32;
 inline constexpr int cache_line_bytes = 128;

@@ -63,6 +63,20 @@ inline constexpr int64_t min_cut_items = 1 << 28;
 
 /// The most that a thread holds of one input, in a packet of a strided call.
 inline constexpr int most_packet_bytes = 64;
+/// The most that a walking thread holds of all inputs, unless their accesses would then be narrow.
+inline constexpr int most_held_bytes = 224;
+/// Larger bundles are worked one at a time.
+inline constexpr int most_wide_bundle = 9;
+/// An input with wider elements is taken for parameters, not data.
+inline constexpr int most_data_bytes = 8;
+/// From this many operands on, a call has a kernel that walks by items.
+inline constexpr int many_operands = 4;
+
+/// The most items in a packet that iterators read. Each load of a warp then touches two lines at
+/// most.
+LOCKSTEP_HOST_DEVICE constexpr int fetched_packet_items(int item_bytes) {
+  return item_bytes <= 2 ? 4 : item_bytes <= 4 ? 2 : 1;
+}
 
 /// How many packets a thread loads before it uses the first. With full-width packets, a second one
 /// costs more in registers and code than it gains.
@@ -73,8 +87,9 @@ LOCKSTEP_HOST_DEVICE constexpr int packets_in_flight(int packet_items, int input
 /// The same for packets that come from shared memory.
 inline constexpr int staged_packets_in_flight = 2;
 
-/// The same in a call that reduces, whose threads are fewer and work many packets each.
-LOCKSTEP_HOST_DEVICE constexpr int reducing_packets_in_flight(int packet_input_bytes) {
+/// The same in a call that reduces, whose threads are fewer and work many packets each, and in one
+/// that reads through iterators.
+LOCKSTEP_HOST_DEVICE constexpr int eager_packets_in_flight(int packet_input_bytes) {
   return smaller(larger(64 / larger(packet_input_bytes, 1), 1), 4);
 }
 
@@ -84,8 +99,10 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool rereads, bool regu
   return rereads || (regular && totals < 2) ? 2 : 1;
 }
 
-/// The same for packets of a word or an item.
-inline constexpr int narrow_packets_in_flight = 2;
+/// The same for a walk by items, or by the words of addressed tensors.
+LOCKSTEP_HOST_DEVICE constexpr int narrow_packets_in_flight(int input_bytes) {
+  return input_bytes > 32 ? 1 : 2;
+}
 
 /// Locating packets takes registers too.
 inline constexpr int located_packets_in_flight = 2;
@@ -166,15 +183,42 @@ struct tuning {
   int linear_packets = 2;
   /// Gathering keeps a thread from memory for longer, so more has to be on its way.
   int gathering_packets = 3;
-  /// Regular tiles with bits or random numbers, and no indices, are bound by instructions. Fewer
-  /// threads share their set-up.
-  int regular_bitwise_threads = 64;
-  int regular_bitwise_packets = 4;
-  /// Tiles whose packets are a word or an item. Where indices pick less than a line each, memory
-  /// serves small tiles best.
+  int walk_threads = 128;
+  /// Walks shorten until each multiprocessor has this many blocks.
+  int walks_per_multiprocessor = 4;
+  /// The rounds of a walk: with up to three operands; with more; with few bytes in a round, or
+  /// `heavy_kept_bytes` to keep; with an input to gather first, or in single narrow items.
+  int light_rounds = 2;
+  int walk_rounds = 4;
+  int keeping_rounds = 8;
+  int longest_walk = 16;
+  int heavy_kept_bytes = 64;
+  /// A thread that walks by items moves at most this much.
+  int item_walk_bytes = 256;
+  /// Short rows are worked side by side, until so many threads have consecutive packets. More of
+  /// them where rows are taken, and may be odd.
+  int walk_run_threads = 128;
+  int taken_run_threads = 1024;
+  /// What the threads of a multiprocessor prefetch. With more, it leaves L2 before it is used.
+  int prefetched_walk_bytes = 120 * 1024;
+  /// A smaller broadcast input is not prefetched. Nor is one that another leads by at most
+  /// `shifted_bytes`.
+  int cached_input_bytes = 4 << 20;
+  int shifted_bytes = 8 << 20;
+  /// Rows of this many single items are padded to whole warps.
+  int min_padded_row_items = 256;
+  /// A call walks by items if this many arrays have no aligned packets, or if it has `many_arrays`
+  /// and a misaligned output.
+  int min_misfits = 3;
+  int many_arrays = 5;
+  /// Walks with bits or random numbers, and no indices, are bound by instructions. Fewer threads
+  /// share their set-up.
+  int bitwise_walk_threads = 64;
+  /// Gathers and scatters whose packets are a word or an item. Where indices pick less than a line
+  /// each, memory serves small tiles best.
   int narrow_threads = 256;
-  int narrow_packets = 8;
-  int sparse_packets = 4;
+  int narrow_rounds = 8;
+  int sparse_rounds = 4;
   /// The least of a long taken row that is worked before the next row.
   int panel_bytes = 4096;
 

@@ -30,6 +30,9 @@ using reduction_in = typename Given::reduction_type;
 template <class Given>
 using indices_in = typename Given::index_type_of_take;
 
+template <class Given>
+using bundle_in = decltype(Given::bundle_elements);
+
 /// Whether the call takes this argument. If not, one static_assert says why.
 template <class Given, class Use>
 LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
@@ -40,9 +43,18 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
                   "lockstep: several inputs or outputs must come as one cuda::std::tuple");
     return false;
   } else if constexpr (is_a<per_row, Given>) {
+    static_assert(sizeof(Given) == 0, "lockstep: per_row takes a view without indices, and is an "
+                                      "output of transform_strided or transform_rows");
+    return false;
+  } else if constexpr (is_a<repeated, Given>) {
     static_assert(
         sizeof(Given) == 0,
-        "lockstep: per_row takes a view without indices, and is an output of transform_rows");
+        "lockstep: repeated takes a view, an mdspan, or a taken or bundled view, and is an "
+        "input of transform_strided or transform_rows");
+    return false;
+  } else if constexpr (compiles<bundle_in, Given>) {
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: a bundled view is an operand of transform_strided or transform_rows");
     return false;
   } else if constexpr (is_a<atomic_add, Given>) {
     static_assert(sizeof(Given) == 0,
@@ -72,7 +84,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
                   "coordinate, scalar, packed or random_bits");
     static_assert(call != family::strided || !Use::output,
                   "lockstep: a strided output must be a view, a strided mdspan, a reduction, "
-                  "atomic_add, packed or discard");
+                  "per_row, atomic_add, packed or discard");
     static_assert(call != family::batched || Use::output,
                   "lockstep: a batch input must be a host array of pointers, per_array, a view, "
                   "position or scalar");
@@ -108,6 +120,10 @@ LOCKSTEP_HOST_DEVICE auto adopt_all([[maybe_unused]] const stl::tuple<Inputs...>
   if constexpr (stl::conjunction_v<adopted<Inputs, in>..., adopted<Outputs, out>...>) {
     using list =
         operands_of<sizeof...(N), operand_for<Inputs, in>..., operand_for<Outputs, out>...>;
+    static_assert(
+        !((stl::is_same_v<Inputs, random_bits> || ...) && (compiles<bundle_in, Outputs> || ...)),
+        "lockstep: the elements of a bundled output would share their random_bits; leave it "
+        "unbundled, or give each element an input of its own");
     return list{{kind_of<Inputs, in>::adopt(stl::get<N>(inputs))}...,
                 {kind_of<Outputs, out>::adopt(stl::get<M>(outputs))}...};
   } else {

@@ -29,20 +29,23 @@ struct operand_facts {
   int alignment = 1;
   int64_t start = 0;
   int axis = 0;
-  int bits = 0;
+  int bits = 0;         // of an item that shares its word, or its block of random numbers
   bool carried = false; // whether the elements travel as bytes
   bool adds = false;    // whether results are added atomically
   int owner = 0;        // the slot that an extra track belongs to
 };
 
 struct layout;
+struct bundling;
 
 /// The facts of a tensor. Any other operand of a strided call has no shape.
 struct strided_facts : operand_facts {
   const layout* shape = nullptr;
-  const layout* source = nullptr; // of a taken view, whose own stride along the taken axis is 0
+  const layout* source = nullptr; // all the elements of a taken or bundled view
   int64_t index_step = 0;         // about how far apart its indices lead
   int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
+  const bundling* bundled = nullptr;
+  int bundle = 0; // elements in an item
 };
 
 /// The facts of a tensor that does not give a call its shape.
@@ -73,6 +76,10 @@ LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
 /// Whether several items may reach one element in any order.
 LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& operand) {
   return operand.picks == reach::taken || operand.adds;
+}
+
+inline int item_bytes(const strided_facts& operand) {
+  return operand.size * larger(operand.bundle, 1);
 }
 
 inline bool is_view_target(const strided_facts& operand) {

@@ -22,6 +22,23 @@ LOCKSTEP_DEVICE void try_on_device(F& f, Arguments&&... arguments) {
 template <size_t At>
 using index_constant = stl::integral_constant<size_t, At>;
 
+template <class Op, class... Arguments>
+inline constexpr bool takes = compiles<call_result, Op, Arguments...>;
+template <class Predicate, class Op, class... Arguments>
+inline constexpr bool takes<guarded<Predicate, Op>, Arguments...> =
+    takes<Predicate, Arguments&...> && takes<Op, Arguments...>;
+
+/// Arrays reach an op as they are, if it takes them so.
+template <class Op, class... Arguments>
+LOCKSTEP_HOST_DEVICE constexpr auto arguments_for() {
+  if constexpr (((elements_in<Arguments> == 0) && ...)) {
+    return type_list<Arguments...>{};
+  } else {
+    return stl::conditional_t<takes<Op, Arguments...>, type_list<Arguments...>,
+                              type_list<typename as_converting<Arguments>::type...>>{};
+  }
+}
+
 /// Targets are the types of the outputs' `out[i]`. An op over zips has an invocation of its own,
 /// which leads to this one.
 template <bool OnDevice, class Op, class Arguments, class Targets>

@@ -30,7 +30,6 @@ template <family Family, bool Output, bool ByReference, bool OnHost>
 struct use {
   /// A call over rows takes all that a strided one does.
   static constexpr family call = Family == family::rows ? family::strided : Family;
-  static constexpr bool in_rows = Family == family::rows;
   static constexpr bool output = Output;
   /// Elements must be used where they lie: their addresses matter, or a flat call may skip them.
   static constexpr bool by_reference = ByReference;
@@ -46,11 +45,15 @@ using operand_for = decltype(kind_of<Given, Use>::adopt(stl::declval<const Given
 /// What a reduction has totals for: the whole call, or each element of a view.
 enum class scope : unsigned char { none, whole, each };
 
-struct operand_base {
-  /// The element size of an array that `bind` hands to `site.carry`.
+/// What is known of an input's chances to stay the same for many items.
+enum class repetition : unsigned char { unknown, promised, coordinate };
+
+struct operand_base { /// The element size of an array that `bind` hands to `site.carry`.
   static constexpr int carried_bytes = 0;
   /// That of a tensor that has a mover of its own. Packets are as wide as it allows.
   static constexpr int addressed_bytes = 0;
+  /// What an input is known to read for each item, where neither of those counts it.
+  static constexpr int fetched_bytes = 0;
   /// Items that have one access or one computation. They make a packet if no element size does.
   static constexpr int joint_items = 1;
   /// Whether each item is an access of its own, and how many such it would still take together.
@@ -59,6 +62,9 @@ struct operand_base {
   /// Arrays besides its own, each with `extra_facts(k)`: its indices, or the later parts of a zip.
   static constexpr int extra_tracks = 0;
   static constexpr scope totals = scope::none;
+  static constexpr repetition repeats = repetition::unknown;
+  /// The elements in an item, if they are bundled. `addressed_bytes` is then that of each.
+  static constexpr int bundle = 0;
   /// Of what it has for each member of a batch, in a list on the host.
   static constexpr int entry_bytes = 0;
 
@@ -93,7 +99,6 @@ struct placement {
 struct host_site {
   const uint64_t* record = nullptr; // of the member, in a batch
   int member = 0;
-  int64_t column = 0; // of the item at offset 0, along the fastest axis of a box
 };
 
 /// Values of several types. An aggregate: a tuple would zero them, and is slow to compile.
@@ -140,6 +145,8 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   static constexpr int slot_count = sizeof...(Slot);
   static constexpr int track_count = (slot_count + ... + Operands::extra_tracks);
   static constexpr bool addresses = ((Operands::addressed_bytes > 0) || ...);
+  static constexpr int fetched_bytes = (0 + ... + Operands::fetched_bytes);
+  static constexpr bool bundles = ((Operands::bundle > 0) || ...);
   static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
   static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);
 
@@ -196,6 +203,11 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   static LOCKSTEP_HOST_DEVICE constexpr int element_bytes(int slot) {
     const int sizes[] = {(Operands::carried_bytes + Operands::addressed_bytes)..., 0};
     return sizes[slot];
+  }
+
+  static LOCKSTEP_HOST_DEVICE constexpr int item_bytes(int slot) {
+    const int elements[] = {larger(Operands::bundle, 1)..., 0};
+    return element_bytes(slot) * elements[slot];
   }
 
   /// The items in a packet, if no operand has an element size.

@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_CORE_RESULTS_HPP
 
 #include "../../tuple.hpp"
+#include "arrays.hpp"
 
 #ifndef __CUDACC_RTC__
 #  include <utility>
@@ -57,8 +58,7 @@ LOCKSTEP_HOST_DEVICE constexpr int values_in() {
 /// is taken apart, unless the output itself takes such tuples.
 template <class Result, class... Targets>
 inline constexpr bool is_lone_value =
-    sizeof...(Targets) == 1 &&
-    (values_in<Result>() != 1 || (stl::is_assignable_v<Targets, Result> && ...));
+    sizeof...(Targets) == 1 && (values_in<Result>() != 1 || (can_assign<Targets, Result> && ...));
 
 /// The part of `result` that goes to output At.
 template <size_t At, bool Lone, class Result>
@@ -107,6 +107,11 @@ template <class Target, class Value>
 LOCKSTEP_HOST_DEVICE void assign(Target&& target, Value&& value) {
   if constexpr (stl::is_arithmetic_v<plain<Target>> && stl::is_arithmetic_v<plain<Value>>) {
     target = static_cast<plain<Target>>(value); // NOLINT(bugprone-signed-char-misuse)
+  } else if constexpr (assigns_elements<Target, Value>) {
+    LOCKSTEP_UNROLL
+    for (size_t n = 0; n < elements_in<Target>; ++n) {
+      detail::assign(target[n], value[n]);
+    }
   } else {
     static_cast<Target&&>(target) = static_cast<Value&&>(value);
   }

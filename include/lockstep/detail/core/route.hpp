@@ -10,34 +10,38 @@ namespace detail {
 
 /// A route is a tile map with a way for the bytes of arrays to travel. Each is one kernel.
 enum class route : unsigned char {
-  direct,        // runs, between memory and registers, in aligned packets
-  shifted,       // as direct, but each input packet is cut out of two aligned ones
-  staged,        // runs, through shared memory
-  linear,        // consecutive items of tensors
-  regular,       // the same in aligned packets that lie in one row
-  regular_words, // such packets of one word
-  regular_items, // and of one item
-  patches,       // rectangles of tensors
-  compact,       // runs or consecutive items, with the op compiled once
-  regular_folds, // lines of tensors in aligned packets, whose results meet in the totals of views
-  located_folds, // the same for any layout
-  regular_rows,  // rows of aligned packets that wait in shared memory between their passes
-  held_rows,     // the same for any layout
-  reread_rows,   // rows that each pass reads anew
-  finishing      // no items: the partial totals of the kernel before. It stays last.
+  direct,          // runs, between memory and registers, in aligned packets
+  shifted,         // as direct, but each input packet is cut out of two aligned ones
+  staged,          // runs, through shared memory
+  linear,          // consecutive items of tensors
+  walk,            // packets that lie in one row, in threads that keep their columns
+  per_row_walk,    // the same, compiled for inputs that are one value along a packet
+  per_column_walk, // for inputs that stay the same from round to round
+  mixed_walk,      // for some of each
+  narrow_walk,     // a walk in packets of a word, or of one access to a bundle
+  item_walk,       // and in single items
+  patches,         // rectangles of tensors
+  compact,         // runs or walks of one item, with the op compiled once
+  regular_folds,   // lines of tensors in aligned packets, whose results meet in the totals of views
+  located_folds,   // the same for any layout
+  regular_rows,    // rows of aligned packets that wait in shared memory between their passes
+  held_rows,       // the same for any layout
+  reread_rows,     // rows that each pass reads anew
+  finishing        // no items: the partial totals of the kernel before. It stays last.
 };
 
 inline const char* name_of(route path) {
-  constexpr const char* names[] = {"direct",    "shifted",       "staged",        "linear",
-                                   "regular",   "regular_words", "regular_items", "patches",
-                                   "compact",   "regular_folds", "located_folds", "regular_rows",
-                                   "held_rows", "reread_rows",   "finishing"};
+  constexpr const char* names[] = {
+      "direct",       "shifted",         "staged",        "linear",        "walk",
+      "per_row_walk", "per_column_walk", "mixed_walk",    "narrow_walk",   "item_walk",
+      "patches",      "compact",         "regular_folds", "located_folds", "regular_rows",
+      "held_rows",    "reread_rows",     "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
 }
 
-LOCKSTEP_HOST_DEVICE constexpr bool is_regular(route path) {
-  return path == route::regular || path == route::regular_words || path == route::regular_items;
+LOCKSTEP_HOST_DEVICE constexpr bool is_walk(route path) {
+  return path >= route::walk && path <= route::item_walk;
 }
 
 struct grid {
@@ -105,6 +109,9 @@ struct policy_base {
   /// Whether a thread may have several rounds of packets. A loop makes a heavy op slower to
   /// compile.
   static constexpr bool loops = Path != route::compact;
+  /// Whether rounds that have all their packets get a loop of their own, without a test between
+  /// loads.
+  static constexpr bool has_full_rounds = false;
   /// Whether a tile can have items that are in no packet.
   static constexpr bool has_singles = true;
   /// Whether the next kernel is released only after a thread's work, or the map may ask for that.
@@ -113,6 +120,12 @@ struct policy_base {
   static constexpr residency resident{};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = 0;
+
+  /// May wrap an operand's mover.
+  template <int Slot, class Mover>
+  static LOCKSTEP_DEVICE Mover hold(const Mover& own) {
+    return own;
+  }
 };
 
 /// A plan has a `path`, and gives the grid and the tile map for it as `tiles<Path>()`. This is one

@@ -61,7 +61,7 @@ LOCKSTEP_HOST_DEVICE constexpr mistake mistake_in(stl::index_sequence<At...>,
     return is_std_tuple<Result> ? mistake::std_tuple : mistake::count;
   } else if constexpr ((detail::is_lost<Targets, part_of<At, Result, Targets...>>() || ...)) {
     return mistake::temporary;
-  } else if constexpr (!(stl::is_assignable_v<Targets, part_of<At, Result, Targets...>> && ...)) {
+  } else if constexpr (!(can_assign<Targets, part_of<At, Result, Targets...>> && ...)) {
     return (is_std_tuple<part_of<At, Result, Targets...>> || ...) ? mistake::std_tuple
                                                                   : mistake::type;
   } else {

@@ -106,7 +106,7 @@ struct target_if {
   bool keeps;
 
   LOCKSTEP_ANY_CALLEE
-  template <class Value, stl::enable_if_t<stl::is_assignable_v<T&, Value>, int> = 0>
+  template <class Value, stl::enable_if_t<can_assign<T&, Value>, int> = 0>
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): a proxy
   LOCKSTEP_EITHER_SIDE void operator=(Value&& value) const {
     if (keeps) {

@@ -14,8 +14,9 @@ struct element_sizes {
   int widest_output = 0;
   int first_output = 0;
   int narrowest_input = 0;
-  int carried_input_bytes = 0; // of one item
-  bool even = true;            // whether each divides 16
+  int input_bytes = 0; // of one item
+  int carried_input_bytes = 0;
+  bool even = true; // whether each divides 16
   int sizeless_items = 1;
 
   /// Those of one 16-byte access to elements of `pace` bytes. A wider element takes several, within
@@ -43,6 +44,7 @@ LOCKSTEP_HOST_DEVICE constexpr element_sizes sizes_of() {
       all.first_output = all.first_output > 0 ? all.first_output : size;
     } else if (size > 0) {
       all.narrowest_input = all.narrowest_input > 0 ? smaller(all.narrowest_input, size) : size;
+      all.input_bytes += Operands::item_bytes(k);
       all.carried_input_bytes += Operands::carried_bytes(k);
     }
   }

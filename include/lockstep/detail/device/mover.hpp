@@ -5,6 +5,7 @@
 //   prefetch(group)            ask for what it will read to be brought into L2
 //   fetch(group)               inputs: start to copy the tile into shared memory
 //   arrange(group)             prepare shared memory in some other way
+//   keep(spot)                 inputs, in a walk: load what all of a thread's rounds share
 //   load<V>(held, spot)        inputs: start the loads for V items, without waiting for them
 //   finish<V>(held, spot)      inputs: do what has to wait for those loads
 //   get(held, spot, j)         inputs: the op's argument for item j of the V
@@ -61,6 +62,9 @@ struct mover {
 
   template <class Group>
   LOCKSTEP_DEVICE void conclude(Group& /*group*/) const {}
+
+  template <class Spot>
+  LOCKSTEP_DEVICE void keep(const Spot& /*first*/) {}
   template <int V, class Held, class Spot>
   LOCKSTEP_DEVICE void load(Held& /*held*/, const Spot& /*spot*/) {}
   template <int V, class Held, class Spot>
@@ -107,7 +111,11 @@ struct subscript_mover : mover {
   template <int V, class Spot>
   LOCKSTEP_DEVICE stl::remove_const_t<Argument> get(const held<V>& items, const Spot& /*spot*/,
                                                     int j) {
-    return detail::see_through(iterator[static_cast<index>(track.base() + items.get(j))]);
+    return at(track.base() + items.get(j));
+  }
+
+  LOCKSTEP_DEVICE stl::remove_const_t<Argument> at(int64_t offset) {
+    return detail::see_through(iterator[static_cast<index>(offset)]);
   }
 
   template <class Spot>
@@ -120,6 +128,7 @@ struct subscript_mover : mover {
 template <class Policy, int Slot, class Tile, int IndexTrack = Slot>
 struct binding_site {
   static constexpr int packet_items = Policy::packet_items;
+  using tile_type = Tile;
   using track = offset_track<Slot, Tile>;
   using index_track = offset_track<IndexTrack, Tile>;
   // By value, here and in movers. For sm_100 and later, nvcc 12.9 and 13.0 can take every pointer

@@ -122,6 +122,14 @@ LOCKSTEP_DEVICE bool add_at_once([[maybe_unused]] void* global,
 #endif
 }
 
+/// Tells the compiler that about a number.
+LOCKSTEP_DEVICE uint32_t below_2_to_31(uint32_t n) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(static_cast<int>(n) >= 0);
+#endif
+  return n;
+}
+
 struct halves {
   uint32_t low;
   uint32_t high;

@@ -56,37 +56,61 @@ LOCKSTEP_DEVICE void work_single(Work& work, Op& op, const Spot& spot) {
   work.template apply<1>(held, spot, op);
 }
 
+/// The loop of a thread that has a tile of its own.
+template <class Policy, class Tile, class Work, class Op, class Hook>
+LOCKSTEP_DEVICE void walk_items(const Tile& tile, Work& work, Op& op, Hook before_loads) {
+  constexpr int V = Policy::packet_items;
+  if constexpr (Work::may_fail && Policy::depth > 1) {
+    // These threads go on after their loop, so it can use the registers that a warp has in common
+    // only if they leave it together. That is worth a seventh to narrow gathers.
+    before_loads();
+    LOCKSTEP_NO_UNROLL
+    for (int round = 0; round < tile.most_packets(); round += Policy::depth) {
+      if (round < tile.packets) {
+        detail::work_round<V, Policy::depth>(tile, work, op, round, 1);
+      }
+    }
+  } else if (int round = 0; round < tile.packets) {
+    before_loads();
+    work.keep(tile.packet(0));
+    LOCKSTEP_NO_UNROLL
+    do {
+      detail::work_round<V, Policy::depth>(tile, work, op, round, 1);
+      round += Policy::depth;
+    } while (Policy::loops && round < tile.packets);
+  }
+}
+
 /// Works this thread's part of a tile. Calls `before_loads` ahead of each of its two loops, in the
 /// threads that enter it. Inside a loop that would order nothing: compilers lift an op's own loads
 /// out of loops.
 template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
 LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& op,
                                 Hook before_loads) {
-  // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
   constexpr int V = Policy::packet_items;
-  if constexpr (Work::may_fail && Policy::depth > 1 && !Policy::has_singles &&
-                !Tile::groups_packets) {
-    // These threads go on after their loop, so it can use the registers that a warp has in common
-    // only if they leave it together. That is worth a seventh to narrow gathers.
-    before_loads();
-    int first = 0;
-    LOCKSTEP_NO_UNROLL
-    for (; first + Policy::depth * group.threads <= tile.packets;
-         first += Policy::depth * group.threads) {
-      detail::work_round<V, Policy::depth, true>(tile, work, op, first + group.thread,
-                                                 group.threads);
-    }
-    LOCKSTEP_NO_UNROLL
-    for (first += group.thread; first < tile.packets; first += group.threads) {
-      detail::work_round<V, 1>(tile, work, op, first, group.threads);
-    }
+  if constexpr (Tile::walks) {
+    detail::walk_items<Policy>(tile, work, op, before_loads);
   } else if (int first = group.thread; first < tile.packets) {
+    // A thread's packets lie a block apart, so that each access of a warp is one contiguous
+    // run.
     before_loads();
-    LOCKSTEP_NO_UNROLL
-    do {
-      detail::work_round<V, Policy::depth>(tile, work, op, first, group.threads);
-      first += (Tile::groups_packets ? 1 : Policy::depth) * group.threads;
-    } while (Policy::loops && first < tile.packets);
+    if constexpr (Policy::has_full_rounds) {
+      LOCKSTEP_NO_UNROLL
+      for (; first + (Policy::depth - 1) * group.threads < tile.packets;
+           first += Policy::depth * group.threads) {
+        detail::work_round<V, Policy::depth, true>(tile, work, op, first, group.threads);
+      }
+      LOCKSTEP_NO_UNROLL
+      for (; first < tile.packets; first += group.threads) {
+        detail::work_round<V, 1>(tile, work, op, first, group.threads);
+      }
+    } else {
+      LOCKSTEP_NO_UNROLL
+      do {
+        detail::work_round<V, Policy::depth>(tile, work, op, first, group.threads);
+        first += (Tile::groups_packets ? 1 : Policy::depth) * group.threads;
+      } while (Policy::loops && first < tile.packets);
+    }
   }
   if constexpr (Policy::has_singles) {
     // From the last thread down: in a short tile those have no packet to wait for first.
@@ -144,7 +168,7 @@ struct one_tile {
     int index = group.block;
     LOCKSTEP_NO_UNROLL
     do {
-      const auto tile = map.template tile<Policy::packet_items>(index);
+      const auto tile = detail::tile_of<Policy::packet_items>(map, index, group);
       auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
       using Work = decltype(work);
       if constexpr (Work::item::valid) {

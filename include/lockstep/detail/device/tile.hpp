@@ -18,6 +18,8 @@ namespace detail {
 struct map_base {
   /// Whether `tile` reads global memory.
   static constexpr bool reads_memory = false;
+  /// Whether it has a `tile<V>(thread)` for each thread of the grid.
+  static constexpr bool walks = false;
   /// Counts where the policy `asks_map`.
   static constexpr bool releases_late = false;
   /// Moves on to a block's next tile, if it has one.
@@ -27,6 +29,12 @@ struct map_base {
 struct tile_base {
   /// Whether the plan has seen to it that runs are aligned, and that a packet has one index.
   static constexpr bool is_regular = false;
+  /// Whether it is one thread's, and has a packet for each round.
+  static constexpr bool walks = false;
+  /// Whether every coordinate of the call is below 2^31.
+  static constexpr bool has_short_coordinates = false;
+  /// Whether it has `row_offset(track, spot)` and `starts_row(spot)`, for the call's last axis.
+  static constexpr bool knows_rows = false;
   /// Whether it counts only the first packet of each round, and finds number u `beside(first, u)`.
   static constexpr bool groups_packets = false;
   /// Whether it has `streamed_items(track)` that are worth prefetching, each with a
@@ -42,6 +50,16 @@ struct spot_base {
   /// Whether it stands for only those items of its packet whose bits are set in `live`.
   static constexpr bool is_partial = false;
 };
+
+/// Tile number `index`, as this thread sees it.
+template <int V, class Map, class Group>
+LOCKSTEP_DEVICE auto tile_of(const Map& map, int index, [[maybe_unused]] const Group& group) {
+  if constexpr (Map::walks) {
+    return map.template tile<V>(static_cast<uint32_t>(index * group.threads + group.thread));
+  } else {
+    return map.template tile<V>(index);
+  }
+}
 
 /// Deals out to the threads one in every `step` of a track's streamed items.
 template <class Tile, class Group, class Visit>
@@ -103,10 +121,17 @@ struct offset_track {
 
   /// Calls `visit(spot)` in some thread for each cache line that is worth prefetching.
   template <class Group, class Visit>
-  LOCKSTEP_DEVICE void for_each_cache_line(int item_bits, const Group& group,
+  LOCKSTEP_DEVICE void for_each_cache_line([[maybe_unused]] int item_bits, const Group& group,
                                            const Visit& visit) const {
-    detail::for_streamed_items(tile, At, larger(cache_line_bytes * 8 / item_bits, 1), group,
-                               [&](const auto& own, int item) { visit(own.spot_at(item)); });
+    if constexpr (Tile::walks) {
+      if (const int round = tile.prefetched_round(group.thread);
+          round < tile.packets && tile.is_streamed(At)) {
+        visit(tile.packet(round));
+      }
+    } else {
+      detail::for_streamed_items(tile, At, larger(cache_line_bytes * 8 / item_bits, 1), group,
+                                 [&](const auto& own, int item) { visit(own.spot_at(item)); });
+    }
   }
 };
 

@@ -24,7 +24,8 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   using target = decltype(stl::declval<writer<At>&>().element(stl::declval<const Spot&>(), 0));
 
   using item =
-      invocation<true, Op, type_list<typename reader<N>::argument...>, type_list<target<M>...>>;
+      invocation<true, Op, decltype(detail::arguments_for<Op, typename reader<N>::argument...>()),
+                 type_list<target<M>...>>;
 
   /// The registers for V items.
   template <int V>
@@ -64,6 +65,10 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
     (detail::at<N>(movers).fetch(group), ...);
     (detail::at<N>(movers).arrange(group), ...);
     (detail::at<inputs + M>(movers).arrange(group), ...);
+  }
+
+  LOCKSTEP_DEVICE void keep([[maybe_unused]] const Spot& first) {
+    (detail::at<N>(movers).keep(first), ...);
   }
 
   template <int V>
@@ -164,10 +169,12 @@ bind_movers(const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...
             // NOLINTNEXTLINE(readability-non-const-parameter)
             [[maybe_unused]] char* shared) {
   using list [[maybe_unused]] = plain<decltype(operands)>;
-  using movers = list_of<Inputs, decltype(stl::declval<const Operands&>().bind(
-                                     stl::declval<site_in<list, Policy, Slot, Tile>>()))...>;
-  return movers{
-      {detail::at<Slot>(operands).bind(site_in<list, Policy, Slot, Tile>{tile, shared})}...};
+  using movers =
+      list_of<Inputs,
+              decltype(Policy::template hold<int{Slot}>(stl::declval<const Operands&>().bind(
+                  stl::declval<site_in<list, Policy, Slot, Tile>>())))...>;
+  return movers{{Policy::template hold<int{Slot}>(
+      detail::at<Slot>(operands).bind(site_in<list, Policy, Slot, Tile>{tile, shared}))}...};
 }
 
 template <class Policy, class Op, class Tile, class Operands>

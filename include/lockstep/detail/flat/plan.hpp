@@ -113,6 +113,18 @@ struct block_rules {
                : filling(granted(measured.min_block_threads), measured.storing_tile_bytes);
   }
 
+  /// A thread gets one whole round. A small call gets one packet, and one that two rounds would fit
+  /// into a single wave gets two.
+  LOCKSTEP_HOST_DEVICE block_size fetching() const {
+    const int threads = granted(measured.block_threads);
+    const int round =
+        types.packet_items * eager_packets_in_flight(types.packet_items * types.input_bytes);
+    const int64_t items = divide_up(count, spread(threads));
+    return {threads, items <= types.packet_items             ? types.packet_items
+                     : divide_up<int64_t>(items, round) == 2 ? 2 * round
+                                                             : round};
+  }
+
   /// The threads that keep every multiprocessor busy.
   LOCKSTEP_HOST_DEVICE int64_t spread(int threads) const {
     return int64_t{threads} * device.multiprocessors * measured.min_tiles_per_multiprocessor;
@@ -141,6 +153,9 @@ struct block_rules {
     if (path == route::direct && types.input_bytes == 0 && types.output_bytes > 0 &&
         !types.bitwise && limit != regime::memory) {
       return storing();
+    }
+    if (types.fetches && path != route::staged) {
+      return fetching();
     }
     const block_size usual =
         spreading(path == route::staged    ? staged(limit == regime::cache)

@@ -23,9 +23,10 @@ struct run_policy : policy_base<Path> {
       (Path == route::shifted ? 2 : 1) * packet_items * types.input_bytes;
   static constexpr int depth = Path == route::compact ? 1
                                : stages               ? staged_packets_in_flight
-                               : Operands::reduces
-                                   ? reducing_packets_in_flight(loaded_bytes)
+                               : Operands::reduces || types.fetches
+                                   ? eager_packets_in_flight(loaded_bytes)
                                    : packets_in_flight(types.packet_items, types.input_bytes);
+  static constexpr bool has_full_rounds = types.fetches && depth > 1 && !stages;
   static constexpr bool has_singles = packet_items > 1 || stages;
   static constexpr bool releases_late =
       Path == route::direct &&

@@ -12,7 +12,7 @@ struct flat_types {
   int packet_items = 1; // in a packet of the direct and shifted routes
   int staged_packet_items = 1;
   int staged_tile_items = 0; // the most that shared memory holds
-  int input_bytes = 0;       // of one item, over all input arrays
+  int input_bytes = 0; // of one item, over all input arrays and the iterators that read memory
   int output_bytes = 0;
   bool is_compact = true;
   bool itemwise = false;   // whether some operand is used item by item
@@ -24,6 +24,7 @@ struct flat_types {
   bool split_stores = false;
   bool split_loads = false;
   bool bitwise = false; // whether the items of some operand share words
+  bool fetches = false; // whether iterators read most of those, element by element
   bool reduces = false;
 };
 
@@ -87,6 +88,12 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
   types.bitwise = Operands::sizeless_packet_items() > 1;
   if (types.input_bytes + types.output_bytes == 0) {
     types.packet_items = Operands::sizeless_packet_items();
+  }
+  types.fetches = Operands::fetched_bytes > 0 && Operands::fetched_bytes >= types.input_bytes &&
+                  !types.itemwise;
+  types.input_bytes += Operands::fetched_bytes;
+  if (types.fetches) {
+    types.packet_items = smaller(types.packet_items, fetched_packet_items(Operands::fetched_bytes));
   }
   types = Compact ? flat_types{} : types;
   types.reduces = Operands::reduces;

@@ -35,11 +35,12 @@ public:
     items.merge_axes();
     totals.merge_axes();
     fold_map<K>& map = plan.map;
-    linear_planner<K>(items, operands, 1, device, route::compact).plan(map.items);
     detail::fill_table(map.totals, totals);
     map.total_count = static_cast<int>(totals.count);
     map.items_have_one_axis = items.rank == 1;
     map.totals_have_one_axis = totals.rank == 1;
+    items.pad_to(3);
+    detail::fill_items(map.items, packet_fit<K>{items, operands.facts, operands.inputs}, 1);
     int item_bytes = 0;
     for (int k = 0; k < K; ++k) {
       may_shear_ = may_shear_ || (operands[k].carried && map.items.dense[k]);
@@ -225,8 +226,8 @@ private:
     return step % inner == 0;
   }
 
-  /// Whether the live items of each packet lie in one row of `items`, and each array suits a
-  /// regular_mover.
+  /// Whether the live items of each packet lie in one row of `items`, and each array suits an
+  /// even_mover.
   bool packets_align(const fold_map<K>& map, const box<K>& items,
                      roster<strided_facts> operands) const {
     const auto suits = [this](int64_t length, bool matters) {

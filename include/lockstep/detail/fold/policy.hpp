@@ -6,6 +6,7 @@
 #include "../flat/types.hpp"
 #include "../linear/mover.hpp"
 #include "../reduce/schedule.hpp"
+#include "../walk/mover.hpp"
 #include "tiles.hpp"
 
 LOCKSTEP_BEGIN
@@ -175,7 +176,7 @@ struct fold_policy : policy_base<Path> {
   static constexpr int packet_items =
       Path == route::compact ? 1 : sizes.packet_items(sizes.widest, capacity / fold_threads);
   static constexpr int loaded_bytes = packet_items * types.input_bytes;
-  static constexpr int most_depth = reducing_packets_in_flight(loaded_bytes);
+  static constexpr int most_depth = eager_packets_in_flight(loaded_bytes);
   static constexpr int depth = Path == route::compact ? 1
                                : regular ? most_depth
                                          : smaller(most_depth, located_packets_in_flight);
@@ -191,7 +192,7 @@ struct fold_policy : policy_base<Path> {
   template <int Slot, class T>
   static LOCKSTEP_DEVICE auto carry(T* data, const tile_type& tile, char* /*shared*/) {
     if constexpr (regular) {
-      return regular_mover<T, Slot, packet_items, tile_type>{{}, data, tile};
+      return even_mover<T, Slot, tile_type>{{}, data, tile};
     } else {
       return strided_mover<T, Slot, tile_type>{{}, data, tile};
     }

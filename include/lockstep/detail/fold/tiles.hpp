@@ -5,7 +5,7 @@
 #ifndef LOCKSTEP_DETAIL_FOLD_TILES_HPP
 #define LOCKSTEP_DETAIL_FOLD_TILES_HPP
 
-#include "../linear/regular.hpp"
+#include "../walk/tile.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
@@ -106,37 +106,33 @@ struct regular_place {
   int items_left; // in the whole launch, if those may be fewer than V
 };
 
-/// For layouts in which each operand's offset grows evenly within a packet, and from round to
-/// round.
+/// For layouts that a thread can walk.
 template <int K, int V>
-struct regular_fold_tile : fold_rounds<K, V>, tile_base {
+struct regular_fold_tile : fold_rounds<K, V>, even_tile<K> {
   using spot_type = fold_spot<regular_place<K>>;
+  using even_tile<K>::first, even_tile<K>::offset_of, even_tile<K>::step;
   static constexpr bool lists_offsets = true;
-  offsets<K> first;
+
   bool is_wary = false; // of a packet that reaches beyond the last item
 
   LOCKSTEP_DEVICE regular_fold_tile(const fold_map<K>& all, const fold_seat& seat)
-      : fold_rounds<K, V>{seat, all} {
+      : fold_rounds<K, V>{seat, all},
+        even_tile<K>{{}, all.items.table.axes[0].step, all.round_offsets, {}} {
     // What lies before a row may belong to another, at any offset.
     const auto early = static_cast<uint32_t>(larger(-seat.x, 0));
     first = all.items_have_one_axis ? all.items.table.along_first(seat.index + early)
                                     : all.items.table.locate(seat.index + early).at;
-    LOCKSTEP_UNROLL
-    for (int k = 0; k < K; ++k) {
-      first.of[k] -= early * step(k);
-    }
+    first.advance(0 - early, this->item_steps);
   }
 
-  LOCKSTEP_DEVICE uint32_t step(int k) const { return this->folds.items.table.axes[0].step.of[k]; }
+  LOCKSTEP_DEVICE spacing spacing_of(int k) const {
+    return step(k) == 0 ? spacing::repeated : spacing::whole;
+  }
 
   LOCKSTEP_DEVICE spot_type packet(int k) const {
-    offsets<K> at = first;
-    LOCKSTEP_UNROLL
-    for (int slot = 0; slot < K; ++slot) {
-      at.of[slot] += static_cast<uint32_t>(k) * this->folds.round_offsets.of[slot];
-    }
     const fold_round round = this->round_at(k);
-    return {{at, is_wary ? static_cast<int>(count() - this->index_in(k)) : V}, round};
+    return {{this->offsets_in(k), is_wary ? static_cast<int>(count() - this->index_in(k)) : V},
+            round};
   }
 
   LOCKSTEP_DEVICE uint32_t count() const { return static_cast<uint32_t>(this->folds.items.count); }
@@ -149,11 +145,6 @@ struct regular_fold_tile : fold_rounds<K, V>, tile_base {
   // The items that are not live may lie outside the operand.
   LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& spot) const {
     return step(k) == 1 && spot.live == (1U << V) - 1;
-  }
-  LOCKSTEP_DEVICE bool is_constant(int k, const spot_type& /*spot*/) const { return step(k) == 0; }
-
-  LOCKSTEP_DEVICE uint32_t offset_of(int k, const spot_type& spot, int j) const {
-    return spot.at.of[k] + static_cast<uint32_t>(j) * step(k);
   }
 
   template <int Count, class Visit>

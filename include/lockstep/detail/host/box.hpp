@@ -54,7 +54,7 @@ template <int K, class Operands>
 auto row_from(const corner<K>& start, const box<K>& space, const Operands& operands) {
   return detail::placed_at(operands, start.of).map([&](const auto& operand, int slot) {
     using Sequence = plain<decltype(operand.on_host({}))>;
-    const Sequence sequence = operand.on_host({nullptr, 0, start.column});
+    const Sequence sequence = operand.on_host({});
     if constexpr (plain<decltype(operand)>::extra_tracks > 0) {
       return stepping_twice<Sequence>{sequence, space.strides[slot][0],
                                       space.strides[Operands::index_track(slot)][0]};

@@ -55,8 +55,11 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
     constexpr bool runs_here = suits_host<Op>::value &&
                                (suits_host<type_at<N, Sequences>>::value && ...) &&
                                (suits_host<type_at<inputs + M, Sequences>>::value && ...);
-    using item = invocation<false, stl::conditional_t<runs_here, Op, rejected>,
-                            type_list<argument<N>...>, type_list<target<M>...>>;
+    using item =
+        invocation<false, stl::conditional_t<runs_here, Op, rejected>,
+                   decltype(detail::arguments_for<stl::conditional_t<runs_here, Op, rejected>,
+                                                  argument<N>...>()),
+                   type_list<target<M>...>>;
     if constexpr (item::valid) {
       for (int64_t i = begin; i < end; ++i) {
         const auto put = [&](auto output, auto&& value) {

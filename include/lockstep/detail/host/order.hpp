@@ -12,7 +12,6 @@ namespace detail {
 template <int K>
 struct corner {
   int64_t of[size_t{K}];
-  int64_t column = 0; // its coordinate along axis 0
 
   explicit corner(const box<K>& space) {
     for (int k = 0; k < K; ++k) {
@@ -23,7 +22,6 @@ struct corner {
   /// Further by `index`, which counts through the given axes.
   [[nodiscard]] corner moved(const box<K>& space, unsigned axes, int64_t index) const {
     corner result = *this;
-    result.column += (axes & 1) != 0 ? index % space.extents[0] : 0;
     for (int axis = 0; axis < space.rank; ++axis) {
       if ((axes >> axis & 1) != 0) {
         for (int k = 0; k < K; ++k) {

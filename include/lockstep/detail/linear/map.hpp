@@ -117,20 +117,13 @@ protected:
   }
 };
 
-/// What this map and the regular one share.
-template <int K, class Offset>
-struct consecutive_tiles : map_base {
-
+template <int K>
+struct linear_map : map_base {
   int count;
   int tile_items;
   /// Whether an operand is worth prefetching.
   bool streams[size_t{K}];
-  axis_table<K, Offset> table;
-};
-
-template <int K>
-struct linear_map : consecutive_tiles<K, uint32_t> {
-  /// False where planes are so small that a packet could cross two.
+  axis_table<K> table; /// False where planes are so small that a packet could cross two.
   bool has_packets;
   /// Whether an operand's offset is the item's index.
   bool dense[size_t{K}];
@@ -141,8 +134,8 @@ struct linear_map : consecutive_tiles<K, uint32_t> {
 
   template <int V>
   LOCKSTEP_DEVICE linear_tile<K, V> tile(int block) const {
-    const int first = block * this->tile_items;
-    const int items = smaller(this->count - first, this->tile_items);
+    const int first = block * tile_items;
+    const int items = smaller(count - first, tile_items);
     const int packets = has_packets ? items / V : 0;
     return {{}, *this, static_cast<uint32_t>(first), packets, items - packets * V};
   }

@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_LISTING_LAUNCHER_HPP
 
 #include "../launch/where.hpp"
+#include "../reduce/schedule.hpp"
 #include "travel.hpp"
 
 LOCKSTEP_BEGIN
@@ -24,7 +25,18 @@ struct dry_access {
   }
 };
 
-/// Nothing for an operand that has no elements in memory.
+/// What a walk does with an input that moves in this `way`.
+template <class Policy, int Slot, class Map>
+std::string held_in_walk(const std::string& way, const Map& map) {
+  const bool stays = map.rounds > 1 && map.spacings[Slot] >= spacing::kept_whole;
+  return Policy::template is_per_row<Slot> ? "per row: one value for a whole packet"
+         : Policy::template is_per_column<Slot>
+             ? "per column: the same values in all rounds" + (way.empty() ? way : ", from " + way)
+         : Policy::template may_keep<Slot> && stays ? way + ", once for all rounds"
+                                                    : way;
+}
+
+/// Nothing for an operand that has no elements in memory, unless a walk holds it.
 template <class Policy, size_t Slot, class Map, class Operands>
 std::string text_for_slot([[maybe_unused]] const Map& map,
                           [[maybe_unused]] const Operands& operands) {
@@ -35,10 +47,20 @@ std::string text_for_slot([[maybe_unused]] const Map& map,
   if constexpr (Operand::carried_bytes > 0) {
     array.address = detail::at<Slot>(operands).facts().address;
     way = detail::travel_of(array, map);
+  } else if constexpr (Operand::bundle > 0 && Policy::packet_items > 1) {
+    const uint32_t step = map.item_steps.of[Slot];
+    array.size *= step == 1 ? 1 : Operand::bundle;
+    way = step == 0 ? traveller::repeated() : array.whole();
+  } else if constexpr (Operand::bundle > 0) {
+    array.packet_items = detail::at<Slot>(operands).places.is_wide ? Operand::bundle : 1;
+    way = array.whole();
   } else if constexpr (Operand::addressed_bytes > 0) {
-    way = is_regular(Policy::path) ? array.whole() : array.at_best();
+    way = is_walk(Policy::path) ? array.whole() : array.at_best();
   } else if constexpr (Operand::itemwise) {
     way = traveller::singly();
+  }
+  if constexpr (is_walk(Policy::path)) {
+    way = detail::held_in_walk<Policy, int{Slot}>(way, map);
   }
   const operand_name name = name_of(int{Slot}, Operands::inputs);
   return way.empty() ? way : "  " + (name.role + std::to_string(name.index)) + ": " + way + "\n";
@@ -48,8 +70,18 @@ template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands
 std::string text_for([[maybe_unused]] const Map& map,
                      [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
                                                          Operands...>& operands) {
-  return (("  items in a packet: " + std::to_string(Policy::packet_items) + "\n") + ... +
-          detail::text_for_slot<Policy, Slot>(map, operands));
+  std::string head = "  items in a packet: " + std::to_string(Policy::packet_items);
+  if constexpr (is_walk(Policy::path)) {
+    head += ", rounds: " + std::to_string(map.rounds);
+  }
+  return ((head + "\n") + ... + detail::text_for_slot<Policy, Slot>(map, operands));
+}
+
+template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands>
+std::string
+text_for(const assigned_map<Map>& job,
+         const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands) {
+  return detail::text_for<Policy>(job.map, operands);
 }
 
 inline namespace LOCKSTEP_PER_BUILD {

@@ -4,10 +4,9 @@
 
 #include "../batch/map.hpp"
 #include "../fold/map.hpp"
-#include "../linear/regular.hpp"
 #include "../patch/map.hpp"
-#include "../reduce/schedule.hpp"
 #include "../rows/map.hpp"
+#include "../walk/tile.hpp"
 
 #include <string>
 
@@ -67,10 +66,11 @@ std::string travel_of(const traveller& array, const linear_map<K>& map) {
 }
 
 template <int K, class Offset>
-std::string travel_of(const traveller& array, const regular_map<K, Offset>& map) {
-  return array.packet_items > 1 && map.table.axes[0].step.of[array.slot] == 0
-             ? traveller::repeated()
-             : array.whole();
+std::string travel_of(const traveller& array, const walk_map<K, Offset>& map) {
+  const spacing way = array.packet_items > 1 ? map.spacings[array.slot] : spacing::whole;
+  return way == spacing::repeated       ? traveller::repeated()
+         : way == spacing::kept_stepped ? traveller::singly()
+                                        : array.whole();
 }
 
 template <int K>
@@ -100,11 +100,6 @@ std::string travel_of(const traveller& array, const row_map<K>& map) {
                                 : own.step == array.size ? "misaligned accesses"
                                                          : traveller::singly();
   return own.start >= 0 ? traveller::staged() + ", and there " + in_passes : in_passes;
-}
-
-template <class Map>
-std::string travel_of(const traveller& array, const assigned_map<Map>& job) {
-  return detail::travel_of(array, job.map);
 }
 
 } // namespace detail

@@ -16,6 +16,14 @@ struct gathering_mover : packing_mover<T> {
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void load(packet<T, V>& items, const Spot& spot) {
+    if (source.track.template is_run<V>(spot)) { // so that the addresses differ by constants
+      const int64_t first = source.track.base() + source.track.of(spot);
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        items.put(j, source.at(first + j));
+      }
+      return;
+    }
     typename Source::template held<V> places;
     source.template finish<V>(places, spot);
     LOCKSTEP_UNROLL
@@ -78,10 +86,22 @@ struct arrays_behind {
   }
 };
 
+/// The size of the elements in memory that an iterator yields, or that an adaptor starts from.
+template <class It>
+LOCKSTEP_HOST_DEVICE constexpr int bytes_behind() {
+  if constexpr (detail::is_adaptor<It>()) {
+    return detail::bytes_behind<plain<base_of<It>>>();
+  } else {
+    using seen = decltype(detail::see_through(stl::declval<subscript_of<It>>()));
+    return stl::is_lvalue_reference_v<seen> ? smaller(size_of<plain<seen>>, 64) : 0;
+  }
+}
+
 template <class It, bool Itemwise>
 struct iterator_operand : operand_base {
   using argument = typename argument_for<It>::type;
   static constexpr bool itemwise = Itemwise;
+  static constexpr int fetched_bytes = Itemwise ? 0 : detail::bytes_behind<It>();
   static constexpr bool binding_reads = false;
   static constexpr int extra_tracks =
       int{tuple_size<decltype(arrays_behind::of(stl::declval<It>()))>} - 1;

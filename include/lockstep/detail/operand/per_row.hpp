@@ -7,48 +7,61 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class T, int Slot, class Tile>
+/// The column is an extra track: the item's coordinate along the call's last axis.
+template <class T, int Slot, int Column, class Tile>
 struct per_row_mover : mover {
   T* data;
+  int64_t first_column;
   Tile tile;
 
   template <class Spot>
   LOCKSTEP_DEVICE target_if<T, true> element(const Spot& spot, int j) const {
-    return {data + tile.row_offset(Slot, spot), j == 0 && tile.starts_row(spot)};
+    const offset_track<Slot, Tile> own{tile};
+    const offset_track<Column, Tile> column{tile};
+    if constexpr (Tile::knows_rows) {
+      return {data + tile.row_offset(Slot, spot), j == 0 && tile.starts_row(spot)};
+    } else if constexpr (Tile::has_short_coordinates) { // such a walk goes forward along the rows
+      return {data + own.of(spot), j == 0 && static_cast<int>(first_column) + column.of(spot) == 0};
+    } else {
+      return {data + own.base() + own.of(spot, j),
+              first_column + column.base() + column.of(spot, j) == 0};
+    }
   }
 };
 
 template <class T>
 struct per_row_operand : operand_base {
+  static constexpr int extra_tracks = 1;
   static constexpr bool binding_reads = false;
 
   T* data;
-  int64_t origin;
+  int64_t first_column;
 
-  template <class Policy, int Slot, class Tile>
-  LOCKSTEP_DEVICE per_row_mover<T, Slot, Tile>
-  bind(const binding_site<Policy, Slot, Tile, Slot>& site) const {
-    return {{}, data + origin, site.tile};
+  template <class Policy, int Slot, class Tile, int Column>
+  LOCKSTEP_DEVICE per_row_mover<T, Slot, Column, Tile>
+  bind(const binding_site<Policy, Slot, Tile, Column>& site) const {
+    return {{}, data, first_column, site.tile};
   }
 
-  /// On the CPU, an offset is that of the row's element plus the item's column.
-  struct sequence {
-    T* element;
-    int64_t column;
-    target_if<T, true> operator[](int64_t i) const { return {element, column + i == 0}; }
-  };
-  sequence on_host(host_site site) const { return {data + (origin - site.column), site.column}; }
+  per_row_operand on_host(host_site /*site*/) const { return *this; }
+  target_if<T, true> at(int64_t offset, int64_t column) const {
+    return {data + offset, first_column + column == 0};
+  }
 };
 
 template <class T>
 struct shaped_per_row_operand : operand_base {
+  static constexpr int extra_tracks = 1;
   view<T> tensor;
 
   condensed_facts facts() const {
     return {
         {detail::facts_of_memory(reach::per_row, tensor.data()), &view_access::layout_of(tensor)}};
   }
-  per_row_operand<T> placed(placement place) const { return {{}, tensor.data(), place.origin}; }
+  static strided_facts extra_facts(int /*k*/) { return {{reach::coordinates, 0, 0, 1, 0, -1}}; }
+  per_row_operand<T> placed(placement place) const {
+    return {{}, tensor.data() + place.origin, place.index};
+  }
 };
 
 template <class View>
@@ -57,8 +70,9 @@ using tensor_in =
              stl::declval<plain_tensor<View>>());
 
 template <class View, class Use>
-struct kind_of<per_row<View>, Use,
-               stl::enable_if_t<Use::in_rows && Use::output && compiles<tensor_in, View>>> {
+struct kind_of<
+    per_row<View>, Use,
+    stl::enable_if_t<Use::call == family::strided && Use::output && compiles<tensor_in, View>>> {
   static auto adopt([[maybe_unused]] const per_row<View>& given) {
     using T = stl::remove_pointer_t<plain_tensor<View>>;
     static_assert(!stl::is_const_v<T>, "lockstep: the view of a per_row output is const");

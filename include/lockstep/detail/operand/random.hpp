@@ -53,7 +53,7 @@ struct random_operand : operand_base {
   philox_keys keys{given.seed_};
 
   LOCKSTEP_HOST_DEVICE operand_facts facts() const {
-    return {reach::positions, address_of(given.stored_), given.is_stored_ ? 8 : 0, 8};
+    return {reach::positions, address_of(given.stored_), given.is_stored_ ? 8 : 0, 8, 0, 0, 32};
   }
   random_operand placed(placement place) const { return {{}, given, place.origin, keys}; }
 

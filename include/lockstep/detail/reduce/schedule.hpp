@@ -68,8 +68,8 @@ public:
   LOCKSTEP_DEVICE explicit block_collector(const Reductions& join) : sum_(join) {}
 
   template <int V, class Group, class Map>
-  static LOCKSTEP_DEVICE auto tile(Group& /*group*/, const Map& map, int index) {
-    return map.template tile<V>(index);
+  static LOCKSTEP_DEVICE auto tile(Group& group, const Map& map, int index) {
+    return detail::tile_of<V>(map, index, group);
   }
 
   template <class Policy, class Group, class Tile, class Work, class Op>

@@ -2,15 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_CALL_HPP
 #define LOCKSTEP_DETAIL_ROWS_CALL_HPP
 
-#include "../call/front_end.hpp"
-#include "../operand/atomic.hpp"
-#include "../operand/discard.hpp"
-#include "../operand/packed.hpp"
-#include "../operand/per_row.hpp"
-#include "../operand/position.hpp"
-#include "../operand/random.hpp"
-#include "../reduce/launcher.hpp"
-#include "../shape/opening.hpp"
+#include "../strided/call.hpp"
 #include "checks.hpp"
 #include "host.hpp"
 #include "plan.hpp"
@@ -100,7 +92,9 @@ struct rows_call : call_of<family::rows> {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
     [[maybe_unused]] auto program = detail::program_of(op, summaries, indices_of<Summaries>());
-    if constexpr (has_shape && !stl::is_same_v<decltype(program), rejected>) {
+    if constexpr (has_shape && tuple_size<Summaries> == 0) {
+      return strided_call{{}, true}.run<Compact>(executor, operands, op);
+    } else if constexpr (has_shape && !stl::is_same_v<decltype(program), rejected>) {
       fault_log faults;
       program.faults = &faults;
       return faults.after(check_and_run<Compact>(executor, operands, program));
@@ -113,9 +107,8 @@ private:
   template <bool Compact, class Executor, class Operands, class Program>
   static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
     shaped_call_for<Operands> call(operands.template describe<strided_facts>());
-    layout fitted[Operands::template has<condensed_facts>() ? size_t{Operands::slot_count} : 1];
     const status opened = call.template open<true>(
-        executor, [&] { return detail::make_row_box(call.space, call.facts, fitted); });
+        executor, [&] { return detail::make_row_box(call.space, call.facts.all()); });
     if (!call.has_work(opened)) {
       return opened;
     }

@@ -46,11 +46,7 @@ public:
   host_rows(const box<K>& space, const strided_facts* facts, const Operands& operands,
             const Program& program)
       : space_(space), kept_(detail::kept_axes(space, facts)), operands_(operands),
-        program_(program) {
-    for (int k = 0; k < K; ++k) {
-      space_.strides[k][0] = facts[k].picks == reach::per_row ? 1 : space_.strides[k][0];
-    }
-  }
+        program_(program) {}
 
   status run([[maybe_unused]] bool hollow) const {
     if constexpr (suits_host<Program>::value) {

@@ -73,6 +73,7 @@ struct row_tile : tile_base {
   using index = Index;
   using spot = row_spot<Index>;
   static constexpr bool streams = true;
+  static constexpr bool knows_rows = true;
 
   const row_map<K>& map;
   offsets<K + 2, uint64_t> origin;

@@ -34,6 +34,27 @@ struct offsets {
   LOCKSTEP_DEVICE int64_t operator()(size_t slot) const {
     return static_cast<stl::make_signed_t<Offset>>(of[slot]);
   }
+
+  LOCKSTEP_DEVICE void advance(uint32_t count, const offsets& step) {
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      of[k] += count * step.of[k];
+    }
+  }
+};
+
+template <int K, class Offset = uint32_t>
+struct table_axis {
+  divider extent;
+  offsets<K, Offset> step;
+
+  /// Takes the coordinate along this axis out of `index`, and moves `at` there.
+  LOCKSTEP_DEVICE uint32_t peel(uint32_t& index, offsets<K, Offset>& at) const {
+    const divmod_result<uint32_t> parts = extent.divmod(index);
+    at.advance(parts.remainder, step);
+    index = parts.quotient;
+    return parts.remainder;
+  }
 };
 
 template <int K, class Offset = uint32_t>
@@ -46,62 +67,26 @@ struct located {
 /// At least three axes, the fastest first.
 template <int K, class Offset = uint32_t>
 struct axis_table {
-  struct axis {
-    divider extent;
-    offsets<K, Offset> step;
-  };
-
   int rank;
-  axis axes[max_rank];
+  table_axis<K, Offset> axes[max_rank];
 
   LOCKSTEP_DEVICE located<K, Offset> locate(uint32_t index) const {
     located<K, Offset> result{};
-    result.x = peel(0, index, result.at);
-    result.y = peel(1, index, result.at);
+    result.x = axes[0].peel(index, result.at);
+    result.y = axes[1].peel(index, result.at);
     LOCKSTEP_NO_UNROLL
     for (int a = 2; a < rank - 1; ++a) {
-      peel(a, index, result.at);
+      axes[a].peel(index, result.at);
     }
-    advance(result.at, rank - 1, index);
+    result.at.advance(index, axes[rank - 1].step);
     return result;
   }
 
   /// For a table whose other axes have an extent of 1.
   LOCKSTEP_DEVICE offsets<K, Offset> along_first(uint32_t index) const {
     offsets<K, Offset> at{};
-    advance(at, 0, index);
+    at.advance(index, axes[0].step);
     return at;
-  }
-
-  /// Quicker, given the last axis from 1 on whose extent matters, and its step.
-  LOCKSTEP_DEVICE offsets<K, Offset> locate(uint32_t index, int last,
-                                            const offsets<K, Offset>& step) const {
-    offsets<K, Offset> at{};
-    peel(0, index, at);
-    LOCKSTEP_NO_UNROLL
-    for (int a = 1; a < last; ++a) {
-      peel(a, index, at);
-    }
-    LOCKSTEP_UNROLL
-    for (int k = 0; k < K; ++k) {
-      at.of[k] += index * step.of[k];
-    }
-    return at;
-  }
-
-private:
-  LOCKSTEP_DEVICE void advance(offsets<K, Offset>& at, int a, uint32_t steps) const {
-    LOCKSTEP_UNROLL
-    for (int k = 0; k < K; ++k) {
-      at.of[k] += steps * axes[a].step.of[k];
-    }
-  }
-
-  LOCKSTEP_DEVICE uint32_t peel(int a, uint32_t& index, offsets<K, Offset>& at) const {
-    const divmod_result<uint32_t> parts = axes[a].extent.divmod(index);
-    advance(at, a, parts.remainder);
-    index = parts.quotient;
-    return parts.remainder;
   }
 };
 

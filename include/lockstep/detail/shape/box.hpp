@@ -107,6 +107,22 @@ struct box {
     return fastest;
   }
 
+  [[nodiscard]] bool has_same_steps(int a, int b) const {
+    bool same = true;
+    for (int axis = 0; axis < rank; ++axis) {
+      same = same && strides[a][axis] == strides[b][axis];
+    }
+    return same;
+  }
+
+  [[nodiscard]] int64_t greatest_offset(int k) const {
+    int64_t offset = origins[k];
+    for (int axis = 0; axis < rank; ++axis) {
+      offset += larger<int64_t>(strides[k][axis], 0) * (extents[axis] - 1);
+    }
+    return offset;
+  }
+
   /// Whether operand k has every element between its lowest and its highest.
   [[nodiscard]] bool is_gapless(int k) const {
     int64_t covered = 1;

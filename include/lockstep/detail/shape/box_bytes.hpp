@@ -4,6 +4,7 @@
 
 #include "../core/checks.hpp"
 #include "box.hpp"
+#include "bundling.hpp"
 #include "overlap.hpp"
 
 #include <cstring>
@@ -17,7 +18,7 @@ LOCKSTEP_RARE inline verdict elements_repeat(const layout* view) {
   return repeats(own.strides[0], own.rank, own.extents);
 }
 
-/// Not yet measured. A taken view has all the bytes of its source.
+/// Not yet measured. A taken or bundled view has all the bytes of its source.
 template <int K>
 footprint footprint_in(const box<K>& space, const strided_facts* operands, int k) {
   const strided_facts& operand = operands[k];
@@ -73,6 +74,12 @@ struct box_shapes {
   }
 
   [[nodiscard]] bool same(int a, int b) const {
+    if (operands[a].bundle + operands[b].bundle > 0) {
+      return start_alike(operands[a], operands[b]) && operands[a].bundle == operands[b].bundle &&
+             space.has_same_steps(a, b) &&
+             std::memcmp(operands[a].bundled->offsets, operands[b].bundled->offsets,
+                         sizeof(bundling::offsets)) == 0;
+    }
     const footprint& own = bytes[a];
     return start_alike(operands[a], operands[b]) && own.rank == bytes[b].rank &&
            (own.rank == 0 || std::memcmp(own.strides, bytes[b].strides,
@@ -83,9 +90,9 @@ private:
   /// Not counting the items that are meant to meet: those of a total, or with equal indices.
   [[nodiscard]] verdict items_repeat(int k) const {
     const strided_facts& operand = operands[k];
-    return operand.picks == reach::elements ? repeats(space.strides[k], space.rank, space.extents)
-           : condenses(operand)             ? elements_repeat(operand.shape)
-                                            : elements_repeat(operand.source);
+    return operand.picks == reach::elements && operand.bundle == 0
+               ? repeats(space.strides[k], space.rank, space.extents)
+               : elements_repeat(condenses(operand) ? operand.shape : operand.source);
   }
 };
 

@@ -102,6 +102,40 @@ LOCKSTEP_FRUGAL inline status check_target_shape(const layout& shape,
   return {};
 }
 
+LOCKSTEP_FRUGAL inline status check_per_row(const layout& shape, const layout& own,
+                                            operand_name name) {
+  if (shape.rank == 0) {
+    return refusal(name, " is per_row, but the call's shape has rank 0, and so no rows");
+  }
+  layout expected = shape;
+  expected.extents[shape.rank - 1] = 1;
+  expected.rank -= own.rank < shape.rank ? 1 : 0;
+  if (!own.has_extents_of(expected)) {
+    return refusal(name, " is per_row, so its shape must be ",
+                   shape_name{expected.extents, shape.rank - 1}, " or ",
+                   shape_name{expected.extents, shape.rank}, ", not ", name_of(own));
+  }
+  return shape.is_empty() && !own.is_empty()
+             ? refusal(name, " is per_row, but the rows have no items")
+             : status{};
+}
+
+/// Whether an ordinary output has one element for each row of an input.
+LOCKSTEP_RARE inline bool lacks_per_row(roster<strided_facts> operands) {
+  for (int k = operands.inputs; k < operands.slot_count; ++k) {
+    const layout* const own = condenses(operands[k]) ? nullptr : operands[k].shape;
+    for (int n = 0; n < operands.inputs && own != nullptr; ++n) {
+      const layout* const whole = operands[n].shape;
+      const int64_t length =
+          whole != nullptr && whole->rank > 0 ? whole->extents[whole->rank - 1] : 0;
+      if (length > 1 && own->count() == whole->count() / length) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_facts> operands) {
   if (shape.fault != nullptr) {
     return refusal("the inputs' broadcast shape", shape.fault);
@@ -116,11 +150,14 @@ LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_f
                      " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
                      name_of(shape));
     }
-    if (is_view_target(operand)) {
-      if (status checked = check_target_shape(shape, operands, k); !checked.ok()) {
+    if (operand.shape != nullptr && condenses(operand)) {
+      if (status checked = is_view_target(operand)
+                               ? check_target_shape(shape, operands, k)
+                               : check_per_row(shape, *operand.shape, operands.name(k));
+          !checked.ok()) {
         return checked;
       }
-    } else if (operand.shape != nullptr && k >= operands.inputs && !condenses(operand) &&
+    } else if (operand.shape != nullptr && k >= operands.inputs &&
                !operand.shape->has_extents_of(shape)) {
       return refusal(operands.name(k),
                      " differs in shape from the outputs before it: ", name_of(*operand.shape),
@@ -161,7 +198,9 @@ LOCKSTEP_FRUGAL void fill_box(box<K>& space, const layout& shape, const strided_
     for (int k = 0; k < K; ++k) {
       const strided_facts& operand = operands[k];
       space.strides[k][space.rank] =
-          operand.shape != nullptr              ? operand.shape->broadcast_stride(axis, shape.rank)
+          operand.picks == reach::per_row
+              ? (axis < shape.rank - 1 ? operand.shape->strides[axis] : 0)
+          : operand.shape != nullptr            ? operand.shape->broadcast_stride(axis, shape.rank)
           : operand.picks == reach::coordinates ? int64_t{axis_in(shape.rank, operand.axis) == axis}
           : operand.picks == reach::positions || operand.picks == reach::bits ? space.count
                                                                               : 0;
@@ -197,15 +236,28 @@ inline status find_shape(layout& shape, roster<strided_facts> operands) {
   return leader >= operands.inputs ? status{} : check_packed_width(shape, operands);
 }
 
-/// Checks K operands. Leaves a simplified box, or one whose count is 0.
+/// Checks K operands, and lays them over the call's shape. Leaves a count of 0 if that is empty.
 template <int K>
-status make_box(box<K>& space, roster<strided_facts> operands) {
-  layout shape;
+status find_box(box<K>& space, layout& shape, roster<strided_facts> operands, bool over_rows) {
   space.count = 0;
-  if (status checked = find_shape(shape, operands); !checked.ok() || shape.is_empty()) {
-    return checked;
+  if (status checked = find_shape(shape, operands); !checked.ok()) {
+    const bool hints = over_rows && shape.rank > 0 && lacks_per_row(operands);
+    return hints ? refusal(checked.message(),
+                           "; an output with one element for each row needs per_row")
+                 : checked;
   }
-  if (status checked = detail::lay_over(space, shape, operands); !checked.ok()) {
+  if (over_rows && shape.rank == 0) {
+    return refusal("the call's shape has rank 0, and so no rows");
+  }
+  return shape.is_empty() ? status{} : detail::lay_over(space, shape, operands);
+}
+
+/// The same, but leaves a simplified box.
+template <int K>
+status make_box(box<K>& space, roster<strided_facts> operands, bool over_rows = false) {
+  layout shape;
+  if (status checked = detail::find_box(space, shape, operands, over_rows);
+      !checked.ok() || space.count == 0) {
     return checked;
   }
   const int leader = leading_view(operands);

@@ -1,9 +1,10 @@
-// How the packets of a linear tile would lie in each operand of a box.
+// How packets along axis 0 would lie in each operand of a box.
 #ifndef LOCKSTEP_DETAIL_SHAPE_PACKET_FIT_HPP
 #define LOCKSTEP_DETAIL_SHAPE_PACKET_FIT_HPP
 
 #include "../base/tuning.hpp"
 #include "box.hpp"
+#include "bundling.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -67,12 +68,13 @@ struct packet_fit {
     });
   }
 
-  /// Whether a regular tile can have such packets.
-  [[nodiscard]] bool is_regular(int items) const {
-    return items == 1 || (space.extents[0] % items == 0 && !scatters(items) &&
-                          !any([&](int k, const strided_facts& operand) {
-                            return operand.carried && !is_one_access(k, items);
-                          }));
+  /// Whether tensor k has the same element for several items.
+  [[nodiscard]] bool repeats(int k) const {
+    bool found = false;
+    for (int axis = 0; axis < space.rank; ++axis) {
+      found = found || (space.strides[k][axis] == 0 && space.extents[axis] > 1);
+    }
+    return found;
   }
 
   /// The most bytes in a row of a taken view, among those that `counts`.
@@ -114,22 +116,41 @@ struct packet_fit {
     if (operands[k].picks == reach::taken || operands[k].picks == reach::indices) {
       return (streams || operands[k].picks == reach::indices) && has_long_rows();
     }
-    for (int axis = 1; axis < space.rank; ++axis) {
-      streams = streams && (space.strides[k][axis] != 0 || space.extents[axis] == 1);
-    }
-    return streams;
+    return streams && !repeats(k);
   }
 
   /// Whether each packet is contiguous and aligned in tensor k.
   [[nodiscard]] bool is_whole(int k, int items) const {
-    const strided_facts& operand = operands[k];
     const bool dense = is_dense(k);
     return (dense || (space.strides[k][0] == 1 && space.extents[0] % items == 0)) &&
-           space.is_aligned(k, operand, dense ? 1 : space.rank, items) &&
-           operand.index_alignment * operand.size % access_width(items * operand.size) == 0;
+           is_aligned(k, dense ? 1 : space.rank, items);
+  }
+
+  /// The same, or it is one element of an input. A bundle may be a run, or have such a packet for
+  /// each of its elements.
+  [[nodiscard]] bool is_one_access(int k, int items) const {
+    const strided_facts& operand = operands[k];
+    if (k < inputs && space.strides[k][0] == 0) {
+      return true;
+    }
+    if (operand.bundle <= 1) {
+      return is_whole(k, items);
+    }
+    if (space.strides[k][0] == 1) {
+      return is_whole(k, items) &&
+             operand.bundled->alignment * operand.size % access_width(items * operand.size) == 0;
+    }
+    const int elements = items * operand.bundle;
+    return space.strides[k][0] == operand.bundle && operand.bundled->is_run &&
+           is_aligned(k, space.rank, elements);
   }
 
 private:
+  [[nodiscard]] bool is_aligned(int k, int axes, int elements) const {
+    const strided_facts& operand = operands[k];
+    return space.is_aligned(k, operand, axes, elements) &&
+           operand.index_alignment * operand.size % access_width(elements * operand.size) == 0;
+  }
   template <class Test>
   [[nodiscard]] bool any(const Test& test) const {
     for (int k = 0; k < K; ++k) {
@@ -138,10 +159,6 @@ private:
       }
     }
     return false;
-  }
-
-  [[nodiscard]] bool is_one_access(int k, int items) const {
-    return (k < inputs && space.strides[k][0] == 0) || is_whole(k, items);
   }
 };
 

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
 #define LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
 
-#include "layout.hpp"
+#include "bundling.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -24,6 +24,7 @@ struct taking {
   layout indices; // they broadcast to that shape
   index_rule rule;
   int64_t index_step = 0; // the stride of the first taken axis, without its sign
+  int taken_axis = 0;     // in `shape`
 
   template <class Axis>
   taking(const layout& view, int64_t axes, const Axis& axis_at, any_number count)
@@ -53,6 +54,7 @@ private:
       return own(kept) == axis ? count : any_number(source.extents[own(kept)]);
     });
     shape.set_strides([&](int kept) { return own(kept) == axis ? 0 : source.strides[own(kept)]; });
+    taken_axis = axis - (axis > dropped ? 1 : 0);
     indices.set_shape(shape.rank,
                       [&](int kept) { return own(kept) == axis ? count : any_number(1); });
   }
@@ -104,6 +106,16 @@ struct taken_view {
     taken_view result = *this;
     result.picks.rule.skips = true;
     return result;
+  }
+
+  /// As `view::bundle`, for axes behind the taken one.
+  template <int... Extents>
+  [[nodiscard]] auto bundle() const {
+    taken_view items = *this;
+    taking& own = items.picks;
+    own.indices.rank -= int{sizeof...(Extents)};
+    own.shape.require(own.taken_axis < own.indices.rank, " was bundled over its taken axis");
+    return detail::bundle_of<Extents...>(items, own.shape);
   }
 };
 

@@ -7,6 +7,9 @@
 #include "../fold/policy.hpp"
 #include "../host/box.hpp"
 #include "../operand/atomic.hpp"
+#include "../operand/bundle.hpp"
+#include "../operand/per_row.hpp"
+#include "../operand/repeated.hpp"
 #include "../shape/cutter.hpp"
 #include "../shape/opening.hpp"
 #include "plan.hpp"
@@ -14,9 +17,38 @@
 
 LOCKSTEP_BEGIN
 namespace detail {
-inline namespace LOCKSTEP_PER_BUILD {
+template <class Policy>
+inline constexpr walk_form compiled_form = Policy::possible ? Policy::form : walk_form{};
 
-/// A call that has passed its checks, on an executor that is open.
+template <class Operands, int... Walk>
+constexpr strided_forms forms_of(stl::integer_sequence<int, Walk...>) {
+  return {
+      strided_policy<route::linear, Operands>::packet_items,
+      {compiled_form<
+          strided_policy<static_cast<route>(static_cast<int>(route::walk) + Walk), Operands>>...}};
+}
+
+inline namespace LOCKSTEP_PER_BUILD { /// A strided plan that asks for the registers of the kernel
+                                      /// that it leads to.
+template <int K, class Launcher, class Operands, class Op>
+struct informed_plan {
+  route path;
+  const strided_planner<K>& planner;
+  Launcher& launcher;
+
+  template <route Path>
+  [[nodiscard]] auto tiles() const {
+    kernel_facts kernel{};
+    if constexpr (is_walk(Path)) { // the launch reports a failure
+      static_cast<void>(launcher.template describe<strided_policy<Path, Operands>,
+                                                   walk_map<K, uint32_t>, Operands, Op>(kernel));
+    }
+    return planner.template tiles<Path>(kernel.registers);
+  }
+};
+
+/// A call that has passed its checks, on an executor that is
+/// open.
 template <bool Compact, class Operands, class Op>
 struct strided_job {
   static constexpr int K = Operands::track_count;
@@ -31,7 +63,7 @@ struct strided_job {
   status run([[maybe_unused]] Executor& executor) const {
     const box<K>& space = call.space;
     [[maybe_unused]] const auto placed = detail::placed_at(operands, space.origins);
-    if constexpr (!Operands::addresses && !Operands::reduces_each &&
+    if constexpr (!Operands::addresses && !Operands::reduces_each && K == Operands::slot_count &&
                   !(is_host<Executor> ? Operands::reduces : Compact)) {
       if (!call.hollow && detail::is_flat(space, call.facts.of)) {
         return detail::run_flat<false>(executor, call.device, placed, space.count, op);
@@ -81,32 +113,36 @@ struct strided_job {
       return detail::launch_route<Compact, fold_policy, route::regular_folds, route::located_folds>(
           launcher, planner.plan, placed, op);
     } else {
-      using usual = strided_policy<Compact ? route::compact : route::linear, decltype(placed)>;
-      strided_planner<K> planner(part, call.facts.all(), usual::packet_items, call.device, Compact);
-      using regular = strided_policy<route::regular, decltype(placed)>;
-      if constexpr (!Compact && regular::possible) {
-        planner.consider_regular(regular::word_items);
-      }
-      return detail::launch_route<Compact, strided_policy, route::regular, route::regular_words,
-                                  route::regular_items, route::patches, route::linear>(
-          launcher, planner, placed, op);
+      static constexpr strided_forms forms =
+          detail::forms_of<decltype(placed)>(stl::make_integer_sequence<int, 6>{});
+      const strided_planner<K> planner(part, call.facts.all(), Compact ? nullptr : &forms,
+                                       call.device);
+      return detail::launch_route<Compact, strided_policy, route::walk, route::per_row_walk,
+                                  route::per_column_walk, route::mixed_walk, route::narrow_walk,
+                                  route::item_walk, route::patches, route::linear>(
+          launcher,
+          informed_plan<K, Launcher, decltype(placed), Op>{planner.path, planner, launcher}, placed,
+          op);
     }
   }
 };
 
 struct strided_call : call_of<family::strided> {
+  /// Whether it came as a call over rows that has no summaries.
+  bool over_rows = false;
+
   template <bool Compact, class Executor, class Operands, class Op>
-  static status run(Executor& executor, Operands& operands, const Op& op) {
+  status run(Executor& executor, Operands& operands, const Op& op) const {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
-    shaped_call_for<Operands> call(operands.template describe<strided_facts>());
-    const status opened = call.template open<Operands::reduces>(
-        executor, [&] { return detail::make_box(call.space, call.facts.all()); });
-    if (!call.has_work(opened)) {
+    shaped_call_for<Operands> shaped(operands.template describe<strided_facts>());
+    const status opened = shaped.template open<Operands::reduces>(
+        executor, [&] { return detail::make_box(shaped.space, shaped.facts.all(), over_rows); });
+    if (!shaped.has_work(opened)) {
       return opened;
     }
-    operands.set_count(call.items());
-    return strided_job<Compact, Operands, Op>{operands, call, op}.run(executor);
+    operands.set_count(shaped.items());
+    return strided_job<Compact, Operands, Op>{operands, shaped, op}.run(executor);
   }
 };
 

@@ -6,8 +6,10 @@
 #include "../core/widths.hpp"
 #include "../device/schedule.hpp"
 #include "../linear/mover.hpp"
-#include "../linear/regular.hpp"
 #include "../patch/mover.hpp"
+#include "../walk/forms.hpp"
+#include "../walk/holding.hpp"
+#include "../walk/mover.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -26,39 +28,58 @@ LOCKSTEP_HOST_DEVICE constexpr int mapping_packet_items(const element_sizes& siz
 template <route Path, class Operands>
 struct strided_policy : policy_base<Path> {
   static constexpr bool patches = Path == route::patches;
-  static constexpr bool regular = is_regular(Path);
+  static constexpr bool walks = is_walk(Path) || Path == route::compact;
   static constexpr element_sizes sizes = detail::sizes_of<Operands>();
-  static constexpr int wide_items = mapping_packet_items(sizes);
-  /// Those in one word of the widest addressed tensor, if there is one.
-  static constexpr int word_items =
-      Operands::addresses ? smaller(wide_items, larger(4 / larger(sizes.widest_addressed, 1), 1))
-                          : wide_items;
+  static constexpr int linear_items = mapping_packet_items(sizes);
+  static constexpr walk_form form = detail::walk_form_of(Path, type_list<Operands>{});
+  static constexpr int packet_items = walks ? form.packet_items : linear_items;
 
-  static constexpr bool compact = Path == route::compact;
-  static constexpr int packet_items = Path == route::regular_words              ? word_items
-                                      : Path == route::regular_items || compact ? 1
-                                                                                : wide_items;
-  /// Tensors alone reach the speed of a copy without the regular routes.
+  /// Where linear packets would be single items, a walk does their job.
   static constexpr bool possible =
-      patches                  ? Operands::track_count <= max_patch_tracks
-      : Path == route::regular ? Operands::addresses || Operands::sizeless_packet_items() > 1
-      : Path == route::regular_words
-          ? word_items < wide_items
-          : Path != route::regular_items || (Operands::addresses && word_items > 1);
+      patches                 ? Operands::track_count <= max_patch_tracks
+      : Path == route::linear ? linear_items > 1
+      : Path == route::item_walk
+          ? linear_items == 1 || Operands::addresses || Operands::slot_count >= many_operands
+          : packet_items > 0;
+
+  static constexpr bool is_narrow =
+      Path == route::item_walk || (Path == route::narrow_walk && !Operands::bundles);
   static constexpr int depth =
-      compact || Path == route::regular ? 1
-      : regular                         ? narrow_packets_in_flight
+      is_narrow ? narrow_packets_in_flight(packet_items * sizes.input_bytes)
+      : walks   ? 1
                 : strided_packets_in_flight(packet_items, Operands::slot_count, patches);
-  static constexpr bool has_singles = packet_items > 1 && !regular;
+  static constexpr bool has_singles = packet_items > 1 && !walks;
   static constexpr int shared_bytes = patches ? patch_staging_bytes : 0;
+
+  template <int Slot>
+  static constexpr bool is_per_row = (form.per_row & only(Slot)) != 0;
+  template <int Slot>
+  static constexpr bool is_per_column = (form.per_column & only(Slot)) != 0;
+  /// Whether the kernel looks if an input stays the same from round to round.
+  template <int Slot>
+  static constexpr bool may_keep =
+      Path == route::walk && Slot < Operands::inputs && Operands::carried_bytes(Slot) > 0;
+
+  template <int Slot, class Mover>
+  static LOCKSTEP_DEVICE auto hold(const Mover& own) {
+    if constexpr (is_per_row<Slot>) {
+      return per_row_input<Mover>{own};
+    } else if constexpr (is_per_column<Slot>) {
+      return per_column_input<Mover, packet_items, (Operands::carried_bytes(Slot) > 0)>(own);
+    } else if constexpr (may_keep<Slot>) {
+      return tested_input<Mover, packet_items>(own);
+    } else {
+      return own;
+    }
+  }
 
   template <int Slot, class T, class Tile>
   // NOLINTNEXTLINE(readability-non-const-parameter)
   static LOCKSTEP_DEVICE auto carry(T* data, const Tile& tile, [[maybe_unused]] char* shared) {
     if constexpr (patches) {
       return patch_mover<T, Slot, Operands::track_count, packet_items>(data, tile, shared);
-    } else if constexpr (regular || compact) {
-      return regular_mover<T, Slot, packet_items, Tile>{{}, data, tile};
+    } else if constexpr (walks) {
+      return even_mover<T, Slot, Tile>{{}, data, tile};
     } else {
       return strided_mover<T, Slot, Tile>{{}, data, tile};
     }

@@ -1,0 +1,116 @@
+// Real kernels beside their hand-written versions. A ratio is the hand kernel's time over ours.
+#include "ports/port.cuh"
+
+namespace ports {
+namespace {
+
+struct port {
+  kind what;
+  void (*run)();
+};
+
+std::map<std::string, port>& all_ports() {
+  static std::map<std::string, port> all;
+  return all;
+}
+
+struct result {
+  kind what;
+  bool is_small;
+  double plain;
+  double best; // of the two forms
+};
+
+struct {
+  bench::report* out = nullptr;
+  kind what = kind::other;
+  double copy_bytes_per_us = 0;
+  std::vector<result> results;
+} races;
+
+/// On a stream: as a node of a graph, the same copy is far slower.
+double copy_bytes_per_us() {
+  constexpr i64 bytes = i64{1} << 30;
+  return bytes / bench::seconds_of({bench::copy_of(memory(), bytes)})[0] * 1e-6;
+}
+
+template <class Chosen>
+std::vector<double> ratios(double result::* form, const Chosen& chosen) {
+  std::vector<double> found;
+  for (const result& each : races.results) {
+    if (chosen(each)) {
+      found.push_back(each.*form);
+    }
+  }
+  return found;
+}
+
+void run_all(bench::report& out) {
+  std::printf("%s\n", bench::device_name().c_str());
+  races.out = &out;
+  races.copy_bytes_per_us = copy_bytes_per_us();
+  for (const kind what : {kind::map, kind::other}) {
+    out.section(
+        what == kind::map ? "maps" : "other ports",
+        {"hand, us", "hand / copy", "plain, us", "plain ratio", "new form, us", "its ratio"});
+    races.what = what;
+    for (const auto& [name, each] : all_ports()) {
+      if (each.what == what) {
+        memory().reset();
+        each.run();
+      }
+    }
+  }
+  using bench::geometric_mean, bench::lowest;
+  const auto large = [](const result& each) { return !each.is_small; };
+  const auto large_map = [](const result& each) {
+    return each.what == kind::map && !each.is_small;
+  };
+  const auto small_map = [](const result& each) { return each.what == kind::map && each.is_small; };
+  out.section("geometric means", {"plain ratio", "best ratio"});
+  out.row("all large", {geometric_mean(ratios(&result::plain, large)),
+                        geometric_mean(ratios(&result::best, large))});
+  out.at_least("plain maps, mean", geometric_mean(ratios(&result::plain, large_map)), 0.85);
+  out.at_least("plain maps, lowest", lowest(ratios(&result::plain, large_map)), 0.6);
+  out.at_least("best maps, mean", geometric_mean(ratios(&result::best, large_map)), 1);
+  out.at_least("best maps, lowest", lowest(ratios(&result::best, large_map)), 0.85);
+  out.at_least("best small maps, mean", geometric_mean(ratios(&result::best, small_map)), 0.9);
+}
+
+} // namespace
+
+listed::listed(const char* name, kind what, void (*run)()) {
+  all_ports()[name] = {what, run};
+}
+
+bench::arena& memory() {
+  static bench::arena one(std::size_t{6} << 30);
+  return one;
+}
+
+void race(const char* name, i64 bytes, const version& hand, const version& plain,
+          const version& hinted) {
+  const bool is_small = bytes < 20'000'000;
+  const int calls = is_small ? 50 : 4;
+  must(cudaDeviceSynchronize());
+  std::vector<bench::work> graphs;
+  for (const version& each : {hand, plain, hinted}) {
+    if (each) {
+      graphs.push_back(bench::graph_of([&] { each(bench::stream()); }, calls));
+    }
+  }
+  std::vector<double> us = bench::seconds_of(graphs, 7);
+  for (double& time : us) {
+    time *= 1e6 / calls;
+  }
+  races.results.push_back(
+      {races.what, is_small, us[0] / us[1], us[0] / std::min(us[1], us.back())});
+  races.out->row(name, {us[0], static_cast<double>(bytes) / races.copy_bytes_per_us / us[0], us[1],
+                        us[0] / us[1], us.back(), us[0] / us.back()});
+}
+
+} // namespace ports
+
+int main(int argc, char** argv) {
+  return bench::run(argc, argv, ports::run_all);
+}
