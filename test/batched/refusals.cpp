@@ -170,7 +170,7 @@ TEST_CASE("one misaligned member leaves the others on the direct route", "[batch
   const detail::batch_facts facts[] = {{detail::facts_of_memory(detail::reach::elements, data),
                                         static_cast<const void*>(pointers.data()), 8}};
   const int element_bytes = 4;
-  const detail::flat_types ints = detail::describe_types(&element_bytes, 0, 1, false);
+  const detail::flat_types ints = detail::describe_types(&element_bytes, 0, 1, false, 0);
   const detail::batch_list<1, int> members(facts, 0, sizes, 3, ints.packet_items);
   detail::batch_totals totals;
   detail::batch_plan plan{};

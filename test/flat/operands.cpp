@@ -10,6 +10,33 @@ namespace test::flat_operands {
 
 constexpr int n = 5003;
 
+template <class Backend, class Fetched, class Held, class Out>
+void check_iterator_beside_array() {
+  random dice(sizeof(Fetched));
+  for (int trial = 0; trial < 60; ++trial) {
+    const int count = dice.between(1, dice.pick({9, 3000, 30'000}));
+    const mirrored<Backend, Fetched> x(dice.elements<Fetched>(count));
+    const mirrored<Backend, Held> y(dice.elements<Held>(count),
+                                    dice.one_in(2) ? 0 : dice.between(1, 9));
+    mirrored<Backend, Out> z(dice.elements<Out>(count), dice.one_in(2) ? 0 : dice.between(1, 9));
+    CAPTURE(trial, count);
+    require_ok(lockstep::transform(
+        tuple{cuda::std::make_reverse_iterator(x.memory.data() + count), y.memory.data()},
+        z.memory.data(), count, mix<Out>{}, Backend::where({nullptr, 0, dice.pick({0, 0, 40})})));
+    std::transform(
+        x.values.rbegin(), x.values.rend(), y.values.begin(), z.values.begin(),
+        [](const Fetched& a, const Held& b) { return cuda::std::get<0>(mix<Out>{}(a, b)); });
+    require_holds(z.memory, z.values);
+  }
+}
+
+BACKEND_TEST("an iterator that reads memory narrows the packets of arrays at any alignment",
+             "[flat]") {
+  check_iterator_beside_array<TestType, u16, u8, u16>();
+  check_iterator_beside_array<TestType, u32, u8, blob<4, 1>>();
+  check_iterator_beside_array<TestType, u64, blob<8, 4>, u32>();
+}
+
 BACKEND_TEST("position, scalar and discard", "[flat]") {
   const buffer<TestType, int64_t> seven({7});
   const buffer<TestType, int64_t> out(iota<int64_t>(n), 1);

@@ -115,6 +115,22 @@ TEST_CASE("a dry run tells how a walk holds each input", "[dry run]") {
                  ContainsSubstring("input 0: 16-byte accesses\n"));
 }
 
+template <size_t... Slot>
+std::string listed_after(std::index_sequence<Slot...> /*slots*/, const view<float>& last) {
+  return listed([&](auto where) {
+    return lockstep::transform_strided(tuple{view(x + 0 * Slot, {256, 512})..., last},
+                                       view(z, {256, 512}), none{}, where);
+  });
+}
+
+TEST_CASE("a misaligned input is gathered, also where no set of inputs has a bit for it",
+          "[dry run]") {
+  CHECK_THAT(listed_after(std::make_index_sequence<1>{}, view(y + 1, {512})),
+             ContainsSubstring("input 1: element by element, once"));
+  CHECK_THAT(listed_after(std::make_index_sequence<64>{}, view(y + 1, {512})),
+             ContainsSubstring("input 64: 16-byte accesses where aligned"));
+}
+
 TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
   const view from(x, {64, 512});
   const view to(y, {64, 512});

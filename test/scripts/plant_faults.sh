@@ -46,7 +46,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "plane boundary ignored" strided/layouts.cpp linear/map.hpp '? next_plane : offset' '? offset : offset' &
   plant "walk past the last row" strided/walks.cpp walk/tile.hpp 'smaller(left, rounds)' 'rounds' &
   plant "varying input kept" strided/walks.cpp walk/course.hpp '(same & needed) == needed && (gathered' '(gathered' &
-  plant "planes out of order" strided/bundles.cpp operand/bundle_mover.hpp 'run.get(j * Count + n)' 'run.get(n * V + j)' &
+  plant "planes out of order" strided/bundles.cpp addressed/bundle_mover.hpp 'run.get(j * Count + n)' 'run.get(n * V + j)' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
   plant "overlap off by one" flat/refusals.cpp core/checks.hpp 'other.low) < smaller' 'other.low) <= smaller' &
   plant "partials read early" reduce/streams.cu reduce/finish.hpp 'detail::join_stream(group, job, operands);' '' &
@@ -60,12 +60,12 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "last piece dropped" rows/layouts.cpp rows/team.hpp 'from < shape_.blocks' 'from + 1 < shape_.blocks' &
   plant "rows fetched early" rows/streams.cu rows/mover.hpp 'copy::inward) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
-  plant "index bound off by one" indexed/cases.cpp operand/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &
+  plant "index bound off by one" indexed/cases.cpp addressed/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &
   plant "identity joined twice" reduce/totals.cpp arithmetic/rule.hpp 'total_of(start), sum' 'total_of(start), (*this)(total_of(start), sum)' &
   plant "no spare blocks" launches.cu core/route.hpp '? 0 : spare_blocks' '? 0 : 0' &
-  plant "page boundary ignored" indexed/layouts.cpp operand/taken_mover.hpp 'rule.jump != 0' 'rule.jump == 1' &
+  plant "page boundary ignored" indexed/layouts.cpp addressed/taken_mover.hpp 'rule.jump != 0' 'rule.jump == 1' &
   plant "foreign bits merged" indexed/layouts.cpp device/meeting.hpp '== key ? theirs : 0' '== key ? theirs : theirs' &
-  plant "positive zero added" indexed/cases.cpp operand/atomic.hpp '<< 16 | 0x8000 ' '<< 16 ' &
+  plant "positive zero added" indexed/cases.cpp addressed/atomic.hpp '<< 16 | 0x8000 ' '<< 16 ' &
   wait
 } | tee "$work/log"
 ! grep -qv '^caught' "$work/log"

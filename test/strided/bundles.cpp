@@ -112,6 +112,10 @@ BACKEND_TEST("random layouts of odd and nested bundles", "[strided]") {
   run_bundles<TestType, form::usual, u32, u32>(of<3, 3>, of<1>, {"walk", "item_walk"});
 }
 
+BACKEND_TEST("random layouts of bundles whose planes fill no whole words", "[strided]") {
+  run_bundles<TestType, form::usual, blob<9>, u64>(of<2>, of<1>, {"walk"});
+}
+
 BACKEND_TEST("random layouts of the largest bundles, and of compact ones", "[strided]") {
   run_bundles<TestType, form::usual, u8, u16>(of<2, 16>, of<8>, {"item_walk"});
   run_bundles<TestType, form::compact, blob<3>, u64>(of<2>, of<2, 1>, {"compact"});
@@ -151,17 +155,21 @@ BACKEND_TEST("bundles are gathered and scattered, with padding", "[strided]") {
 }
 
 struct rotated {
-  ANYWHERE array<double, 2> operator()(array<float, 2> pair, int64_t position, int64_t last) const {
-    return {pair[1] + static_cast<double>(position), pair[0] - static_cast<double>(last)};
+  template <class Pair>
+  ANYWHERE array<double, 2> operator()(array<float, 2> pair, const Pair& same, int64_t position,
+                                       int64_t last) const {
+    const auto [first, second] = same;
+    return {static_cast<double>(second) + static_cast<double>(position),
+            pair[0] - static_cast<double>(last)};
   }
 };
 
 BACKEND_TEST("arrays convert by element, work in place, and count as one item", "[strided]") {
   const buffer<TestType, __half> x(tabulate<__half>(3 * 32, [](int i) { return i; }));
   const auto pairs = view(x.data(), {3, 2, 16}).permute({0, 2, 1}).template bundle<2>();
-  require_ok(
-      lockstep::transform_strided(tuple{pairs, lockstep::position{}, lockstep::coordinate{-1}},
-                                  pairs, rotated{}, TestType::where()));
+  require_ok(lockstep::transform_strided(
+      tuple{pairs, pairs, lockstep::position{}, lockstep::coordinate{-1}}, pairs, rotated{},
+      TestType::where()));
   require_holds(x, tabulate<__half>(3 * 32, [](int i) {
                   return i % 32 < 16 ? i + 16 + i / 32 * 16 + i % 16 : i - 16 - i % 16;
                 }));

@@ -87,4 +87,17 @@ inline constexpr bool can_assign =
 } // namespace detail
 LOCKSTEP_END
 
+// It is taken apart as any array is, by results and by structured bindings.
+#define LOCKSTEP_AS_TUPLE(space)                                                                   \
+  template <class T, ::cuda::std::size_t Count>                                                    \
+  struct space::tuple_size<lockstep::detail::converting_array<T, Count>>                           \
+      : ::cuda::std::integral_constant<::cuda::std::size_t, Count> {};                             \
+  template <::cuda::std::size_t At, class T, ::cuda::std::size_t Count>                            \
+  struct space::tuple_element<At, lockstep::detail::converting_array<T, Count>> {                  \
+    using type = T;                                                                                \
+  }
+LOCKSTEP_AS_TUPLE(std);
+LOCKSTEP_AS_TUPLE(cuda::std);
+#undef LOCKSTEP_AS_TUPLE
+
 #endif // LOCKSTEP_DETAIL_CORE_ARRAYS_HPP

@@ -16,6 +16,8 @@ struct run_policy : policy_base<Path> {
   static constexpr bool stages = Path == route::staged;
   static constexpr bool possible =
       stages ? types.can_stage : Path != route::shifted || types.can_shift;
+  static_assert(!types.can_shift || types.packet_items > 1,
+                "a shifted body has singles at its ends");
   static constexpr int capacity = types.staged_tile_items;
 
   static constexpr int packet_items = packet_items_of(types, Path);

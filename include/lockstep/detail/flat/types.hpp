@@ -28,9 +28,9 @@ struct flat_types {
   bool reduces = false;
 };
 
-/// `sizes` holds each operand's `carried_bytes`.
-LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int inputs,
-                                                         int slot_count, bool itemwise) {
+/// `sizes` holds each operand's `carried_bytes`. The `fetched_bytes` are not counted yet.
+LOCKSTEP_HOST_DEVICE constexpr flat_types
+describe_types(const int* sizes, int inputs, int slot_count, bool itemwise, int fetched_bytes) {
   flat_types types;
   types.is_compact = false;
   int arrays = 0;
@@ -44,9 +44,11 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types describe_types(const int* sizes, int i
     widest_grain = larger(widest_grain, access_width(sizes[k]));
     narrowest_grain = access_width(narrowest_grain | sizes[k]);
   }
+  types.fetches = fetched_bytes > 0 && fetched_bytes >= types.input_bytes && !itemwise;
   if (arrays > 0 && !itemwise) {
     // One 16-byte access for the operand with the widest grain, and at most 64 bytes of any.
-    types.packet_items = 16 / widest_grain;
+    types.packet_items =
+        smaller(16 / widest_grain, types.fetches ? fetched_packet_items(fetched_bytes) : 16);
     while (types.packet_items * widest > 64) {
       types.packet_items /= 2;
     }
@@ -82,19 +84,14 @@ LOCKSTEP_HOST_DEVICE constexpr flat_types types_of() {
   for (int k = 0; k < Operands::slot_count; ++k) {
     sizes[k] = Operands::carried_bytes(k);
   }
-  flat_types types =
-      describe_types(sizes, Operands::inputs, Operands::slot_count, Operands::itemwise());
+  flat_types types = describe_types(sizes, Operands::inputs, Operands::slot_count,
+                                    Operands::itemwise(), Operands::fetched_bytes);
   types.staged_packet_items = smaller(types.staged_packet_items, Operands::itemwise_packet_items());
   types.bitwise = Operands::sizeless_packet_items() > 1;
   if (types.input_bytes + types.output_bytes == 0) {
     types.packet_items = Operands::sizeless_packet_items();
   }
-  types.fetches = Operands::fetched_bytes > 0 && Operands::fetched_bytes >= types.input_bytes &&
-                  !types.itemwise;
   types.input_bytes += Operands::fetched_bytes;
-  if (types.fetches) {
-    types.packet_items = smaller(types.packet_items, fetched_packet_items(Operands::fetched_bytes));
-  }
   types = Compact ? flat_types{} : types;
   types.reduces = Operands::reduces;
   return types;

@@ -2,12 +2,12 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH
 #define LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH
 
+#include "../addressed/atomic.hpp"
+#include "../addressed/bundle.hpp"
 #include "../batch/map.hpp"
 #include "../batch/policy.hpp"
 #include "../device/kernel.cuh"
 #include "../fold/policy.hpp"
-#include "../operand/atomic.hpp"
-#include "../operand/bundle.hpp"
 #include "../operand/discard.hpp"
 #include "../operand/iterator.hpp"
 #include "../operand/member_view.hpp"

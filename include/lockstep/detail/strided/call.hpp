@@ -2,12 +2,12 @@
 #ifndef LOCKSTEP_DETAIL_STRIDED_CALL_HPP
 #define LOCKSTEP_DETAIL_STRIDED_CALL_HPP
 
+#include "../addressed/atomic.hpp"
+#include "../addressed/bundle.hpp"
 #include "../flat/call.hpp"
 #include "../fold/plan.hpp"
 #include "../fold/policy.hpp"
 #include "../host/box.hpp"
-#include "../operand/atomic.hpp"
-#include "../operand/bundle.hpp"
 #include "../operand/per_row.hpp"
 #include "../operand/repeated.hpp"
 #include "../shape/cutter.hpp"

@@ -33,8 +33,8 @@ bool track_suits(const packet_fit<K>& fit, int k, route path, const walk_form& f
     return true;
   }
   // An input may have any layout if it is kept. Linear tiles are better at outputs with gaps.
-  return is_input ? fit.is_one_access(k, items) ||
-                        ((per_column || path == route::walk) && fit.repeats(k))
+  const bool may_keep = per_column || (path == route::walk && only(k) != 0);
+  return is_input ? fit.is_one_access(k, items) || (may_keep && fit.repeats(k))
                   : fit.is_whole(k, items) && !fit.splits_sectors(k);
 }
 

@@ -1,8 +1,8 @@
 // The mover of a bundle. It works single items on any tile, and packets on walks. There the plan
 // has seen to it that a packet is one item, or one aligned run, or such a run for each element of
 // an item.
-#ifndef LOCKSTEP_DETAIL_OPERAND_BUNDLE_MOVER_HPP
-#define LOCKSTEP_DETAIL_OPERAND_BUNDLE_MOVER_HPP
+#ifndef LOCKSTEP_DETAIL_ADDRESSED_BUNDLE_MOVER_HPP
+#define LOCKSTEP_DETAIL_ADDRESSED_BUNDLE_MOVER_HPP
 
 #include "taken_mover.hpp"
 
@@ -100,7 +100,7 @@ struct bundle_mover : finding_mover<Finder, mover> {
       for (int n = 0; n < Count; ++n) {
         planes[n].template load<packet<element_type, V>::wide>(first + places.offsets[n]);
       }
-      if constexpr (held<V>::in_planes) {
+      if constexpr (held<V>::in_planes && V * sizeof(T) % 4 == 0) {
         ::memcpy(items.words, planes, sizeof planes);
       } else {
         fill<V>(items, [&](int j, int n) { return planes[n].get(j); });
@@ -175,4 +175,4 @@ private:
 } // namespace detail
 LOCKSTEP_END
 
-#endif // LOCKSTEP_DETAIL_OPERAND_BUNDLE_MOVER_HPP
+#endif // LOCKSTEP_DETAIL_ADDRESSED_BUNDLE_MOVER_HPP

@@ -1,6 +1,6 @@
 // `view.take`: a tensor whose elements are picked by indices along one axis.
-#ifndef LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
-#define LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
+#ifndef LOCKSTEP_DETAIL_ADDRESSED_TAKEN_HPP
+#define LOCKSTEP_DETAIL_ADDRESSED_TAKEN_HPP
 
 #include "../core/operand.hpp"
 #include "taken_mover.hpp"
@@ -96,4 +96,4 @@ struct kind_of<taken_view<T, Index, Paged>, Use, stl::enable_if_t<Use::call == f
 } // namespace detail
 LOCKSTEP_END
 
-#endif // LOCKSTEP_DETAIL_OPERAND_TAKEN_HPP
+#endif // LOCKSTEP_DETAIL_ADDRESSED_TAKEN_HPP

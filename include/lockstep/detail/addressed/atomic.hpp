@@ -1,10 +1,10 @@
 // `atomic_add`: an output whose results are added to their elements.
-#ifndef LOCKSTEP_DETAIL_OPERAND_ATOMIC_HPP
-#define LOCKSTEP_DETAIL_OPERAND_ATOMIC_HPP
+#ifndef LOCKSTEP_DETAIL_ADDRESSED_ATOMIC_HPP
+#define LOCKSTEP_DETAIL_ADDRESSED_ATOMIC_HPP
 
 #include "../device/meeting.hpp"
+#include "../operand/shaped_total.hpp"
 #include "../shape/box.hpp"
-#include "shaped_total.hpp"
 #include "taken.hpp"
 
 LOCKSTEP_BEGIN
@@ -276,4 +276,4 @@ struct kind_of<atomic_add<taken_view<T, Index, Paged>>, Use,
 } // namespace detail
 LOCKSTEP_END
 
-#endif // LOCKSTEP_DETAIL_OPERAND_ATOMIC_HPP
+#endif // LOCKSTEP_DETAIL_ADDRESSED_ATOMIC_HPP

@@ -1,7 +1,7 @@
 // The movers of tensors whose elements are found through indices, for any tile. A packet that has
 // one index, and is contiguous and aligned there, moves in one access.
-#ifndef LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
-#define LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
+#ifndef LOCKSTEP_DETAIL_ADDRESSED_TAKEN_MOVER_HPP
+#define LOCKSTEP_DETAIL_ADDRESSED_TAKEN_MOVER_HPP
 
 #include "../../fast_divide_by_constant.hpp"
 #include "../core/faults.hpp"
@@ -286,4 +286,4 @@ private:
 } // namespace detail
 LOCKSTEP_END
 
-#endif // LOCKSTEP_DETAIL_OPERAND_TAKEN_MOVER_HPP
+#endif // LOCKSTEP_DETAIL_ADDRESSED_TAKEN_MOVER_HPP

@@ -1,10 +1,10 @@
 // `bundle`: a view or a taken view whose items are arrays of its elements.
-#ifndef LOCKSTEP_DETAIL_OPERAND_BUNDLE_HPP
-#define LOCKSTEP_DETAIL_OPERAND_BUNDLE_HPP
+#ifndef LOCKSTEP_DETAIL_ADDRESSED_BUNDLE_HPP
+#define LOCKSTEP_DETAIL_ADDRESSED_BUNDLE_HPP
 
+#include "../operand/view.hpp"
 #include "bundle_mover.hpp"
 #include "taken.hpp"
-#include "view.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -121,4 +121,4 @@ struct kind_of<bundled_view<Source, Count>, Use, stl::enable_if_t<Use::call == f
 } // namespace detail
 LOCKSTEP_END
 
-#endif // LOCKSTEP_DETAIL_OPERAND_BUNDLE_HPP
+#endif // LOCKSTEP_DETAIL_ADDRESSED_BUNDLE_HPP
