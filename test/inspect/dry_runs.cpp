@@ -128,7 +128,7 @@ TEST_CASE("a misaligned input is gathered, also where no set of inputs has a bit
   CHECK_THAT(listed_after(std::make_index_sequence<1>{}, view(y + 1, {512})),
              ContainsSubstring("input 1: element by element, once"));
   CHECK_THAT(listed_after(std::make_index_sequence<64>{}, view(y + 1, {512})),
-             ContainsSubstring("input 64: 16-byte accesses where aligned"));
+             ContainsSubstring("input 64: element by element\n"));
 }
 
 TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {

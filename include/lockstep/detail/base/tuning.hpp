@@ -207,8 +207,8 @@ struct tuning {
   int shifted_bytes = 8 << 20;
   /// Rows of this many single items are padded to whole warps.
   int min_padded_row_items = 256;
-  /// A call walks by items if this many arrays have no aligned packets, or if it has `many_arrays`
-  /// and a misaligned output.
+  /// A call walks by items if this many arrays have no aligned packets, and sooner if it has
+  /// `many_arrays`.
   int min_misfits = 3;
   int many_arrays = 5;
   /// Walks with bits or random numbers, and no indices, are bound by instructions. Fewer threads

@@ -40,6 +40,9 @@ inline const char* name_of(route path) {
   return names[static_cast<int>(path)];
 }
 
+inline constexpr int walk_routes =
+    static_cast<int>(route::item_walk) - static_cast<int>(route::walk) + 1;
+
 LOCKSTEP_HOST_DEVICE constexpr bool is_walk(route path) {
   return path >= route::walk && path <= route::item_walk;
 }

@@ -114,7 +114,7 @@ struct strided_job {
           launcher, planner.plan, placed, op);
     } else {
       static constexpr strided_forms forms =
-          detail::forms_of<decltype(placed)>(stl::make_integer_sequence<int, 6>{});
+          detail::forms_of<decltype(placed)>(stl::make_integer_sequence<int, walk_routes>{});
       const strided_planner<K> planner(part, call.facts.all(), Compact ? nullptr : &forms,
                                        call.device);
       return detail::launch_route<Compact, strided_policy, route::walk, route::per_row_walk,

@@ -25,7 +25,7 @@ bool is_flat(const box<K>& space, const strided_facts* operands) {
 /// The kernels that a call has. A walk that it lacks has no items in its packets.
 struct strided_forms {
   int linear_items; // also those of patches
-  walk_form walks[6];
+  walk_form walks[walk_routes];
 
   [[nodiscard]] const walk_form& of(route path) const {
     return walks[static_cast<int>(path) - static_cast<int>(route::walk)];
@@ -138,12 +138,17 @@ private:
   /// as in a stencil, neighbouring threads had best take neighbouring items.
   [[nodiscard]] bool has_many_misfits() const {
     int arrays = 0;
+    int full_words = 0; // arrays that move enough by items to keep memory busy
     int misfits = 0;
     for (int k = 0; k < K; ++k) {
-      arrays += operands_[k].carried ? 1 : 0;
-      misfits += operands_[k].carried && !fit().is_one_access(k, items()) ? 1 : 0;
+      if (operands_[k].carried) {
+        ++arrays;
+        full_words += operands_[k].size >= 4 && !fit().repeats(k) ? 1 : 0;
+        misfits += fit().is_one_access(k, items()) ? 0 : 1;
+      }
     }
-    return misfits >= measured_.min_misfits || (arrays >= measured_.many_arrays && wants_shear());
+    return misfits >= (full_words >= measured_.many_arrays ? 1 : measured_.min_misfits) ||
+           (arrays >= measured_.many_arrays && wants_shear());
   }
 
   box<K> space_;
