@@ -96,7 +96,7 @@ LOCKSTEP_END
   struct space::tuple_element<At, lockstep::detail::converting_array<T, Count>> {                  \
     using type = T;                                                                                \
   }
-LOCKSTEP_AS_TUPLE(std);
+LOCKSTEP_AS_TUPLE(std); // NOLINT(bugprone-std-namespace-modification): for a type of our own
 LOCKSTEP_AS_TUPLE(cuda::std);
 #undef LOCKSTEP_AS_TUPLE
 
