@@ -113,16 +113,15 @@ struct block_rules {
                : filling(granted(measured.min_block_threads), measured.storing_tile_bytes);
   }
 
-  /// A thread gets one whole round. A small call gets one packet, and one that two rounds would fit
-  /// into a single wave gets two.
+  /// A thread gets one whole round, or in a small call one packet. Where that would half fill the
+  /// GPU, an early successor spreads unevenly over it, so blocks are smaller there.
   LOCKSTEP_HOST_DEVICE block_size fetching() const {
-    const int threads = granted(measured.block_threads);
     const int round =
         types.packet_items * eager_packets_in_flight(types.packet_items * types.input_bytes);
-    const int64_t items = divide_up(count, spread(threads));
-    return {threads, items <= types.packet_items             ? types.packet_items
-                     : divide_up<int64_t>(items, round) == 2 ? 2 * round
-                                                             : round};
+    const int64_t items = divide_up(count, spread(measured.block_threads));
+    return {granted(divide_up<int64_t>(items, round) == 2 ? measured.min_block_threads
+                                                          : measured.block_threads),
+            items <= types.packet_items ? types.packet_items : round};
   }
 
   /// The threads that keep every multiprocessor busy.
