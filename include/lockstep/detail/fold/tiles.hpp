@@ -113,7 +113,8 @@ struct regular_fold_tile : fold_rounds<K, V>, even_tile<K> {
   using even_tile<K>::first, even_tile<K>::offset_of, even_tile<K>::step;
   static constexpr bool lists_offsets = true;
 
-  bool is_wary = false; // of a packet that reaches beyond the last item
+  bool repeats[size_t{K}]; // worked out in each round, it makes the kernel spill
+  bool is_wary = false;    // of a packet that reaches beyond the last item
 
   LOCKSTEP_DEVICE regular_fold_tile(const fold_map<K>& all, const fold_seat& seat)
       : fold_rounds<K, V>{seat, all},
@@ -123,10 +124,14 @@ struct regular_fold_tile : fold_rounds<K, V>, even_tile<K> {
     first = all.items_have_one_axis ? all.items.table.along_first(seat.index + early)
                                     : all.items.table.locate(seat.index + early).at;
     first.advance(0 - early, this->item_steps);
+    LOCKSTEP_UNROLL
+    for (int k = 0; k < K; ++k) {
+      repeats[k] = step(k) == 0;
+    }
   }
 
   LOCKSTEP_DEVICE spacing spacing_of(int k) const {
-    return step(k) == 0 ? spacing::repeated : spacing::whole;
+    return repeats[k] ? spacing::repeated : spacing::whole;
   }
 
   LOCKSTEP_DEVICE spot_type packet(int k) const {
