@@ -73,12 +73,19 @@ bool all_succeed(const Results&... results) {
   return ((results == cudaSuccess) && ...);
 }
 
+struct to_planes {
+  __device__ tuple<u8, u8, u8> operator()(uchar3 pixel) const {
+    return {pixel.x, pixel.y, pixel.z};
+  }
+};
+
 bool flat(const arrays& m) {
   const long n = m.n;
   return all_succeed(
       lockstep::transform(m.x, m.y, n, add_one{}),
       lockstep::transform(tuple{m.a, m.b}, tuple{m.a, m.b}, n, sum_and_difference{}),
       lockstep::transform(m.pixels, m.pixels, n, reverse{}),
+      lockstep::transform(m.pixels, tuple{m.a, m.b, m.b + n}, n, to_planes{}),
       lockstep::transform(m.records, m.y, n, last_field{}),
       lockstep::transform(tuple{m.x, lockstep::position{}, lockstep::scalar{m.a}}, m.y,
                           lockstep::device_count{m.indices, n}, sum{}),

@@ -29,3 +29,8 @@ extern "C" __global__ void waits_on_one_path(float* values, bool waits) {
   }
   *values += 1;
 }
+
+extern "C" __global__ void swaps_bytes(unsigned* word) {
+  wait();
+  asm volatile("prmt.b32 %0, %0, 0, 291;" : "+r"(*word));
+}

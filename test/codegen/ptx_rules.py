@@ -1,7 +1,8 @@
-"""Finds addresses that PTX uses in the wrong memory space.
+"""Finds what compilers have got wrong in PTX.
 
 A kernel may use local memory, but only its own stack. So a local address must be computed from the
-stack pointer, and a global one must not be.
+stack pointer, and a global one must not be. No op of the checked calls reverses a word's bytes, so
+a kernel that does has taken the words of a wide load for one.
 """
 
 import re
@@ -9,6 +10,7 @@ import re
 KERNEL = re.compile(r"\.entry (\w+)\(.*?^\{(.*?)^\}", re.DOTALL | re.MULTILINE)
 INSTRUCTION = re.compile(r"^\s*(?:@!?%\w+\s+)?([a-z][\w.:]*)\s+([^;]*);", re.MULTILINE)
 NAME = re.compile(r"%\w+|__local_depot")
+BYTE_SWAP = re.compile(r", 0, (291|0x123U?)$")
 ADDRESS_ARITHMETIC = {"mov", "cvta", "add", "sub", "mad", "and", "or", "selp"}
 
 
@@ -31,6 +33,8 @@ def faults_in_kernel(body: str) -> list[str]:
     faults = []
     for opcode, operands in instructions:
         parts = opcode.split(".")
+        if parts[0] == "prmt" and BYTE_SWAP.search(operands):
+            faults.append("bytes of several words swapped as one")
         if parts[:2] == ["cvta", "to"]:
             address = operands.partition(",")[2]
         elif parts[0] in ("ld", "st"):

@@ -37,6 +37,22 @@ BACKEND_TEST("an iterator that reads memory narrows the packets of arrays at any
   check_iterator_beside_array<TestType, u64, blob<8, 4>, u32>();
 }
 
+struct to_planes {
+  ANYWHERE tuple<u8, u8, u8> operator()(blob<3> pixel) const {
+    return {pixel.bytes[0], pixel.bytes[1], pixel.bytes[2]};
+  }
+};
+
+BACKEND_TEST("bytes that only change places stay apart", "[flat]") {
+  constexpr int count = 64;
+  const buffer<TestType, u8> x(iota<u8>(3 * count));
+  const buffer<TestType, u8> y(iota<u8>(3 * count));
+  require_ok(lockstep::transform(reinterpret_cast<const blob<3>*>(x.data()),
+                                 tuple{y.data(), y.data() + count, y.data() + 2 * count}, count,
+                                 to_planes{}, TestType::where()));
+  require_holds(y, tabulate<u8>(3 * count, [](int i) { return i % count * 3 + i / count; }));
+}
+
 BACKEND_TEST("position, scalar and discard", "[flat]") {
   const buffer<TestType, int64_t> seven({7});
   const buffer<TestType, int64_t> out(iota<int64_t>(n), 1);

@@ -248,7 +248,9 @@ private:
     LOCKSTEP_UNROLL
     for (int w = 0; w < larger(Width / 4, 1); ++w) {
       uint32_t& word = words[at / 4 + w];
-      word = at % 4 == 0 ? part.units[w] : word | (uint32_t{part.units[w]} << (8 * (at % 4)));
+      word = Width > 4     ? ptx::apart(part.units[w])
+             : at % 4 == 0 ? part.units[w]
+                           : word | (uint32_t{part.units[w]} << (8 * (at % 4)));
     }
   }
 };

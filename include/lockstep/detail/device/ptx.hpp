@@ -130,6 +130,16 @@ LOCKSTEP_DEVICE uint32_t below_2_to_31(uint32_t n) {
   return n;
 }
 
+/// One word of a wide load. Clang 22, and for sm_100 and later nvcc 12.9 and 13.0, can take all
+/// those words for the same, and so turn bytes 1, 4, 7 and 10 into a swap of the first four. This
+/// keeps them apart.
+LOCKSTEP_DEVICE uint32_t apart(uint32_t word) {
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ >= 1000 || defined(__clang__))
+  asm("" : "+r"(word));
+#endif
+  return word;
+}
+
 struct halves {
   uint32_t low;
   uint32_t high;
