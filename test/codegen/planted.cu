@@ -32,5 +32,7 @@ extern "C" __global__ void waits_on_one_path(float* values, bool waits) {
 
 extern "C" __global__ void swaps_bytes(unsigned* word) {
   wait();
-  asm volatile("prmt.b32 %0, %0, 0, 291;" : "+r"(*word));
+  unsigned value = *word;
+  asm volatile("prmt.b32 %0, %0, 0, 291;" : "+r"(value));
+  *word = value;
 }
