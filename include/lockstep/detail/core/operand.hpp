@@ -48,7 +48,8 @@ enum class scope : unsigned char { none, whole, each };
 /// What is known of an input's chances to stay the same for many items.
 enum class repetition : unsigned char { unknown, promised, coordinate };
 
-struct operand_base { /// The element size of an array that `bind` hands to `site.carry`.
+struct operand_base {
+  /// The element size of an array that `bind` hands to `site.carry`.
   static constexpr int carried_bytes = 0;
   /// That of a tensor that has a mover of its own. Packets are as wide as it allows.
   static constexpr int addressed_bytes = 0;

@@ -91,8 +91,7 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
   if constexpr (Tile::walks) {
     detail::walk_items<Policy>(tile, work, op, before_loads);
   } else if (int first = group.thread; first < tile.packets) {
-    // A thread's packets lie a block apart, so that each access of a warp is one contiguous
-    // run.
+    // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
     before_loads();
     if constexpr (Policy::has_full_rounds) {
       LOCKSTEP_NO_UNROLL

@@ -55,10 +55,9 @@ struct host_loop<Sequences, stl::index_sequence<N...>, stl::index_sequence<M...>
     constexpr bool runs_here = suits_host<Op>::value &&
                                (suits_host<type_at<N, Sequences>>::value && ...) &&
                                (suits_host<type_at<inputs + M, Sequences>>::value && ...);
+    using host_op = stl::conditional_t<runs_here, Op, rejected>;
     using item =
-        invocation<false, stl::conditional_t<runs_here, Op, rejected>,
-                   decltype(detail::arguments_for<stl::conditional_t<runs_here, Op, rejected>,
-                                                  argument<N>...>()),
+        invocation<false, host_op, decltype(detail::arguments_for<host_op, argument<N>...>()),
                    type_list<target<M>...>>;
     if constexpr (item::valid) {
       for (int64_t i = begin; i < end; ++i) {

@@ -123,7 +123,8 @@ struct linear_map : map_base {
   int tile_items;
   /// Whether an operand is worth prefetching.
   bool streams[size_t{K}];
-  axis_table<K> table; /// False where planes are so small that a packet could cross two.
+  axis_table<K> table;
+  /// False where planes are so small that a packet could cross two.
   bool has_packets;
   /// Whether an operand's offset is the item's index.
   bool dense[size_t{K}];

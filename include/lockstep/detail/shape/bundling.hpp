@@ -12,14 +12,13 @@ inline constexpr int most_bundle_elements = 32;
 /// The axes that lie within an item.
 struct bundling {
   layout whole; // the view as it was
-  int axes;
   /// Of each element from the first, in row-major order.
   int64_t offsets[most_bundle_elements] = {};
   bool is_run = true; // whether they count up
   int alignment = 0;  // their low 4 bits, ORed
 
   /// Takes the last axes out of `shape`, which keeps any fault.
-  bundling(layout& shape, const int* extents, int count) : whole(shape), axes(count) {
+  bundling(layout& shape, const int* extents, int axes) : whole(shape) {
     bool fits = shape.rank >= axes;
     for (int axis = 0; axis < axes && fits; ++axis) {
       fits = shape.extents[shape.rank - axes + axis] == extents[axis];

@@ -28,8 +28,9 @@ constexpr strided_forms forms_of(stl::integer_sequence<int, Walk...>) {
           strided_policy<static_cast<route>(static_cast<int>(route::walk) + Walk), Operands>>...}};
 }
 
-inline namespace LOCKSTEP_PER_BUILD { /// A strided plan that asks for the registers of the kernel
-                                      /// that it leads to.
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// A strided plan that asks for the registers of the kernel that it leads to.
 template <int K, class Launcher, class Operands, class Op>
 struct informed_plan {
   route path;
@@ -47,8 +48,7 @@ struct informed_plan {
   }
 };
 
-/// A call that has passed its checks, on an executor that is
-/// open.
+/// A call that has passed its checks, on an executor that is open.
 template <bool Compact, class Operands, class Op>
 struct strided_job {
   static constexpr int K = Operands::track_count;

@@ -13,7 +13,7 @@ namespace detail {
 enum class spacing : int { // NOLINT(performance-enum-size): a word is tested where it lies
   whole,                   // contiguous and aligned
   repeated,                // they are one element
-  // An input that is loaded before the first round, and in none.
+  // An input that is loaded once, before the first round.
   kept_whole,
   kept_stepped
 };
@@ -47,7 +47,6 @@ template <int K, int V, class Offset>
 struct walk_spot : spot_base {
   static constexpr int items_left = V;
   offsets<K, Offset> at;
-  int round;
 };
 
 template <int K, class Offset>
@@ -63,7 +62,7 @@ struct walk_tile : even_tile<K, Offset> {
   const walk_map<K, Offset>& map;
   int packets; // of this thread
 
-  LOCKSTEP_DEVICE spot_type packet(int k) const { return {{}, this->offsets_in(k), k}; }
+  LOCKSTEP_DEVICE spot_type packet(int k) const { return {{}, this->offsets_in(k)}; }
   LOCKSTEP_DEVICE int most_packets() const { return map.rounds; }
 
   LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& /*spot*/) const {
