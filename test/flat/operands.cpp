@@ -5,6 +5,7 @@
 #include <lockstep/transform.cuh>
 
 #include <cuda/std/complex>
+#include <thrust/iterator/transform_iterator.h>
 
 namespace test::flat_operands {
 
@@ -35,6 +36,38 @@ BACKEND_TEST("an iterator that reads memory narrows the packets of arrays at any
   check_iterator_beside_array<TestType, u16, u8, u16>();
   check_iterator_beside_array<TestType, u32, u8, blob<4, 1>>();
   check_iterator_beside_array<TestType, u64, blob<8, 4>, u32>();
+}
+
+/// Looks beside its element, so it needs that where it lies.
+struct rise {
+  ANYWHERE u16 operator()(const u16& x) const { return static_cast<u16>((&x)[1] - x); }
+};
+
+struct is_odd {
+  ANYWHERE bool operator()(u16 x) const { return x % 2 != 0; }
+};
+
+BACKEND_TEST("a transform iterator gets its elements in place, at any alignment and count",
+             "[flat]") {
+  random dice(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    const int count = 8 * dice.between(1, dice.pick({9, 3000})) + trial / 8 * 3;
+    const mirrored<TestType, u16> x(dice.elements<u16>(count + 1), trial % 8);
+    mirrored<TestType, u16> y(dice.elements<u16>(count));
+    mirrored<TestType, u8> odd(std::vector<u8>(static_cast<size_t>(count + 7) / 8));
+    const auto rises = thrust::make_transform_iterator(x.memory.data(), rise{});
+    CAPTURE(trial, count);
+    require_ok(lockstep::transform(rises, y.memory.data(), count, identity{}, TestType::where()));
+    // Without an array, this call has packets but no route to fall back on.
+    require_ok(lockstep::transform(rises, lockstep::packed<1>(odd.memory.data()), count, is_odd{},
+                                   TestType::where()));
+    for (size_t i = 0; i < y.values.size(); ++i) {
+      y.values[i] = rise{}(x.values[i]);
+      odd.values[i / 8] |= static_cast<u8>((y.values[i] & 1) << (i % 8));
+    }
+    require_holds(y.memory, y.values);
+    require_holds(odd.memory, odd.values);
+  }
 }
 
 struct to_planes {

@@ -17,7 +17,7 @@ struct bundle_operand : operand_base {
   static constexpr int bundle = Count;
   static constexpr int extra_tracks = Elements::has_indices ? 1 : 0;
   static constexpr bool itemwise = true; // but for walks
-  static constexpr bool binding_reads = Elements::has_indices && stl::is_const_v<T>;
+  static constexpr bool binding_reads = false;
 
   Elements elements;
   bundle_places<Count> places;

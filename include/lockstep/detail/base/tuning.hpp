@@ -65,6 +65,8 @@ inline constexpr int64_t min_cut_items = 1 << 28;
 inline constexpr int most_packet_bytes = 64;
 /// The most that a walking thread holds of all inputs, unless their accesses would then be narrow.
 inline constexpr int most_held_bytes = 224;
+/// The same where each packet has to be located.
+inline constexpr int most_located_bytes = 128;
 /// Larger bundles are worked one at a time.
 inline constexpr int most_wide_bundle = 9;
 /// An input with wider elements is taken for parameters, not data.
@@ -166,11 +168,8 @@ struct tuning {
   /// The most blocks on each multiprocessor for a count that lies in memory. Each takes a
   /// nanosecond even if it has no items.
   int counted_blocks = 40;
-  /// A call in L2 that only stores: its tile, and its tile up to so many bytes for each
-  /// multiprocessor.
-  int storing_tile_bytes = 16 * 1024;
-  int brief_storing_tile_bytes = 8 * 1024;
-  int brief_storing_bytes = 22 * 1024;
+  /// A call that only stores gets narrow tiles up to so many bytes for each multiprocessor.
+  int brief_storing_bytes = 32 * 1024;
   /// A kernel with more registers is heavy. If staged, its threads get up to so many rounds, while
   /// each multiprocessor keeps `heavy_tiles`.
   int heavy_registers = 128;

@@ -12,6 +12,7 @@ namespace detail {
 template <route Path, class Operands>
 struct batch_policy : run_policy<Path, Operands> {
   static constexpr bool loops = true;
+  static constexpr bool aligned = false;
   static constexpr residency resident{};
 };
 

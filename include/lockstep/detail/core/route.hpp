@@ -112,9 +112,10 @@ struct policy_base {
   /// Whether a thread may have several rounds of packets. A loop makes a heavy op slower to
   /// compile.
   static constexpr bool loops = Path != route::compact;
-  /// Whether rounds that have all their packets get a loop of their own, without a test between
-  /// loads.
+  /// Whether a tile is dealt out in rounds that have all their packets, with no test between loads.
   static constexpr bool has_full_rounds = false;
+  /// Whether the plan has found aligned packets in all runs of memory, also those behind iterators.
+  static constexpr bool aligned = false;
   /// Whether a tile can have items that are in no packet.
   static constexpr bool has_singles = true;
   /// Whether the next kernel is released only after a thread's work, or the map may ask for that.

@@ -1,4 +1,4 @@
-// The one rule for the items in a packet of tensors. Each family says whose pace it keeps.
+// The items in a packet of tensors, given whose pace it keeps. Maps choose that in walk/forms.hpp.
 #ifndef LOCKSTEP_DETAIL_CORE_WIDTHS_HPP
 #define LOCKSTEP_DETAIL_CORE_WIDTHS_HPP
 
@@ -10,13 +10,10 @@ namespace detail {
 /// The sizes of the elements that move in packets, or 0 where there are none.
 struct element_sizes {
   int widest = 0;
-  int widest_addressed = 0;
-  int widest_output = 0;
   int first_output = 0;
   int narrowest_input = 0;
   int input_bytes = 0; // of one item
-  int carried_input_bytes = 0;
-  bool even = true; // whether each divides 16
+  bool even = true;    // whether each divides 16
   int sizeless_items = 1;
 
   /// Those of one 16-byte access to elements of `pace` bytes. A wider element takes several, within
@@ -37,15 +34,12 @@ LOCKSTEP_HOST_DEVICE constexpr element_sizes sizes_of() {
   for (int k = 0; k < Operands::slot_count; ++k) {
     const int size = Operands::element_bytes(k);
     all.widest = larger(all.widest, size);
-    all.widest_addressed = larger(all.widest_addressed, size - Operands::carried_bytes(k));
     all.even = all.even && access_width(size) == size;
     if (k >= Operands::inputs) {
-      all.widest_output = larger(all.widest_output, size);
       all.first_output = all.first_output > 0 ? all.first_output : size;
     } else if (size > 0) {
       all.narrowest_input = all.narrowest_input > 0 ? smaller(all.narrowest_input, size) : size;
       all.input_bytes += Operands::item_bytes(k);
-      all.carried_input_bytes += Operands::carried_bytes(k);
     }
   }
   return all;

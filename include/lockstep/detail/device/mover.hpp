@@ -128,6 +128,7 @@ struct subscript_mover : mover {
 template <class Policy, int Slot, class Tile, int IndexTrack = Slot>
 struct binding_site {
   static constexpr int packet_items = Policy::packet_items;
+  static constexpr bool aligned = Policy::aligned;
   using tile_type = Tile;
   using track = offset_track<Slot, Tile>;
   using index_track = offset_track<IndexTrack, Tile>;

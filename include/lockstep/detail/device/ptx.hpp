@@ -122,12 +122,13 @@ LOCKSTEP_DEVICE bool add_at_once([[maybe_unused]] void* global,
 #endif
 }
 
-/// Tells the compiler that about a number.
-LOCKSTEP_DEVICE uint32_t below_2_to_31(uint32_t n) {
+/// Tells the compiler what a plan has seen to. The emulator checks it.
+LOCKSTEP_DEVICE void assume([[maybe_unused]] bool holds) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(static_cast<int>(n) >= 0);
+  __builtin_assume(holds);
+#else
+  LOCKSTEP_EXPECT(holds, "what a kernel assumes is true");
 #endif
-  return n;
 }
 
 /// One word of a wide load. Clang 22, and for sm_100 and later nvcc 12.9 and 13.0, can take all

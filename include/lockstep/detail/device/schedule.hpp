@@ -92,18 +92,22 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
     detail::walk_items<Policy>(tile, work, op, before_loads);
   } else if (int first = group.thread; first < tile.packets) {
     // A thread's packets lie a block apart, so that each access of a warp is one contiguous run.
-    before_loads();
     if constexpr (Policy::has_full_rounds) {
+      // So that no thread waits for memory twice, a short tile has fewer threads with a full round,
+      // and what is left goes to the last ones.
+      const int step = tile.packets > group.threads ? tile.packets / Policy::depth : 0;
+      int rest = step > 0 ? Policy::depth * step + (group.threads - 1 - first) : first;
+      before_loads();
       LOCKSTEP_NO_UNROLL
-      for (; first + (Policy::depth - 1) * group.threads < tile.packets;
-           first += Policy::depth * group.threads) {
-        detail::work_round<V, Policy::depth, true>(tile, work, op, first, group.threads);
+      for (; first < step; first += group.threads) {
+        detail::work_round<V, Policy::depth, true>(tile, work, op, first, step);
       }
       LOCKSTEP_NO_UNROLL
-      for (; first < tile.packets; first += group.threads) {
-        detail::work_round<V, 1>(tile, work, op, first, group.threads);
+      for (; rest < tile.packets; rest += group.threads) {
+        detail::work_round<V, 1>(tile, work, op, rest, group.threads);
       }
     } else {
+      before_loads();
       LOCKSTEP_NO_UNROLL
       do {
         detail::work_round<V, Policy::depth>(tile, work, op, first, group.threads);

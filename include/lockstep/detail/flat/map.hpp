@@ -77,7 +77,7 @@ struct flat_tiles : map_base {
   int prefetching_tiles = 0;
   int prefetch_mask = 0;
   int margin = 0; // that the split was made with
-  /// For a call without input arrays: see `releases_late` in tuning.hpp.
+  /// For a call that reads nothing, or through iterators: see `releases_late` in tuning.hpp.
   bool releases_late = false;
 };
 

@@ -3,7 +3,7 @@
 #define LOCKSTEP_DETAIL_FLAT_PLAN_HPP
 
 #include "../../where.hpp"
-#include "../core/facts.hpp"
+#include "../core/checks.hpp"
 #include "map.hpp"
 #include "types.hpp"
 
@@ -14,7 +14,7 @@ namespace detail {
 /// to `widest` bytes.
 LOCKSTEP_HOST_DEVICE bool packets_align(const operand_facts& operand, int items, int first,
                                         int widest) {
-  if (operand.picks != reach::elements || operand.size > 64) {
+  if (!is_run(operand) || operand.size > 64) {
     return true;
   }
   const uint64_t address = operand.address + static_cast<uint64_t>(first * operand.size);
@@ -105,23 +105,20 @@ struct block_rules {
   }
 
   /// With no loads to wait for, a call in L2 is bound by starting its blocks. A small one gets
-  /// light threads, and a larger one few.
+  /// small blocks, which spread evenly beside those of the kernel ahead.
   LOCKSTEP_HOST_DEVICE block_size storing() const {
     return count * types.output_bytes <=
                    int64_t{measured.brief_storing_bytes} * device.multiprocessors
-               ? filling(granted(measured.block_threads), measured.brief_storing_tile_bytes)
-               : filling(granted(measured.min_block_threads), measured.storing_tile_bytes);
+               ? filling(granted(measured.min_block_threads), measured.narrow_tile_bytes)
+               : filling(granted(measured.block_threads), measured.cached_tile_bytes);
   }
 
-  /// A thread gets one whole round, or in a small call one packet. Where that would half fill the
-  /// GPU, an early successor spreads unevenly over it, so blocks are smaller there.
+  /// A thread gets one whole round, or in a small call one packet.
   LOCKSTEP_HOST_DEVICE block_size fetching() const {
-    const int round =
-        types.packet_items * eager_packets_in_flight(types.packet_items * types.input_bytes);
-    const int64_t items = divide_up(count, spread(measured.block_threads));
-    return {granted(divide_up<int64_t>(items, round) == 2 ? measured.min_block_threads
-                                                          : measured.block_threads),
-            items <= types.packet_items ? types.packet_items : round};
+    const int packets = count <= spread(measured.block_threads) * types.packet_items
+                            ? 1
+                            : eager_packets_in_flight(types.packet_items * types.input_bytes);
+    return {granted(measured.block_threads), packets * types.packet_items};
   }
 
   /// The threads that keep every multiprocessor busy.
@@ -218,10 +215,11 @@ struct block_rules {
 
 /// Cuts the count into the map's tiles, and returns the number of blocks.
 template <class Count>
-LOCKSTEP_HOST_DEVICE int64_t cut_tiles(flat_map<Count>& map, route path, int packet_items,
+LOCKSTEP_HOST_DEVICE int64_t cut_tiles(flat_map<Count>& map, route path, const flat_types& types,
                                        int to_line) {
-  // The shifted route reads up to a packet beyond both ends of its body.
-  map.margin = path == route::shifted ? packet_items : 0;
+  const int packet_items = packet_items_of(types, path);
+  // The shifted route reads its input arrays up to a packet beyond both ends of its body.
+  map.margin = path == route::shifted && types.carries_inputs ? packet_items : 0;
   int head =
       path == route::shifted || (path == route::staged && to_line <= map.tile_items) ? to_line : 0;
   head += head < map.margin ? 8 * packet_items : 0;
@@ -295,8 +293,9 @@ LOCKSTEP_HOST_DEVICE status plan_flat(tiling<flat_map<Count>>& plan, const flat_
 
   map.tile_items = items;
   map.releases_late =
-      types.input_bytes == 0 && int64_t{items} * types.output_bytes >= measured.cached_tile_bytes;
-  plan.dims = {detail::cut_tiles(map, path, packet_items_of(types, path),
+      (types.input_bytes == 0 || types.fetches) && count / items > device.multiprocessors &&
+      int64_t{items} * (types.input_bytes + types.output_bytes) >= measured.cached_tile_bytes;
+  plan.dims = {detail::cut_tiles(map, path, types,
                                  items_to_cache_line(operands.facts + operands.inputs,
                                                      operands.slot_count - operands.inputs)),
                threads};

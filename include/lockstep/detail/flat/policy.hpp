@@ -29,11 +29,13 @@ struct run_policy : policy_base<Path> {
                                    ? eager_packets_in_flight(loaded_bytes)
                                    : packets_in_flight(types.packet_items, types.input_bytes);
   static constexpr bool has_full_rounds = types.fetches && depth > 1 && !stages;
+  static constexpr bool aligned = Path == route::direct && types.can_stage;
   static constexpr bool has_singles = packet_items > 1 || stages;
   static constexpr bool releases_late =
       Path == route::direct &&
       detail::releases_late(packet_items * (types.input_bytes + types.output_bytes));
-  static constexpr bool asks_map = Path == route::direct && types.input_bytes == 0;
+  static constexpr bool asks_map =
+      types.fetches ? !stages : Path == route::direct && types.input_bytes == 0;
   /// Large blocks limit a thread's registers, so they need the staged kernel to fall back on.
   /// Without any bound, the compiler saves registers by working out addresses after the wait.
   static constexpr bool crowded =

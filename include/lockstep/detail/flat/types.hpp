@@ -17,6 +17,7 @@ struct flat_types {
   bool is_compact = true;
   bool itemwise = false;   // whether some operand is used item by item
   bool has_narrow = false; // whether some elements fill no whole words
+  bool carries_inputs = false;
   bool can_shift = false;
   bool can_stage = false;
   /// Whether some output's packet takes several stores. Adjacent stores of one thread lose up to
@@ -44,6 +45,7 @@ describe_types(const int* sizes, int inputs, int slot_count, bool itemwise, int 
     widest_grain = larger(widest_grain, access_width(sizes[k]));
     narrowest_grain = access_width(narrowest_grain | sizes[k]);
   }
+  types.carries_inputs = types.input_bytes > 0;
   types.fetches = fetched_bytes > 0 && fetched_bytes >= types.input_bytes && !itemwise;
   if (arrays > 0 && !itemwise) {
     // One 16-byte access for the operand with the widest grain, and at most 64 bytes of any.

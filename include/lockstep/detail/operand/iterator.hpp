@@ -9,30 +9,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Reads small plain values with the arrays' packets, ahead of any store.
-template <class Source, class T>
-struct gathering_mover : packing_mover<T> {
-  Source source;
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE void load(packet<T, V>& items, const Spot& spot) {
-    if (source.track.template is_run<V>(spot)) { // so that the addresses differ by constants
-      const int64_t first = source.track.base() + source.track.of(spot);
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        items.put(j, source.at(first + j));
-      }
-      return;
-    }
-    typename Source::template held<V> places;
-    source.template finish<V>(places, spot);
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < V; ++j) {
-      items.put(j, source.get(places, spot, j));
-    }
-  }
-};
-
 // These know the adaptors of the standard library, of Thrust and of CCCL without their headers.
 template <class It>
 using reversing = if_is<It, typename heir<It>::reverse_iterator>;
@@ -97,6 +73,50 @@ LOCKSTEP_HOST_DEVICE constexpr int bytes_behind() {
   }
 }
 
+/// Tells the compiler that the array behind adaptors has aligned packets of V elements. It can then
+/// join their loads. An adaptor's function still gets each element where it lies.
+template <int V, class It>
+LOCKSTEP_DEVICE void assume_aligned([[maybe_unused]] const It& it) {
+  if constexpr (is_contiguous<It>) {
+    constexpr int size = detail::bytes_behind<It>();
+    // The way to another class's address may be code for the host alone.
+    if constexpr (size <= 16 && (stl::is_pointer_v<It> || !stl::is_reference_v<subscript_of<It>>)) {
+      ptx::assume(
+          (detail::address_of(detail::unwrap(it)) & uintptr_t{access_width(V * size) - 1}) == 0);
+    }
+  } else if constexpr (detail::is_adaptor<It>()) {
+    detail::assume_aligned<V>(it.base());
+  }
+}
+
+/// Reads small plain values with the arrays' packets, ahead of any store.
+template <class Source, class T, bool Aligned>
+struct gathering_mover : packing_mover<T> {
+  Source source;
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void load(packet<T, V>& items, const Spot& spot) {
+    if (source.track.template is_run<V>(spot)) { // so that the addresses differ by constants
+      const int64_t first = source.track.base() + source.track.of(spot);
+      if constexpr (Aligned && V > 1) {
+        ptx::assume((first & (V - 1)) == 0);
+        detail::assume_aligned<V>(source.iterator);
+      }
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        items.put(j, source.at(first + j));
+      }
+      return;
+    }
+    typename Source::template held<V> places;
+    source.template finish<V>(places, spot);
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      items.put(j, source.get(places, spot, j));
+    }
+  }
+};
+
 template <class It, bool Itemwise>
 struct iterator_operand : operand_base {
   using argument = typename argument_for<It>::type;
@@ -118,7 +138,7 @@ struct iterator_operand : operand_base {
     using T = plain<argument>;
     if constexpr (!Itemwise && travels_as_bytes<T> && sizeof(T) * Site::packet_items <= 64) {
       using source = decltype(site.template subscript<T>(iterator));
-      return gathering_mover<source, T>{{}, site.template subscript<T>(iterator)};
+      return gathering_mover<source, T, Site::aligned>{{}, site.template subscript<T>(iterator)};
     } else {
       return site.template subscript<argument>(iterator);
     }

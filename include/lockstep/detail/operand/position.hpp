@@ -51,7 +51,9 @@ struct short_coordinate_mover : mover {
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE int64_t get(const held<V>& items, const Spot& /*spot*/, int j) const {
-    return ptx::below_2_to_31(items.get(j));
+    const uint32_t coordinate = items.get(j);
+    ptx::assume(static_cast<int>(coordinate) >= 0);
+    return coordinate;
   }
 };
 

@@ -14,23 +14,16 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// The widest output or addressed tensor sets the pace, or else the narrowest input. A wider input
-/// may be broadcast, and then should not narrow the accesses of the others.
-LOCKSTEP_HOST_DEVICE constexpr int mapping_packet_items(const element_sizes& sizes) {
-  const int pace = larger(sizes.widest_output, sizes.widest_addressed);
-  const int fewest = sizes.packet_items(sizes.widest);
-  const int most = 2 * most_packet_bytes / larger(sizes.carried_input_bytes, 1);
-  return fewest == 1
-             ? 1
-             : sizes.packet_items(pace > 0 ? pace : sizes.narrowest_input, larger(most, fewest));
-}
-
 template <route Path, class Operands>
 struct strided_policy : policy_base<Path> {
   static constexpr bool patches = Path == route::patches;
   static constexpr bool walks = is_walk(Path) || Path == route::compact;
   static constexpr element_sizes sizes = detail::sizes_of<Operands>();
-  static constexpr int linear_items = mapping_packet_items(sizes);
+  /// Linear tiles and patches have packets only where the widest element's fills an access.
+  static constexpr int linear_items =
+      sizes.packet_items(sizes.widest) == 1
+          ? 1
+          : larger(detail::walk_form_of(route::linear, type_list<Operands>{}).packet_items, 1);
   static constexpr walk_form form = detail::walk_form_of(Path, type_list<Operands>{});
   static constexpr int packet_items = walks ? form.packet_items : linear_items;
 

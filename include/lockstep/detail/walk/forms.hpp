@@ -54,6 +54,8 @@ struct walk_types {
       return coordinates != 0 || has_two ? wide(all - last, last) : walk_form{};
     case route::walk:
       return wide(0, 0);
+    case route::linear: // it has only the width
+      return wide(0, 0, most_located_bytes);
     case route::narrow_walk:
       return {narrow_items()};
     default:
@@ -105,8 +107,8 @@ private:
 
   /// The widest output or addressed tensor moves in 16 bytes, or else the narrowest input, as far
   /// as a thread's registers allow. An input that is one value for a packet has no say.
-  [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr walk_form wide(input_set per_row,
-                                                              input_set per_column) const {
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr walk_form
+  wide(input_set per_row, input_set per_column, int most_bytes = most_held_bytes) const {
     int pace = 0;
     int narrowest = 16;
     int widest = 0;
@@ -126,7 +128,7 @@ private:
     }
     int items = widest == 0 ? sizeless_items : 16 / (pace > 0 ? pace : narrowest);
     while (items * widest > most_packet_bytes ||
-           (items * widest > 16 && items * held_bytes > most_held_bytes)) {
+           (items * widest > 16 && items * held_bytes > most_bytes)) {
       items /= 2;
     }
     return {items > 1 ? items : 0, per_row, per_column};
