@@ -40,6 +40,10 @@ struct is_mapped {
   __device__ bool operator()(std::int64_t i) const { return out[i] == Op{}(in[i]); }
 };
 
+struct widened {
+  __host__ __device__ float operator()(bf16 x) const { return x; }
+};
+
 struct seven {
   __device__ u8 operator()(int /*ignored*/) const { return 7; }
 };
@@ -61,18 +65,17 @@ inline std::vector<corner> corners(arena& memory, int count) {
   // `to` stores `meaning(in[i])` in `out[i]`.
   const auto add_row = [&](const char* name, auto in, auto to, auto op, auto* out, auto meaning) {
     using Out = std::remove_pointer_t<decltype(out)>;
-    rows.push_back(
-        {name, sizeof(Out) * (lockstep::detail::bytes_behind<decltype(in)>() > 0 ? 2 : 1),
-         [=] { check(lockstep::transform(in, to, count, op, stream())); },
-         [=] {
-           check(cub::DeviceTransform::Transform(in, to, count,
-                                                 cuda::proclaim_copyable_arguments(op), stream()));
-         },
-         [=](const work& contender) {
-           poison(out, count);
-           contender();
-           verify(name, count, is_mapped<decltype(in), Out, decltype(meaning)>{in, out});
-         }});
+    rows.push_back({name, int{sizeof(Out)} + lockstep::detail::bytes_behind<decltype(in)>(),
+                    [=] { check(lockstep::transform(in, to, count, op, stream())); },
+                    [=] {
+                      check(cub::DeviceTransform::Transform(
+                          in, to, count, cuda::proclaim_copyable_arguments(op), stream()));
+                    },
+                    [=](const work& contender) {
+                      poison(out, count);
+                      contender();
+                      verify(name, count, is_mapped<decltype(in), Out, decltype(meaning)>{in, out});
+                    }});
   };
   const auto add_plain = [&](const char* name, auto in, auto* out, auto op) {
     add_row(name, in, out, op, out, op);
@@ -86,6 +89,12 @@ inline std::vector<corner> corners(arena& memory, int count) {
   const auto* const given_shorts = reinterpret_cast<const short*>(x);
   add_plain("a transform iterator over i16",
             thrust::make_transform_iterator(given_shorts, tripled<short>{}), shorts, identity{});
+  add_plain("a transform iterator over misaligned i16",
+            thrust::make_transform_iterator(given_shorts + 1, tripled<short>{}), shorts,
+            identity{});
+  add_plain("a transform iterator over bf16 -> f32",
+            thrust::make_transform_iterator(random_array<bf16>(memory, count), widened{}),
+            reinterpret_cast<float*>(y), identity{});
   add_plain("a transform iterator over u32",
             thrust::make_transform_iterator(x, tripled<unsigned>{}), y, identity{});
   add_plain("a reverse iterator over i16", cuda::std::make_reverse_iterator(given_shorts + count),

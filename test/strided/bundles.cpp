@@ -72,16 +72,14 @@ void run_bundles(std::integer_sequence<int, N...> /*in*/, std::integer_sequence<
     laid_tensor<Backend, u32> salt(dice, walkable_layout(dice, extents, role::any));
     laid_tensor<Backend, Out> y(dice, bundled_layout(dice, to, sizeof...(M), false));
     const stirred<Out, out_count> op;
-    log.run([&](auto where) {
-      const tuple inputs{x.all().template bundle<N...>(), salt.all()};
-      if constexpr (Form == form::guarded) {
-        return lockstep::transform_strided_if(inputs, y.all().template bundle<M...>(), mostly{}, op,
-                                              where);
-      } else {
-        return lockstep::transform_strided(inputs, y.all().template bundle<M...>(), as<Form>(op),
-                                           where);
-      }
-    });
+    const tuple inputs{x.all().template bundle<N...>(), salt.all()};
+    if constexpr (Form == form::guarded) {
+      require_ok(lockstep::transform_strided_if(inputs, y.all().template bundle<M...>(), mostly{},
+                                                op, log.where()));
+    } else {
+      require_ok(lockstep::transform_strided(inputs, y.all().template bundle<M...>(), as<Form>(op),
+                                             log.where()));
+    }
 
     for (int64_t i = 0; i < items_in(extents); ++i) {
       array<In, in_count> item{};

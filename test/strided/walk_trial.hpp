@@ -4,57 +4,79 @@
 #include "../support/mix.hpp"
 #include "../support/tensors.hpp"
 
-#include <lockstep/dry_run.hpp>
 #include <lockstep/lockstep.cuh>
 
 #include <set>
 
 namespace test {
 
-/// It has one multiprocessor, so that small calls take several rounds.
 #ifdef __CUDACC__
-struct small_device : lockstep::detail::stream_launcher {
-  small_device() : stream_launcher(on_device::where()) {}
-  lockstep::status open(lockstep::detail::device_facts&
-                            facts) { // NOLINT(bugprone-derived-method-shadowing-base-method)
-    const lockstep::status opened = stream_launcher::open(facts);
+struct usual_launcher : lockstep::detail::stream_launcher {
+  usual_launcher() : stream_launcher(on_device::where()) {}
+};
+#else
+using usual_launcher = emulator;
+#endif
+
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
+
+/// Notes its routes. A plus marks a walk of several rounds.
+struct small_device : usual_launcher {
+  std::set<std::string>* seen;
+
+  /// It has one multiprocessor, so that small calls take several rounds.
+  lockstep::status open(lockstep::detail::device_facts& facts) {
+    const lockstep::status opened = usual_launcher::open(facts);
     facts.multiprocessors = 1;
     return opened;
   }
-};
-#else
-struct small_device : emulator {
-  small_device() : emulator{} { multiprocessors = 1; }
-};
-#endif
 
-/// Runs calls, and notes their routes. A plus marks a walk of several rounds.
+  template <class Policy, class Map, class... Rest>
+  lockstep::status launch(lockstep::detail::grid dims, const Map& map, const Rest&... rest) const {
+    note(Policy::path, lockstep::detail::is_walk(Policy::path) && rounds_of(map) > 1);
+    return usual_launcher::launch<Policy>(dims, map, rest...);
+  }
+
+private:
+  void note(lockstep::detail::route path, bool walks_on) const {
+    const std::string name = std::string(name_of(path)) + (walks_on ? "+" : "");
+    UNSCOPED_INFO(name);
+    seen->insert(name);
+  }
+
+  template <class Map>
+  static int rounds_of(const Map& /*map*/) {
+    return 1;
+  }
+  template <int K>
+  static int rounds_of(const lockstep::detail::walk_map<K, u32>& map) {
+    return map.rounds;
+  }
+  template <class Map>
+  static int rounds_of(const lockstep::detail::assigned_map<Map>& job) {
+    return rounds_of(job.map);
+  }
+};
+
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
 template <class Backend>
 class route_log {
 public:
-  template <class Call>
-  void run(const Call& call) {
-    lockstep::detail::launch_list list;
-    require_ok(call(lockstep::detail::listing_launcher<small_device>{{}, list}));
-    UNSCOPED_INFO(list.text);
-    if (const size_t at = list.text.find("launch 1: "); at != std::string::npos) {
-      const bool walks_on = list.text.find("rounds: ") != std::string::npos &&
-                            list.text.find("rounds: 1\n") == std::string::npos;
-      seen_.insert(list.text.substr(at + 10, list.text.find('\n', at) - at - 10) +
-                   (walks_on ? "+" : ""));
-    }
+  auto where() {
     if constexpr (std::is_same_v<Backend, on_host>) {
-      require_ok(call(lockstep::host));
+      return lockstep::host;
     } else {
-      require_ok(call(small_device{}));
+      return small_device{{}, &seen_};
     }
   }
 
+  /// The CPU has no routes.
   void require_seen(std::initializer_list<const char*> routes) const {
     CAPTURE(seen_);
     for (const char* route : routes) {
       CAPTURE(route);
-      REQUIRE(seen_.count(route) == 1);
+      REQUIRE(seen_.count(route) == (std::is_same_v<Backend, on_host> ? 0 : 1));
     }
   }
 

@@ -42,13 +42,11 @@ void run_walks(types<Inputs...> /*inputs*/, types<Outputs...> /*outputs*/,
         std::apply([](const auto&... each) { return as_they_are{}(each.all()...); }, outputs);
 
     const mix<Outputs...> op;
-    log.run([&](auto where) {
-      if constexpr (Form == form::guarded) {
-        return lockstep::transform_strided_if(from, to, most{}, op, where);
-      } else {
-        return lockstep::transform_strided(from, to, as<Form>(op), where);
-      }
-    });
+    if constexpr (Form == form::guarded) {
+      require_ok(lockstep::transform_strided_if(from, to, most{}, op, log.where()));
+    } else {
+      require_ok(lockstep::transform_strided(from, to, as<Form>(op), log.where()));
+    }
 
     for (int64_t i = 0, count = items_in(extents); i < count; ++i) {
       const auto item = [&](auto&... each) { return cuda::std::tie(each.at(i, extents)...); };
@@ -105,12 +103,10 @@ BACKEND_TEST("coordinates and a repeated taken view walk beside a total", "[stri
     const mirrored<TestType, int> indices(
         tabulate<int>(rows, [&](int) { return dice.between(-1, rows - 1); }));
     const buffer<TestType, u64> total({0});
-    log.run([&](auto where) {
-      return lockstep::transform_strided(
-          tuple{repeated{table.all().take(0, indices.memory.data(), rows)}, coordinate{axes[0]},
-                coordinate{axes[1]}},
-          tuple{y.all(), lockstep::sum_to{total.data()}}, hash_twice{}, where);
-    });
+    require_ok(lockstep::transform_strided(
+        tuple{repeated{table.all().take(0, indices.memory.data(), rows)}, coordinate{axes[0]},
+              coordinate{axes[1]}},
+        tuple{y.all(), lockstep::sum_to{total.data()}}, hash_twice{}, log.where()));
 
     const shape dense = random_layout(extents).strides;
     u64 sum = 0;
@@ -145,11 +141,9 @@ BACKEND_TEST("a stencil walks by items, wherever its rows start", "[strided]") {
           .slice(0, 1 + down, height - 1 + down)
           .slice(1, left + right, width - 1 + right);
     };
-    log.run([&](auto where) {
-      return lockstep::transform_strided(
-          tuple{at(x, -1, 0), at(x, 1, 0), at(x, 0, -1), at(x, 0, 1), at(y, 0, 0)}, at(y, 0, 0),
-          hash{}, where);
-    });
+    require_ok(lockstep::transform_strided(
+        tuple{at(x, -1, 0), at(x, 1, 0), at(x, 0, -1), at(x, 0, 1), at(y, 0, 0)}, at(y, 0, 0),
+        hash{}, log.where()));
     for (int i = width; i < (height - 1) * width; ++i) {
       const u32* const p = x.values.data() + i;
       u32& own = y.values[static_cast<size_t>(i)];
@@ -177,11 +171,9 @@ BACKEND_TEST("per_row of a strided call takes each row's first chosen item", "[s
     laid_tensor<TestType, u32> scale(dice, walkable_layout(dice, extents, role::per_row));
     laid_tensor<TestType, u16> y(dice, walkable_layout(dice, extents, role::full, mishaps));
     laid_tensor<TestType, u64> firsts(dice, random_layout(dice, rows, false));
-    log.run([&](auto where) {
-      return lockstep::transform_strided_if(tuple{x.all(), scale.all()},
-                                            tuple{y.all(), lockstep::per_row{firsts.all()}}, most{},
-                                            hash_twice{}, where);
-    });
+    require_ok(lockstep::transform_strided_if(tuple{x.all(), scale.all()},
+                                              tuple{y.all(), lockstep::per_row{firsts.all()}},
+                                              most{}, hash_twice{}, log.where()));
     for (int64_t i = 0; i < items_in(extents); ++i) {
       if (most{}(x.at(i, extents), scale.at(i, extents))) {
         const auto [each, first] = hash_twice{}(x.at(i, extents), scale.at(i, extents));

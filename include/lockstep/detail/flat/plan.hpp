@@ -113,12 +113,15 @@ struct block_rules {
                : filling(granted(measured.block_threads), measured.cached_tile_bytes);
   }
 
-  /// A thread gets one whole round, or in a small call one packet.
+  /// A thread gets one whole round, or in a small call one packet. Between those, tiles are half as
+  /// long.
   LOCKSTEP_HOST_DEVICE block_size fetching() const {
-    const int packets = count <= spread(measured.block_threads) * types.packet_items
-                            ? 1
-                            : eager_packets_in_flight(types.packet_items * types.input_bytes);
-    return {granted(measured.block_threads), packets * types.packet_items};
+    const int round = eager_packets_in_flight(types.packet_items * types.input_bytes);
+    const int64_t packets = divide_up(count, spread(measured.block_threads) * types.packet_items);
+    return {granted(measured.block_threads),
+            types.packet_items * (packets > round ? round
+                                  : packets > 1   ? divide_up(round, 2)
+                                                  : 1)};
   }
 
   /// The threads that keep every multiprocessor busy.

@@ -9,9 +9,42 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
+/// What a walk does with an input.
+enum class holding : unsigned char { none, per_row, per_column, kept };
+
+/// Its wording is in no template, since a call has many kernels.
 struct launch_list {
   int launches = 0;
   std::string text;
+
+  void add_launch(route path, grid dims, const kernel_facts& kernel) {
+    text +=
+        "launch " + std::to_string(++launches) + ": " + name_of(path) + "\n  " +
+        std::to_string(dims.blocks) + " x " + std::to_string(dims.threads) + " threads, " +
+        std::to_string(kernel.registers) + " registers" + (kernel.has_stack ? " and a stack" : "") +
+        (dims.shared_bytes > 0 ? ", " + std::to_string(dims.shared_bytes) + " shared bytes" : "") +
+        (dims.cluster > 1 ? ", clusters of " + std::to_string(dims.cluster) : "") +
+        (kernel.starts_early ? "" : ", no early start") + "\n";
+  }
+
+  /// Only walks have `rounds`.
+  void add_packet(int items, int rounds) {
+    text += "  items in a packet: " + std::to_string(items) +
+            (rounds > 0 ? ", rounds: " + std::to_string(rounds) : "") + "\n";
+  }
+
+  /// Nothing for an operand that has no elements in memory, and so no `way`, unless a walk holds
+  /// it.
+  void add_operand(operand_name name, std::string way, holding held) {
+    if (held == holding::per_row) {
+      way = "per row: one value for a whole packet";
+    } else if (held == holding::per_column) {
+      way = "per column: the same values in all rounds" + (way.empty() ? way : ", from " + way);
+    } else if (held == holding::kept) {
+      way += ", once for all rounds";
+    }
+    text += way.empty() ? way : "  " + (name.role + std::to_string(name.index)) + ": " + way + "\n";
+  }
 };
 
 struct dry_state : executor_base {
@@ -25,63 +58,60 @@ struct dry_access {
   }
 };
 
-/// What a walk does with an input that moves in this `way`.
 template <class Policy, int Slot, class Map>
-std::string held_in_walk(const std::string& way, const Map& map) {
-  const bool stays = map.rounds > 1 && map.spacings[Slot] >= spacing::kept_whole;
-  return Policy::template is_per_row<Slot> ? "per row: one value for a whole packet"
-         : Policy::template is_per_column<Slot>
-             ? "per column: the same values in all rounds" + (way.empty() ? way : ", from " + way)
-         : Policy::template may_keep<Slot> && stays ? way + ", once for all rounds"
-                                                    : way;
+holding holding_of([[maybe_unused]] const Map& map) {
+  if constexpr (is_walk(Policy::path)) {
+    const bool stays = map.rounds > 1 && map.spacings[Slot] >= spacing::kept_whole;
+    return Policy::template is_per_row<Slot>          ? holding::per_row
+           : Policy::template is_per_column<Slot>     ? holding::per_column
+           : Policy::template may_keep<Slot> && stays ? holding::kept
+                                                      : holding::none;
+  } else {
+    return holding::none;
+  }
 }
 
-/// Nothing for an operand that has no elements in memory, unless a walk holds it.
 template <class Policy, size_t Slot, class Map, class Operands>
-std::string text_for_slot([[maybe_unused]] const Map& map,
-                          [[maybe_unused]] const Operands& operands) {
+std::string way_of([[maybe_unused]] const Map& map, [[maybe_unused]] const Operands& operands) {
   using Operand = type_at<Slot, Operands>;
-  traveller array{Policy::path, Policy::packet_items, int{Slot}, int{Slot} < Operands::inputs,
-                  Operands::element_bytes(Slot)};
-  std::string way;
+  [[maybe_unused]] traveller array{Policy::path, Policy::packet_items, int{Slot},
+                                   int{Slot} < Operands::inputs, Operands::element_bytes(Slot)};
   if constexpr (Operand::carried_bytes > 0) {
     array.address = detail::at<Slot>(operands).facts().address;
-    way = detail::travel_of(array, map);
+    return detail::travel_of(array, map);
   } else if constexpr (Operand::bundle > 0 && Policy::packet_items > 1) {
     const uint32_t step = map.item_steps.of[Slot];
     array.size *= step == 1 ? 1 : Operand::bundle;
-    way = step == 0 ? traveller::repeated() : array.whole();
+    return step == 0 ? traveller::repeated() : array.whole();
   } else if constexpr (Operand::bundle > 0) {
     array.packet_items = detail::at<Slot>(operands).places.is_wide ? Operand::bundle : 1;
-    way = array.whole();
+    return array.whole();
   } else if constexpr (Operand::addressed_bytes > 0) {
-    way = is_walk(Policy::path) ? array.whole() : array.at_best();
-  } else if constexpr (Operand::itemwise) {
-    way = traveller::singly();
+    return is_walk(Policy::path) ? array.whole() : array.at_best();
+  } else {
+    return Operand::itemwise ? traveller::singly() : "";
   }
-  if constexpr (is_walk(Policy::path)) {
-    way = detail::held_in_walk<Policy, int{Slot}>(way, map);
-  }
-  const operand_name name = name_of(int{Slot}, Operands::inputs);
-  return way.empty() ? way : "  " + (name.role + std::to_string(name.index)) + ": " + way + "\n";
 }
 
 template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands>
-std::string text_for([[maybe_unused]] const Map& map,
-                     [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
-                                                         Operands...>& operands) {
-  std::string head = "  items in a packet: " + std::to_string(Policy::packet_items);
+void list_operands(launch_list& list, [[maybe_unused]] const Map& map,
+                   [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
+                                                       Operands...>& operands) {
   if constexpr (is_walk(Policy::path)) {
-    head += ", rounds: " + std::to_string(map.rounds);
+    list.add_packet(Policy::packet_items, map.rounds);
+  } else {
+    list.add_packet(Policy::packet_items, 0);
   }
-  return ((head + "\n") + ... + detail::text_for_slot<Policy, Slot>(map, operands));
+  (list.add_operand(name_of(int{Slot}, Inputs), detail::way_of<Policy, Slot>(map, operands),
+                    detail::holding_of<Policy, int{Slot}>(map)),
+   ...);
 }
 
 template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands>
-std::string
-text_for(const assigned_map<Map>& job,
-         const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands) {
-  return detail::text_for<Policy>(job.map, operands);
+void list_operands(
+    launch_list& list, const assigned_map<Map>& job,
+    const operand_list<Inputs, stl::index_sequence<Slot...>, Operands...>& operands) {
+  detail::list_operands<Policy>(list, job.map, operands);
 }
 
 inline namespace LOCKSTEP_PER_BUILD {
@@ -97,16 +127,10 @@ struct listing_launcher : Launcher {
     if (status known = this->template describe<Policy, Map, Operands, Op>(kernel); !known.ok()) {
       return known;
     }
-    const int shared = larger(Policy::shared_bytes, dims.shared_bytes);
-    list.text += "launch " + std::to_string(++list.launches) + ": " + name_of(Policy::path) +
-                 "\n  " + std::to_string(dims.blocks) + " x " + std::to_string(dims.threads) +
-                 " threads, " + std::to_string(kernel.registers) + " registers" +
-                 (kernel.has_stack ? " and a stack" : "") +
-                 (shared > 0 ? ", " + std::to_string(shared) + " shared bytes" : "") +
-                 (dims.cluster > 1 ? ", clusters of " + std::to_string(dims.cluster) : "") +
-                 (kernel.starts_early ? "" : ", no early start") + "\n";
+    dims.shared_bytes = larger(Policy::shared_bytes, dims.shared_bytes);
+    list.add_launch(Policy::path, dims, kernel);
     if constexpr (Policy::path != route::finishing) {
-      list.text += detail::text_for<Policy>(map, operands);
+      detail::list_operands<Policy>(list, map, operands);
     }
     return {};
   }
