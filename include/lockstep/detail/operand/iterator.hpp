@@ -78,7 +78,7 @@ LOCKSTEP_HOST_DEVICE constexpr int bytes_behind() {
 template <int V, class It>
 LOCKSTEP_DEVICE void assume_aligned([[maybe_unused]] const It& it) {
   if constexpr (is_contiguous<It>) {
-    constexpr int size = detail::bytes_behind<It>();
+    constexpr int size = size_of<stl::remove_pointer_t<decltype(detail::unwrap(it))>>;
     // The way to another class's address may be code for the host alone.
     if constexpr (size <= 16 && (stl::is_pointer_v<It> || !stl::is_reference_v<subscript_of<It>>)) {
       ptx::assume(
