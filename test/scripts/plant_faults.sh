@@ -49,7 +49,7 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "varying input kept" strided/walks.cpp walk/course.hpp '(same & needed) == needed && (gathered' '(gathered' &
   plant "planes out of order" strided/bundles.cpp addressed/bundle_mover.hpp 'run.get(j * Count + n)' 'run.get(n * V + j)' &
   plant "member search off by one" batched/refusals.cpp batch/map.hpp '<= key' '< key' &
-  plant "overlap off by one" flat/refusals.cpp core/checks.hpp 'other.low) < smaller' 'other.low) <= smaller' &
+  plant "overlap off by one" flat/refusals.cpp base/basics.hpp 'other.low) < smaller' 'other.low) <= smaller' &
   plant "partials read early" reduce/streams.cu reduce/finish.hpp 'detail::join_stream(group, job, operands);' '' &
   plant "last partial dropped" reduce/batched.cpp reduce/finish.hpp 'last - first + 1' 'last - first' &
   plant "cells read early" reduce/strided.cpp fold/policy.hpp 'group.sync();' '' &
