@@ -38,11 +38,12 @@ class strided_planner {
 public:
   route path = route::compact;
 
-  /// A compact call has no forms.
+  /// A compact call has no forms. One that `skips` has a predicate.
   strided_planner(const box<K>& space, roster<strided_facts> operands, const strided_forms* forms,
-                  const device_facts& device)
+                  bool skips, const device_facts& device)
       : space_(space), operands_(operands), forms_(forms), measured_(tuning_for(device)),
         multiprocessors_(device.multiprocessors) {
+    course_.skips = skips;
     if (forms == nullptr) {
       walks(path, {1});
     } else {
