@@ -115,18 +115,6 @@ TEST_CASE("a dry run tells how a walk holds each input", "[dry run]") {
                  ContainsSubstring("input 0: 16-byte accesses\n"));
 }
 
-TEST_CASE("a light walk has one round under a predicate", "[dry run]") {
-  const tuple inputs{view(x, {256, 512}), view(y, {512})};
-  const view to(z, {256, 512});
-  CHECK_THAT(
-      listed([&](auto where) { return lockstep::transform_strided(inputs, to, none{}, where); }),
-      ContainsSubstring("rounds: 2\n"));
-  CHECK_THAT(listed([&](auto where) {
-               return lockstep::transform_strided_if(inputs, to, none{}, none{}, where);
-             }),
-             ContainsSubstring("rounds: 1\n"));
-}
-
 template <size_t... Slot>
 std::string listed_after(std::index_sequence<Slot...> /*slots*/, const view<float>& last) {
   return listed([&](auto where) {

@@ -169,7 +169,7 @@ struct tuning {
   /// nanosecond even if it has no items.
   int counted_blocks = 40;
   /// A call that only stores gets narrow tiles up to so many bytes for each multiprocessor.
-  int brief_storing_bytes = 28 * 1024;
+  int brief_storing_bytes = 32 * 1024;
   /// A kernel with more registers is heavy. If staged, its threads get up to so many rounds, while
   /// each multiprocessor keeps `heavy_tiles`.
   int heavy_registers = 128;

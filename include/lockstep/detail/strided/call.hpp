@@ -116,7 +116,7 @@ struct strided_job {
       static constexpr strided_forms forms =
           detail::forms_of<decltype(placed)>(stl::make_integer_sequence<int, walk_routes>{});
       const strided_planner<K> planner(part, call.facts.all(), Compact ? nullptr : &forms,
-                                       is_guarded<Op>, call.device);
+                                       call.device);
       return detail::launch_route<Compact, strided_policy, route::walk, route::per_row_walk,
                                   route::per_column_walk, route::mixed_walk, route::narrow_walk,
                                   route::item_walk, route::patches, route::linear>(

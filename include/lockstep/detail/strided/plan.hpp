@@ -38,12 +38,11 @@ class strided_planner {
 public:
   route path = route::compact;
 
-  /// A compact call has no forms. One that `skips` has a predicate.
+  /// A compact call has no forms.
   strided_planner(const box<K>& space, roster<strided_facts> operands, const strided_forms* forms,
-                  bool skips, const device_facts& device)
+                  const device_facts& device)
       : space_(space), operands_(operands), forms_(forms), measured_(tuning_for(device)),
         multiprocessors_(device.multiprocessors) {
-    course_.skips = skips;
     if (forms == nullptr) {
       walks(path, {1});
     } else {

@@ -18,7 +18,6 @@ public:
   int axis = 0;
   int64_t abreast = 1; // rows along it that are worked side by side: a power of two
   input_set kept = 0;  // the inputs that are loaded ahead of all rounds
-  bool skips = false;  // whether a predicate may leave items out
 
   /// Takes this walk, unless the box does not suit its kernel. `spread` blocks keep every
   /// multiprocessor busy.
@@ -114,13 +113,10 @@ private:
       return {measured.walk_threads,
               smaller(measured.item_walk_bytes / larger(moved_bytes, 1), most)};
     }
-    // A second round slows scattered stores by a sixth, and speeds up only the whole packets of
-    // bytes.
-    const int light_rounds = skips && widest > 1 ? 1 : measured.light_rounds;
     return {measured.walk_threads, gathers ? measured.longest_walk
                                    : kept_bytes >= measured.heavy_kept_bytes || moved_bytes <= 16
                                        ? measured.keeping_rounds
-                                   : is_light ? light_rounds
+                                   : is_light ? measured.light_rounds
                                               : measured.walk_rounds};
   }
 
