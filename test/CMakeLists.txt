@@ -9,7 +9,7 @@ set(for_both
     flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp strided/walks.cpp strided/bundles.cpp
     batched/members.cpp batched/refusals.cpp
     reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp reduce/totals.cpp
-    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp
+    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp rows/walks.cpp
     indexed/layouts.cpp indexed/cases.cpp divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)

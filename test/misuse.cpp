@@ -287,6 +287,17 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
   return lockstep::transform_strided(
       lockstep::view(new std::string, {1}).bundle<1>(), lockstep::view(a, {*b}),
       [](auto) { return 0; }, WHERE);
+#elif MISUSE == 87 // A per_item may only come first
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
+                                  tuple{lockstep::row_max{}, lockstep::per_item{add{}}}, add{},
+                                  WHERE);
+#elif MISUSE == 88 // the function of per_item must take one argument for each input
+  return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
+                                  tuple{lockstep::per_item{add{}}, lockstep::row_max{}}, add{},
+                                  WHERE);
+#elif MISUSE == 89 // the terms of row_exp_sum and row_moments must be numbers
+  return lockstep::transform_rows(lockstep::view(new add, {*b}), lockstep::view(a, {9}),
+                                  lockstep::row_moments{}, add{}, WHERE);
 #elif MISUSE == 90 // an nvrtc_op cannot run on lockstep::host
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);
 #elif MISUSE == 91 // an nvrtc_op can only be the op of a call

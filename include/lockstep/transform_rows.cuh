@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_TRANSFORM_ROWS_CUH
 #  define LOCKSTEP_TRANSFORM_ROWS_CUH
 
-#  include "detail/rows/call.hpp"
+#  include "detail/row_call/call.hpp"
 #  include "operands.hpp"
 #  include "reductions.hpp"
 #  include "status.hpp"
@@ -18,8 +18,9 @@ inline namespace LOCKSTEP_PER_BUILD {
 /// As `transform_strided`, with an op that takes its items and then the result of each of
 /// `summaries` for their row. A row is the last axis of the call's shape, and may have any length.
 ///
-/// `summaries` is one `row_sum`, `row_max`, `row_min` or `row_reduce`, or a tuple of them, worked
-/// out in order. The op is called once for each item. Outputs may also be `per_row`.
+/// `summaries` is one of those in summaries.hpp, or a tuple of them, worked out in order. A tuple
+/// within that shares a pass, and a `per_item` may come first. The op is called once for each item.
+/// A `per_row` output may be exactly an input.
 template <class Inputs, class Outputs, class Summaries, class Op, class Where,
           detail::if_runs<Where, detail::family::rows, Inputs, Outputs> = 0,
           detail::if_rows_run<Where, Inputs, Summaries, Op> = 0>

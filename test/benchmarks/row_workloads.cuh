@@ -130,14 +130,12 @@ inline workload layer_norm(arena& memory, shape all) {
   const auto* w = random_array<bf16>(memory, all.length);
   const auto* b = random_array<bf16>(memory, all.length);
   auto* y = poisoned_array<bf16>(memory, all.items());
-  const inverse_root_of_mean spread(all);
-  const tuple moments{row_sum{[] __device__(float v, float, float) { return v; }}.then(
-                          [share = spread.share] __device__(float sum) { return sum * share; }),
-                      row_sum{[] __device__(float v, float, float, float mean) {
-                        return (v - mean) * (v - mean);
-                      }}.then(spread)};
-  const auto op = [] __device__(float v, float weight, float bias, float mean, float scale) {
-    return (v - mean) * scale * weight + bias;
+  const auto moments =
+      lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> row) {
+        return float2{row.mean, rsqrtf(row.variance + 1e-5F)};
+      });
+  const auto op = [] __device__(float v, float weight, float bias, float2 row) {
+    return (v - row.x) * row.y * weight + bias;
   };
   return {4 * all.items(),
           [=] {
@@ -214,12 +212,9 @@ template <class T>
 workload softmax(arena& memory, shape all) {
   const auto* x = random_array<T>(memory, all.items());
   auto* y = poisoned_array<T>(memory, all.items());
-  const tuple summaries{row_max{[] __device__(float v) { return v; }},
-                        row_sum{[] __device__(float v, float top) { return __expf(v - top); }}.then(
-                            [] __device__(float total) { return 1 / total; })};
-  const auto op = [] __device__(float v, float top, float scale) {
-    return __expf(v - top) * scale;
-  };
+  const auto summaries = lockstep::row_exp_sum{}.then(
+      [] __device__(lockstep::exp_sum<float> row) { return float2{row.top, 1 / row.sum}; });
+  const auto op = [] __device__(float v, float2 row) { return __expf(v - row.x) * row.y; };
   return {
       2 * int64_t{sizeof(T)} * all.items(),
       [=] { check(lockstep::transform_rows(all.over(x), all.over(y), summaries, op, stream())); },

@@ -7,13 +7,18 @@
 
 namespace fuzz {
 
+template <class Operand>
+inline constexpr bool is_record = false;
+template <int Bytes>
+inline constexpr bool is_record<record_operand<Bytes>> = true;
+
 /// Stands where a launcher would, and looks at some tiles of each launch.
 struct row_inspector : stand_in {
   bytes* data;
   lockstep::view<const stl::uint16_t> in;
   lockstep::view<uint32_t> out;
   lockstep::view<uint32_t> target;
-  bool sums_columns;
+  bool reduces;
   int shared_bytes = data->PickValueInArray({48 << 10, 64 << 10, max_planned_shared});
   int cluster_blocks = data->PickValueInArray({1, max_cluster_blocks});
 
@@ -24,52 +29,88 @@ struct row_inspector : stand_in {
     return {};
   }
   status allocate(void*& /*memory*/, size_t /*bytes*/) const {
-    require(sums_columns);
+    require(reduces);
     return refusal("enough");
   }
   static void release(void* /*memory*/) {}
 
-  template <class Policy, class Map, class Operands>
-  status launch(grid shape, const Map& /*map*/, const Operands& /*operands*/,
-                nothing /*op*/) const {
-    require(shape.blocks >= 1 && shape.blocks <= max_blocks);
-    return {};
+  /// Folds and finishing kernels are the strided fuzzer's.
+  template <class Policy, class Map, class... Rest>
+  status launch(grid shape, const Map& map, const Rest&... rest) {
+    require(shape.blocks >= 1 && shape.blocks <= max_blocks && shape.blocks % shape.cluster == 0);
+    require(shape.threads % 32 == 0 && shape.cluster <= cluster_blocks);
+    inspect<Policy>(shape, map, rest...);
+    return ++launches < 6 ? status{} : refusal("enough");
   }
 
-  template <class Policy, int K, class Operands, class... Functions>
-  status launch(grid shape, const row_map<K>& map, const Operands& operands,
-                const row_program<Functions...>& /*program*/) const {
-    require(shape.blocks >= 1 && shape.blocks <= map.jobs && shape.blocks % shape.cluster == 0);
-    require(shape.threads % 32 == 0 && shape.threads <= max_row_threads &&
-            shape.shared_bytes <= shared_bytes && shape.cluster <= cluster_blocks);
+  int launches = 0;
+
+private:
+  template <class Policy, class... Others>
+  void inspect(const Others&... /*others*/) const {}
+
+  template <class Policy, int K, class Operands, class Program>
+  void inspect(const grid& shape, const row_map<K>& map, const Operands& operands,
+               const Program& /*program*/) const {
+    require(shape.blocks <= map.jobs && shape.threads <= max_row_threads &&
+            shape.shared_bytes <= shared_bytes);
     require(wide{count_of(map.pieces)} * map.piece_items >= map.length);
     for (const int number : {0, map.jobs - 1, data->ConsumeIntegralInRange(0, map.jobs - 1)}) {
-      const row_job job = map.template job<Operands::reduces_each>(number);
-      require(job.first < job.end);
-      const auto tile =
-          map.template tile<typename Policy::tile_type::index>(job.end - 1, job.piece);
+      const auto job = split(map.pieces, number);
+      const auto tile = map.template tile<typename Policy::tile_type>(job.quotient, job.remainder);
       require(tile.rows > 0 && tile.items > 0);
       for (const int row : {0, tile.rows - 1}) {
         for (const auto x : {tile.items - tile.items, tile.items - 1}) {
-          require_inside(in, at<0>(operands).data, tile.offset_of(0, {{}, row, x}, 0));
-          require_inside(out, at<1>(operands).data, tile.offset_of(1, {{}, row, x}, 0));
-          if constexpr (Operands::reduces_each) {
-            require_inside(target, at<2>(operands).data, tile.offset_of(2, {{}, row, x}, 0));
-          }
+          require_operands_inside(operands,
+                                  [&](int k) { return tile.offset_of(k, {{}, row, x}, 0); });
         }
       }
       for (const row_access& own : map.access) {
         const wide last = wide{own.row_step} * (tile.rows - 1) + wide{own.step} * (tile.items - 1);
-        require(own.start < 0 ||
-                (own.start >= map.bands.cells && own.start + last + 128 < shape.shared_bytes));
-      }
-      if (map.plan.row_totals > 0) {
-        require(address_of(map.plan.each.partials) +
-                    4 * wide{map.plan.partial_at(job.partial, false, map.totals_in(tile))} <=
-                wide{address_of(scratch.pointer)} + scratch.bytes);
+        require(own.start < 0 || (own.start >= map.team.shared_bytes() &&
+                                  own.start + last + 128 < shape.shared_bytes));
       }
     }
-    return {};
+  }
+
+  template <class Policy, int K, class Operands, class Program>
+  void inspect(const grid& shape, const row_walk_map<K>& map, const Operands& operands,
+               const Program& /*program*/) const {
+    require(shape.threads <= max_row_threads && shape.shared_bytes <= shared_bytes);
+    require(wide{map.packets} * map.team_items + wide{map.fuller} * Policy::packet_items ==
+            map.columns);
+    require(wide{map.rounds} * map.abreast >= map.extent &&
+            wide{count_of(map.walkers)} * map.team.per_block >= map.band_rows);
+    const int rows = map.bands * map.band_rows;
+    for (const int number : {0, rows - 1, data->ConsumeIntegralInRange(0, rows - 1)}) {
+      const offsets<K + 1> row = map.row_at(number);
+      const uint32_t last =
+          (static_cast<uint32_t>(map.extent) - 1 - row.of[K]) / static_cast<uint32_t>(map.abreast);
+      for (const int column : {0, map.columns - 1}) {
+        for (const uint32_t round : {0U, last}) {
+          offsets<K> place = map.place_in(row, column);
+          place.advance(round, map.round_steps);
+          require_operands_inside(operands, [&](int k) { return place(static_cast<size_t>(k)); });
+        }
+      }
+    }
+    if (map.plan.row_totals > 0) {
+      require(address_of(map.plan.each.partials) +
+                  4 * wide{map.plan.partial_at(map.plan.tiles - 1, false, map.columns)} <=
+              wide{address_of(scratch.pointer)} + scratch.bytes);
+    }
+  }
+
+  /// A launch that records rows has neither the output nor the target.
+  template <class Operands, class Offset>
+  void require_operands_inside(const Operands& operands, const Offset& offset_of) const {
+    require_inside(in, at<0>(operands).data, offset_of(0));
+    if constexpr (!is_record<type_at<1, Operands>>) {
+      require_inside(out, at<1>(operands).data, offset_of(1));
+    }
+    if constexpr (Operands::reduces_each) {
+      require_inside(target, at<2>(operands).data, offset_of(2));
+    }
   }
 };
 
@@ -94,8 +135,7 @@ inline void fuzz_rows(bytes& data) {
       nullptr, reinterpret_cast<void*>(data.ConsumeIntegralInRange<uint64_t>(1, 16)),
       data.ConsumeIntegral<uint32_t>() >> data.ConsumeIntegralInRange(8, 31)};
   const bool reduces = data.ConsumeBool();
-  const row_inspector where{{{{}, scratch, true}},           &data, in, out, target,
-                            reduces && target.extent(-1) > 1};
+  const row_inspector where{{{{}, scratch, true}}, &data, in, out, target, reduces};
   const lockstep::row_sum summary{copy{}};
   static_cast<void>(reduces
                         ? lockstep::transform_rows(in, stl::tuple{out, lockstep::sum_to{target}},

@@ -214,6 +214,11 @@ void row_calls() {
   };
   print_rows("rows", norm);
   print_rows("rows compact", norm, lockstep::compact{op{}});
+  print_rows("rows with states", [](trial& t) {
+    shape ends = t.extents;
+    ends.back() = 1;
+    return tuple{tuple{t.tensor<const u16>(), t.tensor<const float>(ends)}, t.tensor<u16>()};
+  });
   print_rows("rows taken", [](trial& t) { return tuple{t.taken(), t.tensor<float>()}; });
   print_rows("rows with totals", [](trial& t) {
     return tuple{t.tensor<const float>(),

@@ -45,7 +45,7 @@ struct recorder : lockstep::detail::executor_base {
   template <class...>
   lockstep::status open_shared(lockstep::detail::device_facts& facts) const {
     facts.shared_bytes = (is_hopper ? 112 : 64) << 10;
-    facts.cluster_blocks = is_hopper ? 8 : 1;
+    facts.cluster_blocks = is_hopper ? 16 : 1;
     return {};
   }
 

@@ -145,10 +145,16 @@ TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
                                                   none{}, where);
              }),
              ContainsSubstring(": walk\n") && ContainsSubstring("input 0: 16-byte accesses\n"));
-  CHECK_THAT(listed([&](auto where) {
-               return lockstep::transform_rows(from, to, lockstep::row_sum{none{}}, none{}, where);
-             }),
-             ContainsSubstring("regular_rows") && ContainsSubstring("input 0: through shared"));
+  const auto rows_of = [&](int length) {
+    return listed([&](auto where) {
+      return lockstep::transform_rows(from.slice(1, 0, length), to.slice(1, 0, length),
+                                      lockstep::row_sum{none{}}, none{}, where);
+    });
+  };
+  CHECK_THAT(rows_of(512),
+             ContainsSubstring("walked_rows") && ContainsSubstring("input 0: 16-byte accesses\n"));
+  CHECK_THAT(rows_of(511),
+             ContainsSubstring("held_rows") && ContainsSubstring("input 0: through shared"));
   float* const members[] = {x, y};
   const int sizes[] = {1000, 2000};
   CHECK_THAT(listed([&](auto where) {

@@ -115,7 +115,8 @@ TEST_CASE("a predicate, a summary and a combiner are structs of the text", "[nvr
     struct best { int value; long index; };
     struct better { best operator()(best a, best b) const { return a.value > b.value ? a : b; } };
     best op(int x, long i) { return {x, i}; }
-    int op(int x, int top) { return top - x; })");
+    int op(int x, int top) { return top - x; }
+    int op(int x, lockstep::mean_variance<float> row) { return int(2 * (x - row.mean)); })");
   constexpr int row = 100'000; // more than one block holds
   const array<int> x(iota(3 * row, 1));
   const array<best> found({best{}});
@@ -127,6 +128,11 @@ TEST_CASE("a predicate, a summary and a combiner are structs of the text", "[nvr
   const view rows(x.data(), {3, row});
   require_ok(lockstep::transform_rows(rows, rows, lockstep::row_max{itself{}}, op));
   require_holds(x, tabulate<int>(3 * row, [](int i) { return row - 1 - i % row; }));
+
+  const view fours(x.data(), {3 * row / 4, 4});
+  require_ok(lockstep::transform_rows(
+      fours, fours, tuple{lockstep::per_item{itself{}}, lockstep::row_moments{}}, op));
+  require_holds(x, tabulate<int>(3 * row, [](int i) { return 3 - i % 4 * 2; }));
 }
 
 TEST_CASE("text runs a batch", "[nvrtc]") {

@@ -1,4 +1,4 @@
-// Calls over rows with few items or none, and with totals of users' own types.
+// Calls over rows with few items or none, in place, and with totals of users' own types.
 #include "trial.hpp"
 
 namespace test::rows_cases {
@@ -45,6 +45,57 @@ BACKEND_TEST("the op is called once for each item, also of rows of 1 and of no r
     require_holds(whole, {static_cast<int>(static_cast<u32>(5 * count * length))});
     require_holds(calls, {static_cast<unsigned long long>(count)});
   }
+}
+
+/// Each item gets the old state of its row, and so does each total.
+struct advance {
+  template <class... Total>
+  ANYWHERE tuple<int, int, int> operator()(int x, int state, Total... total) const {
+    return {x + state, (state + ... + static_cast<int>(total)) + 1, state};
+  }
+};
+
+struct state_of_row {
+  ANYWHERE int operator()(int /*x*/, int state) const { return state; }
+};
+
+template <class Backend, bool Totals, class... Summary>
+void try_updates(const Summary&... summary) {
+  Backend::require();
+  constexpr int longest = on_gpu || std::is_same_v<Backend, on_host> ? 2'000'000 : 50'000;
+  for (const auto& [rows, length] :
+       {std::pair{500, 4}, {70, 7}, {9, 256}, {3, 2001}, {2, 16'384}, {2, longest}}) {
+    CAPTURE(rows, length);
+    const int n = length;
+    const buffer<Backend, int> x(
+        std::vector<int>(static_cast<size_t>(rows) * static_cast<size_t>(n), 5));
+    const buffer<Backend, int> states(iota(rows, 1));
+    const buffer<Backend, int> sums(iota(n));
+    const view all(x.data(), {rows, n});
+    const view state(states.data(), {rows, 1});
+    const auto last = [&] {
+      if constexpr (Totals) {
+        return lockstep::sum_to{view(sums.data(), {1, n})};
+      } else {
+        return lockstep::discard{};
+      }
+    };
+    require_ok(lockstep::transform_rows(tuple{all, state}, tuple{all, per_row{state}, last()},
+                                        tuple<Summary...>{summary...}, advance{},
+                                        Backend::where()));
+    require_holds(x, tabulate<int>(int64_t{rows} * n, [n](int i) { return 6 + i / n; }));
+    require_holds(states, tabulate<int>(rows, [n](int row) {
+                    return (row + 1) * (1 + n * int{sizeof...(Summary)}) + 1;
+                  }));
+    require_holds(sums, Totals ? std::vector<int>(static_cast<size_t>(n), rows * (rows + 1) / 2)
+                               : iota(n));
+  }
+}
+
+BACKEND_TEST("a per_row output may be an input, whose old value every item sees", "[rows]") {
+  try_updates<TestType, false>();
+  try_updates<TestType, false>(row_sum{state_of_row{}});
+  try_updates<TestType, true>(row_sum{state_of_row{}});
 }
 
 /// Three bytes, so that it fills no word.

@@ -107,10 +107,12 @@ BACKEND_TEST("a compact op works rows", "[rows]") {
 BACKEND_TEST("rows are right on both sides of each limit of their plans", "[rows]") {
   TestType::require();
   random dice(5);
-  for (const int rows : {1, 5}) {
+  size_t found = 0;
+  for (const auto& own : {std::pair{1, 0}, {1, 1}, {5, 0}, {5, 1}}) {
+    const int rows = own.first;
     trial<TestType, u16, u8> roomy(dice, {rows, most_row_items / rows}, true);
     const std::vector<int> limits =
-        plan_limits(most_row_items / rows, [&](int length, plan_reader reader) {
+        plan_limits(most_row_items / rows, own.second, [&](int length, plan_reader reader) {
           const auto cut = [&](const auto& whole) {
             return lockstep::view(whole.data.memory.data(), {rows, length});
           };
@@ -119,9 +121,9 @@ BACKEND_TEST("rows are right on both sides of each limit of their plans", "[rows
               tuple{cut(roomy.y), cut(roomy.z), per_row{roomy.firsts.all()}}, roomy.summaries(),
               mix<u16, u8, u32>{}, reader));
         });
-    REQUIRE(limits.size() > 6);
+    found += limits.size();
     for (const int limit : limits) {
-      for (const int length : {limit - 1, limit, limit + dice.between(-limit / 8, 40)}) {
+      for (const int length : {limit - 16, limit, limit + dice.between(-limit / 8, 40)}) {
         CAPTURE(rows, length);
         trial<TestType, u16, u8> all(dice, {rows, length}, true);
         all.w = {dice, all.extents, true};
@@ -129,6 +131,13 @@ BACKEND_TEST("rows are right on both sides of each limit of their plans", "[rows
         all.check_map();
       }
     }
+  }
+  REQUIRE(found > 24);
+  for (int length = 1; length <= 64; ++length) {
+    CAPTURE(length);
+    trial<TestType, u16, u8> all(dice, {dice.between(1, 300), length}, true);
+    all.template map<form::usual>(TestType::where());
+    all.check_map();
   }
 }
 

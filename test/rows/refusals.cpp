@@ -9,7 +9,7 @@ using lockstep::detail::route;
 
 template <class Output>
 lockstep::status add_sums(const view<int>& in, const Output& out, const emulator& where = {}) {
-  return lockstep::transform_rows(in, out, row_sum{identity{}}, sum{}, where);
+  return lockstep::transform_rows(in, out, row_sum{}, sum{}, where);
 }
 
 TEST_CASE("bad rows are refused, and nothing is written", "[rows]") {
@@ -33,6 +33,10 @@ TEST_CASE("bad rows are refused, and nothing is written", "[rows]") {
   require_refusal(add_sums(all, per_row{view(y.data(), {2, 3}, {1, 0})}),
                   "output 0 has several items on one element");
   require_refusal(add_sums(all, per_row{all.slice(2, 0, 1)}), "output 0 overlaps input 0");
+  const view<int> states(y.data(), {2, 3, 1});
+  require_refusal(lockstep::transform_rows(tuple{all, states.slice(0, 0, 1)}, per_row{states},
+                                           lockstep::row_max{}, sum{}, emulator{}),
+                  "output 0 overlaps input 1");
   require_refusal(add_sums(all, view(x.data() + 1, {2, 3, 4})), "output 0 partly overlaps input 0");
   require_refusal(add_sums(all, view(y.data(), {2, 3, 1})),
                   "input 0 does not broadcast to the outputs' shape: [2, 3, 4] to [2, 3, 1]; an "
@@ -55,7 +59,7 @@ TEST_CASE("rows that fit on chip take one launch and no scratch", "[rows]") {
     REQUIRE(allocated == allocations);
     return routes;
   };
-  REQUIRE(routes_of(100, 64, 1, 0) == std::vector{route::regular_rows});
+  REQUIRE(routes_of(100, 64, 1, 0) == std::vector{route::walked_rows});
   REQUIRE(routes_of(100, 7, 1, 0) == std::vector{route::held_rows});
   REQUIRE(routes_of(2, 20'000, 3, 0) == std::vector{route::regular_rows});
   REQUIRE(routes_of(2, 20'000, 1, 1) == std::vector{route::reread_rows, route::reread_rows});
@@ -89,9 +93,9 @@ TEST_CASE("clusters are no larger than their stream allows", "[rows]") {
 TEST_CASE("the CPU reports that it has no room for the results of rows", "[rows]") {
   int item = 1;
   int total = 7;
-  const lockstep::status result = lockstep::transform_rows(
-      view(&item, {}).broadcast_to({int64_t{1} << 60, 2}), lockstep::sum_to{&total},
-      row_sum{identity{}}, sum{}, lockstep::host);
+  const lockstep::status result =
+      lockstep::transform_rows(view(&item, {}).broadcast_to({int64_t{1} << 60, 2}),
+                               lockstep::sum_to{&total}, row_sum{}, sum{}, lockstep::host);
   REQUIRE(static_cast<cudaError_t>(result) == cudaErrorMemoryAllocation);
   REQUIRE(total == 7);
 }

@@ -42,27 +42,32 @@ struct plan_reader : lockstep::detail::executor_base {
   template <class Policy, class Map, class... Rest>
   lockstep::status launch(lockstep::detail::grid dims, const Map& map,
                           const Rest&... /*rest*/) const {
-    *kind = {static_cast<int>(Policy::path), map.relays, dims.cluster, map.team.size};
+    *kind = {static_cast<int>(Policy::path), dims.cluster, map.team.size};
+    if constexpr (!lockstep::detail::is_row_walk(Policy::path)) {
+      kind->push_back(map.relays);
+    }
     return {};
   }
 };
 
-/// The first length of each kind of plan that `plan(length, reader)` gets, found by bisection.
+/// The first length of each kind of plan that `plan(length, reader)` gets, found by bisection among
+/// the lengths that are `excess` above a multiple of 16.
 template <class Plan>
-std::vector<int> plan_limits(int longest, const Plan& plan) {
-  const auto kind_of = [&](int length) {
+std::vector<int> plan_limits(int longest, int excess, const Plan& plan) {
+  const auto kind_of = [&](int units) {
     std::vector<int> kind;
-    plan(length, plan_reader{{}, &kind});
+    plan(16 * units + excess, plan_reader{{}, &kind});
     return kind;
   };
+  const int most = longest / 16 - 1;
   std::vector<int> limits;
-  for (int below = 1; kind_of(below) != kind_of(longest); below = limits.back()) {
-    int above = longest;
+  for (int below = 1; kind_of(below) != kind_of(most); below = limits.back() / 16) {
+    int above = most;
     for (const std::vector<int> kind = kind_of(below); above - below > 1;) {
       const int middle = (below + above) / 2;
       (kind_of(middle) == kind ? below : above) = middle;
     }
-    limits.push_back(above);
+    limits.push_back(16 * above + excess);
   }
   return limits;
 }

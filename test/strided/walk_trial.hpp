@@ -33,7 +33,9 @@ struct small_device : usual_launcher {
 
   template <class Policy, class Map, class... Rest>
   lockstep::status launch(lockstep::detail::grid dims, const Map& map, const Rest&... rest) const {
-    note(Policy::path, lockstep::detail::is_walk(Policy::path) && rounds_of(map) > 1);
+    note(Policy::path, Policy::path != lockstep::detail::route::compact &&
+                           Policy::path != lockstep::detail::route::finishing &&
+                           rounds_of(map) > 1);
     return usual_launcher::launch<Policy>(dims, map, rest...);
   }
 
@@ -50,6 +52,10 @@ private:
   }
   template <int K>
   static int rounds_of(const lockstep::detail::walk_map<K, u32>& map) {
+    return map.rounds;
+  }
+  template <int K>
+  static int rounds_of(const lockstep::detail::row_walk_map<K>& map) {
     return map.rounds;
   }
   template <class Map>

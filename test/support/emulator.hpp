@@ -59,6 +59,11 @@ struct emulated_group {
     return offer(value, [&] { return butterfly<T>(fiber(), bits, 16, join); });
   }
 
+  template <class T, class Join>
+  T reduce_few(T value, int bits, const Join& join) {
+    return reduce(value, bits, join);
+  }
+
   template <class T>
   T spread(const T& value, int bits) {
     return offer(value, [&] { return offered<T>(fiber() - (thread & bits)); });
@@ -66,6 +71,8 @@ struct emulated_group {
 
   // Here every barrier is one of the whole cluster.
   void sync_threads() { sync(); }
+  void sync_warp() { sync(); }
+  void sync_cluster() { sync(); }
   void open_cluster() { may_post = true; }
 
   template <class T>

@@ -61,8 +61,7 @@ void by_hand(job j, cudaStream_t stream) {
   kernel<<<blocks_for(j.blocks * 32), 256, 0, stream>>>(j);
 }
 
-// Workaround: per_row cannot be an input too, so the old scales are copied first. The moments are
-// worked out twice.
+// The old scales are copied first, and the moments are worked out twice.
 void with_lockstep(job j, float2* old_scales, cudaStream_t stream) {
   must(lockstep::transform(
       j.scales, old_scales, j.blocks, [] __device__(float2 scale) { return scale; }, stream));
@@ -90,6 +89,29 @@ void with_lockstep(job j, float2* old_scales, cudaStream_t stream) {
       stream));
 }
 
+// The scales are updated in place, and per_item works the moments out once.
+void with_per_item(job j, cudaStream_t stream) {
+  const auto rows = [&](auto* data) { return view(data, {j.blocks, 256}); };
+  const view scales(j.scales, {j.blocks, 1});
+  must(lockstep::transform_rows(
+      tuple{rows(j.weight), rows(j.gradient), rows(j.first), rows(j.root), scales},
+      tuple{rows(j.weight), rows(j.first), rows(j.root), lockstep::per_row{scales}},
+      tuple{lockstep::per_item{
+                [j] __device__(float weight, float g, i8 first, u8 root, float2 scale) {
+                  const float2 m = moments(j, g, first, root, scale);
+                  return tuple{stepped(j, weight, m), m.x, m.y};
+                }},
+            tuple{lockstep::row_max{[] __device__(float, float m, float) { return fabsf(m); }}.then(
+                      [] __device__(float top) { return inverse_for(top, 127); }),
+                  lockstep::row_max{[] __device__(float, float, float r) { return r; }}.then(
+                      [] __device__(float top) { return inverse_for(top, 255); })}},
+      [] __device__(float weight, float m, float r, float m_by, float r_by) {
+        return tuple{weight, __float2int_rn(m * m_by), __float2int_rn(r * r_by),
+                     float2{1 / m_by, 1 / r_by}};
+      },
+      stream));
+}
+
 void compare(const char* name, i64 blocks) {
   const i64 count = blocks * 256;
   const bf16* gradient = uniform<bf16>(count, -4, 4, 1);
@@ -105,22 +127,26 @@ void compare(const char* name, i64 blocks) {
                reinterpret_cast<float2*>(uniform<float>(2 * blocks, 0.01, 0.02, 5))};
   };
   const job want = state();
-  const job got = state();
+  const job got[] = {state(), state()};
   float2* old_scales = zeros<float2>(blocks);
   const auto hand = [&](cudaStream_t s) { by_hand(want, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(got, old_scales, s); };
+  const auto plain = [&](cudaStream_t s) { with_lockstep(got[0], old_scales, s); };
+  const auto best = [&](cudaStream_t s) { with_per_item(got[1], s); };
   hand(nullptr);
-  ours(nullptr);
-  expect_near(name, got.weight, want.weight, count, 1e-5);
-  expect_near(name, &got.scales->x, &want.scales->x, 2 * blocks, 1e-7);
-  expect_near(name, got.first, want.first, count, 0, count / 10000);
-  expect_near(name, got.root, want.root, count, 0, count / 10000);
-  race(name, 14 * count + 16 * blocks, hand, ours);
+  plain(nullptr);
+  best(nullptr);
+  for (const job& own : got) {
+    expect_near(name, own.weight, want.weight, count, 1e-5);
+    expect_near(name, &own.scales->x, &want.scales->x, 2 * blocks, 1e-7);
+    expect_near(name, own.first, want.first, count, 0, count / 10000);
+    expect_near(name, own.root, want.root, count, 0, count / 10000);
+  }
+  race(name, 14 * count + 16 * blocks, hand, plain, best);
 }
 
 void port() {
   compare("adam_8_bit 2^26 weights", 1 << 18);
 }
-const listed entry("adam_8_bit", kind::other, port);
+const listed entry("adam_8_bit", kind::rows, port);
 
 } // namespace ports::adam_8_bit

@@ -54,7 +54,7 @@ struct sums {
     return {powers + other.powers, labelled + other.labelled};
   }
 };
-// Workaround: a summary cannot pick one item, so the labelled logit is a sum with one term that is
+// A summary cannot pick one item, so the labelled logit is a sum with one term that is
 // not zero.
 void with_lockstep(job j, bf16* logits, float* losses, cudaStream_t stream) {
   const view x(logits, {j.tokens, j.words});
@@ -74,28 +74,46 @@ void with_lockstep(job j, bf16* logits, float* losses, cudaStream_t stream) {
       stream));
 }
 
+// With row_exp_sum, the maximum and both sums share a pass.
+void with_exp_sum(job j, bf16* logits, float* losses, cudaStream_t stream) {
+  const view x(logits, {j.tokens, j.words});
+  must(lockstep::transform_rows(
+      tuple{x, view(j.labels, {j.tokens, 1}), lockstep::coordinate{-1}},
+      tuple{x, lockstep::per_row{view(losses, {j.tokens})}},
+      cuda::std::make_tuple(
+          tuple{lockstep::row_exp_sum{}.then([] __device__(lockstep::exp_sum<float> row) {
+                  return row.top + logf(row.sum);
+                }),
+                lockstep::row_sum{[] __device__(float v, int label, int word) {
+                  return word == label ? v : 0;
+                }}}),
+      [scale = j.loss_scale] __device__(float v, int label, int word, float lse, float labelled) {
+        return tuple{(__expf(v - lse) - (word == label ? 1.F : 0.F)) * (label < 0 ? 0 : scale),
+                     label < 0 ? 0 : lse - labelled};
+      },
+      stream));
+}
+
 void compare(const char* name, int tokens, int words) {
   const i64 count = static_cast<i64>(tokens) * words;
   int* labels = uniform<int>(tokens, 0, words, 1);
   must(cudaMemset(labels + 5, -1, sizeof(int)));
   const job j{tokens, words, 65536, labels};
-  bf16* want = uniform<bf16>(count, -4, 4, 2);
-  bf16* got = uniform<bf16>(count, -4, 4, 2);
-  float* want_losses = zeros<float>(tokens);
-  float* got_losses = zeros<float>(tokens);
-  const auto hand = [&](cudaStream_t s) { by_hand(j, want, want_losses, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, got_losses, s); };
-  hand(nullptr);
-  ours(nullptr);
-  expect_near(name, got, want, count, 1e-2);
-  expect_near(name, got_losses, want_losses, tokens, 1e-5);
-  race(name, 4 * count, hand, ours);
+  std::vector<version> all;
+  std::vector<std::pair<bf16*, float*>> results;
+  for (const auto run : {by_hand, with_lockstep, with_exp_sum}) {
+    const auto own = results.emplace_back(uniform<bf16>(count, -4, 4, 2), zeros<float>(tokens));
+    all.emplace_back([=](cudaStream_t s) { run(j, own.first, own.second, s); })(nullptr);
+    expect_near(name, own.first, results[0].first, count, 1e-2);
+    expect_near(name, own.second, results[0].second, tokens, 1e-5);
+  }
+  race(name, 4 * count, all[0], all[1], all[2]);
 }
 
 void port() {
   compare("cross_entropy 1920 tokens", 1920, 128256);
   compare("cross_entropy 32 tokens", 32, 128256);
 }
-const listed entry("cross_entropy", kind::other, port);
+const listed entry("cross_entropy", kind::rows, port);
 
 } // namespace ports::cross_entropy

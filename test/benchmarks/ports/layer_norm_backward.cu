@@ -105,6 +105,6 @@ void port() {
   compare("layer_norm_backward 32768 tokens", 32768, 4096);
   compare("layer_norm_backward 64 tokens", 64, 4096);
 }
-const listed entry("layer_norm_backward", kind::other, port);
+const listed entry("layer_norm_backward", kind::rows, port);
 
 } // namespace ports::layer_norm_backward

@@ -54,8 +54,7 @@ void by_hand(job j, __half* out, cudaStream_t stream) {
   kernel<<<blocks_for(j.batch * j.heads * j.queries, 4), 128, 0, stream>>>(j, out);
 }
 
-// Workaround: rows have no length of their own, so all three functions apply the mask, and masked
-// scores are read.
+// Rows have no length of their own, so masked scores are read. All three functions apply the mask.
 void with_lockstep(job j, __half* out, cudaStream_t stream) {
   const auto tensor = [&](auto* data) { return view(data, {j.batch, j.heads, j.queries, j.keys}); };
   const auto masked = [scale = j.scale, past = j.keys - j.queries] __device__(float v, i64 q, i64 k,
@@ -76,6 +75,23 @@ void with_lockstep(job j, __half* out, cudaStream_t stream) {
       stream));
 }
 
+// With per_item, the mask is applied once.
+void with_per_item(job j, __half* out, cudaStream_t stream) {
+  const auto tensor = [&](auto* data) { return view(data, {j.batch, j.heads, j.queries, j.keys}); };
+  must(lockstep::transform_rows(
+      tuple{tensor(j.scores), lockstep::coordinate{-2}, lockstep::coordinate{-1},
+            view(j.lengths, {j.batch, 1, 1, 1})},
+      tensor(out),
+      tuple{lockstep::per_item{[scale = j.scale, past = j.keys - j.queries] __device__(
+                                   float v, int q, int k, int length) {
+              return k < min(length, q + past + 1) ? v * scale : -INFINITY;
+            }},
+            lockstep::row_exp_sum{}.then([] __device__(lockstep::exp_sum<float> row) {
+              return float2{row.top, 1 / row.sum};
+            })},
+      [] __device__(float v, float2 row) { return __expf(v - row.x) * row.y; }, stream));
+}
+
 void compare(const char* name, int batch, int heads, int queries, int keys) {
   const i64 count = static_cast<i64>(batch) * heads * queries * keys;
   const job j{batch,
@@ -85,21 +101,18 @@ void compare(const char* name, int batch, int heads, int queries, int keys) {
               0.125F,
               uniform<__half>(count, -200, 200, 1),
               uniform<int>(batch, keys / 2, keys + 1, 2)};
-  __half* want = uniform<__half>(count, 2, 3, 3);
-  __half* got = uniform<__half>(count, 4, 5, 4);
-  const auto hand = [&](cudaStream_t s) { by_hand(j, want, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, s); };
-  hand(nullptr);
-  ours(nullptr);
-  expect_near(name, got, want, count, 5e-4);
-  race(name, 4 * count, hand,
-       ours); // counts masked scores too, so a kernel that skips them can pass 1
+  // The bytes count masked scores too, so a kernel that skips them can pass a copy.
+  compare_outputs<__half>(name, 4 * count, count, 5e-4,
+                          {[&](__half* out, cudaStream_t s) { by_hand(j, out, s); },
+                           [&](__half* out, cudaStream_t s) { with_lockstep(j, out, s); },
+                           [&](__half* out, cudaStream_t s) { with_per_item(j, out, s); }},
+                          3);
 }
 
 void port() {
   compare("masked_softmax 2048 x 2048", 4, 12, 2048, 2048);
   compare("masked_softmax 32 tokens", 32, 32, 1, 2048);
 }
-const listed entry("masked_softmax", kind::other, port);
+const listed entry("masked_softmax", kind::rows, port);
 
 } // namespace ports::masked_softmax

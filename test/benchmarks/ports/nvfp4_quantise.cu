@@ -58,25 +58,43 @@ void by_hand(job j, u8* codes, e4m3* scales, cudaStream_t stream) {
   kernel<<<blocks_for(static_cast<i64>(j.rows) * j.width / 16), 256, 0, stream>>>(j, codes, scales);
 }
 
-// Workaround: the swizzle is a view only for whole tiles, whole quarters or under 32 rows, so it
-// takes up to 3 calls.
+// A row is a group, whose codes are packed.
+void on_items(view<const bf16> x, u8* codes, view<e4m3> scales, float global, cudaStream_t stream) {
+  must(lockstep::transform_rows(
+      x, tuple{lockstep::packed<4>(codes), lockstep::per_row{scales}},
+      lockstep::row_max{[] __device__(float v) { return fabsf(v); }}.then(
+          [global] __device__(float top) { return scaling_for(top, global); }),
+      [] __device__(float v, scaling by) { return tuple{e2m1(v * by.inverse), by.stored}; },
+      stream));
+}
+// With bundles, an item is the two values of one byte.
+void on_pairs(view<const bf16> x, u8* codes, view<e4m3> scales, float global, cudaStream_t stream) {
+  using two = array<float, 2>;
+  const auto groups = [&](auto* data, auto... last) {
+    return view(data, {x.extent(0), x.extent(1), x.extent(2), x.extent(3), 4, last...});
+  };
+  must(lockstep::transform_rows(
+      groups(x.data(), 8, 2).bundle<2>(), tuple{groups(codes, 8), lockstep::per_row{scales}},
+      lockstep::row_max{[] __device__(two v) { return fmaxf(fabsf(v[0]), fabsf(v[1])); }}.then(
+          [global] __device__(float top) { return scaling_for(top, global); }),
+      [] __device__(two v, scaling by) {
+        return tuple{e2m1(v[0] * by.inverse) | e2m1(v[1] * by.inverse) << 4, by.stored};
+      },
+      stream));
+}
+// The swizzle is a view only for whole tiles, whole quarters or under 32 rows, so it takes up to 3
+// calls.
+template <auto Groups>
 void with_lockstep(job j, u8* codes, e4m3* scales, cudaStream_t stream) {
   for (int first = 0, left = j.rows; left > 0; left = j.rows - first) {
     const int tiles = std::max(left / 128, 1);
     const int quarters = std::clamp(left / 32, 1, 4);
     const int lines = std::min(left, 32);
-    const view tiled(scales + swizzled(first, 0, j.width),
-                     {tiles, quarters, lines, j.width / 64, 4},
-                     {j.width / 64 * 512, 4, 16, 512, 1});
-    must(lockstep::transform_rows(
-        view(j.x + static_cast<i64>(first) * j.width,
-             {tiles, quarters, lines, j.width / 64, 4, 16}),
-        tuple{lockstep::packed<4>(codes, static_cast<i64>(first) * j.width),
-              lockstep::per_row{tiled}},
-        lockstep::row_max{[] __device__(float v) { return fabsf(v); }}.then(
-            [global = j.global_scale] __device__(float top) { return scaling_for(top, global); }),
-        [] __device__(float v, scaling by) { return tuple{e2m1(v * by.inverse), by.stored}; },
-        stream));
+    const i64 before = static_cast<i64>(first) * j.width;
+    Groups(view(j.x + before, {tiles, quarters, lines, j.width / 64, 4, 16}), codes + before / 2,
+           view(scales + swizzled(first, 0, j.width), {tiles, quarters, lines, j.width / 64, 4},
+                {j.width / 64 * 512, 4, 16, 512, 1}),
+           j.global_scale, stream);
     first += tiles * quarters * lines;
   }
 }
@@ -85,17 +103,14 @@ void compare(const char* name, int rows, int width) {
   const i64 count = i64{rows} * width;
   const i64 padded = (rows + 127) / 128 * 128LL * width / 16;
   const job j{rows, width, 448 * 6 / 4.F, uniform<bf16>(count, -4, 4, 1)};
-  u8* want = zeros<u8>(count / 2);
-  u8* got = zeros<u8>(count / 2);
-  e4m3* want_scales = zeros<e4m3>(padded);
-  e4m3* got_scales = zeros<e4m3>(padded);
-  const auto hand = [&](cudaStream_t s) { by_hand(j, want, want_scales, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, got_scales, s); };
-  hand(nullptr);
-  ours(nullptr);
-  expect_near(name, got, want, count / 2, 0);
-  expect_near(name, got_scales, want_scales, padded, 0);
-  race(name, count * 41 / 16, hand, ours);
+  // The scales follow the codes.
+  const auto into = [&](auto run) {
+    return
+        [=](u8* out, cudaStream_t s) { run(j, out, reinterpret_cast<e4m3*>(out + count / 2), s); };
+  };
+  compare_outputs<u8>(
+      name, count * 41 / 16, count / 2 + padded, 0,
+      {into(by_hand), into(with_lockstep<on_items>), into(with_lockstep<on_pairs>)});
 }
 
 void port() {
@@ -103,6 +118,6 @@ void port() {
   compare("nvfp4_quantise 32 tokens", 32, 7168);
   compare("nvfp4_quantise 40 tokens", 40, 7168);
 }
-const listed entry("nvfp4_quantise", kind::other, port);
+const listed entry("nvfp4_quantise", kind::rows, port);
 
 } // namespace ports::nvfp4_quantise

@@ -22,16 +22,17 @@ using lockstep::view;
 /// One version of a kernel, which runs on the stream that it is given.
 using version = std::function<void(cudaStream_t)>;
 
-/// The bars are for maps. The other ports have reductions, or work around a word that is missing.
-enum class kind : unsigned char { map, other };
+/// The bars are for maps and rows. The other ports work around a word that is missing.
+enum class kind : unsigned char { map, rows, other };
 
 /// Each port has one of these, which puts it on the list. `run` calls `race`.
 struct listed {
   listed(const char* name, kind what, void (*run)());
 };
 
-/// `bytes` is what one ideal pass moves. `plain` uses views alone, and `hinted` has hints or
-/// bundles where those are natural. Check values first: timing runs each many times.
+/// `bytes` is what one ideal pass moves. `plain` uses views alone, and `hinted` has hints,
+/// bundles or the newer summaries where those are natural. Check values first: timing runs each
+/// many times.
 void race(const char* name, i64 bytes, const version& hand, const version& plain,
           const version& hinted = nullptr);
 
@@ -102,14 +103,15 @@ void expect_near(const char* name, const T* got, const T* want, i64 count, doubl
 }
 
 /// The whole comparison, for a kernel with one output of `count` elements. The versions take that
-/// output and a stream.
+/// output and a stream. It starts out with the same values for each, of up to `spread` either way.
 template <class T>
 void compare_outputs(const char* name, i64 bytes, i64 count, double tolerance,
-                     const std::vector<std::function<void(T*, cudaStream_t)>>& hand_and_ours) {
+                     const std::vector<std::function<void(T*, cudaStream_t)>>& hand_and_ours,
+                     double spread = 0) {
   std::vector<version> all;
   const T* want = nullptr;
   for (const auto& one : hand_and_ours) {
-    T* const own = zeros<T>(count);
+    T* const own = uniform<T>(count, -spread, spread, 5);
     one(own, nullptr);
     if (want != nullptr) {
       expect_near(name, own, want, count, tolerance);

@@ -49,8 +49,7 @@ void by_hand(job j, bf16* qkv, cudaStream_t stream) {
       j, qkv);
 }
 
-// Workaround: an item cannot see its partner, so a row is 64 pairs and each operand is passed as
-// two halves.
+// A row is 64 pairs, and each operand is passed as two halves.
 void norm_and_rotate(job j, view<bf16> x, const bf16* weight, cudaStream_t stream) {
   const view cache(j.cos_sin, {j.cached, 1, head});
   const auto low = x.slice(2, 0, half_head);
@@ -70,11 +69,30 @@ void norm_and_rotate(job j, view<bf16> x, const bf16* weight, cudaStream_t strea
       },
       stream));
 }
-// Workaround: two calls, since q and k have different weights.
+// With bundles, an item is such a pair.
+void on_pairs(job j, view<bf16> x, const bf16* weight, cudaStream_t stream) {
+  using two = array<float, 2>;
+  const auto pairs = x.reshape({j.tokens, -1, 2, half_head}).permute({0, 1, 3, 2}).bundle<2>();
+  const auto cache = view(j.cos_sin, {j.cached, 1, 2, half_head}).permute({0, 1, 3, 2});
+  must(lockstep::transform_rows(
+      tuple{pairs, view(weight, {2, half_head}).permute({1, 0}).bundle<2>(),
+            cache.take(0, j.positions, j.tokens).bundle<2>()},
+      pairs, lockstep::row_sum{[] __device__(two v, two, two) {
+               return v[0] * v[0] + v[1] * v[1];
+             }}.then([] __device__(float squares) { return rsqrtf(squares / head + 1e-6F); }),
+      [] __device__(two v, two w, two turn, float scale) {
+        const float a = v[0] * scale * w[0];
+        const float b = v[1] * scale * w[1];
+        return two{a * turn[0] - b * turn[1], b * turn[0] + a * turn[1]};
+      },
+      stream));
+}
+// Two calls, since q and k have different weights.
+template <auto Heads>
 void with_lockstep(job j, bf16* qkv, cudaStream_t stream) {
   const view all(qkv, {j.tokens, j.q_heads + 2 * j.kv_heads, head});
-  norm_and_rotate(j, all.slice(1, 0, j.q_heads), j.q_weight, stream);
-  norm_and_rotate(j, all.slice(1, j.q_heads, j.q_heads + j.kv_heads), j.k_weight, stream);
+  Heads(j, all.slice(1, 0, j.q_heads), j.q_weight, stream);
+  Heads(j, all.slice(1, j.q_heads, j.q_heads + j.kv_heads), j.k_weight, stream);
 }
 
 void compare(const char* name, int tokens, int q_heads, int kv_heads) {
@@ -88,20 +106,18 @@ void compare(const char* name, int tokens, int q_heads, int kv_heads) {
               uniform<float>(cached * head, -1, 1, 3),
               uniform<i64>(tokens, 0, cached, 4)};
   const i64 count = static_cast<i64>(tokens) * (q_heads + 2 * kv_heads) * head;
-  bf16* want = uniform<bf16>(count, -3, 3, 5);
-  bf16* got = uniform<bf16>(count, -3, 3, 5);
-  const auto hand = [&](cudaStream_t s) { by_hand(j, want, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, s); };
-  hand(nullptr);
-  ours(nullptr);
-  expect_near(name, got, want, count, 1e-2);
-  race(name, 4L * tokens * (q_heads + kv_heads) * head, hand, ours);
+  compare_outputs<bf16>(
+      name, 4L * tokens * (q_heads + kv_heads) * head, count, 1e-2,
+      {[&](bf16* qkv, cudaStream_t s) { by_hand(j, qkv, s); },
+       [&](bf16* qkv, cudaStream_t s) { with_lockstep<norm_and_rotate>(j, qkv, s); },
+       [&](bf16* qkv, cudaStream_t s) { with_lockstep<on_pairs>(j, qkv, s); }},
+      3);
 }
 
 void port() {
   compare("qk_norm_rope 32768 tokens", 32768, 32, 8);
   compare("qk_norm_rope 32 tokens", 32, 32, 8);
 }
-const listed entry("qk_norm_rope", kind::other, port);
+const listed entry("qk_norm_rope", kind::rows, port);
 
 } // namespace ports::qk_norm_rope

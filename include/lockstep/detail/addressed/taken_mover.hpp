@@ -102,7 +102,9 @@ struct element_finder {
   Elements elements;
   typename Site::track track;
   typename Site::index_track index_track;
+  static constexpr bool keeps_row = has_indices && Site::tile_type::has_one_row;
   mutable int signs = -1;
+  stl::conditional_t<keeps_row, T*, nothing> kept_row{};
 
   LOCKSTEP_DEVICE element_finder(const Elements& all, const Site& site)
       : elements(all), track{site.tile}, index_track{site.tile} {
@@ -118,13 +120,35 @@ struct element_finder {
     return elements.index_at(index_track.of(spot));
   }
 
+  template <class Spot>
+  LOCKSTEP_DEVICE void keep([[maybe_unused]] const Spot& first) {
+    if constexpr (keeps_row) {
+      int64_t further = 0;
+      kept_row =
+          elements.find(index_of(first), further, signs) ? elements.row_at(further) : nullptr;
+    }
+  }
+
+  /// Sets `row` to where the index of item j leads. False if that is outside.
+  template <class Spot>
+  LOCKSTEP_DEVICE bool find_row(T*& row, [[maybe_unused]] const Spot& spot,
+                                [[maybe_unused]] int j = 0) const {
+    if constexpr (keeps_row) {
+      row = kept_row;
+      return row != nullptr;
+    } else {
+      int64_t further = 0;
+      const bool inside = elements.find(elements.index_at(index_track.of(spot, j)), further, signs);
+      row = inside ? elements.row_at(further) : nullptr;
+      return inside;
+    }
+  }
+
   /// Null if the index is outside.
   template <class Spot>
   LOCKSTEP_DEVICE T* element(const Spot& spot, int j) const {
-    int64_t further = 0;
-    return elements.find(elements.index_at(index_track.of(spot, j)), further, signs)
-               ? elements.row_at(further) + track.of(spot, j)
-               : nullptr;
+    T* row = nullptr;
+    return find_row(row, spot, j) ? row + track.of(spot, j) : nullptr;
   }
 
   template <class Spot>
@@ -150,12 +174,11 @@ struct element_finder {
                              const Each& each) const {
     constexpr bool regular = Site::track::is_regular;
     const auto is_chosen = [chosen](int j) { return (chosen & (1U << j)) != 0; };
-    int64_t further = 0;
     if (regular || !Elements::has_indices || index_track.template is_constant<V>(spot)) {
-      if (chosen == 0 || !elements.find(index_of(spot), further, signs)) {
+      T* row = nullptr;
+      if (chosen == 0 || !find_row(row, spot)) {
         return;
       }
-      T* const row = elements.row_at(further);
       if (V > 1 && chosen == (1U << V) - 1 && track.template is_run<V>(spot) &&
           (regular || detail::misalignment(row + track.of(spot), Alignment) == 0)) {
         wide(row + track.of(spot));
@@ -167,6 +190,7 @@ struct element_finder {
         });
       }
     } else if constexpr (V > 1 && Elements::has_indices && !regular) {
+      int64_t further = 0;
       typename Site::track::offset numbers[size_t{V}];
       index_track.template for_each_offset<V>(spot, [&](int j, auto at) { numbers[j] = at; });
       track.template for_each_offset<V>(spot, [&](int j, auto at) {
@@ -180,7 +204,7 @@ struct element_finder {
   /// For an output, whose indices are read only after the op.
   template <class Group>
   LOCKSTEP_DEVICE void prefetch_indices([[maybe_unused]] Group& group) const {
-    if constexpr (Elements::has_indices) {
+    if constexpr (Elements::has_indices && !keeps_row) {
       index_track.for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
         ptx::prefetch(elements.indices + index_track.of(spot));
       });
@@ -193,6 +217,11 @@ template <class Finder, class Base>
 struct finding_mover : Base {
   static constexpr bool may_fail = Finder::has_indices;
   Finder finder;
+
+  template <class Spot>
+  LOCKSTEP_DEVICE void keep(const Spot& first) {
+    finder.keep(first);
+  }
 
   template <class Group>
   LOCKSTEP_DEVICE void conclude(Group& group) const {
@@ -230,7 +259,11 @@ struct taken_mover : finding_mover<Finder, packing_mover<T>> {
       finder.prefetch_indices(group);
     } else {
       finder.track.for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
-        if (int64_t further = 0; finder.elements.leads(finder.index_of(spot), further)) {
+        if constexpr (Finder::keeps_row) {
+          if (finder.kept_row != nullptr) {
+            ptx::prefetch(finder.kept_row + finder.track.of(spot));
+          }
+        } else if (int64_t further = 0; finder.elements.leads(finder.index_of(spot), further)) {
           ptx::prefetch(finder.elements.row_at(further) + finder.track.of(spot));
         }
       });

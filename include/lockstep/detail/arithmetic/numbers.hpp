@@ -13,13 +13,6 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// A test for `probe`.
-template <class Wanted>
-struct exactly {
-  template <class T>
-  static constexpr bool passes = stl::is_same_v<T, Wanted>;
-};
-
 /// Not a class that would cut a float to an integer on its way in.
 template <class T>
 inline constexpr bool is_made_of_reals = stl::is_constructible_v<T, probe<exactly<float>>> ||

@@ -100,8 +100,8 @@ struct reduction_rule {
   /// Whether a total that has been opened is all in its value.
   static constexpr bool is_plain_once_opened = !is_flagged || !is_implied;
   /// Whether the order of two totals changes no bit.
-  static constexpr bool commutes =
-      stl::is_arithmetic_v<total> && (stl::is_same_v<Combine, plus> || is_extreme<Combine>);
+  static constexpr bool commutes = (stl::is_arithmetic_v<total> || is_pair<total>) &&
+                                   (stl::is_same_v<Combine, plus> || is_extreme<Combine>);
   static constexpr bool may_not_fit =
       Used::value && stl::is_integral_v<value> && !stl::is_same_v<value, bool>;
 

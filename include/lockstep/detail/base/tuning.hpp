@@ -33,8 +33,9 @@ inline constexpr int finishing_threads = 256;
 /// A thread adds at most this many packets to its totals in turn, which bounds the rounding error.
 inline constexpr int most_rounds = 64;
 
-/// The most blocks in a cluster that every GPU with clusters can start.
-inline constexpr int max_cluster_blocks = 8;
+/// The most blocks in a cluster that every GPU with clusters can start, and that any can.
+inline constexpr int portable_cluster_blocks = 8;
+inline constexpr int max_cluster_blocks = 16;
 /// So many start as soon in clusters of 1 as in none.
 inline constexpr int few_blocks = 128;
 /// The most threads in a block that works rows.
@@ -100,6 +101,19 @@ LOCKSTEP_HOST_DEVICE constexpr int eager_packets_in_flight(int packet_input_byte
 LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool rereads, bool regular, int totals) {
   return rereads || (regular && totals < 2) ? 2 : 1;
 }
+
+/// The packets of a row that a thread keeps in registers, given the bytes of their inputs and
+/// totals.
+LOCKSTEP_HOST_DEVICE constexpr int walked_row_packets(int packet_bytes) {
+  return packet_bytes <= 80 ? 4 : 2;
+}
+/// The same where they are single items, of which a packet would have so many.
+LOCKSTEP_HOST_DEVICE constexpr int walked_row_items(int packet_items) {
+  return smaller(2 * packet_items, 8);
+}
+/// The most bytes in one of those, and in all that it keeps of `per_item`.
+inline constexpr int most_walked_packet_bytes = 192;
+inline constexpr int most_made_bytes = 256;
 
 /// The same for a walk by items, or by the words of addressed tensors.
 LOCKSTEP_HOST_DEVICE constexpr int narrow_packets_in_flight(int input_bytes) {
@@ -283,6 +297,22 @@ struct tuning {
   /// A team of a folding tile has at least this many packets.
   int min_team_packets = 4;
 
+  /// The least in a block of rows that wait in registers. Half as many, if those still move
+  /// `streaming_tile_bytes`, and all that a block may have, if it leaves partial totals.
+  int walked_row_threads = 128;
+  /// Such a thread works further rows until it has moved about this many bytes. With more than
+  /// `light_registers` threads are few, and have to prefetch their next rows.
+  int walked_thread_bytes = 128;
+  int light_registers = 64;
+  int prefetching_thread_bytes = 512;
+
+  /// Longer rows stay in registers only while each multiprocessor has at most so many blocks.
+  int walked_cluster_blocks = 2;
+  /// Threads on each multiprocessor that a small call spreads its packets over.
+  int busy_walked_threads = 512;
+  /// Rounds are added only while each multiprocessor keeps this many blocks.
+  int walked_row_blocks = 16;
+
   /// The most bytes of a row for one thread, and that limit in the smallest calls. With fewer,
   /// joining the threads' totals takes too many of their instructions.
   int thread_bytes = 256;
@@ -298,6 +328,12 @@ struct tuning {
   int busy_row_threads = 512;
   /// Longer rows are cut into pieces with this much shared memory, if the GPU has clusters.
   int piece_shared_bytes = 56 * 1024;
+  /// Such a piece has at most this much of the inputs that stream, so that its team is small.
+  int piece_bytes = 32 * 1024;
+  /// Rows that are read only once stay in memory, if that gives each multiprocessor this many
+  /// blocks. A thread has at most so many of their packets.
+  int streaming_blocks = 8;
+  int streamed_packets = 128;
   /// Rows are not cut into smaller pieces just to fill the GPU.
   int min_piece_bytes = 16 * 1024;
   /// Pieces of this many items are cut at multiples of `piece_grain`.

@@ -77,8 +77,8 @@ LOCKSTEP_HOST_DEVICE bool start_alike(const operand_facts& a, const operand_fact
 enum class verdict : unsigned char { no, yes, undecided };
 
 /// The aliasing rule: an output may be exactly an input, and shares no bit with any other operand.
-/// One that condenses or is scattered shares none at all. `shapes` knows how the operands lie: what
-/// is wrong with one alone, and how two in memory meet.
+/// One that condenses or is scattered shares none at all, unless it `updates`. `shapes` knows how
+/// the operands lie: what is wrong with one alone, and how two in memory meet.
 LOCKSTEP_ANY_CALLEE
 template <class Facts, class Shapes>
 LOCKSTEP_HOST_DEVICE status check_operands(roster<Facts> operands, Shapes&& shapes) {
@@ -103,12 +103,14 @@ LOCKSTEP_HOST_DEVICE status check_operands(roster<Facts> operands, Shapes&& shap
       const bool indexes = operands[other].picks == reach::indices;
       const bool scatters =
           !indexes && (is_scattered(operands[output]) || is_scattered(operands[other]));
-      const char* const fault =
-          indexes || scatters || condenses(operands[output]) || condenses(operands[other])
-              ? " overlaps "
-          : !shapes.same(output, other) ? " partly overlaps "
-          : operands.is_written(other)  ? " is the same array as "
-                                        : nullptr;
+      const bool updates =
+          operands[output].updates && operands[other].carried && shapes.same(output, other);
+      const char* const fault = indexes || scatters || (condenses(operands[output]) && !updates) ||
+                                        condenses(operands[other])
+                                    ? " overlaps "
+                                : !shapes.same(output, other) ? " partly overlaps "
+                                : operands.is_written(other)  ? " is the same array as "
+                                                              : nullptr;
       if (fault != nullptr) {
         return refusal(operands.name(output), fault, operands.name(other),
                        scatters

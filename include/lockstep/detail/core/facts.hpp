@@ -32,6 +32,7 @@ struct operand_facts {
   int bits = 0;         // of an item that shares its word, or its block of random numbers
   bool carried = false; // whether the elements travel as bytes
   bool adds = false;    // whether results are added atomically
+  bool updates = false; // whether it may be exactly an input, although it condenses
   int owner = 0;        // the slot that an extra track belongs to
 };
 

@@ -66,6 +66,8 @@ struct operand_base {
   static constexpr repetition repeats = repetition::unknown;
   /// The elements in an item, if they are bundled. `addressed_bytes` is then that of each.
   static constexpr int bundle = 0;
+  /// The element size of a `per_row` output.
+  static constexpr int per_row_bytes = 0;
   /// Of what it has for each member of a batch, in a list on the host.
   static constexpr int entry_bytes = 0;
 
@@ -148,6 +150,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   static constexpr bool addresses = ((Operands::addressed_bytes > 0) || ...);
   static constexpr int fetched_bytes = (0 + ... + Operands::fetched_bytes);
   static constexpr bool bundles = ((Operands::bundle > 0) || ...);
+  static constexpr bool has_per_row = ((Operands::per_row_bytes > 0) || ...);
   static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
   static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);
 

@@ -15,6 +15,13 @@ struct probe {
   LOCKSTEP_HOST_DEVICE operator T() const;
 };
 
+/// A test for `probe`.
+template <class Wanted>
+struct exactly {
+  template <class T>
+  static constexpr bool passes = stl::is_same_v<T, Wanted>;
+};
+
 struct no_type {
   template <class T>
   static constexpr bool passes = false;

@@ -24,6 +24,9 @@ enum class route : unsigned char {
   compact,         // runs or walks of one item, with the op compiled once
   regular_folds,   // lines of tensors in aligned packets, whose results meet in the totals of views
   located_folds,   // the same for any layout
+  walked_rows,     // rows of aligned packets that wait in registers between their passes
+  guessed_rows,    // the same, compiled for inputs that are one value for a row
+  item_rows,       // the same in single items, beside totals for each column
   regular_rows,    // rows of aligned packets that wait in shared memory between their passes
   held_rows,       // the same for any layout
   reread_rows,     // rows that each pass reads anew
@@ -34,8 +37,9 @@ inline const char* name_of(route path) {
   constexpr const char* names[] = {
       "direct",       "shifted",         "staged",        "linear",        "walk",
       "per_row_walk", "per_column_walk", "mixed_walk",    "narrow_walk",   "item_walk",
-      "patches",      "compact",         "regular_folds", "located_folds", "regular_rows",
-      "held_rows",    "reread_rows",     "finishing"};
+      "patches",      "compact",         "regular_folds", "located_folds", "walked_rows",
+      "guessed_rows", "item_rows",       "regular_rows",  "held_rows",     "reread_rows",
+      "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
 }
@@ -45,6 +49,10 @@ inline constexpr int walk_routes =
 
 LOCKSTEP_HOST_DEVICE constexpr bool is_walk(route path) {
   return path >= route::walk && path <= route::item_walk;
+}
+
+LOCKSTEP_HOST_DEVICE constexpr bool is_row_walk(route path) {
+  return path >= route::walked_rows && path <= route::item_rows;
 }
 
 struct grid {

@@ -13,8 +13,8 @@
 #endif
 
 // Waits for the phase %1 of the barrier %0.
-#define LOCKSTEP_AWAIT(order)                                                                      \
-  "{ .reg .pred open; again: mbarrier.try_wait.parity" order ".shared::cta.b64 open, [%0], %1;"    \
+#define LOCKSTEP_AWAIT                                                                             \
+  "{ .reg .pred open; again: mbarrier.try_wait.parity.shared::cta.b64 open, [%0], %1;"             \
   "@!open bra again; }"
 
 LOCKSTEP_BEGIN
@@ -42,8 +42,8 @@ struct gpu_group {
 
   LOCKSTEP_DEVICE void use_shared(char* bytes, uint64_t* room_for_barrier) {
     shared = bytes;
+    barrier = in_shared(room_for_barrier);
     if constexpr (copies_in_bulk) {
-      barrier = in_shared(room_for_barrier);
       if (thread == 0) {
         LOCKSTEP_FROM_SM90(
             "mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;" : : "r"(
@@ -89,6 +89,14 @@ struct gpu_group {
   /// As `sync`, but nothing for bulk stores.
   static LOCKSTEP_DEVICE void sync_threads() { __syncthreads(); }
 
+  /// The same for the threads of a warp.
+  static LOCKSTEP_DEVICE void sync_warp() { __syncwarp(); }
+
+  /// The same for all threads of a cluster. It waits for their accesses to global memory too.
+  static LOCKSTEP_DEVICE void sync_cluster() {
+    LOCKSTEP_FROM_SM90("barrier.cluster.arrive; barrier.cluster.wait;" : :);
+  }
+
   /// Joins the values of the threads of a warp whose numbers differ only in `bits`. All threads
   /// call it. Each thread joins its own value with its partners', so their results may differ.
   template <class T, class Join>
@@ -99,6 +107,17 @@ struct gpu_group {
         value = join(value,
                      by_words(value, [bit](uint32_t w) { return __shfl_xor_sync(~0U, w, bit); }));
       }
+    }
+    return value;
+  }
+
+  /// The same as a loop, for a few neighbouring bits that are known only at run time.
+  template <class T, class Join>
+  static LOCKSTEP_DEVICE T reduce_few(T value, int bits, const Join& join) {
+    LOCKSTEP_NO_UNROLL
+    for (int bit = bits & -bits; (bits & bit) != 0; bit *= 2) {
+      value =
+          join(value, by_words(value, [bit](uint32_t w) { return __shfl_xor_sync(~0U, w, bit); }));
     }
     return value;
   }
@@ -140,13 +159,13 @@ struct gpu_group {
   }
 
   /// Waits until the cluster has posted `bytes` to this block. No block may post again before that.
+  /// As for a bulk copy, the wait has the scope of the block: that of the cluster would empty L1.
   LOCKSTEP_DEVICE void await_posts([[maybe_unused]] int bytes) {
     if (thread == 0) {
       LOCKSTEP_FROM_SM90(
           "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" : : "r"(mailbox()), "r"(bytes));
     }
-    LOCKSTEP_FROM_SM90(LOCKSTEP_AWAIT(".acquire.cluster") : : "r"(mailbox()),
-                       "r"((deliveries >> 1) & 1));
+    LOCKSTEP_FROM_SM90(LOCKSTEP_AWAIT : : "r"(mailbox()), "r"((deliveries >> 1) & 1));
     deliveries = (deliveries + 1) & 3;
   }
 
@@ -181,7 +200,7 @@ struct gpu_group {
       if (thread == 0) {
         LOCKSTEP_FROM_SM90("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(barrier));
       }
-      LOCKSTEP_FROM_SM90(LOCKSTEP_AWAIT("") : : "r"(barrier), "r"(phase));
+      LOCKSTEP_FROM_SM90(LOCKSTEP_AWAIT : : "r"(barrier), "r"(phase));
       phase ^= 1;
     }
   }

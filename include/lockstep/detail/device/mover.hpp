@@ -5,7 +5,7 @@
 //   prefetch(group)            ask for what it will read to be brought into L2
 //   fetch(group)               inputs: start to copy the tile into shared memory
 //   arrange(group)             prepare shared memory in some other way
-//   keep(spot)                 inputs, in a walk: load what all of a thread's rounds share
+//   keep(spot)                 load what all of a thread's rounds share, in a walk or a row
 //   load<V>(held, spot)        inputs: start the loads for V items, without waiting for them
 //   finish<V>(held, spot)      inputs: do what has to wait for those loads
 //   get(held, spot, j)         inputs: the op's argument for item j of the V

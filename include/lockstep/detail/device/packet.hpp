@@ -169,6 +169,14 @@ struct packet {
     return element.value;
   }
 
+  /// For bf16, in one instruction. Converting what `get` returns takes two for an upper half.
+  LOCKSTEP_DEVICE float get_float(int j) const {
+    const uint32_t bits = j % 2 == 0 ? words[j / 2] << 16 : words[j / 2] & 0xFFFF'0000;
+    float value = 0;
+    ::memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+
   LOCKSTEP_DEVICE void put(int j, const T& element) {
     LOCKSTEP_UNROLL
     for (int at = 0; at < size_of<T>; at += grain) {

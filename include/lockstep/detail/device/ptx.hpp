@@ -204,6 +204,55 @@ LOCKSTEP_EITHER_SIDE T extreme(T a, T b) {
   }
 }
 
+/// e to the power of x. On the GPU a float's is the hardware's: 0 below e^-87, and as exact as
+/// __expf above.
+template <class T>
+LOCKSTEP_EITHER_SIDE T exponential(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) {
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * 1.442695041F));
+    return x;
+  } else {
+    return ::exp(x);
+  }
+#else
+  if constexpr (sizeof(T) == 4) {
+    return __builtin_expf(x);
+  } else {
+    return __builtin_exp(x);
+  }
+#endif
+}
+
+/// 1 / x, for an x from 1 to 2^64. On the GPU a float's may be off by one in its last bit.
+template <class T>
+LOCKSTEP_EITHER_SIDE T reciprocal(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  } else
+#endif
+  {
+    return 1 / x;
+  }
+}
+
+/// a + b, which no compiler regroups with the sums around it.
+template <class T>
+LOCKSTEP_DEVICE T add(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) {
+    asm("add.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  } else {
+    asm("add.f64 %0, %0, %1;" : "+d"(a) : "d"(b));
+  }
+  return a;
+#else
+  return a + b;
+#endif
+}
+
 } // namespace ptx
 } // namespace detail
 LOCKSTEP_END

@@ -35,6 +35,8 @@ struct tile_base {
   static constexpr bool has_short_coordinates = false;
   /// Whether it has `row_offset(track, spot)` and `starts_row(spot)`, for the call's last axis.
   static constexpr bool knows_rows = false;
+  /// Whether all its items lie in one row, whose indices a mover may `keep`.
+  static constexpr bool has_one_row = false;
   /// Whether it counts only the first packet of each round, and finds number u `beside(first, u)`.
   static constexpr bool groups_packets = false;
   /// Whether it has `streamed_items(track)` that are worth prefetching, each with a

@@ -4,10 +4,25 @@
 
 #include "../core/invocation.hpp"
 #include "../core/operand.hpp"
+#include "../core/parameters.hpp"
 #include "mover.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
+
+/// Whether a function that takes any type is as well served by a float as by a bf16.
+template <class F>
+inline constexpr bool prefers_floats = false;
+
+/// Whether argument At is a bf16 that F takes as a float.
+template <class F, size_t At, class Argument, class Arguments>
+LOCKSTEP_HOST_DEVICE constexpr bool is_widened() {
+  if constexpr (stl::is_same_v<Argument, const __nv_bfloat16&>) {
+    return prefers_floats<F> || detail::takes_as<exactly<float>, F, At>(Arguments{});
+  } else {
+    return false;
+  }
+}
 
 template <class Movers, class Spot, class Op, class = typename Movers::input_indices,
           class = typename Movers::output_indices>
@@ -23,9 +38,15 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   template <size_t At>
   using target = decltype(stl::declval<writer<At>&>().element(stl::declval<const Spot&>(), 0));
 
-  using item =
-      invocation<true, Op, decltype(detail::arguments_for<Op, typename reader<N>::argument...>()),
-                 type_list<target<M>...>>;
+  template <class F, size_t At>
+  static constexpr bool widens = detail::is_widened<F, At, typename reader<At>::argument,
+                                                    type_list<typename reader<N>::argument...>>();
+  /// What `read` gives F.
+  template <class F, size_t At>
+  using argument = stl::conditional_t<widens<F, At>, const float&, typename reader<At>::argument>;
+
+  using item = invocation<true, Op, decltype(detail::arguments_for<Op, argument<Op, N>...>()),
+                          type_list<target<M>...>>;
 
   /// The registers for V items.
   template <int V>
@@ -83,6 +104,18 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
     (detail::at<N>(movers).template finish<V>(detail::at<N>(held), spot), ...);
   }
 
+  /// Item j of input At.
+  template <class F, size_t At, int V>
+  LOCKSTEP_DEVICE decltype(auto) read(arguments<V>& held, [[maybe_unused]] const Spot& spot,
+                                      int j) {
+    if constexpr (widens<F, At> &&
+                  stl::is_same_v<type_at<At, arguments<V>>, packet<__nv_bfloat16, V>>) {
+      return detail::at<At>(held).get_float(j);
+    } else {
+      return detail::at<At>(movers).get(detail::at<At>(held), spot, j);
+    }
+  }
+
   /// Calls the op for V items, and stores their results.
   template <int V>
   LOCKSTEP_DEVICE void apply([[maybe_unused]] arguments<V>& held, const Spot& spot, Op& op) {
@@ -101,7 +134,7 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
           continue;
         }
       }
-      item::apply(op, deliver, detail::at<N>(movers).get(detail::at<N>(held), spot, j)...);
+      item::apply(op, deliver, read<Op, N, V>(held, spot, j)...);
     }
     (store<M, V>(packed, spot, chosen), ...);
   }

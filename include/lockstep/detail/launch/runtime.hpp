@@ -180,8 +180,10 @@ protected:
       config.gridDim = dim3(max_cluster_blocks);
       config.blockDim = dim3(max_row_threads);
       config.stream = choices.stream;
-      if (const cudaError_t code = cudaOccupancyMaxPotentialClusterSize(&most, kernel, &config);
-          code != cudaSuccess) {
+      cudaError_t code = allow_clusters(kernel, max_cluster_blocks);
+      code =
+          code != cudaSuccess ? code : cudaOccupancyMaxPotentialClusterSize(&most, kernel, &config);
+      if (code != cudaSuccess) {
         return runtime_status(code);
       }
       if (has_id) {
@@ -196,8 +198,9 @@ protected:
   // Returns the launch's own result. cudaGetLastError would take an error that is the caller's.
   [[gnu::noinline]] status launch_from_host(const void* kernel, kernel_facts facts, grid dims,
                                             const void* const (&arguments)[3]) const {
-    if (const cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes);
-        code != cudaSuccess) {
+    cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes);
+    code = code != cudaSuccess ? code : allow_clusters(kernel, dims.cluster);
+    if (code != cudaSuccess) {
       return runtime_status(code);
     }
 
@@ -238,6 +241,12 @@ private:
     return code != cudaSuccess
                ? code
                : cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  }
+
+  static cudaError_t allow_clusters(const void* kernel, int blocks) {
+    return blocks <= portable_cluster_blocks
+               ? cudaSuccess
+               : cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
   }
 
   bool is_captured_ = false;

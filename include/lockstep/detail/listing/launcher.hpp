@@ -66,6 +66,8 @@ holding holding_of([[maybe_unused]] const Map& map) {
            : Policy::template is_per_column<Slot>     ? holding::per_column
            : Policy::template may_keep<Slot> && stays ? holding::kept
                                                       : holding::none;
+  } else if constexpr (Policy::shared_bytes == planned_shared) {
+    return Policy::template is_per_row<Slot> ? holding::per_row : holding::none;
   } else {
     return holding::none;
   }
@@ -87,7 +89,7 @@ std::string way_of([[maybe_unused]] const Map& map, [[maybe_unused]] const Opera
     array.packet_items = detail::at<Slot>(operands).places.is_wide ? Operand::bundle : 1;
     return array.whole();
   } else if constexpr (Operand::addressed_bytes > 0) {
-    return is_walk(Policy::path) ? array.whole() : array.at_best();
+    return is_walk(Policy::path) || is_row_walk(Policy::path) ? array.whole() : array.at_best();
   } else {
     return Operand::itemwise ? traveller::singly() : "";
   }
@@ -97,7 +99,7 @@ template <class Policy, class Map, int Inputs, size_t... Slot, class... Operands
 void list_operands(launch_list& list, [[maybe_unused]] const Map& map,
                    [[maybe_unused]] const operand_list<Inputs, stl::index_sequence<Slot...>,
                                                        Operands...>& operands) {
-  if constexpr (is_walk(Policy::path)) {
+  if constexpr (is_walk(Policy::path) || is_row_walk(Policy::path)) {
     list.add_packet(Policy::packet_items, map.rounds);
   } else {
     list.add_packet(Policy::packet_items, 0);

@@ -5,6 +5,7 @@
 #include "../batch/map.hpp"
 #include "../fold/map.hpp"
 #include "../patch/map.hpp"
+#include "../row_walk/tile.hpp"
 #include "../rows/map.hpp"
 #include "../walk/tile.hpp"
 
@@ -93,9 +94,14 @@ std::string travel_of(const traveller& array, const patch_map<K>& map) {
 }
 
 template <int K>
+std::string travel_of(const traveller& array, const row_walk_map<K>& map) {
+  return map.item_steps.of[array.slot] == 0 ? traveller::repeated() : array.whole();
+}
+
+template <int K>
 std::string travel_of(const traveller& array, const row_map<K>& map) {
   const row_access& own = map.access[array.slot];
-  const std::string in_passes = array.path == route::regular_rows || own.wide ? array.whole()
+  const std::string in_passes = own.wide                 ? array.whole()
                                 : own.step == 0          ? traveller::repeated()
                                 : own.step == array.size ? "misaligned accesses"
                                                          : traveller::singly();

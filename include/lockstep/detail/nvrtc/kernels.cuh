@@ -20,7 +20,9 @@
 #include "../operand/repeated.hpp"
 #include "../operand/scalar.hpp"
 #include "../operand/zip.hpp"
+#include "../row_walk/policy.hpp"
 #include "../rows/policy.hpp"
+#include "../rows/record.hpp"
 #include "../strided/policy.hpp"
 #include "with_values.hpp"
 

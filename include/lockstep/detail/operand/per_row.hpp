@@ -32,6 +32,7 @@ struct per_row_mover : mover {
 template <class T>
 struct per_row_operand : operand_base {
   static constexpr int extra_tracks = 1;
+  static constexpr int per_row_bytes = size_of<T>;
   static constexpr bool binding_reads = false;
 
   T* data;
@@ -52,6 +53,7 @@ struct per_row_operand : operand_base {
 template <class T>
 struct shaped_per_row_operand : operand_base {
   static constexpr int extra_tracks = 1;
+  static constexpr int per_row_bytes = size_of<T>;
   view<T> tensor;
 
   condensed_facts facts() const {

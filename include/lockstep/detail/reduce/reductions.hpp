@@ -54,19 +54,29 @@ struct reduction_list<stl::index_sequence<Slot...>, Reductions...> : entry<Slot,
 
   // Movers may have Extra inputs that the operands lack.
 
-  template <size_t Extra = 0, class Movers>
-  static LOCKSTEP_DEVICE total accumulator(const Movers& movers, int j) {
-    return {{detail::at<Slot + Extra>(movers).accumulators[static_cast<size_t>(j)]}...};
+  template <int Extra = 0, class Movers>
+  static LOCKSTEP_DEVICE total accumulator([[maybe_unused]] const Movers& movers,
+                                           [[maybe_unused]] int j) {
+    return {{detail::at<int{Slot} + Extra>(movers).accumulators[static_cast<size_t>(j)]}...};
   }
 
-  template <size_t Extra = 0, class Movers>
+  template <int Extra, class Movers>
+  static LOCKSTEP_DEVICE void set_accumulator([[maybe_unused]] Movers& movers,
+                                              [[maybe_unused]] int j,
+                                              [[maybe_unused]] const total& sum) {
+    ((detail::at<int{Slot} + Extra>(movers).accumulators[static_cast<size_t>(j)] =
+          detail::at<Slot>(sum)),
+     ...);
+  }
+
+  template <int Extra = 0, class Movers>
   static LOCKSTEP_DEVICE total joined([[maybe_unused]] const Movers& movers) {
-    return {{detail::at<Slot + Extra>(movers).joined()}...};
+    return {{detail::at<int{Slot} + Extra>(movers).joined()}...};
   }
 
-  template <size_t Extra = 0, class Movers>
+  template <class Movers>
   static LOCKSTEP_DEVICE void clear(Movers& movers) {
-    (detail::at<Slot + Extra>(movers).clear(), ...);
+    (detail::at<Slot>(movers).clear(), ...);
   }
 
   /// Takes all that one launch adds to total number `index`, whose targets lie at `place(slot)`.

@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_ROWS_LAYOUT_HPP
 
 #include "../shape/box.hpp"
+#include "forms.hpp"
 #include "map.hpp"
 
 LOCKSTEP_BEGIN
@@ -57,10 +58,16 @@ struct row_layout {
     return holds;
   }
 
-  [[nodiscard]] bool is_regular() const {
-    bool regular = packet_items > 1;
-    for (int k = 0; k < K; ++k) {
-      regular = regular && (!operands[k].carried || is_wide(k));
+  [[nodiscard]] LOCKSTEP_FRUGAL bool is_regular(const row_form& form) const {
+    bool regular = form.packet_items > 0;
+    for (int k = 0; k < K && regular; ++k) {
+      const bool repeats = space.strides[k][0] == 0;
+      const int slot = operands[k].picks == reach::indices ? operands[k].owner : k;
+      regular = (form.per_row & only(slot)) != 0 ? repeats
+                                                 : !operands[k].carried || is_wide(k) ||
+                                                       (repeats && (form.tested & only(k)) != 0);
+      regular = regular && (operands[k].picks != reach::coordinates ||
+                            space.greatest_offset(k) <= box<K>::narrow_limit);
     }
     return regular;
   }

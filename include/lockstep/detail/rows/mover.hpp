@@ -9,8 +9,9 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <class T, int Slot, class Tile, route Path>
-struct row_mover : staging_mover<T, row_mover<T, Slot, Tile, Path>> {
+/// With Repeats, it may be one value for a row even on the regular route.
+template <class T, int Slot, class Tile, route Path, bool Repeats>
+struct row_mover : staging_mover<T, row_mover<T, Slot, Tile, Path, Repeats>> {
   using value_type = stl::remove_const_t<T>;
   using index = typename Tile::index;
   using spot = typename Tile::spot;
@@ -78,7 +79,7 @@ struct row_mover : staging_mover<T, row_mover<T, Slot, Tile, Path>> {
     if (thread >= own.copiers) {
       return;
     }
-    const bool across = !regular && own.across;
+    const bool across = (Repeats || !regular) && own.across;
     const int items = static_cast<int>(tile.items);
     const int64_t pitch = (across ? tile.map.steps[Slot] : tile.map.row_steps[Slot]) * size_of<T>;
     const auto shared_pitch = static_cast<int>(across ? own.step : own.row_step);

@@ -5,10 +5,17 @@
 
 #include "../reduce/scratch.hpp"
 #include "tiler.hpp"
-#include "totals.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
+
+/// The most blocks that may leave partials for the whole call, in a quarter of the room.
+inline int64_t most_blocks_within(int64_t room, int whole_bytes, const tuning& measured) {
+  return whole_bytes == 0 ? max_blocks
+                          : larger<int64_t>(smaller<int64_t>(room / 4 / round_up(whole_bytes, 16),
+                                                             measured.most_partials),
+                                            1);
+}
 
 template <int K>
 class row_planner {
@@ -17,24 +24,21 @@ class row_planner {
 public:
   route path = route::held_rows;
   row_map<K>& map = tiler_.map;
-  /// Beyond `room` only where nothing else works. What is carried is relayed.
+  /// What is carried is relayed.
   scratch_parts scratch;
 
   row_planner(const box<K>& space, const strided_facts* operands, const row_types& types,
               int64_t room, const device_facts& device)
       : tiler_(space, operands, types, device), device_(device), room_(room) {
-    // Levels of cells take room, which may change how many are needed.
-    for (map.bands.levels = 1;; ++map.bands.levels) {
-      if (types.compact || !hold()) {
-        reread();
-      }
-      if (!fits() || assign()) {
-        break;
-      }
+    if (types.rereads || !(stream() || hold())) {
+      reread();
     }
     if (fits()) {
+      assign();
       tiler_.fill_table();
-      path = path == route::held_rows && tiler_.arrays.is_regular() ? route::regular_rows : path;
+      if (path == route::held_rows && tiler_.arrays.is_regular(types.regular)) {
+        path = route::regular_rows;
+      }
       LOCKSTEP_EXPECT(dims_.shared_bytes <= device.shared_bytes &&
                           dims_.cluster <= device.cluster_blocks,
                       "the device has room for a block and a cluster");
@@ -59,7 +63,6 @@ private:
   /// Tries to keep rows on chip, in the fewest blocks that leave room for others. Failing that, in
   /// the most blocks, with no more shared memory than they must have.
   LOCKSTEP_FRUGAL bool hold() {
-    path = route::held_rows;
     // A few rows spread over more multiprocessors than they need.
     const int64_t spare = device_.multiprocessors / (tiler_.space.count / map.length);
     const int64_t busy = map.length / divide_up(measured_.min_piece_bytes, tiler_.item_bytes);
@@ -77,12 +80,29 @@ private:
     return held;
   }
 
+  /// A call that reads its rows once anyway, and stores no items, leaves them where they lie.
+  LOCKSTEP_FRUGAL bool stream() {
+    const int threads = measured_.reread_threads;
+    const int64_t pieces = divide_up<int64_t>(map.length, int64_t{threads} * types_.packet_items *
+                                                              measured_.streamed_packets);
+    if (types_.passes != 1 || !tiler_.only_reads || pieces > device_.cluster_blocks ||
+        map.length <= measured_.piece_bytes / tiler_.item_bytes ||
+        tiler_.space.count / map.length * pieces <
+            int64_t{device_.multiprocessors} * measured_.streaming_blocks) {
+      return false;
+    }
+    dims_.shared_bytes = static_cast<int>(tiler_.cut({pieces, threads, true, true}));
+    tiler_.arrays.unstage(map);
+    return tiler_.arrays.is_regular(types_.regular) && tiler_.arrays.has_short_offsets(map);
+  }
+
   bool hold_in(int64_t pieces, bool tight) {
     const int limit =
         tight ? device_.shared_bytes : smaller(measured_.piece_shared_bytes, device_.shared_bytes);
     const int64_t used = tiler_.cut({pieces, max_row_threads, true, tight});
     const int64_t column_bytes = int64_t{map.tile_rows} * tiler_.item_bytes;
-    if (map.piece_items > limit / column_bytes || tiler_.pieces > affordable_pieces()) {
+    const int most_streamed = tight || pieces == 1 ? limit : smaller(limit, measured_.piece_bytes);
+    if (map.piece_items > most_streamed / column_bytes || tiler_.pieces > affordable_pieces()) {
       return false;
     }
     // Per-column inputs may take as much room as the others, or any in a small call.
@@ -95,110 +115,47 @@ private:
     return bytes <= limit && tiler_.arrays.has_short_offsets(map);
   }
 
-  /// Each pass reads memory. Rows are cut to fill the GPU, and so that their cells fit.
+  /// Each pass reads memory. Rows are cut to fill the GPU.
   LOCKSTEP_FRUGAL void reread() {
-    path = types_.compact ? route::compact : route::reread_rows;
-    int threads = tiler_.across_size > 0 ? max_row_threads : measured_.reread_threads;
+    path = route::reread_rows;
+    const int threads = tiler_.across_size > 0 ? max_row_threads : measured_.reread_threads;
     tiler_.cut({1, threads, false});
     const int64_t wanted =
         int64_t{device_.multiprocessors} * measured_.reread_blocks / tiler_.tiles;
     const int64_t busy =
         map.length / divide_up(measured_.min_piece_bytes, tiler_.item_bytes * map.tile_rows);
     const int64_t joinable = int64_t{most_rounds} / 2 * map.team.size;
-    int64_t pieces =
+    const int64_t pieces =
         larger<int64_t>(smaller(smaller(wanted, busy), smaller(joinable, affordable_pieces())), 1);
-    int64_t bytes = 0;
-    while ((bytes = tiler_.cut({pieces, threads, false})) > device_.shared_bytes) {
-      if (map.bands.width > types_.packet_items * map.team.size || threads == warp_size) {
-        pieces = smaller(tiler_.pieces, map.length / 2) * 2;
-      } else {
-        threads /= 2;
-      }
-    }
+    dims_.shared_bytes = static_cast<int>(tiler_.cut({pieces, threads, false}));
     tiler_.arrays.unstage(map);
     map.relays = tiler_.pieces > 1;
-    dims_.shared_bytes = static_cast<int>(bytes);
-  }
-
-  [[nodiscard]] int64_t most_totals() const {
-    return (map.bands.keeps_rows ? map.tile_rows : 1) *
-           (map.bands.keeps_columns ? map.piece_items : 1);
   }
 
   [[nodiscard]] int64_t most_blocks() const {
-    return types_.whole_bytes == 0
-               ? max_blocks
-               : larger<int64_t>(smaller<int64_t>(room_ / 4 / round_up(types_.whole_bytes, 16),
-                                                  measured_.most_partials),
-                                 1);
+    return detail::most_blocks_within(room_, types_.whole_bytes, measured_);
   }
 
   [[nodiscard]] int relay_bytes_per_piece() const {
-    return map.tile_rows * types_.summaries * round_up(types_.summary_bytes, 16);
+    return map.tile_rows * types_.passes * round_up(types_.summary_bytes, 16);
   }
 
-  /// The most pieces whose totals the scratch has room for.
+  /// The most pieces whose totals the scratch has room for. Those of a relay do not wait for each
+  /// other, so none may update what another reads.
   [[nodiscard]] int64_t affordable_pieces() const {
-    int64_t most = path == route::held_rows
-                       ? most_blocks()
-                       : room_ / 4 / larger(relay_bytes_per_piece(), 1) / tiler_.tiles;
-    if (types_.each_bytes > 0 && !map.bands.keeps_columns) {
-      most = smaller(most, room_ / 2 / (most_totals() * types_.each_bytes) /
-                               tiler_.count_tiles(tiler_.kept));
-    }
-    return larger<int64_t>(most, 1);
+    return path == route::held_rows ? most_blocks()
+           : types_.updated != 0
+               ? 1
+               : larger<int64_t>(room_ / 4 / larger(relay_bytes_per_piece(), 1) / tiler_.tiles, 1);
   }
 
-  /// Long jobs in a last, thin wave of blocks would leave the GPU idle. Clusters cannot fill it
-  /// quite.
-  [[nodiscard]] int64_t whole_waves(int64_t blocks) const {
-    const int resident = smaller(2 * max_planned_shared / dims_.shared_bytes,
-                                 measured_.busy_row_threads / dims_.threads);
-    const int wave = device_.multiprocessors * resident * (dims_.cluster > 1 ? 7 : 8) / 8;
-    return blocks < wave ? blocks : blocks / wave * wave;
-  }
-
-  /// Assigns the tiles to jobs, and the jobs to blocks. False if the cells need another level.
-  LOCKSTEP_FRUGAL bool assign() {
-    row_bands& bands = map.bands;
-    scratch.carried = map.relays ? tiler_.tiles * tiler_.pieces * relay_bytes_per_piece() : 0;
-    const int64_t band_count =
-        types_.each_bytes > 0 ? tiler_.count_tiles(tiler_.kept) : tiler_.tiles;
-    const int64_t band_tiles = tiler_.tiles / band_count;
-    const int64_t split_bytes = band_count * tiler_.pieces * most_totals() * types_.each_bytes;
-    scratch.whole = round_up<int64_t>(
-        smaller(most_blocks(), tiler_.tiles * tiler_.pieces) * types_.whole_bytes, 16);
-    const int64_t wanted = divide_up(int64_t{device_.multiprocessors} * measured_.reread_blocks,
-                                     band_count * tiler_.pieces);
-    // Rows that were cut for their cells may relay more than there is room for. Then the call
-    // allocates anyway.
-    const int64_t spare =
-        scratch.carried > room_ / 2 ? full_scratch : room_ - scratch.carried - scratch.whole;
-    const int64_t affordable = spare / larger<int64_t>(split_bytes, 1);
-    const int64_t blocks = whole_waves(smaller(wanted, affordable) * band_count * tiler_.pieces);
-    const int64_t split_tiles =
-        divide_up(band_tiles, larger<int64_t>(blocks / (band_count * tiler_.pieces), 1));
-    const int64_t splits = divide_up(band_tiles, split_tiles);
-
-    map.jobs = static_cast<int>(band_count * splits * tiler_.pieces);
+  /// Assigns the jobs to blocks.
+  void assign() {
+    map.plan.tiles = map.jobs = static_cast<int>(tiler_.tiles * tiler_.pieces);
     dims_.blocks = smaller<int64_t>(map.jobs, most_blocks() / dims_.cluster * dims_.cluster);
-    bands.splits = divider_for(splits);
-    bands.band_tiles = static_cast<int>(band_tiles);
-    bands.split_tiles = static_cast<int>(split_tiles);
-    bands.level_tiles = larger(level_terms / tiler_.rounds, 1);
-    const auto joiners = static_cast<int>(splits * (bands.keeps_columns ? 1 : tiler_.pieces));
-    bands.all = {map.jobs / joiners, joiners, static_cast<int>(most_totals())};
-    map.plan.tiles = map.jobs;
     map.plan.blocks = static_cast<int>(dims_.blocks);
-    map.plan.row_totals = joiners > 1 && types_.each_bytes > 0 ? bands.all.most_totals : 0;
-    scratch.whole = dims_.blocks > 1 ? scratch.whole : 0;
-    scratch.each = map.plan.row_totals > 0 ? splits * split_bytes : 0;
-
-    int64_t reach = bands.level_tiles;
-    for (int level = 1; level < bands.levels; ++level) {
-      reach *= level_terms;
-    }
-    return split_tiles <= reach;
+    scratch.carried = map.relays ? int64_t{map.jobs} * relay_bytes_per_piece() : 0;
+    scratch.whole = map.plan.whole_partials() * types_.whole_bytes;
   }
 
   grid& dims_ = tiler_.dims;

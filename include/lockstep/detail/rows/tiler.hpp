@@ -2,22 +2,10 @@
 #ifndef LOCKSTEP_DETAIL_ROWS_TILER_HPP
 #define LOCKSTEP_DETAIL_ROWS_TILER_HPP
 
-#include "../shape/cutter.hpp"
 #include "layout.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
-
-/// What the types of a call say.
-struct row_types {
-  int inputs;
-  int packet_items;
-  int summaries;
-  int summary_bytes; // of a total: for any summary, and for all reductions of each scope
-  int whole_bytes;
-  int each_bytes;
-  bool compact;
-};
 
 /// How a tile is to be cut.
 struct row_cut {
@@ -33,31 +21,30 @@ struct row_tiler {
   row_types types;
   tuning measured;
   row_layout<K> arrays;
-  unsigned kept;       // the axes along which view targets have totals
+
   int across_size = 0; // of an element, if neighbouring threads take neighbouring rows
   int item_bytes = 1;  // that set a thread's items
   int gathered_bytes = 0;
+  bool only_reads = false;
   int thread_bytes = 1;
 
   // The last cut.
   grid dims{};
   row_map<K> map{};
-  int rounds = 1; // rows for each team
+
   int64_t pieces = 1;
   int64_t tiles = 1;
 
   row_tiler(const box<K>& rows, const strided_facts* operands, const row_types& known,
             const device_facts& device)
       : space(rows), types(known), measured(tuning_for(device)),
-        arrays{space, operands, types.inputs, types.packet_items, 1, measured},
-        kept(detail::kept_axes(rows, operands)) {
+        arrays{space, operands, types.inputs, types.packet_items, 1, measured} {
     space.pad_to(2);
     choose_axis(operands);
     map.length = space.extents[0];
     map.rows = space.extents[arrays.y];
     map.min_bulk_bytes = measured.min_bulk_bytes;
-    map.bands.keeps_columns = (kept & 1) != 0;
-    map.bands.keeps_rows = (kept >> arrays.y & 1) != 0;
+
     int sides[2] = {};
     for (int k = 0; k < K; ++k) {
       map.steps[k] = space.strides[k][0];
@@ -67,6 +54,7 @@ struct row_tiler {
       gathered_bytes += taken && k < types.inputs ? operands[k].size : 0;
     }
     item_bytes = larger(larger(sides[0], sides[1]), 1);
+    only_reads = sides[1] == 0 && types.whole_bytes == 0;
     const int64_t busy = int64_t{device.multiprocessors} * measured.busy_row_threads;
     const int64_t even = smaller(space.count, longest_span >> 16) * item_bytes / busy;
     thread_bytes = static_cast<int>(
@@ -87,8 +75,9 @@ struct row_tiler {
     map.piece_log2 = ceil_log2(map.piece_items);
     pieces = divide_up(map.length, map.piece_items);
     const int64_t items = smaller<int64_t>(map.piece_items, 1 << 24);
-    const int low = neighbours();
-    arrays.shear(map, low == 0 && !map.bands.keeps_columns);
+    // Log2 of the neighbouring threads that take neighbouring rows.
+    const int low = across_size == 0 ? 0 : smaller(ceil_log2(map.rows), warp_log2);
+    arrays.shear(map, low == 0);
 
     const int high =
         smaller(low + teammates_for(items, low, wanted.tight), ceil_log2(wanted.most_threads));
@@ -98,49 +87,31 @@ struct row_tiler {
     dims.threads =
         larger(smaller(smaller(usual, wanted.most_threads), useful), 1 << larger(high, warp_log2));
     dims.cluster = wanted.held ? static_cast<int>(smaller<int64_t>(pieces, max_cluster_blocks)) : 1;
-    map.team = {low,
-                high,
-                dims.threads,
-                dims.cluster,
-                larger(types.summary_bytes, types.each_bytes),
-                round_up(types.summary_bytes - flag_bytes, 16)};
-    rounds = wanted.tight || map.bands.keeps_rows ? 1 : rounds_for(items, wanted.held);
+    map.team = {low, high, dims.threads, dims.cluster, types.summary_bytes, types.updated != 0};
+    const int rounds = wanted.tight ? 1 : rounds_for(items, wanted.held);
     map.tile_rows =
         static_cast<int>(smaller<int64_t>(int64_t{map.team.per_block} * rounds, map.rows));
-    tiles = count_tiles(~0U);
-
-    row_bands& bands = map.bands;
-    bands.cells =
-        round_up(map.team.shared_bytes() + max_block_threads / warp_size * types.whole_bytes, 128);
-    bands.width =
-        bands.keeps_columns ? static_cast<int>(round_up<int64_t>(items, types.packet_items)) : 1;
-    const int64_t cells = int64_t{bands.levels} * map.team.per_block * bands.width;
-    return bands.cells + round_up<int64_t>(cells * types.each_bytes, 128);
-  }
-
-  [[nodiscard]] int64_t count_tiles(unsigned axes) const {
-    int64_t count = 1;
+    tiles = 1;
     for (int axis = 1; axis < space.rank; ++axis) {
-      count *= (axes >> axis & 1) != 0 ? steps_along(axis) : 1;
+      tiles *= steps_along(axis);
     }
-    return count;
+    map.whole_cells = round_up(map.team.shared_bytes(), 16);
+    return round_up(map.whole_cells + warp_of(max_row_threads) * types.whole_bytes, 128);
   }
 
-  /// Numbers the tiles of the last cut. The axes of a band come first.
+  /// Numbers the tiles of the last cut.
   LOCKSTEP_FRUGAL void fill_table() {
     int rank = 0;
-    for (const unsigned axes : {~kept, kept}) {
-      for (int axis = 1; axis < space.rank; ++axis) {
-        if ((axes >> axis & 1) != 0 && steps_along(axis) > 1) {
-          const int64_t unit = axis == arrays.y ? map.tile_rows : 1;
-          auto& entry = map.tiles.axes[rank++];
-          entry.extent = divider_for(steps_along(axis));
-          for (int k = 0; k < K; ++k) {
-            entry.step.of[k] = static_cast<uint64_t>(space.strides[k][axis] * unit);
-          }
-          entry.step.of[K] = static_cast<uint64_t>(axis == arrays.y ? unit : 0);
-          entry.step.of[K + 1] = static_cast<uint64_t>(arrays.lead_stride(axis) * unit);
+    for (int axis = 1; axis < space.rank; ++axis) {
+      if (steps_along(axis) > 1) {
+        const int64_t unit = axis == arrays.y ? map.tile_rows : 1;
+        auto& entry = map.tiles.axes[rank++];
+        entry.extent = divider_for(steps_along(axis));
+        for (int k = 0; k < K; ++k) {
+          entry.step.of[k] = static_cast<uint64_t>(space.strides[k][axis] * unit);
         }
+        entry.step.of[K] = static_cast<uint64_t>(axis == arrays.y ? unit : 0);
+        entry.step.of[K + 1] = static_cast<uint64_t>(arrays.lead_stride(axis) * unit);
       }
     }
     map.has_one_axis = rank <= 1;
@@ -170,24 +141,11 @@ private:
     }
   }
 
-  /// Log2 of the neighbouring threads that take neighbouring rows. Each has its own cells, so with
-  /// many of those they are only enough to fill a sector.
-  [[nodiscard]] int neighbours() const {
-    if (across_size == 0) {
-      return 0;
-    }
-    const int64_t cells =
-        map.bands.keeps_columns ? smaller<int64_t>(map.length, 1 << 20) * types.each_bytes : 1;
-    const int64_t afforded =
-        larger<int64_t>(fold_cell_bytes / cells, divide_up(sector_bytes, across_size));
-    return smaller(ceil_log2(smaller(map.rows, afforded)), warp_log2);
-  }
-
   /// Log2 of the threads that a piece of `items` should have, beside `1 << low` other teams.
   [[nodiscard]] int teammates_for(int64_t items, int low, bool tight) const {
-    const int cell_bytes = map.bands.keeps_columns ? types.each_bytes / 2 : 0;
+
     // Gathered rows are not staged, and count twice so that they stay in cache between passes.
-    const int64_t bytes = items * (item_bytes + gathered_bytes + cell_bytes) * (tight ? 2 : 1);
+    const int64_t bytes = items * (item_bytes + gathered_bytes) * (tight ? 2 : 1);
     const int by_bytes = ceil_log2(divide_up<int64_t>(bytes, thread_bytes));
     // Rows that lie about a multiple of 64 bytes apart meet in the same banks.
     const int64_t pitch = larger<int64_t>((items + types.packet_items / 2) / types.packet_items, 1);
@@ -198,8 +156,7 @@ private:
 
   /// How many rows each team should work in a tile.
   [[nodiscard]] int rounds_for(int64_t items, bool held) const {
-    const bool is_light =
-        map.ragged ? map.shear_mask == 0 : types.summaries < 2 && types.each_bytes == 0;
+    const bool is_light = map.ragged ? map.shear_mask == 0 : types.passes < 2;
     const int64_t own =
         smaller(thread_bytes, is_light ? measured.light_thread_bytes : measured.row_thread_bytes);
     const auto by_bytes =

@@ -91,9 +91,10 @@ struct strided_job {
   }
 
   template <class Launcher>
-  status launch_parts(Launcher& launcher, const box_cutter<K>& cutter) const {
+  status launch_parts(Launcher& launcher, const box_cutter<K>& cutter, turn all_whole = {},
+                      turn all_each = {}) const {
     return cutter.for_each(
-        call.space, {}, {},
+        call.space, all_whole, all_each,
         [&](const box<K>& part, [[maybe_unused]] turn whole, [[maybe_unused]] turn each) {
           if constexpr (Operands::reduces) {
             launcher.whole = whole;

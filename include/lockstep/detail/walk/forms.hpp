@@ -16,6 +16,19 @@ struct slot_type {
   bool is_addressed;
   bool itemwise;
   repetition repeats;
+  int per_row_bytes;
+  bool follows_items; // whether its offsets are row-major positions
+
+  template <class Operand>
+  static LOCKSTEP_HOST_DEVICE constexpr slot_type of() {
+    return {Operand::carried_bytes + Operand::addressed_bytes,
+            Operand::bundle,
+            Operand::addressed_bytes > 0,
+            Operand::itemwise,
+            Operand::repeats,
+            Operand::per_row_bytes,
+            Operand::joint_items > 1};
+  }
 };
 
 /// A set of inputs, with a bit for each of the first 64.
@@ -152,9 +165,7 @@ private:
 template <int Inputs, class Slots, class... Operands>
 LOCKSTEP_HOST_DEVICE constexpr walk_form
 walk_form_of(route path, type_list<operand_list<Inputs, Slots, Operands...>>) {
-  const slot_type operands[] = {{Operands::carried_bytes + Operands::addressed_bytes,
-                                 Operands::bundle, Operands::addressed_bytes > 0,
-                                 Operands::itemwise, Operands::repeats}...};
+  const slot_type operands[] = {slot_type::of<Operands>()...};
   return walk_types{operands, Inputs, int{sizeof...(Operands)},
                     operand_list<Inputs, Slots, Operands...>::sizeless_packet_items()}
       .form_of(path);

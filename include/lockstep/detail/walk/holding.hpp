@@ -53,12 +53,12 @@ struct per_column_input : kept_input<Mover, V> {
   using mover::load, mover::finish, mover::prefetch;
 
   template <class Spot>
-  LOCKSTEP_DEVICE void keep(const Spot& first) {
+  LOCKSTEP_DEVICE void keep(const Spot& at) {
     if constexpr (IsArray) {
-      Mover::template load_kept<V>(items, first);
+      Mover::template load_kept<V>(items, at);
     } else {
-      Mover::template load<V>(items, first);
-      Mover::template finish<V>(items, first);
+      Mover::template load<V>(items, at);
+      Mover::template finish<V>(items, at);
     }
   }
 };

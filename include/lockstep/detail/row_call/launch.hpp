@@ -1,0 +1,169 @@
+// Plans and launches the kernels for rows, for a call that has passed its checks.
+#ifndef LOCKSTEP_DETAIL_ROW_CALL_LAUNCH_HPP
+#define LOCKSTEP_DETAIL_ROW_CALL_LAUNCH_HPP
+
+#include "../reduce/launcher.hpp"
+#include "../row_walk/plan.hpp"
+#include "../row_walk/policy.hpp"
+#include "../rows/plan.hpp"
+#include "../rows/policy.hpp"
+#include "../shape/opening.hpp"
+
+LOCKSTEP_BEGIN
+namespace detail {
+
+inline namespace LOCKSTEP_PER_BUILD {
+
+/// With Rereads, the call has that kernel alone. The launcher is open.
+template <bool Compact, bool Rereads, class Launcher, class Operands, class Program>
+class row_launcher {
+  static constexpr int K = Operands::track_count;
+  using Eaches = eaches_of<Operands>;
+  template <route Path>
+  using walking = row_walk_policy<Path, Operands>;
+  using usual = row_policy<Compact   ? route::compact
+                           : Rereads ? route::reread_rows
+                                     : route::held_rows,
+                           Operands>;
+
+public:
+  static constexpr bool may_walk = !Compact && !Rereads && walking<route::walked_rows>::possible;
+
+  row_launcher(Launcher& launcher, const shaped_call_for<Operands>& call, const Operands& operands,
+               const Program& program, input_set updated)
+      : launcher_(launcher), call_(call), operands_(operands), program_(program),
+        types_{Operands::inputs,
+               usual::packet_items,
+               Program::passes,
+               Program::total_bytes,
+               wholes_of<Operands>::total_bytes,
+               Eaches::total_bytes,
+               Compact || Rereads,
+               walking<route::guessed_rows>::form,
+               walking<route::walked_rows>::form,
+               walking<route::item_rows>::form,
+               row_policy<route::regular_rows, Operands>::form,
+               updated},
+        device_(call.device), scratch_(launcher) {}
+
+  /// False if the rows do not walk. Then nothing has been launched.
+  bool walk(status& result) {
+    result = launcher_.template open_shared<walking<route::walked_rows>, row_walk_map<K>, Operands,
+                                            Program>(device_);
+    // Smaller clusters or less scratch than a plan wants lead to another.
+    while (result.ok()) {
+      row_walk_planner<K> planner(call_.space, call_.facts.of, types_, scratch_.room(), device_);
+      if (!planner.shape()) {
+        return false;
+      }
+      kernel_facts kernel{};
+      if (!(ask<route::guessed_rows>(planner, kernel, result) &&
+            ask<route::walked_rows>(planner, kernel, result) &&
+            ask<route::item_rows>(planner, kernel, result))) {
+        continue;
+      }
+      planner.deal(kernel.registers);
+      if (take(planner, result)) {
+        result =
+            detail::launch_route<false, row_walk_policy, route::walked_rows, route::guessed_rows,
+                                 route::item_rows>(launcher_, planner, operands_, program_);
+        finish(planner.map, result);
+        break;
+      }
+    }
+    return true;
+  }
+
+  /// For a call without view targets.
+  status hold_or_reread() {
+    const int known_blocks = device_.shared_bytes > 0 ? device_.cluster_blocks : max_cluster_blocks;
+    status result = launcher_.template open_shared<usual, row_map<K>, Operands, Program>(device_);
+    device_.cluster_blocks = smaller(device_.cluster_blocks, known_blocks);
+    while (result.ok()) {
+      row_planner<K> planner(call_.space, call_.facts.of, types_, scratch_.room(), device_);
+      if (!planner.fits()) {
+        return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
+      }
+      if (has_clusters<usual, row_map<K>>(planner.cluster(), result) && take(planner, result)) {
+        row_map<K>& map = planner.map;
+        map.relayed = scratch_.at(0);
+        for (map.pass = map.relays ? 0 : Program::passes;
+             map.pass <= Program::passes && result.ok(); ++map.pass) {
+          result = launch(planner);
+        }
+        finish(map, result);
+        break;
+      }
+    }
+    return result;
+  }
+
+private:
+  /// If the plan takes this route, describes its kernel, and says whether that can have its
+  /// clusters.
+  template <route Path>
+  bool ask([[maybe_unused]] const row_walk_planner<K>& planner,
+           [[maybe_unused]] kernel_facts& kernel, [[maybe_unused]] status& result) {
+    if constexpr (walking<Path>::possible) {
+      if (planner.path == Path) { // the launch reports a failure
+        static_cast<void>(
+            launcher_.template describe<walking<Path>, row_walk_map<K>, Operands, Program>(kernel));
+        return has_clusters<walking<Path>, row_walk_map<K>>(planner.dims.cluster, result);
+      }
+    }
+    return true;
+  }
+
+  /// Only a plan with clusters is worth the time to ask.
+  template <class Policy, class Map>
+  bool has_clusters(int blocks, status& result) {
+    if (blocks > 1) {
+      result = launcher_.template limit_clusters<Policy, Map, Operands, Program>(device_);
+    }
+    return result.ok() && blocks <= device_.cluster_blocks;
+  }
+
+  template <class Planner>
+  bool take(Planner& planner, status& result) {
+    if (!scratch_.take(planner.scratch.bytes(), result)) {
+      result = {};
+      return false;
+    }
+    scratch_.place(planner.map.plan, planner.scratch);
+    return result.ok();
+  }
+
+  status launch(const row_planner<K>& planner) {
+    if constexpr (Rereads) {
+      return detail::launch_route<Compact, row_policy, route::reread_rows>(launcher_, planner,
+                                                                           operands_, program_);
+    } else {
+      return detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows,
+                                  route::reread_rows>(launcher_, planner, operands_, program_);
+    }
+  }
+
+  template <class Map>
+  void finish([[maybe_unused]] const Map& map, [[maybe_unused]] status& result) {
+    if constexpr (Operands::reduces) {
+      if (result.ok()) {
+        result = detail::launch_finish<Eaches>(launcher_, device_, map.plan, map, operands_, true);
+      }
+    }
+  }
+
+  Launcher& launcher_;
+  const shaped_call_for<Operands>& call_;
+  const Operands& operands_;
+  const Program& program_;
+  row_types types_;
+  device_facts device_;
+  scratch_space<Launcher> scratch_;
+};
+
+} // namespace LOCKSTEP_PER_BUILD
+
+} // namespace detail
+LOCKSTEP_END
+
+#endif // LOCKSTEP_DETAIL_ROW_CALL_LAUNCH_HPP
