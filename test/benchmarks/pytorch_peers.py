@@ -17,7 +17,6 @@ from pathlib import Path
 
 import torch
 from pytorch_indexed import compare_indexed
-from pytorch_rows import compare_rows
 from pytorch_support import Figures, TensorOp, Tensors, bf16, f32, meets, seconds
 
 Row = tuple[str, TensorOp, list[torch.Tensor], int]
@@ -205,7 +204,6 @@ def main() -> int:
         "strided": compare_strided,
         "reductions": compare_norms,
         "strided_reductions": compare_reductions,
-        "rows": compare_rows,
         "indexed": compare_indexed,
     }
     with tempfile.TemporaryDirectory() as scratch:

@@ -84,8 +84,8 @@ private:
     const int rows = map.bands * map.band_rows;
     for (const int number : {0, rows - 1, data->ConsumeIntegralInRange(0, rows - 1)}) {
       const offsets<K + 1> row = map.row_at(number);
-      const uint32_t last =
-          (static_cast<uint32_t>(map.extent) - 1 - row.of[K]) / static_cast<uint32_t>(map.abreast);
+      const auto last = static_cast<uint32_t>(
+          smaller((map.extent - 1 - static_cast<int>(row.of[K])) / map.round_rows, map.rounds - 1));
       for (const int column : {0, map.columns - 1}) {
         for (const uint32_t round : {0U, last}) {
           offsets<K> place = map.place_in(row, column);

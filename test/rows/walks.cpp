@@ -39,10 +39,10 @@ inline auto summaries() {
                lockstep::row_min{hash{}}};
 }
 
-/// Now and then with enough rows for several rounds.
-inline shape walked_shape(random& dice) {
+/// Now and then a matrix with enough rows for several rounds.
+inline shape walked_shape(random& dice, int trial) {
   const int length = 16 * dice.between(1, 40);
-  return dice.one_in(6) ? shape{90'000 / length, length} : walkable_shape(dice);
+  return trial % 6 == 1 ? shape{70'000 / length, length} : walkable_shape(dice);
 }
 
 /// Mostly what the types suggest.
@@ -55,10 +55,10 @@ BACKEND_TEST("per-row and per-column inputs walk beside totals for each column",
   random dice(4);
   route_log<TestType> log;
   for (int trial = 0; trial < 70; ++trial) {
-    const shape extents = walked_shape(dice);
+    const shape extents = walked_shape(dice, trial);
     shape kept = extents;
     for (int64_t& extent : kept) {
-      extent = dice.one_in(4) ? extent : 1;
+      extent = trial % 6 != 1 && dice.one_in(3) ? extent : 1;
     }
     kept.back() = dice.one_in(12) ? 1 : extents.back();
     CAPTURE(trial, extents, kept);
@@ -100,7 +100,7 @@ BACKEND_TEST("taken, repeated and coordinate inputs walk, wherever they repeat",
   random dice(2);
   route_log<TestType> log;
   for (int trial = 0; trial < 70; ++trial) {
-    shape extents = trial % 5 == 0 ? random_rows(dice) : walked_shape(dice);
+    shape extents = trial % 5 == 0 ? random_rows(dice) : walked_shape(dice, trial);
     extents.resize(std::max<size_t>(extents.size(), 2), 16);
     const int axis = dice.one_in(5) ? -1 : 0;
     CAPTURE(trial, extents, axis);

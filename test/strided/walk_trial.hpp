@@ -15,7 +15,9 @@ struct usual_launcher : lockstep::detail::stream_launcher {
   usual_launcher() : stream_launcher(on_device::where()) {}
 };
 #else
-using usual_launcher = emulator;
+struct usual_launcher : emulator {
+  usual_launcher() : emulator{} { shared_bytes = 64 << 10; }
+};
 #endif
 
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)

@@ -312,6 +312,8 @@ struct tuning {
   int busy_walked_threads = 512;
   /// Rounds are added only while each multiprocessor keeps this many blocks.
   int walked_row_blocks = 16;
+  /// Teams of so many threads take consecutive rows, if they look up indices.
+  int following_teammates = 4;
 
   /// The most bytes of a row for one thread, and that limit in the smallest calls. With fewer,
   /// joining the threads' totals takes too many of their instructions.

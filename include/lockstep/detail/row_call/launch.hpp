@@ -47,7 +47,7 @@ public:
         device_(call.device), scratch_(launcher) {}
 
   /// False if the rows do not walk. Then nothing has been launched.
-  bool walk(status& result) {
+  LOCKSTEP_FRUGAL bool walk(status& result) {
     result = launcher_.template open_shared<walking<route::walked_rows>, row_walk_map<K>, Operands,
                                             Program>(device_);
     // Smaller clusters or less scratch than a plan wants lead to another.
@@ -63,7 +63,7 @@ public:
         continue;
       }
       planner.deal(kernel.registers);
-      if (take(planner, result)) {
+      if (!Operands::reduces || take(planner, result)) {
         result =
             detail::launch_route<false, row_walk_policy, route::walked_rows, route::guessed_rows,
                                  route::item_rows>(launcher_, planner, operands_, program_);
@@ -75,7 +75,7 @@ public:
   }
 
   /// For a call without view targets.
-  status hold_or_reread() {
+  LOCKSTEP_FRUGAL status hold_or_reread() {
     const int known_blocks = device_.shared_bytes > 0 ? device_.cluster_blocks : max_cluster_blocks;
     status result = launcher_.template open_shared<usual, row_map<K>, Operands, Program>(device_);
     device_.cluster_blocks = smaller(device_.cluster_blocks, known_blocks);

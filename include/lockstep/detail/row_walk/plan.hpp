@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_ROW_WALK_PLAN_HPP
 
 #include "../rows/plan.hpp"
+#include "../shape/box_bytes.hpp"
 #include "../shape/cutter.hpp"
 #include "../shape/packet_fit.hpp"
 #include "tile.hpp"
@@ -27,6 +28,8 @@ LOCKSTEP_FRUGAL bool suits_row_walk(const packet_fit<K>& fit, const row_form& fo
       suits = items == 1 && !runs
                   ? absolute(step) <= 1
                   : fit.is_whole(k, items) || (step == 0 && (form.tested & only(k)) != 0);
+    } else if (operand.picks == reach::coordinates) {
+      suits = step == 1 || !runs;
     }
   }
   return suits;
@@ -125,12 +128,21 @@ private:
       if (operand.picks != reach::indices) {
         packet_bytes_ += bytes;
         stores_wide_ = stores_wide_ || (k >= types_.inputs && bytes >= 16);
-      } else if (map.streams[operand.owner] &&
-                 (fit_.space.varying_axes(k) | 1) != (1U << fit_.space.rank) - 1) {
-        // What several rows take comes from the cache.
-        packet_bytes_ -= form_.packet_items * item_bytes(fit_.operands[operand.owner]);
+      } else if (map.streams[operand.owner]) {
+        has_indices_ = true;
+        // What several rows take comes from the cache, and so does a small table.
+        const bool is_shared = (fit_.space.varying_axes(k) | 1) != (1U << fit_.space.rank) - 1;
+        packet_bytes_ -= is_shared || is_small(operand.owner)
+                             ? form_.packet_items * item_bytes(fit_.operands[operand.owner])
+                             : 0;
       }
     }
+  }
+
+  [[nodiscard]] bool is_small(int table) const {
+    footprint bytes = detail::footprint_in(fit_.space, fit_.operands, table);
+    return bytes.measure() &&
+           bytes.span.high - bytes.span.low <= static_cast<uint64_t>(device_.l2_bytes / 8);
   }
 
   /// Each teammate has from one packet up to as many as the form allows, and fewer in small calls.
@@ -231,6 +243,10 @@ private:
   /// Numbers the rows of a round. The axes of a band come first.
   LOCKSTEP_FRUGAL void fill_table() {
     const box<K>& space = fit_.space;
+    // A team's next index lies in the cache line of its last, if its rows are neighbours. Narrow
+    // teams need their neighbours for wide accesses.
+    const bool follows = has_indices_ && map.team.size >= measured_.following_teammates;
+    map.round_rows = follows ? 1 : map.abreast;
     int rank = 0;
     for (const unsigned axes : {~kept_, kept_}) {
       for (int axis = 1; axis < space.rank; ++axis) {
@@ -238,9 +254,10 @@ private:
           auto& entry = map.rows.axes[rank++];
           entry.extent = divider_for(axis == walked_ ? map.abreast : space.extents[axis]);
           for (int k = 0; k < K; ++k) {
-            entry.step.of[k] = static_cast<uint32_t>(space.strides[k][axis]);
+            entry.step.of[k] = static_cast<uint32_t>(space.strides[k][axis] *
+                                                     (axis == walked_ && follows ? map.rounds : 1));
           }
-          entry.step.of[K] = axis == walked_ ? 1 : 0;
+          entry.step.of[K] = axis != walked_ ? 0 : follows ? static_cast<uint32_t>(map.rounds) : 1;
         }
       }
     }
@@ -248,7 +265,7 @@ private:
     map.rows.rank = larger(rank, 3);
     for (int k = 0; k < K; ++k) {
       map.item_steps.of[k] = static_cast<uint32_t>(space.strides[k][0]);
-      map.round_steps.of[k] = static_cast<uint32_t>(space.strides[k][walked_] * map.abreast);
+      map.round_steps.of[k] = static_cast<uint32_t>(space.strides[k][walked_] * map.round_rows);
     }
   }
 
@@ -261,7 +278,8 @@ private:
   row_form form_;
   int walked_ = 0;
   int band_rows_ = 1;
-  int packet_bytes_ = 0;     // of the operands that stream
+  int packet_bytes_ = 0; // of the operands that stream
+  bool has_indices_ = false;
   bool stores_wide_ = false; // whether an output's packet fills an access
 };
 

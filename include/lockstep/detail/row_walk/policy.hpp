@@ -49,7 +49,9 @@ private:
     const int row = walker.remainder * map.team.per_block + team.number;
     const offsets<K + 1> first_row = map.row_at(walker.quotient * map.band_rows + row);
     offsets<K> place = map.place_in(first_row, first_packet * V);
-    int rows_left = row < map.band_rows ? map.extent - static_cast<int>(first_row.of[K]) : 0;
+    int rows_left = row < map.band_rows ? smaller(map.extent - static_cast<int>(first_row.of[K]),
+                                                  map.rounds * map.round_rows)
+                                        : 0;
     const auto row_at = [&](const offsets<K>& first, int own_packets) {
       const tile_type tile{{}, map, first, own_packets, first_packet == 0};
       return row_type(detail::bind_movers<Policy>(operands, tile, group.shared), tile);
@@ -82,7 +84,7 @@ private:
       row_type loaded = row_at(place, exists ? packets : 0);
       loaded.start(ahead.value);
       place.advance(1, map.round_steps);
-      rows_left -= map.abreast;
+      rows_left -= map.round_rows;
       if (rows_left > 0) {
         look_ahead().prefetch(group);
       }

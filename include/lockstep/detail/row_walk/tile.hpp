@@ -109,6 +109,7 @@ struct row_walk_map {
   // Rows are walked along one axis of `extent`, of which `abreast` are worked side by side.
   int extent;
   int abreast;
+  int round_rows; // from a team's row to its next
   int rounds;
   int band_rows; // of one round
   int prefetch_mask;

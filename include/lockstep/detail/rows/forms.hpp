@@ -15,7 +15,7 @@ struct row_form {
   int packets = 0;       // that a thread keeps in registers
   input_set per_row = 0; // inputs that are one value for a row
   input_set tested = 0;  // tensors that may be
-  input_set runs = 0;    // in a walk, the operands that move in contiguous packets
+  input_set runs = 0;    // the operands whose offsets count up along a packet
 };
 
 /// What the types of a call say, and its checks.
@@ -52,6 +52,15 @@ struct row_slots {
     return found;
   }
 
+  /// The last coordinate, if there is one.
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr input_set likely_column() const {
+    input_set last = 0;
+    for (int k = 0; k < inputs; ++k) {
+      last = operands[k].repeats == repetition::coordinate ? only(k) : last;
+    }
+    return last;
+  }
+
   /// Those that the caller names, the arrays with wider elements than the data, and the coordinates
   /// before the last.
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr input_set likely_per_row() const {
@@ -59,14 +68,12 @@ struct row_slots {
     input_set named = 0;
     input_set wider = 0;
     input_set coordinates = 0;
-    input_set last = 0;
     for (int k = 0; k < inputs; ++k) {
       named |= operands[k].repeats == repetition::promised ? only(k) : 0;
       wider |= is_array(k) && operands[k].size > data && !has_bundles() ? only(k) : 0;
-      last = operands[k].repeats == repetition::coordinate ? only(k) : last;
-      coordinates |= last;
+      coordinates |= operands[k].repeats == repetition::coordinate ? only(k) : 0;
     }
-    return (named != 0 ? named : wider) | (coordinates - last);
+    return (named != 0 ? named : wider) | (coordinates - likely_column());
   }
 
   /// All arrays but the first of the narrowest, which is taken for the data. In a walk, taken views
@@ -165,7 +172,9 @@ row_form_of(route path, int items, type_list<operand_list<Inputs, Slots, Operand
   case route::guessed_rows:
     if (const bool planes = all.has_bundles() && all.walk(guess).packet_items > 1;
         planes || guess != 0) {
-      return all.walk(guess, planes);
+      row_form form = all.walk(guess, planes);
+      form.runs |= all.likely_column();
+      return form;
     }
     return {};
   case route::item_rows:
@@ -173,7 +182,7 @@ row_form_of(route path, int items, type_list<operand_list<Inputs, Slots, Operand
                ? row_form{1, walked_row_items(all.walk(0).packet_items)}
                : row_form{};
   case route::regular_rows:
-    return {items > 1 ? items : 0, 0, guess, all.tested_beside(guess, false)};
+    return {items > 1 ? items : 0, 0, guess, all.tested_beside(guess, false), all.likely_column()};
   default: // what is updated has to be read once, ahead of the passes
     return {items, 0, 0, all.updatable()};
   }

@@ -66,8 +66,10 @@ struct row_layout {
       regular = (form.per_row & only(slot)) != 0 ? repeats
                                                  : !operands[k].carried || is_wide(k) ||
                                                        (repeats && (form.tested & only(k)) != 0);
-      regular = regular && (operands[k].picks != reach::coordinates ||
-                            space.greatest_offset(k) <= box<K>::narrow_limit);
+      regular = regular &&
+                (operands[k].picks != reach::coordinates ||
+                 space.greatest_offset(k) <= box<K>::narrow_limit) &&
+                ((form.runs & only(k)) == 0 || space.strides[k][0] == 1);
     }
     return regular;
   }

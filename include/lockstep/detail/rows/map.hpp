@@ -8,6 +8,7 @@
 #include "../device/tile.hpp"
 #include "../reduce/assignment.hpp"
 #include "../shape/axes.hpp"
+#include "forms.hpp"
 #include "team.hpp"
 
 LOCKSTEP_BEGIN
@@ -37,8 +38,8 @@ struct row_spot : spot_base {
 template <int K>
 struct row_map;
 
-/// Index counts the items of a piece.
-template <int K, class Index, bool ShortCoordinates = false>
+/// Index counts the items of a piece. Runs are the tracks whose offsets are known to count up.
+template <int K, class Index, bool ShortCoordinates, input_set Runs>
 struct row_tile : tile_base {
   using index = Index;
   using spot = row_spot<Index>;
@@ -72,7 +73,8 @@ struct row_tile : tile_base {
   }
 
   LOCKSTEP_DEVICE int64_t offset_of(int k, const spot& at, int j) const {
-    return row_offset(k, at) + at.x * map.steps[k] + j * map.steps[k];
+    const int64_t step = (Runs & only(k)) != 0 ? 1 : map.steps[k];
+    return row_offset(k, at) + at.x * step + j * step;
   }
 
   /// The items of a row ahead of its first aligned packet.

@@ -26,8 +26,8 @@ struct row_policy
   static constexpr bool regular = Path == route::regular_rows;
   static constexpr bool uses_bulk_copy = holds;
 
-  using tile_type =
-      row_tile<Operands::track_count, stl::conditional_t<holds, int, int64_t>, regular>;
+  using tile_type = row_tile<Operands::track_count, stl::conditional_t<holds, int, int64_t>,
+                             regular, row_policy::form.runs>;
 
   template <int Slot, class T>
   static LOCKSTEP_DEVICE auto carry(T* data, const tile_type& tile, char* shared) {

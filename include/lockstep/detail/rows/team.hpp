@@ -110,7 +110,7 @@ public:
   template <class Group, class Pass>
   LOCKSTEP_DEVICE typename Pass::total join(Group& group, const Pass& pass,
                                             const typename Pass::total& sum, bool row_exists,
-                                            bool all_have_items, int rank) {
+                                            [[maybe_unused]] bool all_have_items, int rank) {
     using total = typename Pass::total;
     using value = typename Pass::value;
     const auto combined = [pass, row_exists](const value& a, const value& b) {
@@ -119,21 +119,26 @@ public:
     const auto across = [pass, row_exists](const value& own, const auto& lanes) {
       return pass.across(own, lanes, row_exists);
     };
-    value own = Pass::value_of(sum);
-    if (Pass::needs_terms && !all_have_items) {
-      const auto in_pairs = [pass](const total& part, const auto& lanes) {
-        return lanes.spread(lanes.reduce(part, pass));
-      };
-      own = Pass::value_of(join_warps(
-          group, pass, in_pairs, in_pairs(sum, lane_set<Group, false>{group, shape_.warp_bits})));
-    } else if (shape_.warp_bits == warp_size - 1) {
-      own = across(own, lane_set<Group, true>{group, warp_size - 1});
-    } else if (shape_.warp_bits != 0) {
-      own = across(own, lane_set<Group, false>{group, shape_.warp_bits});
-    }
-    if (!Pass::needs_terms || all_have_items) {
-      own = join_warps(group, combined, across, own);
-    }
+    const auto within_block = [&] {
+      if constexpr (Pass::needs_terms) {
+        if (!all_have_items) {
+          const auto in_pairs = [pass](const total& part, const auto& lanes) {
+            return lanes.spread(lanes.reduce(part, pass));
+          };
+          return Pass::value_of(
+              join_warps(group, pass, in_pairs,
+                         in_pairs(sum, lane_set<Group, false>{group, shape_.warp_bits})));
+        }
+      }
+      value own = Pass::value_of(sum);
+      if (shape_.warp_bits == warp_size - 1) {
+        own = across(own, lane_set<Group, true>{group, warp_size - 1});
+      } else if (shape_.warp_bits != 0) {
+        own = across(own, lane_set<Group, false>{group, shape_.warp_bits});
+      }
+      return join_warps(group, combined, across, own);
+    };
+    const value own = within_block();
     return Pass::total_of(spans_blocks() ? join_blocks(group, combined, across, own, rank) : own);
   }
 
