@@ -17,51 +17,36 @@ constexpr std::size_t tokens = 24;
 constexpr std::size_t words = 50257;
 constexpr int ignored = -100; // the label of a token that does not count
 
-struct logit_itself {
-  __host__ __device__ float operator()(float logit, int /*label*/, int64_t /*word*/) const {
-    return logit;
+/// The row's logit at its label.
+struct labelled_logit {
+  __host__ __device__ float operator()(float logit, int label, int64_t word) const {
+    return word == label ? logit : -INFINITY;
   }
 };
 
-/// Three sums in one summary: of all exponentials, of the one logit that is labelled, and of how
-/// many are.
-struct sums {
-  float powers;
-  float labelled;
-  int matches;
-
-  __host__ __device__ sums operator+(const sums& other) const {
-    return {powers + other.powers, labelled + other.labelled, matches + other.matches};
-  }
-};
-
-struct terms {
-  __host__ __device__ sums operator()(float logit, int label, int64_t word, float top) const {
-    return {expf(logit - top), word == label ? logit - top : 0, word == label ? 1 : 0};
-  }
-};
-
-struct outcome {
+struct normaliser {
+  float top;
   float inverse;
-  float loss;
+  float log_sum;
 };
 
-struct outcome_of {
-  __host__ __device__ outcome operator()(const sums& row) const {
-    if (row.matches == 0) { // the label is no word
-      return {NAN, NAN};
-    }
-    return {1 / row.powers, logf(row.powers) - row.labelled};
+struct normaliser_for {
+  __host__ __device__ normaliser operator()(lockstep::exp_sum<float> row) const {
+    return {row.top, 1 / row.sum, logf(row.sum)};
   }
 };
 
 struct gradient_and_loss {
   __host__ __device__ tuple<float, float> operator()(float logit, int label, int64_t word,
-                                                     float top, outcome row) const {
+                                                     normaliser row, float labelled) const {
     if (label == ignored) {
       return {0, 0};
     }
-    return {expf(logit - top) * row.inverse - (word == label ? 1.0F : 0.0F), row.loss};
+    if (static_cast<std::size_t>(label) >= words) {
+      return {NAN, NAN};
+    }
+    return {expf(logit - row.top) * row.inverse - (word == label ? 1.0F : 0.0F),
+            row.log_sum - (labelled - row.top)};
   }
 };
 
@@ -77,11 +62,12 @@ bool differentiate(Where where) {
   const array<float> losses(tokens);
 
   const view logits(memory.data(), {tokens, words});
+  const tuple one_pass{lockstep::row_exp_sum{}.then(normaliser_for{}),
+                       lockstep::row_max{labelled_logit{}}};
   example::check(lockstep::transform_rows(
       tuple{logits, view(labels.data(), {tokens, 1}), lockstep::coordinate{-1}},
       tuple{logits, lockstep::per_row{view(losses.data(), {tokens})}},
-      tuple{lockstep::row_max{logit_itself{}}, lockstep::row_sum{terms{}}.then(outcome_of{})},
-      gradient_and_loss{}, where));
+      cuda::std::make_tuple(one_pass), gradient_and_loss{}, where));
 
   const std::vector<float> gradients = memory.to_host();
   const std::vector<float> found = losses.to_host();

@@ -19,10 +19,15 @@ constexpr std::size_t tokens = 67;
 constexpr std::size_t width = 7168;
 constexpr float epsilon = 1e-6F;
 
-struct square {
-  __host__ __device__ float operator()(float x, float residual, float /*weight*/) const {
-    return (x + residual) * (x + residual);
+/// Its two results stand for the three inputs in all the other functions.
+struct add_and_weigh {
+  __host__ __device__ tuple<float, float> operator()(float x, float residual, float weight) const {
+    return {x + residual, (x + residual) * weight};
   }
+};
+
+struct square {
+  __host__ __device__ float operator()(float sum, float /*weighed*/) const { return sum * sum; }
 };
 
 struct inverse_rms {
@@ -32,8 +37,8 @@ struct inverse_rms {
 };
 
 struct magnitude {
-  __host__ __device__ float operator()(float x, float residual, float weight, float norm) const {
-    return fabsf((x + residual) * norm * weight);
+  __host__ __device__ float operator()(float /*sum*/, float weighed, float norm) const {
+    return fabsf(weighed * norm);
   }
 };
 
@@ -52,9 +57,9 @@ struct scaling_for {
 };
 
 struct quantise {
-  __host__ __device__ tuple<float, fp8, float> operator()(float x, float residual, float weight,
-                                                          float norm, scaling by) const {
-    return {x + residual, fp8((x + residual) * norm * weight * by.inverse), by.scale};
+  __host__ __device__ tuple<float, fp8, float> operator()(float sum, float weighed, float norm,
+                                                          scaling by) const {
+    return {sum, fp8(weighed * norm * by.inverse), by.scale};
   }
 };
 
@@ -86,7 +91,7 @@ bool normalise(Where where) {
       tuple{view(x.data(), {tokens, width}), stream, view(weight.data(), {width})},
       tuple{stream, view(y.data(), {tokens, width}),
             lockstep::per_row{view(scales.data(), {tokens})}},
-      tuple{lockstep::row_sum{square{}}.then(inverse_rms{}),
+      tuple{lockstep::per_item{add_and_weigh{}}, lockstep::row_sum{square{}}.then(inverse_rms{}),
             lockstep::row_max{magnitude{}}.then(scaling_for{})},
       quantise{}, where));
 

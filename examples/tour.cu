@@ -97,16 +97,11 @@ bool strided(Where where) {
   return show("gathered, with a bias", out.to_host(), {13, 26, 11, 24});
 }
 
-struct itself {
-  __host__ __device__ int operator()(int x) const { return x; }
-};
-
 template <class Where>
 bool rows(Where where) {
   const array<int> x(std::vector{1, 5, 3, 9, 7, 8});
   const view matrix(x.data(), {2, 3});
-  check(lockstep::transform_rows(matrix, matrix, lockstep::row_max{itself{}}, cuda::std::minus<>{},
-                                 where));
+  check(lockstep::transform_rows(matrix, matrix, lockstep::row_max{}, cuda::std::minus<>{}, where));
   return show("less each row's maximum", x.to_host(), {-4, 0, -2, 0, -2, -1});
 }
 

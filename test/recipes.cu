@@ -1,6 +1,8 @@
 // Runs the code of docs/recipes.md, and some of docs/rows.md. Both are linked beside this file.
 #include "support/buffer.hpp"
 
+#include <lockstep/view.hpp>
+
 #include <cuda_bf16.h>
 #include <cuda_fp8.h>
 
@@ -12,6 +14,15 @@ lockstep::status argmax(const float* x, long count, long* index);
 lockstep::status histogram(const unsigned char* bytes, long count, int* bins);
 lockstep::status quantise(const __nv_bfloat16* x, __nv_fp8_e4m3* y, float* scales, long rows,
                           long width);
+
+lockstep::status causal_softmax(lockstep::view<const float> scores, lockstep::view<float> y,
+                                float scale);
+struct moments {
+  float mean;
+  float scale;
+};
+lockstep::status layer_norm(const float* x, const float* weight, const float* bias, float* y,
+                            moments* saved, long rows, long length);
 
 namespace test::recipes {
 
@@ -30,6 +41,26 @@ TEST_CASE("the recipe for a stencil", "[recipes]") {
                     return i / width % (height - 1) != 0 && i % width % (width - 1) != 0 ? 8 : -1;
                   }));
   }
+}
+
+TEST_CASE("the manual's softmax shares vast scores out evenly", "[recipes]") {
+  for (const float score : {-1e30F, std::numeric_limits<float>::lowest()}) {
+    const array<float> x(std::vector(size_t{64} * 64, score));
+    const lockstep::view all(x.data(), {64, 64});
+    require_ok(causal_softmax(all, all, 0.088388348F));
+    require_holds(x, tabulate<float>(int64_t{64} * 64, [](int i) {
+                    const int seen = i / 64 + 1;
+                    return i % 64 < seen ? 1 / static_cast<float>(seen) : 0;
+                  }));
+  }
+}
+
+TEST_CASE("the manual's LayerNorm gives the bias for equal values", "[recipes]") {
+  const array<float> x(std::vector(1000, 123456.7F));
+  const array<float> columns(iota<float>(1000));
+  const array<moments> saved({moments{}});
+  require_ok(layer_norm(x.data(), columns.data(), columns.data(), x.data(), saved.data(), 1, 1000));
+  require_holds(x, iota<float>(1000));
 }
 
 TEST_CASE("the recipe for padding", "[recipes]") {

@@ -3,7 +3,7 @@
 import unittest
 
 import torch
-from lockstep_ops import AdamW, add_relu, clip_gradients, rms_norm
+from lockstep_ops import AdamW, add_relu, clip_gradients, layer_norm, rms_norm
 
 
 def random(*shape: int) -> torch.Tensor:
@@ -56,6 +56,23 @@ class AgainstPyTorch(unittest.TestCase):
             )
         with self.assertRaisesRegex(RuntimeError, "one element for each"):
             rms_norm(random(4, 65), random(1))
+
+    def test_layer_norm(self) -> None:
+        cases = [*layouts(), random(300, 768), random(5, 70001)]
+        compiled = torch.compile(layer_norm, fullgraph=True)
+        for function, x in [(layer_norm, x) for x in cases] + [(compiled, cases[0])]:
+            columns = [random(x.shape[-1]).requires_grad_() for _ in range(2)]
+            inputs, of_y = (x.detach().requires_grad_(), *columns), torch.randn_like(x)
+            both = (
+                function(*inputs),
+                torch.nn.functional.layer_norm(inputs[0], x.shape[-1:], *columns),
+            )
+            torch.testing.assert_close(*both)
+            gradients = (torch.autograd.grad(y, inputs, of_y) for y in both)
+            torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+        bias = random(1000)
+        flat = layer_norm(torch.full_like(bias, 123456.7), random(1000), bias)
+        torch.testing.assert_close(flat, bias, rtol=0, atol=0)
 
     def test_clipping(self) -> None:
         for function in (clip_gradients, torch.compile(clip_gradients, fullgraph=True)):

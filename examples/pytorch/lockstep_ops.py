@@ -24,7 +24,8 @@ def write_nothing(*_: object) -> None:
     """What an operator that only writes into its arguments does while it is traced."""
 
 
-for name in ("add_relu", "rms_norm", "rms_norm_backward", "adamw", "sum_squares", "clip"):
+NORMS = ("rms_norm", "rms_norm_backward", "layer_norm", "layer_norm_backward")
+for name in ("add_relu", *NORMS, "adamw", "sum_squares", "clip"):
     torch.library.register_fake(f"lockstep::{name}", write_nothing)
 
 
@@ -61,10 +62,18 @@ def add_relu(x: torch.Tensor, bias: torch.Tensor) -> Pair:
     return total, activation
 
 
+def for_each_row(x: torch.Tensor) -> torch.Tensor:
+    return x.new_empty((*x.shape[:-1], 1))
+
+
+def for_each_column(x: torch.Tensor) -> torch.Tensor:
+    return x.new_empty([1] * (x.dim() - 1) + [x.shape[-1]])
+
+
 class RMSNorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def forward(ctx: Any, x: torch.Tensor, weight: torch.Tensor, epsilon: float) -> torch.Tensor:  # noqa: ANN401
-        y, scales = x.new_empty(x.shape), x.new_empty((*x.shape[:-1], 1))
+        y, scales = x.new_empty(x.shape), for_each_row(x)
         torch.ops.lockstep.rms_norm(x, weight, epsilon, y, scales)
         ctx.save_for_backward(x, weight, scales)
         return y
@@ -72,7 +81,7 @@ class RMSNorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def backward(ctx: Any, of_y: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:  # noqa: ANN401
         x, weight, scales = ctx.saved_tensors
-        of_x, of_weight = x.new_empty(x.shape), x.new_empty([1] * (x.dim() - 1) + [x.shape[-1]])
+        of_x, of_weight = x.new_empty(x.shape), for_each_column(x)
         torch.ops.lockstep.rms_norm_backward(of_y, x, weight, scales, of_x, of_weight)
         return of_x, of_weight.flatten(), None
 
@@ -80,6 +89,36 @@ class RMSNorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 def rms_norm(x: torch.Tensor, weight: torch.Tensor, epsilon: float = 1e-6) -> torch.Tensor:
     """RMSNorm along the last axis of a float32 tensor of any layout. It has a first derivative."""
     y: torch.Tensor = RMSNorm.apply(x, weight, epsilon)
+    return y
+
+
+class LayerNorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+    @staticmethod
+    def forward(
+        ctx: Any,  # noqa: ANN401
+        x: torch.Tensor,
+        weight: torch.Tensor,
+        bias: torch.Tensor,
+        epsilon: float,
+    ) -> torch.Tensor:
+        y, means, scales = x.new_empty(x.shape), for_each_row(x), for_each_row(x)
+        torch.ops.lockstep.layer_norm(x, weight, bias, epsilon, y, means, scales)
+        ctx.save_for_backward(x, weight, means, scales)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, of_y: torch.Tensor) -> tuple[torch.Tensor | None, ...]:  # noqa: ANN401
+        x, *saved = ctx.saved_tensors
+        of_x, of_weight, of_bias = x.new_empty(x.shape), for_each_column(x), for_each_column(x)
+        torch.ops.lockstep.layer_norm_backward(of_y, x, *saved, of_x, of_weight, of_bias)
+        return of_x, of_weight.flatten(), of_bias.flatten(), None
+
+
+def layer_norm(
+    x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, epsilon: float = 1e-5
+) -> torch.Tensor:
+    """The same for LayerNorm."""
+    y: torch.Tensor = LayerNorm.apply(x, weight, bias, epsilon)
     return y
 
 

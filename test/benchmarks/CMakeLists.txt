@@ -24,6 +24,18 @@ if(NOT LOCKSTEP_DEVICE_CODE)
 endif()
 target_sources(bench_ports PRIVATE ${ports})
 
+# Our side of peers/race.py.
+file(GLOB entry_points CONFIGURE_DEPENDS peers/*.cu)
+if(LOCKSTEP_DEVICE_CODE)
+  add_library(bench_peers MODULE ${entry_points})
+  lockstep_own_target(bench_peers)
+  target_compile_options(bench_peers PRIVATE --extended-lambda)
+  set_target_properties(bench_peers PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+else()
+  lockstep_join(joined_peers.cu ${entry_points})
+  lockstep_add_front_end_check(bench_peers ${CMAKE_CURRENT_BINARY_DIR}/joined_peers.cu)
+endif()
+
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   lockstep_add_benchmark(nvrtc.cu)
   target_link_libraries(bench_nvrtc PRIVATE lockstep::nvrtc)

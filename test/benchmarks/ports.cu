@@ -49,10 +49,10 @@ void run_all(bench::report& out) {
   std::printf("%s\n", bench::device_name().c_str());
   races.out = &out;
   races.copy_bytes_per_us = copy_bytes_per_us();
-  for (const kind what : {kind::map, kind::other}) {
-    out.section(
-        what == kind::map ? "maps" : "other ports",
-        {"hand, us", "hand / copy", "plain, us", "plain ratio", "new form, us", "its ratio"});
+  for (const auto& [what, title] :
+       {std::pair{kind::map, "maps"}, {kind::rows, "rows"}, {kind::other, "other ports"}}) {
+    out.section(title, {"hand, us", "hand / copy", "plain, us", "plain ratio", "new form, us",
+                        "its ratio"});
     races.what = what;
     for (const auto& [name, each] : all_ports()) {
       if (each.what == what) {
@@ -63,18 +63,25 @@ void run_all(bench::report& out) {
   }
   using bench::geometric_mean, bench::lowest;
   const auto large = [](const result& each) { return !each.is_small; };
-  const auto large_map = [](const result& each) {
-    return each.what == kind::map && !each.is_small;
-  };
-  const auto small_map = [](const result& each) { return each.what == kind::map && each.is_small; };
   out.section("geometric means", {"plain ratio", "best ratio"});
   out.row("all large", {geometric_mean(ratios(&result::plain, large)),
                         geometric_mean(ratios(&result::best, large))});
+  const auto of = [](kind what, bool is_small) {
+    return [=](const result& each) { return each.what == what && each.is_small == is_small; };
+  };
+  const auto large_map = of(kind::map, false);
   out.at_least("plain maps, mean", geometric_mean(ratios(&result::plain, large_map)), 0.85);
   out.at_least("plain maps, lowest", lowest(ratios(&result::plain, large_map)), 0.6);
   out.at_least("best maps, mean", geometric_mean(ratios(&result::best, large_map)), 1);
   out.at_least("best maps, lowest", lowest(ratios(&result::best, large_map)), 0.85);
-  out.at_least("best small maps, mean", geometric_mean(ratios(&result::best, small_map)), 0.9);
+  out.at_least("best small maps, mean", geometric_mean(ratios(&result::best, of(kind::map, true))),
+               0.9);
+  const auto large_rows = of(kind::rows, false);
+  out.at_least("plain rows, mean", geometric_mean(ratios(&result::plain, large_rows)), 0.8);
+  out.at_least("best rows, mean", geometric_mean(ratios(&result::best, large_rows)), 1);
+  out.at_least("best rows, lowest", lowest(ratios(&result::best, large_rows)), 0.75);
+  out.at_least("best small rows, mean", geometric_mean(ratios(&result::best, of(kind::rows, true))),
+               0.85);
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-// Calls over rows beside a device-to-device copy. pytorch_peers.py adds PyTorch.
+// Calls over rows beside a device-to-device copy.  peers/race.py has them beside other libraries.
 #include "row_workloads.cuh"
 
 namespace {
@@ -13,9 +13,8 @@ struct kind {
 
 class table {
 public:
-  table(arena& memory, report& out, const std::string& title, const char* rate = "GB/s")
-      : memory_(memory), out_(out) {
-    out.section(title, {rate, "of copy"});
+  table(arena& memory, report& out, const std::string& title) : memory_(memory), out_(out) {
+    out.section(title, {"GB/s", "of copy"});
   }
 
   void row(const kind& of, const shape& all) {
@@ -46,17 +45,6 @@ std::vector<int64_t> swept_lengths() {
   return lengths;
 }
 
-void decoding(arena& memory, report& out, const kind& of) {
-  constexpr int calls = 100;
-  for (const int64_t count : {1, 8, 64}) {
-    memory.reset();
-    const workload task = of.make(memory, {count, 4096});
-    const double seconds = seconds_of({graph_of(task.call, calls)})[0];
-    task.verify();
-    out.row(of.name + " [" + std::to_string(count) + ",4096]", {seconds * 1e6 / calls});
-  }
-}
-
 void measure(report& out) {
   std::printf("%s\n", device_name().c_str());
   arena memory(std::size_t{5} << 30);
@@ -67,7 +55,7 @@ void measure(report& out) {
   const kind soft_f32{"f32 softmax", softmax<float>};
   const kind quantise{"to fp8", to_fp8};
 
-  table ten(memory, out, "rows, GB/s", "lockstep");
+  table ten(memory, out, "rows");
   ten.row(rms, {65536, 4096});
   ten.row(rms, {2 << 20, 128});
   ten.row(add_rms, {16384, 7168});
@@ -90,7 +78,7 @@ void measure(report& out) {
   }
 
   table others(memory, out, "other shapes");
-  for (const int64_t length : {768, 4096, 16384}) {
+  for (const int64_t length : {197, 768, 4097, 16384}) {
     others.row({"LayerNorm backward", layer_norm_backward}, {(1 << 27) / length, length});
   }
   others.row(layer, {256, 256, 3136});
@@ -100,11 +88,6 @@ void measure(report& out) {
   others.row(rms, {256, 1 << 20});
   others.row(soft_f32, {64, 1 << 20});
   others.row(soft_f32, {4, 1 << 24});
-
-  out.section("decoding, us", {"replayed"});
-  for (const kind& of : {rms, add_rms, soft_f32}) {
-    decoding(memory, out, of);
-  }
 }
 
 } // namespace

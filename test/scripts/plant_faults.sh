@@ -57,8 +57,11 @@ plant() { # name, test source, header under detail/, text, its replacement
   plant "barrier phase kept" reduce/flat.cpp device/group.cuh 'phase ^= 1;' '' &
   plant "NaN ignored" reduce/extremes.cpp device/ptx.hpp 'max.NaN.f32' 'max.f32' &
   plant "carry forgotten" huge.cu shape/cutter.hpp 'each.opens && !within' 'each.opens' &
-  plant "warp totals read early" rows/layouts.cpp rows/team.hpp 'group.sync_threads();' '' &
-  plant "last piece dropped" rows/layouts.cpp rows/team.hpp 'from < shape_.blocks' 'from + 1 < shape_.blocks' &
+  plant "warp totals read early" rows/layouts.cpp rows/team.hpp $'group.sync_threads();\n    return' 'return' &
+  plant "last piece dropped" rows/layouts.cpp rows/team.hpp '(k += joiners) < count' '(k += joiners) + 1 < count' &
+  plant "last column dropped" rows/walks.cpp row_walk/totals.hpp 'column >= map.columns' 'column + 1 >= map.columns' &
+  plant "product left to fuse" rows/numbers.cpp summary/function.hpp 'ptx::add(value, negative_zero)' 'value' &
+  plant "state updated early" rows/cases.cpp rows/team.hpp 'if (!shape_.updates)' 'if (true)' &
   plant "rows fetched early" rows/streams.cu rows/mover.hpp 'copy::inward) {' 'false) {' &
   plant "singles misplaced" rows/layouts.cpp rows/map.hpp 'k < head ?' 'k <= head ?' &
   plant "index bound off by one" indexed/cases.cpp addressed/taken_mover.hpp 'index < rule.limit' 'index <= rule.limit' &

@@ -96,10 +96,10 @@ LOCKSTEP_HOST_DEVICE constexpr int eager_packets_in_flight(int packet_input_byte
   return smaller(larger(64 / larger(packet_input_bytes, 1), 1), 4);
 }
 
-/// The same for rows. From shared memory, a second packet shortens small calls, but its registers
-/// and tests slow short rows that have several kinds of totals.
-LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool rereads, bool regular, int totals) {
-  return rereads || (regular && totals < 2) ? 2 : 1;
+/// The same for rows, which may be read where they lie. From shared memory, a second packet gains
+/// less than its registers cost.
+LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool may_stream) {
+  return may_stream ? 2 : 1;
 }
 
 /// The packets of a row that a thread keeps in registers, given the bytes of their inputs and

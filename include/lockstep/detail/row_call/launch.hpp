@@ -124,7 +124,7 @@ private:
   }
 
   template <class Planner>
-  bool take(Planner& planner, status& result) {
+  LOCKSTEP_FRUGAL bool take(Planner& planner, status& result) {
     if (!scratch_.take(planner.scratch.bytes(), result)) {
       result = {};
       return false;

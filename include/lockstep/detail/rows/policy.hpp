@@ -25,6 +25,9 @@ struct row_policy
   /// Whether the packets of every array are contiguous and aligned, or one value.
   static constexpr bool regular = Path == route::regular_rows;
   static constexpr bool uses_bulk_copy = holds;
+  /// Rows that a call only reads need not be staged.
+  static constexpr bool may_stream =
+      Path == route::reread_rows || (regular && detail::sizes_of<Operands>().first_output == 0);
 
   using tile_type = row_tile<Operands::track_count, stl::conditional_t<holds, int, int64_t>,
                              regular, row_policy::form.runs>;

@@ -18,9 +18,7 @@ template <class Policy, class Program, class Operands, class Movers, size_t... N
 struct tile_passes<Policy, Program, Operands, Movers, stl::index_sequence<N...>,
                    stl::index_sequence<M...>> {
   static constexpr int V = Policy::packet_items;
-  static constexpr int depth =
-      row_packets_in_flight(Policy::path == route::reread_rows, Policy::regular,
-                            Program::passes + (Operands::reduces ? 1 : 0));
+  static constexpr int depth = row_packets_in_flight(Policy::may_stream);
   static constexpr size_t inputs = sizeof...(N);
   using tile_type = typename Policy::tile_type;
   using index = typename tile_type::index;

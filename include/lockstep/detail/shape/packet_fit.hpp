@@ -128,7 +128,7 @@ struct packet_fit {
 
   /// The same, or it is one element of an input. A bundle may be a run, or have such a packet for
   /// each of its elements.
-  [[nodiscard]] bool is_one_access(int k, int items) const {
+  [[nodiscard]] LOCKSTEP_FRUGAL bool is_one_access(int k, int items) const {
     const strided_facts& operand = operands[k];
     if (k < inputs && space.strides[k][0] == 0) {
       return true;
