@@ -78,7 +78,7 @@ private:
                const Program& /*program*/) const {
     require(shape.threads <= max_row_threads && shape.shared_bytes <= shared_bytes);
     require(wide{map.packets} * map.team_items + wide{map.fuller} * Policy::packet_items ==
-            map.columns);
+            map.length);
     require(wide{map.rounds} * map.abreast >= map.extent &&
             wide{count_of(map.walkers)} * map.team.per_block >= map.band_rows);
     const int rows = map.bands * map.band_rows;
@@ -86,7 +86,7 @@ private:
       const offsets<K + 1> row = map.row_at(number);
       const auto last = static_cast<uint32_t>(
           smaller((map.extent - 1 - static_cast<int>(row.of[K])) / map.round_rows, map.rounds - 1));
-      for (const int column : {0, map.columns - 1}) {
+      for (const int column : {0, map.length - 1}) {
         for (const uint32_t round : {0U, last}) {
           offsets<K> place = map.place_in(row, column);
           place.advance(round, map.round_steps);
@@ -96,7 +96,7 @@ private:
     }
     if (map.plan.row_totals > 0) {
       require(address_of(map.plan.each.partials) +
-                  4 * wide{map.plan.partial_at(map.plan.tiles - 1, false, map.columns)} <=
+                  4 * wide{map.plan.partial_at(map.plan.tiles - 1, false, map.length)} <=
               wide{address_of(scratch.pointer)} + scratch.bytes);
     }
   }

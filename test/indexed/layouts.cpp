@@ -3,6 +3,7 @@
 
 namespace test::indexed_layouts {
 using namespace models;
+using models::role;
 constexpr role in = role::input;
 constexpr role out = role::output;
 

@@ -33,6 +33,10 @@ TEST_CASE("bad rows are refused, and nothing is written", "[rows]") {
   require_refusal(add_sums(all, per_row{view(y.data(), {2, 3}, {1, 0})}),
                   "output 0 has several items on one element");
   require_refusal(add_sums(all, per_row{all.slice(2, 0, 1)}), "output 0 overlaps input 0");
+  require_refusal(lockstep::transform_rows(tuple{all, view(y.data(), {2, 3})}, all, row_sum{},
+                                           sum{}, emulator{}),
+                  "input 1 does not broadcast to the outputs' shape: [2, 3] to [2, 3, 4]; one "
+                  "value for each row needs a last axis of 1");
   const view<int> states(y.data(), {2, 3, 1});
   require_refusal(lockstep::transform_rows(tuple{all, states.slice(0, 0, 1)}, per_row{states},
                                            lockstep::row_max{}, sum{}, emulator{}),

@@ -92,8 +92,8 @@ private:
     if constexpr (Step < Program::passes) {
       using Pass = summary_pass<Program, Step, items_for<Program, given>, type_list<Results...>>;
       const auto own =
-          finish<Step>(Pass::of(program), typename Pass::slots{}, row, program, results...);
-      detail::spread_out(own, typename Pass::slots{}, [&](const auto&... more) {
+          finish<Step>(Pass::of(program), typename Pass::numbers{}, row, program, results...);
+      detail::spread_out(own, typename Pass::numbers{}, [&](const auto&... more) {
         summarise<Step + 1>(row, program, visit, results..., more...);
       });
     } else {

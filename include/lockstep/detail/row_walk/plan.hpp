@@ -56,7 +56,7 @@ public:
           takes(route::item_rows, types_.items))) {
       return false;
     }
-    map.columns = static_cast<int>(space.extents[0]);
+    map.length = static_cast<int>(space.extents[0]);
     map.bands = static_cast<int>(space.count_of(kept_ & ~1U));
     band_rows_ = static_cast<int>(space.count_of(~kept_ & ~1U));
     choose_axis();
@@ -83,7 +83,7 @@ public:
 
     map.plan.tiles = map.bands * walkers;
     dims.blocks = map.plan.blocks = map.blocks = map.plan.tiles * dims.cluster;
-    map.plan.row_totals = walkers > 1 && has_totals() ? map.columns : 0;
+    map.plan.row_totals = walkers > 1 && has_totals() ? map.length : 0;
     scratch = {0, whole_bytes(map.blocks),
                int64_t{map.plan.tiles} * map.plan.row_totals * types_.each_bytes};
     LOCKSTEP_EXPECT(scratch.bytes() <= room_, "the partials fit the room");
@@ -100,7 +100,7 @@ public:
 private:
   [[nodiscard]] bool has_totals() const { return types_.each_bytes > 0; }
   [[nodiscard]] int rows() const { return map.bands * band_rows_; }
-  [[nodiscard]] int row_packets() const { return map.columns / form_.packet_items; }
+  [[nodiscard]] int row_packets() const { return map.length / form_.packet_items; }
 
   bool takes(route way, const row_form& form) {
     path = way;
@@ -225,7 +225,7 @@ private:
     const int64_t partials =
         has_totals() ? (room_ - whole_bytes(most_blocks())) / types_.each_bytes : largest_count;
     return smaller(most_blocks() / dims.cluster / map.bands,
-                   larger<int64_t>(partials / map.columns / map.bands, 1));
+                   larger<int64_t>(partials / map.length / map.bands, 1));
   }
 
   [[nodiscard]] int64_t most_pieces() const {

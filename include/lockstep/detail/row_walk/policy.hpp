@@ -59,7 +59,7 @@ private:
 
     const Wholes wholes = Wholes::among(operands);
     cascade<Wholes> whole_sum(wholes);
-    column_totals<Eaches, P, V> columns(Eaches::among(operands));
+    column_totals<Eaches, P, V> column_sums(Eaches::among(operands));
     team.open(group);
     group.wait_for_producer(detail::sample_of<256>(operands) | place.of[0]);
     group.release_dependents();
@@ -113,15 +113,15 @@ private:
             constexpr int extra = decltype(work.movers)::slot_count - Operands::slot_count;
             held.for_each_packet([&](int k, const auto& spot) {
               auto arguments = held.held_in(k, work, results...);
-              columns.template add<extra>(k, work.movers,
-                                          [&] { work.template apply<V>(arguments, spot, op); });
+              column_sums.template add<extra>(k, work.movers,
+                                              [&] { work.template apply<V>(arguments, spot, op); });
             });
             whole_sum.add(wholes, Wholes::template joined<extra>(work.movers));
           });
       --round;
       if constexpr (Eaches::any) {
         if ((round & map.pouring_mask) == 0) {
-          columns.pour(group, map);
+          column_sums.pour(group, map);
         }
       }
     } while (round > 0);
@@ -131,7 +131,7 @@ private:
       Checked::flush(group, row_at(place, 0).movers);
     }
     if constexpr (Eaches::any) {
-      columns.deliver(group, map, block.quotient, rank);
+      column_sums.deliver(group, map, block.quotient, rank);
     }
     if constexpr (Wholes::any) {
       detail::deliver_whole(group, wholes, whole_sum.sum(wholes), map.plan, group.block,

@@ -125,7 +125,7 @@ struct row_walk_map {
 
   assignment plan; // its tiles are walkers
   int bands;
-  int columns;
+  int length;
   int pouring_mask; // of the rounds after which totals go from registers to their cells
   int whole_cells;  // in shared memory
   int each_cells;
@@ -147,10 +147,10 @@ struct row_walk_map {
 
   // For the finishing kernel, a segment is a band.
 
-  [[nodiscard]] segmenting segments() const { return {bands, count_of(walkers), columns}; }
+  [[nodiscard]] segmenting segments() const { return {bands, count_of(walkers), length}; }
 
   LOCKSTEP_DEVICE segment segment_at(int band, int /*all_tiles*/) const {
-    return {band * count_of(walkers), count_of(walkers), band, columns};
+    return {band * count_of(walkers), count_of(walkers), band, length};
   }
 
   LOCKSTEP_DEVICE offsets<K> place_of(const segment& band, int total) const {

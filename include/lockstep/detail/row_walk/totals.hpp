@@ -59,7 +59,7 @@ public:
       const int k = n / V >> team.high;
       const int teammate = n / V & (team.size - 1);
       const int column = ((k * team.blocks + rank) * team.size + teammate) * V + n % V;
-      if (column >= map.columns) {
+      if (column >= map.length) {
         break;
       }
       const total* const cell =

@@ -29,7 +29,7 @@ LOCKSTEP_DEVICE void take_passes([[maybe_unused]] Program& program,
         const typename Pass::results own = pass.finish(program, sum);
         ::memcpy(static_cast<void*>(&made), &own, sizeof made);
       }
-      detail::spread_out(made.value, typename Pass::slots{}, [&](const auto&... own) {
+      detail::spread_out(made.value, typename Pass::numbers{}, [&](const auto&... own) {
         detail::take_passes<Step + 1, Items>(program, row_exists, summarise, map, results...,
                                              own...);
       });

@@ -146,9 +146,12 @@ LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_f
       return refusal(operands.name(k), " is a coordinate along an axis that the outputs lack");
     }
     if (operand.shape != nullptr && k < operands.inputs && !operand.shape->broadcasts_to(shape)) {
-      return refusal(operands.name(k),
-                     " does not broadcast to the outputs' shape: ", name_of(*operand.shape), " to ",
-                     name_of(shape));
+      const layout& own = *operand.shape;
+      const bool names_rows =
+          own.rank + 1 == shape.rank && own.extents[own.rank - 1] == shape.extents[own.rank - 1];
+      return refusal(operands.name(k), " does not broadcast to the outputs' shape: ", name_of(own),
+                     " to ", name_of(shape),
+                     names_rows ? "; one value for each row needs a last axis of 1" : "");
     }
     if (operand.shape != nullptr && condenses(operand)) {
       if (status checked = is_view_target(operand)

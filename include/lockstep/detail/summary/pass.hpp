@@ -36,7 +36,7 @@ struct summary_pass<Program, Step, type_list<Items...>, type_list<Earlier...>,
   /// Without flags.
   struct value : entry<At, typename rule<Summaries>::value>... {};
   struct results : entry<At, result_of_rule<rule<Summaries>>>... {};
-  using slots = stl::index_sequence<At...>;
+  using numbers = stl::index_sequence<At...>;
 
   static constexpr bool is_flagged = (rule<Summaries>::is_flagged || ...);
   static constexpr bool needs_terms = (rule<Summaries>::needs_terms || ...);
