@@ -19,7 +19,7 @@ namespace detail {
 struct first_item {
   template <class T, class... Others>
   LOCKSTEP_HOST_DEVICE const T& operator()(const T& item, const Others&... /*others*/) const {
-    return item;
+    return item; // NOLINT(bugprone-return-const-ref-from-parameter): its caller copies it
   }
 };
 

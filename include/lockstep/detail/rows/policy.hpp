@@ -33,6 +33,7 @@ struct row_policy
                              regular, row_policy::form.runs>;
 
   template <int Slot, class T>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the mover writes there
   static LOCKSTEP_DEVICE auto carry(T* data, const tile_type& tile, char* shared) {
     constexpr bool repeats =
         row_policy::template is_per_row<Slot> || row_policy::template is_tested<Slot>;

@@ -36,8 +36,9 @@ struct recording {
   }
 
 private:
+  LOCKSTEP_ANY_CALLEE
   template <class T>
-  static LOCKSTEP_EITHER_SIDE const T& as(type_is<T>, const T& value) {
+  static LOCKSTEP_EITHER_SIDE T as(type_is<T>, const T& value) {
     return value;
   }
   template <class T>
@@ -138,7 +139,7 @@ private:
   }
   template <size_t At, class T>
   static LOCKSTEP_EITHER_SIDE const T& old(nothing /*recorded*/, const T& item) {
-    return item;
+    return item; // NOLINT(bugprone-return-const-ref-from-parameter): the op takes it at once
   }
 };
 

@@ -170,7 +170,7 @@ LOCKSTEP_ANY_CALLEE
 template <bool OnDevice, class Given, class Maker, bool Refers = OnDevice, class Program, class F>
 LOCKSTEP_EITHER_SIDE decltype(auto) function_after([[maybe_unused]] Program& program, F& f) {
   if constexpr (stl::is_same_v<Maker, nothing> || skips_maker<F>) {
-    return (f);
+    return f;
   } else if constexpr (Refers) {
     return after_maker<OnDevice, Maker&, F&, Given>{program.maker, f};
   } else {

@@ -116,7 +116,7 @@ LOCKSTEP_HOST_DEVICE constexpr auto find_results(type_is<summary_group<Summaries
   using arguments = type_list<Items..., const result_of_rule<Rules>&...>;
   if constexpr (!(detail::takes_results<decltype(Summaries::term)>(
                       items, rules, stl::index_sequence_for<Rules...>{}) &&
-                  ...)) {
+                  ...)) { // NOLINT(bugprone-branch-clone): one error at a time
     return rejected{};
   } else if constexpr ((stl::is_same_v<rule_for<Summaries, arguments>, rejected> || ...)) {
     return rejected{};

@@ -30,9 +30,11 @@ struct summary_rule
   using typename summary_rule::reduction_rule::value;
 
   /// What `then` gets.
-  static LOCKSTEP_EITHER_SIDE const value& shown(const value& sum) { return sum; }
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_EITHER_SIDE value shown(const value& sum) { return sum; }
   /// What joins the total for one term.
-  static LOCKSTEP_EITHER_SIDE const Term& lifted(const Term& term) { return term; }
+  LOCKSTEP_ANY_CALLEE
+  static LOCKSTEP_EITHER_SIDE Term lifted(const Term& term) { return term; }
 
   /// `earlier`, and `term(j)` for each j below V. Only one step looks at a flag.
   LOCKSTEP_ANY_CALLEE
@@ -117,6 +119,7 @@ template <class Combine, class Identity, class Term, class Then>
 LOCKSTEP_HOST_DEVICE constexpr bool check_terms() {
   constexpr bool is_implied = stl::is_same_v<Identity, implied>;
   using total = typename total_type<Combine, Identity, Term, stl::true_type>::type;
+  // NOLINTNEXTLINE(bugprone-branch-clone): one error at a time
   if constexpr (!detail::can_combine<total, Combine, is_implied>()) {
     return false;
   } else if constexpr (sizeof(total) > (is_implied ? most_implied_bytes : most_summary_bytes) ||
