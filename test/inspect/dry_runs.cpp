@@ -145,15 +145,16 @@ TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
                                                   none{}, where);
              }),
              ContainsSubstring(": walk\n") && ContainsSubstring("input 0: 16-byte accesses\n"));
-  const auto rows_of = [&](int length) {
+  const auto rows_of = [](view<float> in, view<float> out) {
     return listed([&](auto where) {
-      return lockstep::transform_rows(from.slice(1, 0, length), to.slice(1, 0, length),
-                                      lockstep::row_sum{none{}}, none{}, where);
+      return lockstep::transform_rows(in, out, lockstep::row_sum{none{}}, none{}, where);
     });
   };
-  CHECK_THAT(rows_of(512),
+  CHECK_THAT(rows_of(from, to),
              ContainsSubstring("walked_rows") && ContainsSubstring("input 0: 16-byte accesses\n"));
-  CHECK_THAT(rows_of(511),
+  CHECK_THAT(rows_of(from.slice(1, 0, 511), to.slice(1, 0, 511)),
+             ContainsSubstring("regular_rows") && ContainsSubstring("input 0: through shared"));
+  CHECK_THAT(rows_of(from.permute({1, 0}), to.permute({1, 0})),
              ContainsSubstring("held_rows") && ContainsSubstring("input 0: through shared"));
   float* const members[] = {x, y};
   const int sizes[] = {1000, 2000};
