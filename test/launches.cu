@@ -49,8 +49,9 @@ TEST_CASE("a graph with clusters can be updated by one without", "[rows]") {
   if (plan.text().find("clusters") == std::string::npos) {
     SKIP("this code has no clusters");
   }
+  // The first inherits the clusters, with a kernel that has never had any.
   for (const auto& [length, rows] :
-       {std::pair{256, 3}, {5000, 3}, {40'000, 3}, {256, 3001}, {5000, 333}}) {
+       {std::pair{256, 3001}, {256, 3}, {5000, 3}, {40'000, 3}, {5000, 333}}) {
     const rows_of_ones other{length, rows};
     const graph updated(own, [&] { clustered.queue(own); });
     updated.update(graph(own, [&] { other.queue(own); }));

@@ -61,6 +61,7 @@ struct grid {
   int shared_bytes = 0;       // dynamic memory
   int cluster = 1;            // consecutive blocks that work together
   bool names_cluster = false; // to CUDA, where it has clusters
+  int widest_cluster = 1;     // that it may run in, after an update of its graph
 };
 
 /// Whether a launch is the first, and the last, that adds to its totals.
@@ -98,6 +99,7 @@ LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
   if constexpr (Policy::shared_bytes == planned_shared) {
     dims.names_cluster = dims.cluster > 1 || dims.blocks <= few_blocks;
     dims.blocks += dims.names_cluster ? 0 : spare_blocks;
+    dims.widest_cluster = dims.names_cluster ? dims.cluster : max_cluster_blocks;
   } else if constexpr (Policy::shared_bytes > 0 && !has_static_shared<Policy>) {
     dims.shared_bytes = Policy::shared_bytes + (Policy::uses_bulk_copy ? 16 : 0);
   }

@@ -199,7 +199,9 @@ protected:
   [[gnu::noinline]] status launch_from_host(const void* kernel, kernel_facts facts, grid dims,
                                             const void* const (&arguments)[3]) const {
     cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes);
-    code = code != cudaSuccess ? code : allow_clusters(kernel, dims.cluster);
+    if (code == cudaSuccess && facts.has_sm_90_code) {
+      code = allow_clusters(kernel, dims.widest_cluster);
+    }
     if (code != cudaSuccess) {
       return runtime_status(code);
     }
