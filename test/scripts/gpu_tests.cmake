@@ -47,6 +47,8 @@ function(lockstep_add_gpu_tests name)
 endfunction()
 
 lockstep_add_gpu_tests(gpu ${for_gpu})
+target_sources(gpu PRIVATE support/portable_clusters.cpp)
+target_link_options(gpu PRIVATE LINKER:--wrap=cudaOccupancyMaxPotentialClusterSize)
 
 # For tests that measure or fill the whole device's memory.
 function(lockstep_add_lone_gpu_tests name)
