@@ -47,7 +47,7 @@ function(lockstep_add_gpu_tests name)
 endfunction()
 
 lockstep_add_gpu_tests(gpu ${for_gpu})
-target_sources(gpu PRIVATE support/portable_clusters.cpp)
+target_sources(gpu PRIVATE support/portable_clusters.cu)
 target_link_options(gpu PRIVATE LINKER:--wrap=cudaOccupancyMaxPotentialClusterSize)
 
 # For tests that measure or fill the whole device's memory.

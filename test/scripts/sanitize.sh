@@ -28,8 +28,8 @@ list_jobs() {
 
 list_jobs | xargs -d '\n' -P "$(nproc)" -n 1 bash -c '
   read -r tool program shards shard filter <<< "$0"
-  [ "$tool" != synccheck ] || export PORTABLE_CLUSTERS=1 # see test/support/portable_clusters.cpp
+  [ "$tool" != synccheck ] || export PORTABLE_CLUSTERS=1 # see test/support/portable_clusters.cu
   log=$(compute-sanitizer --tool "$tool" --error-exitcode 1 "./$program" "$filter" \
-    --shard-count "$shards" --shard-index "$shard" 2>&1) ||
+    --order decl --shard-count "$shards" --shard-index "$shard" 2>&1) ||
     { echo "FAILED: $0"; grep -m 30 ^========= <<< "$log"; grep -m 1 -B 8 -A 12 FAILED <<< "$log"; tail -n 5 <<< "$log"; exit 1; }
   echo "clean: $tool $program ${filter%%~*} $((shard + 1))/$shards in $SECONDS s: $(grep "^All tests" <<< "$log")"'

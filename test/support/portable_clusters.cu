@@ -7,8 +7,9 @@
 #include <cstdlib>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
-extern "C" decltype(cudaOccupancyMaxPotentialClusterSize)
-    __real_cudaOccupancyMaxPotentialClusterSize;
+extern "C" cudaError_t
+__real_cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel,
+                                            const cudaLaunchConfig_t* config);
 
 extern "C" cudaError_t
 __wrap_cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel,
