@@ -13,10 +13,11 @@ using Catch::Matchers::EndsWith;
 using cuda::std::tuple;
 using lockstep::view;
 
+template <int Registers>
 struct describing : emulator {
   template <class...>
   static lockstep::status describe(lockstep::detail::kernel_facts& facts) {
-    facts = {true, true, true, false, 24, 0};
+    facts = {true, true, true, false, Registers, 0};
     return {};
   }
 };
@@ -24,10 +25,10 @@ struct describing : emulator {
 /// No op is ever called.
 struct none {};
 
-template <class Call>
+template <int Registers = 24, class Call>
 std::string listed(const Call& call) {
   lockstep::detail::launch_list list;
-  require_ok(call(lockstep::detail::listing_launcher<describing>{{}, list}));
+  require_ok(call(lockstep::detail::listing_launcher<describing<Registers>>{{}, list}));
   return list.text;
 }
 
@@ -162,6 +163,19 @@ TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
                return lockstep::transform_batched(members, members, sizes, 2, none{}, where);
              }),
              EndsWith("output 0: 16-byte accesses where aligned, else narrower\n"));
+}
+
+TEST_CASE("rows leave the registers where one block would fill a multiprocessor", "[dry run]") {
+  const auto rows_of = [](int rows, int length) {
+    return [=](auto where) {
+      return lockstep::transform_rows(view(x, {rows, length}), view(y, {rows, length}),
+                                      lockstep::row_sum{none{}}, none{}, where);
+    };
+  };
+  CHECK_THAT(listed<128>(rows_of(4096, 4096)), ContainsSubstring("walked_rows"));
+  CHECK_THAT(listed<136>(rows_of(4096, 4096)), ContainsSubstring("regular_rows"));
+  CHECK_THAT(listed<136>(rows_of(4096, 2048)), ContainsSubstring("walked_rows"));
+  CHECK_THAT(listed<136>(rows_of(1, 1024)), ContainsSubstring("walked_rows"));
 }
 
 } // namespace test::dry_runs

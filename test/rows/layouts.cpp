@@ -102,6 +102,10 @@ BACKEND_TEST("rows of wide elements are summarised and mapped", "[rows]") {
   try_maps<TestType, u32, u64>(2, 100);
 }
 
+BACKEND_TEST("rows of bytes are summarised and widened", "[rows]") {
+  try_maps<TestType, u8, u64>(5, 50);
+}
+
 BACKEND_TEST("rows of 3-byte elements are summarised and mapped", "[rows]") {
   try_maps<TestType, blob<3>, u16>(3, 50);
 }

@@ -133,6 +133,27 @@ BACKEND_TEST("taken, repeated and coordinate inputs walk, wherever they repeat",
   log.require_seen({"guessed_rows+", "walked_rows+", "held_rows"});
 }
 
+BACKEND_TEST("widened rows keep wide accesses, whether a guess is right or wrong", "[rows]") {
+  random dice(5);
+  route_log<TestType> log;
+  for (int trial = 0; trial < 40; ++trial) {
+    const shape extents = trial % 3 == 0 ? shape{dice.between(3, 5), 16 * dice.between(260, 400)}
+                                         : walked_shape(dice, trial);
+    CAPTURE(trial, extents);
+    laid_tensor<TestType, u16> x(dice, walkable_layout(dice, extents, role::full));
+    laid_tensor<TestType, u32> a(
+        dice, walkable_layout(dice, extents, dice.pick({role::per_row, role::per_column})));
+    laid_tensor<TestType, u32> y(dice, walkable_layout(dice, extents, role::full));
+    require_ok(lockstep::transform_rows(tuple{x.all(), a.all()}, y.all(), summaries(), hash{},
+                                        log.where()));
+    for_each_item(
+        extents, [&](int64_t i) { return tuple{x.at(i, extents), a.at(i, extents)}; },
+        [&](int64_t i, auto... arguments) { y.at(i, extents) = hash{}(arguments...); });
+    y.check();
+  }
+  log.require_seen({"guessed_rows", "walked_rows", "guessed_regular_rows", "regular_rows"});
+}
+
 struct rotated {
   ANYWHERE u32 operator()(const array<u16, 2>& pair) const { return hash{}(pair[0], pair[1]); }
   ANYWHERE array<u16, 2> operator()(const array<u16, 2>& pair, u64 sum) const {

@@ -28,18 +28,35 @@ enum class route : unsigned char {
   guessed_rows,    // the same, compiled for inputs that are one value for a row
   item_rows,       // the same in single items, beside totals for each column
   regular_rows,    // rows of aligned packets that wait in shared memory between their passes
-  held_rows,       // the same for any layout
-  reread_rows,     // rows that each pass reads anew
-  finishing        // no items: the partial totals of the kernel before. It stays last.
+  guessed_regular_rows, // the same, compiled for inputs that are one value for a row
+  held_rows,            // rows that wait in shared memory, in any layout
+  reread_rows,          // rows that each pass reads anew
+  finishing             // no items: the partial totals of the kernel before. It stays last.
 };
 
 inline const char* name_of(route path) {
-  constexpr const char* names[] = {
-      "direct",       "shifted",         "staged",        "linear",        "walk",
-      "per_row_walk", "per_column_walk", "mixed_walk",    "narrow_walk",   "item_walk",
-      "patches",      "compact",         "regular_folds", "located_folds", "walked_rows",
-      "guessed_rows", "item_rows",       "regular_rows",  "held_rows",     "reread_rows",
-      "finishing"};
+  constexpr const char* names[] = {"direct",
+                                   "shifted",
+                                   "staged",
+                                   "linear",
+                                   "walk",
+                                   "per_row_walk",
+                                   "per_column_walk",
+                                   "mixed_walk",
+                                   "narrow_walk",
+                                   "item_walk",
+                                   "patches",
+                                   "compact",
+                                   "regular_folds",
+                                   "located_folds",
+                                   "walked_rows",
+                                   "guessed_rows",
+                                   "item_rows",
+                                   "regular_rows",
+                                   "guessed_regular_rows",
+                                   "held_rows",
+                                   "reread_rows",
+                                   "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
 }
@@ -53,6 +70,11 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_walk(route path) {
 
 LOCKSTEP_HOST_DEVICE constexpr bool is_row_walk(route path) {
   return path >= route::walked_rows && path <= route::item_rows;
+}
+
+/// Whether rows are held, and the packets of every array are contiguous and aligned, or one value.
+LOCKSTEP_HOST_DEVICE constexpr bool has_regular_rows(route path) {
+  return path == route::regular_rows || path == route::guessed_regular_rows;
 }
 
 struct grid {

@@ -11,6 +11,7 @@ namespace detail {
 struct element_sizes {
   int widest = 0;
   int first_output = 0;
+  int widest_output = 0;
   int narrowest_input = 0;
   int input_bytes = 0; // of one item
   bool even = true;    // whether each divides 16
@@ -37,6 +38,7 @@ LOCKSTEP_HOST_DEVICE constexpr element_sizes sizes_of() {
     all.even = all.even && access_width(size) == size;
     if (k >= Operands::inputs) {
       all.first_output = all.first_output > 0 ? all.first_output : size;
+      all.widest_output = larger(all.widest_output, size);
     } else if (size > 0) {
       all.narrowest_input = all.narrowest_input > 0 ? smaller(all.narrowest_input, size) : size;
       all.input_bytes += Operands::item_bytes(k);

@@ -42,6 +42,7 @@ public:
                walking<route::guessed_rows>::form,
                walking<route::walked_rows>::form,
                walking<route::item_rows>::form,
+               row_policy<route::guessed_regular_rows, Operands>::form,
                row_policy<route::regular_rows, Operands>::form,
                updated},
         device_(call.device), scratch_(launcher) {}
@@ -61,6 +62,9 @@ public:
             ask<route::walked_rows>(planner, kernel, result) &&
             ask<route::item_rows>(planner, kernel, result))) {
         continue;
+      }
+      if (planner.is_too_heavy(kernel.registers)) {
+        return false;
       }
       planner.deal(kernel.registers);
       if (!Operands::reduces || take(planner, result)) {
@@ -138,8 +142,9 @@ private:
       return detail::launch_route<Compact, row_policy, route::reread_rows>(launcher_, planner,
                                                                            operands_, program_);
     } else {
-      return detail::launch_route<Compact, row_policy, route::regular_rows, route::held_rows,
-                                  route::reread_rows>(launcher_, planner, operands_, program_);
+      return detail::launch_route<Compact, row_policy, route::guessed_regular_rows,
+                                  route::regular_rows, route::held_rows, route::reread_rows>(
+          launcher_, planner, operands_, program_);
     }
   }
 

@@ -69,6 +69,13 @@ public:
            band_rows_ / map.extent <= affordable_walkers() * map.team.per_block;
   }
 
+  /// Whether rows had better be staged after all: a block that has its multiprocessor to itself
+  /// leaves memory idle while it joins its totals.
+  [[nodiscard]] bool is_too_heavy(int registers) const {
+    return 2 * registers * dims.threads > multiprocessor_registers && !fit_.has_addressed() &&
+           may_stage(1);
+  }
+
   /// Deals the rows out, for a kernel of so many registers. A launcher may not know, and say 0.
   LOCKSTEP_FRUGAL void deal(int registers) {
     const int beside = band_rows_ / map.extent;
@@ -190,16 +197,18 @@ private:
     dims.shared_bytes = round_up(map.each_cells + cells * types_.each_bytes, 128);
   }
 
-  /// In large calls, shared memory is better at long rows, and at short ones that a team cannot
-  /// share evenly. It has no kernel for totals, nor for inputs that were guessed wrong.
+  /// Whether shared memory may serve better. That takes a large call, and has no kernel for totals.
+  [[nodiscard]] bool may_stage(int needed) const {
+    const int64_t blocks = int64_t{rows()} * needed / map.team.per_block;
+    return !has_totals() && types_.regular.packet_items > 0 &&
+           blocks > int64_t{device_.multiprocessors} * measured_.walked_cluster_blocks;
+  }
+
+  /// It does for long rows, and for short ones that a team cannot share evenly.
   [[nodiscard]] bool is_better_staged(int needed) const {
     const bool is_odd =
         stores_wide_ && row_packets() < 8 && map.fuller > 0 && !fit_.has_addressed();
-    const int64_t blocks = int64_t{rows()} * needed / map.team.per_block;
-    return (needed > 1 || is_odd) && !has_totals() &&
-           (path == route::guessed_rows || types_.guessed.packet_items == 0) &&
-           types_.regular.packet_items > 0 &&
-           blocks > int64_t{device_.multiprocessors} * measured_.walked_cluster_blocks;
+    return (needed > 1 || is_odd) && may_stage(needed);
   }
 
   /// In a band.

@@ -30,6 +30,7 @@ struct row_types {
   row_form guessed;
   row_form walked;
   row_form items;
+  row_form guessed_regular;
   row_form regular;
   input_set updated; // by `per_row` outputs
 };
@@ -62,18 +63,17 @@ struct row_slots {
   }
 
   /// Those that the caller names, the arrays with wider elements than the data, and the coordinates
-  /// before the last.
+  /// before the last. If there are none, the call may widen its first input, such as logits.
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr input_set likely_per_row() const {
-    const int data = larger(narrowest_input(0), widest_output());
     input_set named = 0;
-    input_set wider = 0;
     input_set coordinates = 0;
     for (int k = 0; k < inputs; ++k) {
       named |= operands[k].repeats == repetition::promised ? only(k) : 0;
-      wider |= is_array(k) && operands[k].size > data && !has_bundles() ? only(k) : 0;
       coordinates |= operands[k].repeats == repetition::coordinate ? only(k) : 0;
     }
-    return (named != 0 ? named : wider) | (coordinates - likely_column());
+    const input_set found =
+        (named != 0 ? named : arrays_wider_than(widest_output())) | (coordinates - likely_column());
+    return found != 0 ? found : arrays_wider_than(larger(operands[0].size, 2));
   }
 
   /// All arrays but the first of the narrowest, which is taken for the data. In a walk, taken views
@@ -121,6 +121,11 @@ struct row_slots {
             runs};
   }
 
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr row_form regular(int items,
+                                                                input_set per_row) const {
+    return {items > 1 ? items : 0, 0, per_row, tested_beside(per_row, false), likely_column()};
+  }
+
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr bool has_bundles() const {
     bool found = false;
     for (int k = 0; k < slot_count; ++k) {
@@ -132,6 +137,16 @@ struct row_slots {
 private:
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr bool is_array(int k) const {
     return operands[k].size > 0 && !operands[k].is_addressed;
+  }
+
+  /// And wider than the narrowest input.
+  [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr input_set arrays_wider_than(int size) const {
+    const int data = larger(narrowest_input(0), size);
+    input_set found = 0;
+    for (int k = 0; k < inputs && !has_bundles(); ++k) {
+      found |= is_array(k) && operands[k].size > data ? only(k) : 0;
+    }
+    return found;
   }
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE constexpr int bytes_of(int k) const {
@@ -182,7 +197,9 @@ row_form_of(route path, int items, type_list<operand_list<Inputs, Slots, Operand
                ? row_form{1, walked_row_items(all.walk(0).packet_items)}
                : row_form{};
   case route::regular_rows:
-    return {items > 1 ? items : 0, 0, guess, all.tested_beside(guess, false), all.likely_column()};
+    return all.regular(items, 0);
+  case route::guessed_regular_rows:
+    return guess != 0 ? all.regular(items, guess) : row_form{};
   default: // what is updated has to be read once, ahead of the passes
     return {items, 0, 0, all.updatable()};
   }

@@ -16,7 +16,7 @@ struct row_mover : staging_mover<T, row_mover<T, Slot, Tile, Path, Repeats>> {
   using index = typename Tile::index;
   using spot = typename Tile::spot;
 
-  static constexpr bool regular = Path == route::regular_rows;
+  static constexpr bool regular = has_regular_rows(Path);
   static constexpr bool may_stage = regular || Path == route::held_rows;
 
   Tile tile;

@@ -36,9 +36,7 @@ public:
     if (fits()) {
       assign();
       tiler_.fill_table();
-      if (path == route::held_rows && tiler_.arrays.is_regular(types.regular)) {
-        path = route::regular_rows;
-      }
+      path = path == route::held_rows ? holding_route() : path;
       LOCKSTEP_EXPECT(dims_.shared_bytes <= device.shared_bytes &&
                           dims_.cluster <= device.cluster_blocks,
                       "the device has room for a block and a cluster");
@@ -60,6 +58,13 @@ public:
   }
 
 private:
+  /// The most special one that suits the last cut.
+  [[nodiscard]] route holding_route() const {
+    return tiler_.arrays.is_regular(types_.guessed_regular) ? route::guessed_regular_rows
+           : tiler_.arrays.is_regular(types_.regular)       ? route::regular_rows
+                                                            : route::held_rows;
+  }
+
   /// Tries to keep rows on chip, in the fewest blocks that leave room for others. Failing that, in
   /// the most blocks, with no more shared memory than they must have.
   LOCKSTEP_FRUGAL bool hold() {
@@ -93,7 +98,7 @@ private:
     }
     dims_.shared_bytes = static_cast<int>(tiler_.cut({pieces, threads, true, true}));
     tiler_.arrays.unstage(map);
-    return tiler_.arrays.is_regular(types_.regular) && tiler_.arrays.has_short_offsets(map);
+    return has_regular_rows(holding_route()) && tiler_.arrays.has_short_offsets(map);
   }
 
   bool hold_in(int64_t pieces, bool tight) {

@@ -10,9 +10,9 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// The narrowest input sets the pace.
+/// The narrowest input sets the pace, or a wider output, which then needs no shared memory.
 LOCKSTEP_HOST_DEVICE constexpr int row_packet_items(const element_sizes& sizes) {
-  return sizes.packet_items(sizes.narrowest_input > 0 ? sizes.narrowest_input : sizes.first_output,
+  return sizes.packet_items(larger(sizes.narrowest_input, sizes.widest_output),
                             sizes.widest > 1 ? 8 : 16);
 }
 
@@ -21,9 +21,8 @@ struct row_policy
     : holding_policy<Path, Operands,
                      Path == route::compact ? 1 : row_packet_items(detail::sizes_of<Operands>())> {
   using schedule = row_schedule;
-  static constexpr bool holds = Path == route::regular_rows || Path == route::held_rows;
-  /// Whether the packets of every array are contiguous and aligned, or one value.
-  static constexpr bool regular = Path == route::regular_rows;
+  static constexpr bool regular = has_regular_rows(Path);
+  static constexpr bool holds = regular || Path == route::held_rows;
   static constexpr bool uses_bulk_copy = holds;
   /// Rows that a call only reads need not be staged.
   static constexpr bool may_stream =
