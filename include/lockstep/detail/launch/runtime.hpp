@@ -169,10 +169,7 @@ protected:
   LOCKSTEP_FRUGAL status add_cluster_limit(const void* kernel, device_facts& facts) const {
     static unsigned long long answers[64];
     unsigned long long id = 0;
-    cudaStreamCaptureStatus state = cudaStreamCaptureStatusActive;
-    const bool has_id = cudaStreamIsCapturing(choices.stream, &state) == cudaSuccess &&
-                        state == cudaStreamCaptureStatusNone &&
-                        cudaStreamGetId(choices.stream, &id) == cudaSuccess;
+    const bool has_id = !may_capture() && cudaStreamGetId(choices.stream, &id) == cudaSuccess;
     const unsigned long long kept = __atomic_load_n(&answers[id % 64], __ATOMIC_RELAXED);
     int most = has_id && kept / 256 == id ? static_cast<int>(kept % 256) : 0;
     if (most == 0) {
@@ -200,7 +197,9 @@ protected:
                                             const void* const (&arguments)[3]) const {
     cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes);
     if (code == cudaSuccess && facts.has_sm_90_code) {
-      code = allow_clusters(kernel, dims.widest_cluster);
+      // Allowing adds a fifth to a call's time, and only a graph can be updated.
+      const bool may_inherit = dims.widest_cluster > dims.cluster && may_capture();
+      code = allow_clusters(kernel, may_inherit ? dims.widest_cluster : dims.cluster);
     }
     if (code != cudaSuccess) {
       return runtime_status(code);
@@ -226,6 +225,12 @@ protected:
   int device_ = 0;
 
 private:
+  [[nodiscard]] bool may_capture() const {
+    cudaStreamCaptureStatus state = cudaStreamCaptureStatusActive;
+    return cudaStreamIsCapturing(choices.stream, &state) != cudaSuccess ||
+           state != cudaStreamCaptureStatusNone;
+  }
+
   /// What a kernel can be given, beside its own.
   cudaError_t get_shared_limit(kernel_facts kernel, int& bytes) const {
     const cudaError_t code = get_attribute<cudaDevAttrMaxSharedMemoryPerBlockOptin>(device_, bytes);
