@@ -7,10 +7,10 @@ set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 set(for_both
     flat/layouts.cpp flat/odd_sizes.cpp flat/operands.cpp flat/awkward_types.cpp flat/refusals.cpp flat/tuples.cpp
     flat/zips.cpp strided/layouts.cpp strided/cases.cpp strided/mdspans.cpp strided/walks.cpp strided/bundles.cpp
-    batched/members.cpp batched/refusals.cpp
+    strided/padding.cpp batched/members.cpp batched/refusals.cpp
     reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp reduce/totals.cpp
-    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp rows/walks.cpp
-    indexed/layouts.cpp indexed/cases.cpp divider/exact.cpp new_kind.cpp)
+    rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp rows/walks.cpp rows/across.cpp
+    indexed/layouts.cpp indexed/cases.cpp indexed/index_views.cpp divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})

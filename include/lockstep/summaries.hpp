@@ -12,6 +12,7 @@
 
 #  include "detail/arithmetic/combines.hpp"
 #  include "detail/arithmetic/statistics.hpp"
+#  include "detail/shape/row_axes.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -91,6 +92,21 @@ struct row_moments : detail::summary<F, detail::moments, detail::implied> {
 template <class F, class Combine, class Identity>
 struct row_reduce : detail::summary<F, Combine, Identity> {
   row_reduce(F f, Combine join, Identity neutral) : row_reduce::summary{f, join, neutral, {}} {}
+};
+
+/// In place of `summaries`: a row spans these axes of the call, not its last. They may be negative,
+/// and in any order.
+template <class Summaries>
+struct across {
+  across(std::initializer_list<detail::any_integer> list, const Summaries& given)
+      : axes(static_cast<detail::int64_t>(list.size()), list.begin()), summaries(given) {}
+
+  /// For a list that is chosen at run time. It is copied.
+  across(detail::any_integer count, const ::cuda::std::int64_t* list, const Summaries& given)
+      : axes(count.value, list), summaries(given) {}
+
+  detail::row_axes axes;
+  Summaries summaries;
 };
 
 LOCKSTEP_END

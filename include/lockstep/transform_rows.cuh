@@ -16,7 +16,8 @@ LOCKSTEP_BEGIN
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// As `transform_strided`, with an op that takes its items and then the result of each of
-/// `summaries` for their row. A row is the last axis of the call's shape, and may have any length.
+/// `summaries` for their row. A row is the last axis of the call's shape, or the axes that
+/// `across` names, and may have any length.
 ///
 /// `summaries` is one of those in summaries.hpp, or a tuple of them, worked out in order. A tuple
 /// within that shares a pass, and a `per_item` may come first. The op is called once for each item.
@@ -28,7 +29,7 @@ status transform_rows(const Inputs& inputs, const Outputs& outputs, const Summar
                       Op op, Where&& where) {
   return detail::run_call(
       "transform_rows",
-      detail::rows_call<detail::tuple_of<Summaries>>{{}, detail::as_tuple(summaries)}, inputs,
+      detail::rows_call_of(summaries), inputs,
       outputs, op, where);
 }
 

@@ -4,11 +4,8 @@
 #ifndef LOCKSTEP_VIEW_HPP
 #  define LOCKSTEP_VIEW_HPP
 
+#  include "detail/shape/padding.hpp"
 #  include "detail/shape/taking.hpp"
-
-#  ifndef __CUDACC_RTC__ // which has it built in
-#    include <initializer_list>
-#  endif
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -22,6 +19,7 @@ template <class T>
 class view {
   using int64_t = ::cuda::std::int64_t;
   using number = detail::any_number;
+  using layout = detail::layout;
   using integers = std::initializer_list<detail::any_integer>;
 
 public:
@@ -66,18 +64,7 @@ public:
   /// Axis k of the result is axis `order[k]` of this view.
   [[nodiscard]] view permute(integers order) const {
     view result = *this;
-    unsigned seen = 0;
-    for (const number axis : order) {
-      seen |= index_of(axis) >= 0 ? 1U << index_of(axis) : 0U;
-    }
-    if (result.layout_.require(length(order) == rank() && seen == (1U << rank()) - 1,
-                               " was permuted by an order that does not name each axis once")) {
-      for (int axis = 0; axis < rank(); ++axis) {
-        const auto from = static_cast<int>(order.begin()[axis].value);
-        result.layout_.extents[axis] = extent(from);
-        result.layout_.strides[axis] = stride(from);
-      }
-    }
+    result.layout_.permute(order);
     return result;
   }
 
@@ -95,6 +82,14 @@ public:
         result.advance(offset);
       }
     }
+    return result;
+  }
+
+  /// Runs of `size` elements along `axis`, which start `step` apart. That axis counts them, and a
+  /// new last axis runs through one.
+  [[nodiscard]] view window(number axis, number size, number step = 1) const {
+    view result = *this;
+    result.layout_.window(index_of(axis), size.value, step.value);
     return result;
   }
 
@@ -120,14 +115,45 @@ public:
   template <class Pointer>
   [[nodiscard]] detail::taken_view<T, detail::pointee<Pointer>, false>
   take(detail::any_integer axis, Pointer indices, detail::any_integer count) const {
-    return {data_, indices, detail::taking(layout_, 1, [axis](int /*k*/) { return axis; }, count)};
+    layout source = layout_;
+    const layout run = detail::run_of_indices(source, count);
+    return {data_, indices, {source, 1, [axis](int /*k*/) { return axis; }, run}};
   }
 
   /// As above, with indices that run row-major over two axes. The second of those disappears.
   template <class Pointer>
   [[nodiscard]] detail::taken_view<T, detail::pointee<Pointer>, true>
   take(integers axes, Pointer indices, detail::any_integer count) const {
-    return {data_, indices, detail::taking(layout_, length(axes), reader(axes), count)};
+    layout source = layout_;
+    const layout run = detail::run_of_indices(source, count);
+    return {data_, indices, {source, length(axes), reader(axes), run}};
+  }
+
+  /// The same two for a view of indices, with any strides. Its axes take the place of `axis`, or of
+  /// the first of `axes`.
+  template <class Index>
+  [[nodiscard]] detail::taken_view<T, detail::pointee<Index*>, false>
+  take(detail::any_integer axis, const view<Index>& indices) const {
+    return {data_, indices.data_, {layout_, 1, [axis](int /*k*/) { return axis; }, indices.layout_}};
+  }
+  template <class Index>
+  [[nodiscard]] detail::taken_view<T, detail::pointee<Index*>, true>
+  take(integers axes, const view<Index>& indices) const {
+    return {data_, indices.data_, {layout_, length(axes), reader(axes), indices.layout_}};
+  }
+
+  /// An input with `before` and `after` more elements along `axis`, which all have this value. It
+  /// can be padded along two more axes, sliced, permuted, cut into windows and bundled.
+  template <class Same = T>
+  [[nodiscard]] detail::padded_view<T, 1> pad(number axis, number before, number after,
+                                              const ::cuda::std::remove_cv_t<Same>& value) const {
+    return detail::padded_view<T, 0>(data_, layout_).pad(axis, before, after, value);
+  }
+
+  /// The same with elements of the view itself.
+  [[nodiscard]] detail::padded_view<T, 1> pad(number axis, number before, number after,
+                                              border way) const {
+    return detail::padded_view<T, 0>(data_, layout_).pad(axis, before, after, way);
   }
 
   /// An operand without the last axes, whose extents must be these. Its items are arrays of the
@@ -156,7 +182,7 @@ private:
   }
 
   T* data_;
-  detail::layout layout_;
+  layout layout_;
 };
 
 namespace detail {

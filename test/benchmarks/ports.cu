@@ -19,6 +19,7 @@ struct result {
   bool is_small;
   double plain;
   double best; // of the two forms
+  double share; // of a copy, in the slower form
 };
 
 struct {
@@ -50,7 +51,7 @@ void run_all(bench::report& out) {
   races.out = &out;
   races.copy_bytes_per_us = copy_bytes_per_us();
   for (const auto& [what, title] :
-       {std::pair{kind::map, "maps"}, {kind::rows, "rows"}, {kind::other, "other ports"}}) {
+       {std::pair{kind::map, "maps"}, {kind::rows, "rows"}, {kind::shaped, "shaped ports"}, {kind::stencil_2d, "clamped stencils, 2-D"}, {kind::stencil_3d, "clamped stencils, 3-D"}, {kind::other, "other ports"}}) {
     out.section(title, {"hand, us", "hand / copy", "plain, us", "plain ratio", "new form, us",
                         "its ratio"});
     races.what = what;
@@ -82,6 +83,14 @@ void run_all(bench::report& out) {
   out.at_least("best rows, lowest", lowest(ratios(&result::best, large_rows)), 0.75);
   out.at_least("best small rows, mean", geometric_mean(ratios(&result::best, of(kind::rows, true))),
                0.85);
+  const auto large_shaped = of(kind::shaped, false);
+  out.at_least("shaped, mean", geometric_mean(ratios(&result::best, large_shaped)), 1);
+  out.at_least("shaped, lowest", lowest(ratios(&result::best, large_shaped)), 0.85);
+  out.at_least("small shaped, lowest", lowest(ratios(&result::best, of(kind::shaped, true))), 0.85);
+  out.at_least("clamped 5-point stencil, share of copy",
+               lowest(ratios(&result::share, of(kind::stencil_2d, false))), 0.75);
+  out.at_least("clamped 7-point stencil, share of copy",
+               lowest(ratios(&result::share, of(kind::stencil_3d, false))), 0.65);
 }
 
 } // namespace
@@ -110,9 +119,10 @@ void race(const char* name, i64 bytes, const version& hand, const version& plain
   for (double& time : us) {
     time *= 1e6 / calls;
   }
-  races.results.push_back(
-      {races.what, is_small, us[0] / us[1], us[0] / std::min(us[1], us.back())});
-  races.out->row(name, {us[0], static_cast<double>(bytes) / races.copy_bytes_per_us / us[0], us[1],
+  const double copy_us = static_cast<double>(bytes) / races.copy_bytes_per_us;
+  races.results.push_back({races.what, is_small, us[0] / us[1], us[0] / std::min(us[1], us.back()),
+                           copy_us / std::max(us[1], us.back())});
+  races.out->row(name, {us[0], copy_us / us[0], us[1],
                         us[0] / us[1], us.back(), us[0] / us.back()});
 }
 

@@ -83,8 +83,34 @@ inline shape random_rows(random& dice) {
   return extents;
 }
 
-inline shape one_for_each_row(shape extents) {
-  extents.back() = 1;
+/// Up to rank 5, with extents such as tiles, groups and planes have.
+inline shape blocky_shape(random& dice) {
+  const int most = dice.pick({2000, most_row_items / 4, most_row_items});
+  shape extents;
+  for (int rank = dice.between(2, 5); rank > 0; --rank) {
+    const int room = most / static_cast<int>(items_in(extents));
+    const int extent = rank == 1 && !dice.one_in(3)
+                           ? dice.between(room / 2, room)
+                           : dice.pick({1, 2, 3, 4, 8, 8, 10, 16, 16, 24, 32, 49, 64, 128, 392});
+    extents.push_back(std::clamp(extent > 16 && rank == 1 ? extent / 8 * 8 : extent, 1, room));
+  }
+  dice.shuffle(extents);
+  return extents;
+}
+
+/// Some axes of a shape, at least one, in any order and counted from either end.
+inline shape random_axes(random& dice, const shape& extents) {
+  const auto rank = static_cast<int>(extents.size());
+  shape axes = tabulate<int64_t>(rank, [&](int axis) { return axis - (dice.one_in(3) ? rank : 0); });
+  dice.shuffle(axes);
+  axes.resize(static_cast<size_t>(dice.between(1, dice.one_in(8) ? rank : std::max(rank - 1, 1))));
+  return axes;
+}
+
+inline shape one_for_each_row(shape extents, const shape& axes = {-1}) {
+  for (const int64_t axis : axes) {
+    *((axis < 0 ? extents.end() : extents.begin()) + axis) = 1;
+  }
   return extents;
 }
 

@@ -92,7 +92,8 @@ struct emulated_group {
     sync();
   }
 
-  void load_chunk(char* to, const char* from) const { start_load(to, from, 16); }
+  template <int Bytes = 16>
+  void load_chunk(char* to, const char* from) const { start_load(to, from, Bytes, Bytes); }
 
   void bulk_load(char* to, const char* from, int bytes) const {
     require(copies_in_bulk, "a bulk copy, where there are none");
@@ -144,14 +145,14 @@ private:
     state.fault = holds ? state.fault : otherwise;
   }
 
-  void check_copy(const char* to, const char* from, int bytes) const {
+  void check_copy(const char* to, const char* from, int bytes, int unit = 16) const {
     using lockstep::detail::misalignment;
     require(joined, "a thread copied before it had joined the stream");
-    require((misalignment(to, 16) | misalignment(from, 16) | bytes % 16) == 0, "a misaligned copy");
+    require((misalignment(to, unit) | misalignment(from, unit) | bytes % unit) == 0, "a misaligned copy");
   }
 
-  void start_load(char* to, const char* from, int bytes) const {
-    check_copy(to, from, bytes);
+  void start_load(char* to, const char* from, int bytes, int unit = 16) const {
+    check_copy(to, from, bytes, unit);
     state.loads.push_back({to, from, bytes});
   }
 };

@@ -1,9 +1,8 @@
-// BatchNorm in training: a reduction, then a map, as docs/rows.md advises for rows of several axes.
+// BatchNorm in training. A row is one channel of all images.
 #include "ours.cuh"
 
 namespace peers {
 
-/// The variance comes from the sum of squares, which is cheaper and less exact than Welford's way.
 extern "C" int batch_norm(const bf16* x, const float* weight, const float* bias, bf16* y,
                           float2* saved, void* scratch, long n, long c, long pixels,
                           long channels_last, cudaStream_t stream) {
@@ -11,22 +10,17 @@ extern "C" int batch_norm(const bf16* x, const float* weight, const float* bias,
     return channels_last ? view(data, {n, pixels, c}).permute({0, 2, 1})
                          : view(data, {n, c, pixels});
   };
-  const float share = share_of(n * pixels);
-  const lockstep::status found = lockstep::transform_strided(
-      images(x), sum_to{view(saved, {1, c, 1})}.then([share] __device__(float2 total) {
-        const float mean = total.x * share;
-        return float2{mean, rsqrtf(total.y * share - mean * mean + epsilon)};
-      }),
-      [] __device__(float v) { return float2{v, v * v}; }, with(stream, scratch));
-  if (!found.ok()) {
-    return reported(found);
-  }
-  return reported(lockstep::transform_strided(
-      tuple{images(x), view(saved, {c, 1}), view(weight, {c, 1}), view(bias, {c, 1})}, images(y),
-      [] __device__(float v, float2 channel, float w, float b) {
-        return (v - channel.x) * channel.y * w + b;
+  const auto channel = lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> m) {
+    return float2{m.mean, rsqrtf(m.variance + epsilon)};
+  });
+  return reported(lockstep::transform_rows(
+      tuple{images(x), view(weight, {c, 1}), view(bias, {c, 1})},
+      tuple{images(y), lockstep::per_row{view(saved, {1, c, 1})}},
+      lockstep::across({0, 2}, channel),
+      [] __device__(float v, float w, float b, float2 m) {
+        return tuple{(v - m.x) * m.y * w + b, m};
       },
-      stream));
+      with(stream, scratch)));
 }
 
 } // namespace peers

@@ -44,19 +44,18 @@ void by_hand(job j, e4m3* y, float* scales, cudaStream_t stream) {
   kernel<<<dim3(j.width / 128, j.rows / 128), 512, 0, stream>>>(j, y, scales);
 }
 
-// Workaround: a row is one axis, so a tile takes a reduction and then a map, and the matrix is read
-// twice.
-void with_lockstep(job j, e4m3* y, float* scales, lockstep::workspace where) {
+void with_lockstep(job j, e4m3* y, float* scales, cudaStream_t stream) {
   const auto tiles = [&](auto* data) {
     return view(data, {j.rows / 128, 128, j.width / 128, 128});
   };
-  const view each(scales, {j.rows / 128, 1, j.width / 128, 1});
-  must(lockstep::transform_strided(
-      tiles(j.x), lockstep::max_to{each}.then([] __device__(float top) { return scale_for(top); }),
-      [] __device__(float v) { return fabsf(v); }, where));
-  must(lockstep::transform_strided(
-      tuple{tiles(j.x), each}, tiles(y),
-      [] __device__(float v, float scale) { return e4m3(v * (1 / scale)); }, where));
+  const auto top = lockstep::row_max{[] __device__(float v) { return fabsf(v); }};
+  must(lockstep::transform_rows(
+      tiles(j.x),
+      tuple{tiles(y), lockstep::per_row{view(scales, {j.rows / 128, 1, j.width / 128, 1})}},
+      lockstep::across({1, 3}, top.then([] __device__(float most) {
+        return float2{scale_for(most), 1 / scale_for(most)};
+      })),
+      [] __device__(float v, float2 scale) { return tuple{e4m3(v * scale.y), scale.x}; }, stream));
 }
 
 void compare(const char* name, int rows, int width) {
@@ -71,10 +70,9 @@ void compare(const char* name, int rows, int width) {
   e4m3* got = zeros<e4m3>(count);
   float* want_scales = zeros<float>(tiles);
   float* got_scales = zeros<float>(tiles);
-  u8* scratch = zeros<u8>(8 << 20);
   const auto hand = [&](cudaStream_t s) { by_hand(j, want, want_scales, s); };
   const auto ours = [&](cudaStream_t s) {
-    with_lockstep(j, got, got_scales, {s, scratch, 8 << 20});
+    with_lockstep(j, got, got_scales, s);
   };
   hand(nullptr);
   ours(nullptr);
@@ -87,6 +85,6 @@ void port() {
   compare("block_fp8 36864 x 7168", 36864, 7168);
   compare("block_fp8 512 x 7168", 512, 7168);
 }
-const listed entry("block_fp8", kind::other, port);
+const listed entry("block_fp8", kind::shaped, port);
 
 } // namespace ports::block_fp8

@@ -78,22 +78,16 @@ void by_hand(job j, sums* totals, __half* y, cudaStream_t stream) {
   apply<<<grid, block, 0, stream>>>(j, totals, y);
 }
 
-// A reduction and then a map, as the manual says.
-void with_lockstep(job j, float2* moments, __half* y, lockstep::workspace where) {
+void with_lockstep(job j, __half* y, lockstep::workspace where) {
   const int size = j.channels / j.groups;
   const auto tensor = [&](auto* data) { return view(data, {j.images, j.pixels, j.groups, size}); };
-  const view each(moments, {j.images, 1, j.groups, 1});
-  const auto add = [] __device__(sums a, sums b) { return a + b; };
-  const auto finish = [share = 1 / static_cast<float>(j.pixels * size)] __device__(sums s) {
-    return mean_and_rstd(s, share);
-  };
-  must(lockstep::transform_strided(
-      tensor(j.x), lockstep::reduce_to{each, add, sums{}}.then(finish),
-      [] __device__(float v) { return sums{v, v * v}; }, where));
-  must(lockstep::transform_strided(
-      tuple{tensor(j.x), each, view(j.gamma, {j.groups, size}), view(j.beta, {j.groups, size})},
-      tensor(y),
-      [] __device__(float v, float2 m, float w, float b) { return silu((v - m.x) * m.y * w + b); },
+  const auto moments = lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> m) {
+    return float2{m.mean, rsqrtf(m.variance + 1e-5F)};
+  });
+  must(lockstep::transform_rows(
+      tuple{tensor(j.x), view(j.gamma, {j.groups, size}), view(j.beta, {j.groups, size})},
+      tensor(y), lockstep::across({1, 3}, moments),
+      [] __device__(float v, float w, float b, float2 m) { return silu((v - m.x) * m.y * w + b); },
       where));
 }
 
@@ -108,10 +102,9 @@ void compare(const char* name, int images, int pixels, int channels, int groups)
   const __half* weights = uniform<__half>(2 * channels, -2, 2, 3);
   const job j{images, pixels, channels, groups, x, weights, weights + channels};
   sums* totals = zeros<sums>(images * groups);
-  float2* moments = zeros<float2>(images * groups);
   u8* scratch = zeros<u8>(8 << 20);
   const auto hand = [&](cudaStream_t s) { by_hand(j, totals, want, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(j, moments, got, {s, scratch, 8 << 20}); };
+  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, {s, scratch, 8 << 20}); };
   hand(nullptr);
   ours(nullptr);
   expect_near(name, got, want, count, 2e-3);
@@ -122,6 +115,6 @@ void port() {
   compare("group_norm_nhwc 320 channels", 128, 64 * 64, 320, 32);
   compare("group_norm_nhwc 512 channels", 16, 128 * 128, 512, 32);
 }
-const listed entry("group_norm_nhwc", kind::other, port);
+const listed entry("group_norm_nhwc", kind::shaped, port);
 
 } // namespace ports::group_norm_nhwc

@@ -41,7 +41,7 @@ void by_hand(job j, __half* y, cudaStream_t stream) {
            stream>>>(j, y);
 }
 
-// The window is nine stepped slices, as in the manual's stencil.
+// The window is nine stepped slices.
 void unpadded_with_lockstep(job j, __half* y, cudaStream_t stream) {
   const auto tap = [&](int t) {
     return view(j.x, {j.images, j.height, j.width, j.channels})
@@ -58,12 +58,11 @@ void unpadded_with_lockstep(job j, __half* y, cudaStream_t stream) {
       },
       stream));
 }
-void unpadded_with_bundles(job j, __half* y, cudaStream_t stream) {
-  const i64 line = i64{j.width} * j.channels;
-  const view windows(j.x, {j.images, j.out_height, j.out_width, j.channels, 3, 3},
-                     {j.height * line, 2 * line, 2 * j.channels, 1, line, j.channels});
+template <class Image>
+void pool(job j, const Image& x, __half* y, cudaStream_t stream) {
   must(lockstep::transform_strided(
-      windows.bundle<3, 3>(), view(y, {j.images, j.out_height, j.out_width, j.channels}),
+      x.window(1, 3, 2).window(2, 3, 2).template bundle<3, 3>(),
+      view(y, {j.images, j.out_height, j.out_width, j.channels}),
       [] __device__(array<__half, 9> taps) {
         __half best = taps[0];
         for (const __half tap : taps) {
@@ -73,23 +72,12 @@ void unpadded_with_bundles(job j, __half* y, cudaStream_t stream) {
       },
       stream));
 }
-// Workaround: a slice cannot reach past the edge, so the op reads the image itself, as in the
-// manual's padding.
+void unpadded_with_bundles(job j, __half* y, cudaStream_t stream) {
+  pool(j, view(j.x, {j.images, j.height, j.width, j.channels}), y, stream);
+}
 void padded_with_lockstep(job j, __half* y, cudaStream_t stream) {
-  using lockstep::coordinate;
-  must(lockstep::transform_strided(
-      tuple{coordinate{0}, coordinate{1}, coordinate{2}, coordinate{3}},
-      view(y, {j.images, j.out_height, j.out_width, j.channels}),
-      [j] __device__(i64 image, int row, int column, int c) {
-        __half best = -INFINITY;
-        for (int tap = 0; tap < 9; ++tap) {
-          const int h = min(max(2 * row + tap / 3 - j.pad, 0), j.height - 1);
-          const int w = min(max(2 * column + tap % 3 - j.pad, 0), j.width - 1);
-          best = __hmax(best, j.x[((image * j.height + h) * j.width + w) * j.channels + c]);
-        }
-        return best;
-      },
-      stream));
+  const view x(j.x, {j.images, j.height, j.width, j.channels});
+  pool(j, x.pad(1, j.pad, j.pad, -INFINITY).pad(2, j.pad, j.pad, -INFINITY), y, stream);
 }
 
 void compare(const char* name, int images, int side, int channels, int pad) {
@@ -110,7 +98,7 @@ void compare(const char* name, int images, int side, int channels, int pad) {
 }
 
 const listed unpadded("max_pool", kind::map, [] { compare("max_pool unpadded", 256, 113, 64, 0); });
-const listed padded("max_pool padded", kind::other,
+const listed padded("max_pool padded", kind::shaped,
                     [] { compare("max_pool padded", 256, 112, 64, 1); });
 
 } // namespace ports::max_pool

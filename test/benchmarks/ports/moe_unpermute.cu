@@ -35,21 +35,13 @@ void by_hand(job j, bf16* y, cudaStream_t stream) {
   kernel<<<dim3(blocks_for(j.hidden / 8, 128), j.tokens), 128, 0, stream>>>(j, y);
 }
 
-// Workaround: a taken axis cannot be split and reduced, and atomic_add would round to bf16, so the
-// op gathers itself.
 void with_lockstep(job j, bf16* y, cudaStream_t stream) {
   must(lockstep::transform_strided(
-      tuple{lockstep::coordinate{0}, lockstep::coordinate{1}}, view(y, {j.tokens, j.hidden}),
-      [j] __device__(i64 token, i64 column) {
-        float sum = 0;
-        for (i64 k = token * j.top_k; k < (token + 1) * j.top_k; ++k) {
-          sum +=
-              j.weights[k] *
-              static_cast<float>(j.expert_rows[static_cast<i64>(j.sources[k]) * j.hidden + column]);
-        }
-        return sum;
-      },
-      stream));
+      tuple{view(j.expert_rows, {j.tokens * j.top_k, j.hidden})
+                .take(0, view(j.sources, {j.tokens, j.top_k})),
+            view(j.weights, {j.tokens, j.top_k, 1})},
+      lockstep::sum_to{view(y, {j.tokens, 1, j.hidden})},
+      [] __device__(float v, float weight) { return weight * v; }, stream));
 }
 
 void compare(const char* name, int tokens, int top_k, int hidden) {
@@ -69,6 +61,6 @@ void port() {
   compare("moe_unpermute 6144 tokens", 6144, 8, 7168);
   compare("moe_unpermute 32 tokens", 32, 8, 7168);
 }
-const listed entry("moe_unpermute", kind::other, port);
+const listed entry("moe_unpermute", kind::shaped, port);
 
 } // namespace ports::moe_unpermute

@@ -61,7 +61,7 @@ struct shaped_taken_operand : operand_base {
 
   indexed_elements<T, Index, Paged> elements(placement place) const {
     indexed_elements<T, Index, Paged> own{
-        data + place.origin, indices + place.index, picks.rule, {}, faults};
+        data + place.origin, indices + place.extras[0], picks.rule, {}, faults};
     own.rule.step *= size_of<T>;
     own.rule.jump *= size_of<T>;
     if (picks.rule.jump != 0) {

@@ -102,6 +102,13 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool may_stream) {
   return may_stream ? 2 : 1;
 }
 
+/// The same for a summary's pass over rows across axes, whose totals take that many terms at once.
+LOCKSTEP_HOST_DEVICE constexpr int across_packets_in_flight(int packet_input_bytes) {
+  return packet_input_bytes <= 96 ? 4 : 2;
+}
+/// A thread of such a pass hands its totals on after about this many terms.
+inline constexpr int most_row_terms = 256;
+
 /// The packets of a row that a thread keeps in registers, given the bytes of their inputs and
 /// totals.
 LOCKSTEP_HOST_DEVICE constexpr int walked_row_packets(int packet_bytes) {
@@ -355,6 +362,19 @@ struct tuning {
   /// Blocks for each multiprocessor in a call that rereads its rows.
   int reread_blocks = 32;
   int reread_threads = 128;
+
+  /// A block of rows across axes, and what each of its threads holds.
+  int across_threads = 128;
+  int across_thread_bytes = 256;
+  /// Their runs, where `across_bytes` would be too many to hold, and where each pass reads them.
+  int short_across_bytes = 64;
+  int streamed_across_bytes = 512;
+  /// The shared memory in which threads join their totals, and the most that one level may need.
+  int across_cell_bytes = 6 * 1024;
+  int most_front_bytes = 28 * 1024;
+  /// Blocks for each multiprocessor in a relay of such rows, and their chunks in its last launch.
+  int relayed_blocks = 8;
+  int mapped_chunks = 1;
 };
 
 LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {

@@ -31,6 +31,8 @@ template <class Given>
 using indices_in = typename Given::index_type_of_take;
 
 template <class Given>
+using pads_in = decltype(Given::padded_axes);
+template <class Given>
 using bundle_in = decltype(Given::bundle_elements);
 
 /// Whether the call takes this argument. If not, one static_assert says why.
@@ -49,8 +51,12 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
   } else if constexpr (is_a<repeated, Given>) {
     static_assert(
         sizeof(Given) == 0,
-        "lockstep: repeated takes a view, an mdspan, or a taken or bundled view, and is an "
+        "lockstep: repeated takes a view, an mdspan, or a taken, padded or bundled view, and is an "
         "input of transform_strided or transform_rows");
+    return false;
+  } else if constexpr (compiles<pads_in, Given>) {
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: a padded view is an input of transform_strided or transform_rows");
     return false;
   } else if constexpr (compiles<bundle_in, Given>) {
     static_assert(sizeof(Given) == 0,

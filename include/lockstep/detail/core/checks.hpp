@@ -100,6 +100,10 @@ LOCKSTEP_HOST_DEVICE status check_operands(roster<Facts> operands, Shapes&& shap
       if (found == verdict::no) {
         continue;
       }
+      if (operands[other].is_padded) {
+        return refusal(operands.name(output), " overlaps ", operands.name(other),
+                       ": a padded input counts its whole view, and never works in place");
+      }
       const bool indexes = operands[other].picks == reach::indices;
       const bool scatters =
           !indexes && (is_scattered(operands[output]) || is_scattered(operands[other]));

@@ -19,7 +19,8 @@ enum class reach : unsigned char {
   coordinates, // a number. The offset is the item's coordinate along `axis`.
   bits,        // some `bits`, from bit `start` at `address` on. The offset is as for positions.
   taken,       // an element of a source view, together with an index
-  indices      // that index, on an extra track
+  indices,     // that index, on an extra track
+  edges        // on an extra track, the coordinate along one axis of a padded view's source
 };
 
 struct operand_facts {
@@ -33,6 +34,7 @@ struct operand_facts {
   bool carried = false; // whether the elements travel as bytes
   bool adds = false;    // whether results are added atomically
   bool updates = false; // whether it may be exactly an input, although it condenses
+  bool is_padded = false; // then its elements are those of its source, from `start` on
   int owner = 0;        // the slot that an extra track belongs to
 };
 
@@ -42,7 +44,7 @@ struct bundling;
 /// The facts of a tensor. Any other operand of a strided call has no shape.
 struct strided_facts : operand_facts {
   const layout* shape = nullptr;
-  const layout* source = nullptr; // all the elements of a taken or bundled view
+  const layout* source = nullptr; // all the elements of a taken, padded or bundled view
   int64_t index_step = 0;         // about how far apart its indices lead
   int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
   const bundling* bundled = nullptr;
@@ -77,6 +79,11 @@ LOCKSTEP_HOST_DEVICE bool is_memory(const operand_facts& operand) {
 /// Whether several items may reach one element in any order.
 LOCKSTEP_HOST_DEVICE bool is_scattered(const operand_facts& operand) {
   return operand.picks == reach::taken || operand.adds;
+}
+
+/// Whether an extra track changes which elements its owner has.
+inline bool steers(const operand_facts& track) {
+  return track.picks == reach::indices || track.picks == reach::edges;
 }
 
 inline int item_bytes(const strided_facts& operand) {

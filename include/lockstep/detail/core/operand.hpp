@@ -60,12 +60,14 @@ struct operand_base {
   /// Whether each item is an access of its own, and how many such it would still take together.
   static constexpr bool itemwise = false;
   static constexpr int items_in_word = 1;
-  /// Arrays besides its own, each with `extra_facts(k)`: its indices, or the later parts of a zip.
+  /// Tracks besides its own, each with `extra_facts(k)`: its indices, its padded axes, or the later
+  /// parts of a zip.
   static constexpr int extra_tracks = 0;
   static constexpr scope totals = scope::none;
   static constexpr repetition repeats = repetition::unknown;
   /// The elements in an item, if they are bundled. `addressed_bytes` is then that of each.
   static constexpr int bundle = 0;
+  static constexpr bool is_padded = false;
   /// The element size of a `per_row` output.
   static constexpr int per_row_bytes = 0;
   /// Of what it has for each member of a batch, in a list on the host.
@@ -96,7 +98,7 @@ struct placement {
   int64_t origin = 0;   // the offset that becomes 0
   record_field field{}; // where the entries of the operand's list went
   int64_t member = 0;   // the member of a batch that becomes 0
-  int64_t index = 0;    // the second offset that becomes 0
+  const int64_t* extras = nullptr; // the offsets of its extra tracks that become 0
 };
 
 struct host_site {
@@ -150,6 +152,7 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   static constexpr bool addresses = ((Operands::addressed_bytes > 0) || ...);
   static constexpr int fetched_bytes = (0 + ... + Operands::fetched_bytes);
   static constexpr bool bundles = ((Operands::bundle > 0) || ...);
+  static constexpr bool pads = (Operands::is_padded || ...);
   static constexpr bool has_per_row = ((Operands::per_row_bytes > 0) || ...);
   static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
   static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);
@@ -257,7 +260,7 @@ using operands_of = operand_list<Inputs, stl::index_sequence_for<Operands...>, O
 template <class Operands>
 auto placed_at(const Operands& operands, const int64_t* origins) {
   return operands.template map<operand_list>([origins](const auto& operand, int slot) {
-    return operand.placed({origins[slot], {}, 0, origins[Operands::index_track(slot)]});
+    return operand.placed({origins[slot], {}, 0, origins + Operands::index_track(slot)});
   });
 }
 

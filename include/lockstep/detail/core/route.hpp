@@ -31,6 +31,8 @@ enum class route : unsigned char {
   guessed_regular_rows, // the same, compiled for inputs that are one value for a row
   held_rows,            // rows that wait in shared memory, in any layout
   reread_rows,          // rows that each pass reads anew
+  across_packets,       // rows that span several axes or lie across memory, in aligned packets
+  across_items,         // the same in single items, for any layout
   finishing             // no items: the partial totals of the kernel before. It stays last.
 };
 
@@ -55,7 +57,7 @@ inline const char* name_of(route path) {
                                    "regular_rows",
                                    "guessed_regular_rows",
                                    "held_rows",
-                                   "reread_rows",
+                                   "reread_rows", "across_packets", "across_items",
                                    "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];

@@ -20,8 +20,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// One block's threads, as one of them sees them. Addresses and sizes of copies are multiples
-/// of 16.
+/// One block's threads, as one of them sees them. Addresses and sizes of bulk copies are
+/// multiples of 16.
 template <bool WantsBulk>
 struct gpu_group {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -169,16 +169,25 @@ struct gpu_group {
     deliveries = (deliveries + 1) & 3;
   }
 
-  /// Starts a copy of 16 bytes into shared memory.
+  /// Starts a copy into shared memory, at addresses that are multiples of its size.
+  template <int Bytes = 16>
   static LOCKSTEP_DEVICE void load_chunk(char* to, const char* from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                 :
-                 : "r"(in_shared(to)), "l"(__cvta_generic_to_global(from))
-                 : "memory");
-#else
-    copy_chunk<16>(to, from);
+    if constexpr (Bytes == 16) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                   :
+                   : "r"(in_shared(to)), "l"(__cvta_generic_to_global(from))
+                   : "memory");
+    } else if constexpr (Bytes >= 4) {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;"
+                   :
+                   : "r"(in_shared(to)), "l"(__cvta_generic_to_global(from)), "n"(Bytes)
+                   : "memory");
+    } else
 #endif
+    {
+      copy_chunk<Bytes>(to, from);
+    }
   }
 
   LOCKSTEP_DEVICE void bulk_load([[maybe_unused]] char* to, [[maybe_unused]] const char* from,

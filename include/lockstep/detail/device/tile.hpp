@@ -33,8 +33,10 @@ struct tile_base {
   static constexpr bool walks = false;
   /// Whether every coordinate of the call is below 2^31.
   static constexpr bool has_short_coordinates = false;
-  /// Whether it has `row_offset(track, spot)` and `starts_row(spot)`, for the call's last axis.
+  /// Whether it has `row_offset(track, spot, j)` and `starts_row(spot, j)`, for the call's rows.
   static constexpr bool knows_rows = false;
+  /// Whether a packet may have items of several. Its spot then has a bit for each of its `firsts`.
+  static constexpr bool mixes_rows = false;
   /// Whether all its items lie in one row, whose indices a mover may `keep`.
   static constexpr bool has_one_row = false;
   /// Whether it counts only the first packet of each round, and finds number u `beside(first, u)`.

@@ -17,7 +17,8 @@ struct stepping {
 
   target_for<Sequence> operator[](int64_t i) { return sequence[start + i * step]; }
 
-  void move(int64_t by, int64_t /*index_by*/) { start += by; }
+  template <class By>
+  void move(int64_t by, const By& /*extra_by*/) { start += by; }
 };
 
 /// A pointer needs no start, which leaves short rows enough registers.
@@ -27,27 +28,34 @@ struct stepping<T*> {
   int64_t step;
 
   T& operator[](int64_t i) const { return sequence[i * step]; }
-  void move(int64_t by, int64_t /*index_by*/) { sequence += by; }
+  template <class By>
+  void move(int64_t by, const By& /*extra_by*/) { sequence += by; }
 };
 
-/// For a sequence that takes two offsets.
-template <class Sequence>
-struct stepping_twice {
+/// For a sequence that takes an offset on each of its extra tracks too.
+template <class Sequence, size_t... Extra>
+struct stepping_tracks {
   Sequence sequence;
   int64_t step;
-  int64_t index_step;
+  int64_t extra_steps[sizeof...(Extra)];
   int64_t start = 0;
-  int64_t index_start = 0;
+  int64_t extra_starts[sizeof...(Extra)] = {};
 
   auto operator[](int64_t i) const {
-    return sequence.at(start + i * step, index_start + i * index_step);
+    return sequence.at(start + i * step, extra_starts[Extra] + i * extra_steps[Extra]...);
   }
-
-  void move(int64_t by, int64_t index_by) {
+  template <class By>
+  void move(int64_t by, const By& extra_by) {
     start += by;
-    index_start += index_by;
+    ((extra_starts[Extra] += extra_by(Extra)), ...);
   }
 };
+
+template <class Sequence, int K, size_t... Extra>
+stepping_tracks<Sequence, Extra...> on_tracks(const Sequence& sequence, const box<K>& space, int slot,
+                                              int first_extra, stl::index_sequence<Extra...>) {
+  return {sequence, space.strides[slot][0], {space.strides[first_extra + int{Extra}][0]...}};
+}
 
 /// The sequences of the row that starts at `start`.
 template <int K, class Operands>
@@ -55,9 +63,10 @@ auto row_from(const corner<K>& start, const box<K>& space, const Operands& opera
   return detail::placed_at(operands, start.of).map([&](const auto& operand, int slot) {
     using Sequence = plain<decltype(operand.on_host({}))>;
     const Sequence sequence = operand.on_host({});
-    if constexpr (plain<decltype(operand)>::extra_tracks > 0) {
-      return stepping_twice<Sequence>{sequence, space.strides[slot][0],
-                                      space.strides[Operands::index_track(slot)][0]};
+    using extras = stl::make_index_sequence<size_t{plain<decltype(operand)>::extra_tracks}>;
+    if constexpr (extras::size() > 0) {
+      return detail::on_tracks(sequence, space, slot, Operands::index_track(slot),
+                               extras{});
     } else {
       return stepping<Sequence>{sequence, space.strides[slot][0]};
     }
@@ -73,7 +82,10 @@ template <class Operands, int K, class Op, size_t... Slot>
     const host_slab<K> slab = order.slab;
     auto row = detail::row_from(slab.first, space, operands);
     const auto move = [&row](const auto& by) {
-      (detail::at<Slot>(row).move(by(Slot), by(index_constant<Operands::index_track(Slot)>{})),
+      const auto from = [&by](size_t first) {
+        return [&by, first](size_t extra) { return by(first + extra); };
+      };
+      (detail::at<Slot>(row).move(by(Slot), from(index_constant<Operands::index_track(Slot)>{})),
        ...);
     };
     // One loop for two axes: for a nest of them, g++ keeps more offsets than it has registers.

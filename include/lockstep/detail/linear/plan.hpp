@@ -13,12 +13,7 @@ namespace detail {
 template <int K>
 void fill_table(axis_table<K>& table, const box<K>& space) {
   table.rank = larger(space.rank, 3);
-  for (int axis = 0; axis < space.rank; ++axis) {
-    table.axes[axis].extent = divider_for(space.extents[axis]);
-    for (int k = 0; k < K; ++k) {
-      table.axes[axis].step.of[k] = static_cast<uint32_t>(space.strides[k][axis]);
-    }
-  }
+  detail::fill_axes(table.axes, space);
 }
 
 /// All but the tiles. The box has at least two axes.

@@ -81,6 +81,8 @@ std::string way_of([[maybe_unused]] const Map& map, [[maybe_unused]] const Opera
   if constexpr (Operand::carried_bytes > 0) {
     array.address = detail::at<Slot>(operands).facts().address;
     return detail::travel_of(array, map);
+  } else if constexpr (Operand::is_padded) {
+    return array.at_best();
   } else if constexpr (Operand::bundle > 0 && Policy::packet_items > 1) {
     const uint32_t step = map.item_steps.of[Slot];
     array.size *= step == 1 ? 1 : Operand::bundle;

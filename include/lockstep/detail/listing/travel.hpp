@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_LISTING_TRAVEL_HPP
 #define LOCKSTEP_DETAIL_LISTING_TRAVEL_HPP
 
+#include "../across/map.hpp"
 #include "../batch/map.hpp"
 #include "../fold/map.hpp"
 #include "../patch/map.hpp"
@@ -106,6 +107,15 @@ std::string travel_of(const traveller& array, const row_map<K>& map) {
                                 : own.step == array.size ? "misaligned accesses"
                                                          : traveller::singly();
   return own.start >= 0 ? traveller::staged() + ", and there " + in_passes : in_passes;
+}
+
+template <int K, class Offset>
+std::string travel_of(const traveller& array, const across_map<K, Offset>& map) {
+  const supply way = map.tracks[array.slot].way;
+  return !array.is_input || array.packet_items == 1 ? array.whole()
+         : way == supply::staged ? traveller::staged() + ", in " + array.whole()
+         : way == supply::kept   ? traveller::staged() + ", once for all rounds"
+                                 : "one element for each packet";
 }
 
 } // namespace detail

@@ -2,8 +2,10 @@
 #ifndef LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH
 #define LOCKSTEP_DETAIL_NVRTC_KERNELS_CUH
 
+#include "../across/schedule.hpp"
 #include "../addressed/atomic.hpp"
 #include "../addressed/bundle.hpp"
+#include "../addressed/padded.hpp"
 #include "../batch/map.hpp"
 #include "../batch/policy.hpp"
 #include "../device/kernel.cuh"

@@ -32,6 +32,10 @@ template <template <class, auto> class Wrapper, class T, auto A>
 struct made_of<Wrapper<T, A>> {
   using type = type_list<T>;
 };
+template <template <class, auto, auto> class Wrapper, class T, auto A, auto B>
+struct made_of<Wrapper<T, A, B>> {
+  using type = type_list<T>;
+};
 template <template <class, class, auto> class Wrapper, class T, class U, auto A>
 struct made_of<Wrapper<T, U, A>> {
   using type = type_list<T, U>;

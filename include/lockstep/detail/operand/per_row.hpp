@@ -9,7 +9,8 @@ namespace detail {
 
 /// The column is an extra track: the item's coordinate along the call's last axis.
 template <class T, int Slot, int Column, class Tile>
-struct per_row_mover : mover {
+struct per_row_mover
+    : stl::conditional_t<Tile::mixes_rows && travels_as_bytes<T>, packing_mover<T>, mover> {
   T* data;
   int64_t first_column;
   Tile tile;
@@ -19,12 +20,23 @@ struct per_row_mover : mover {
     const offset_track<Slot, Tile> own{tile};
     const offset_track<Column, Tile> column{tile};
     if constexpr (Tile::knows_rows) {
-      return {data + tile.row_offset(Slot, spot), j == 0 && tile.starts_row(spot)};
+      return {data + tile.row_offset(Slot, spot, j), tile.starts_row(spot, j)};
     } else if constexpr (Tile::has_short_coordinates) { // such a walk goes forward along the rows
       return {data + own.of(spot), j == 0 && static_cast<int>(first_column) + column.of(spot) == 0};
     } else {
       return {data + own.base() + own.of(spot, j),
               first_column + column.base() + column.of(spot, j) == 0};
+    }
+  }
+
+  /// Where any item may start a row, one test serves the packet.
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void store(const packet<T, V>& items, const Spot& spot) const {
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V && spot.firsts != 0; ++j) {
+      if (tile.starts_row(spot, j)) {
+        items.store_element(j, data + tile.row_offset(Slot, spot, j));
+      }
     }
   }
 };
@@ -62,7 +74,7 @@ struct shaped_per_row_operand : operand_base {
   }
   static strided_facts extra_facts(int /*k*/) { return {{reach::coordinates, 0, 0, 1, 0, -1}}; }
   per_row_operand<T> placed(placement place) const {
-    return {{}, tensor.data() + place.origin, place.index};
+    return {{}, tensor.data() + place.origin, place.extras[0]};
   }
 };
 

@@ -13,7 +13,7 @@ namespace detail {
 inline namespace LOCKSTEP_PER_BUILD {
 
 /// For a call that has passed its checks, on a launcher that is open.
-template <bool Compact, class Launcher, class Operands, class Placed, class Program>
+template <bool Compact, bool Across, class Launcher, class Operands, class Placed, class Program>
 status launch_rows(Launcher& launcher, const shaped_call_for<Operands>& call,
                    [[maybe_unused]] const Operands& operands, const Placed& placed,
                    const Program& program, input_set updated) {
@@ -24,23 +24,33 @@ status launch_rows(Launcher& launcher, const shaped_call_for<Operands>& call,
   }
   row_launcher<Compact, false, Launcher, Placed, Program> rows(launcher, call, placed, program,
                                                                updated);
+  if constexpr (Across && !Operands::reduces_each) {
+    if (status result; rows.cross(result, Compact || call.row_axes > 1)) {
+      return result;
+    }
+  }
   if constexpr (decltype(rows)::may_walk) {
-    if (status result; !call.hollow && rows.walk(result)) {
+    if (status result; !call.hollow && call.row_axes == 1 && rows.walk(result)) {
       return result;
     }
   }
   if constexpr (Operands::reduces_each) {
-    return folded_rows<Compact, Launcher, Operands, Program>(launcher, call, operands, program,
+    return folded_rows<Compact, Across, Launcher, Operands, Program>(launcher, call, operands, program,
                                                              updated)
         .run();
+  } else if constexpr (Across && Compact) {
+    return {}; // not reached
   } else {
     return rows.hold_or_reread();
   }
 }
 
-template <class Summaries>
+/// Axes are those of `across`, or else `nothing`.
+template <class Summaries, class Axes>
 struct rows_call : call_of<family::rows> {
+  static constexpr bool is_across = !stl::is_same_v<Axes, nothing>;
   Summaries summaries;
+  Axes axes;
 
   template <bool Compact, class Executor, class Operands, class Op>
   status run([[maybe_unused]] Executor& executor, [[maybe_unused]] Operands& operands,
@@ -48,7 +58,7 @@ struct rows_call : call_of<family::rows> {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
     [[maybe_unused]] auto program = detail::program_of(op, summaries, indices_of<Summaries>());
-    if constexpr (has_shape && tuple_size<Summaries> == 0 && !Operands::has_per_row) {
+    if constexpr (has_shape && tuple_size<Summaries> == 0 && !Operands::has_per_row && !is_across) {
       return strided_call{{}, true}.run<Compact>(executor, operands, op);
     } else if constexpr (has_shape && !stl::is_same_v<decltype(program), rejected>) {
       fault_log faults;
@@ -61,24 +71,24 @@ struct rows_call : call_of<family::rows> {
 
 private:
   template <bool Compact, class Executor, class Operands, class Program>
-  static status check_and_run(Executor& executor, Operands& operands, const Program& program) {
-    shaped_call_for<Operands> call(operands.template describe<strided_facts>());
+  status check_and_run(Executor& executor, Operands& operands, const Program& program) const {
+    shaped_call_for<Operands> shaped(operands.template describe<strided_facts>());
     input_set updated = 0;
-    const status opened = call.template open<true>(
-        executor, [&] { return detail::make_row_box(call.space, call.facts, updated); });
-    if (!call.has_work(opened)) {
+    const status opened = shaped.template open<true>(
+        executor, [&] { return detail::make_row_box(shaped, axes, updated); });
+    if (!shaped.has_work(opened)) {
       return opened;
     }
-    operands.set_count(call.items());
+    operands.set_count(shaped.items());
     if constexpr (is_host<Executor>) {
-      return host_rows<Operands, Program>(call, operands, program, updated).run();
+      return host_rows<is_across, Operands, Program>(shaped, operands, program, updated).run();
     } else {
-      const auto placed = detail::placed_at(operands, call.space.origins);
+      const auto placed = detail::placed_at(operands, shaped.space.origins);
       using Placed = plain<decltype(placed)>;
       if constexpr (Program::suits_stream() &&
                     detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
         return detail::insulated([&] {
-          return detail::launch_rows<Compact>(executor, call, operands, placed, program, updated);
+          return detail::launch_rows<Compact, is_across>(executor, shaped, operands, placed, program, updated);
         });
       } else {
         return {};
@@ -86,6 +96,16 @@ private:
     }
   }
 };
+
+template <class Summaries>
+rows_call<tuple_of<Summaries>, nothing> rows_call_of(const Summaries& summaries) {
+  return {{}, detail::as_tuple(summaries), {}};
+}
+
+template <class Summaries>
+rows_call<tuple_of<Summaries>, row_axes> rows_call_of(const across<Summaries>& given) {
+  return {{}, detail::as_tuple(given.summaries), given.axes};
+}
 
 } // namespace LOCKSTEP_PER_BUILD
 

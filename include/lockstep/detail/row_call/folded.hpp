@@ -12,7 +12,7 @@ namespace detail {
 
 inline namespace LOCKSTEP_PER_BUILD {
 
-template <bool Compact, class Launcher, class Operands, class Program>
+template <bool Compact, bool Across, class Launcher, class Operands, class Program>
 class folded_rows {
   static constexpr int K = Operands::track_count;
   using Numbered = decltype(detail::with_row_numbers(stl::declval<Operands>()));
@@ -44,15 +44,15 @@ public:
       return strided_job<Compact, Numbered, recaller>{numbered_, numbered, op_}.run(launcher_);
     }
     scratch_space<Launcher> scratch(launcher_);
-    const int64_t rows = space.count / space.extents[0];
+    const int64_t rows = space.count_of(~row());
     most_rows_ = smaller(rows, scratch.room() / 2 / room);
     Launcher rest = launcher_;
     rest.scratch = {rest.scratch.stream, scratch.at(most_rows_ * room),
                     static_cast<size_t>(scratch.room() - most_rows_ * room)};
     // The totals of all columns have to wait between two turns, and a turn is one launch.
     if (most_rows_ < rows &&
-        (most_rows_ == 0 || space.axis_to_cut(1, box<K>::narrow_limit, box<K>::narrow_limit) >= 0 ||
-         space.count_of(kept_ & 1) > reducer(rest, call_.device).carry_capacity())) {
+        (most_rows_ == 0 || space.axis_to_cut(row(), box<K>::narrow_limit, box<K>::narrow_limit) >= 0 ||
+         space.count_of(kept_ & row()) > reducer(rest, call_.device).carry_capacity())) {
       most_rows_ = rows;
     }
     takes_turns_ = most_rows_ < rows;
@@ -72,15 +72,17 @@ public:
   }
 
 private:
+  [[nodiscard]] unsigned row() const { return call_.of_row(); }
+
   /// Cuts go between totals first, so that the turns that share totals follow each other.
   status work(Launcher& passes, reducer& folds, const box<K>& part, turn whole, turn each) const {
-    if (!takes_turns_ || (part.count / part.extents[0] <= most_rows_ && part.is_narrow())) {
+    if (!takes_turns_ || (part.count_of(~row()) <= most_rows_ && part.is_narrow())) {
       const status recorded = record(passes, part);
       return recorded.ok() ? fold(folds, part, whole, each) : recorded;
     }
-    const int between = part.axis_to_cut(kept_ & ~1U, largest_count, 1);
+    const int between = part.axis_to_cut(kept_ & ~row(), largest_count, 1);
     const bool within = between < 0;
-    const int axis = within ? part.axis_to_cut(~1U, largest_count, 1) : between;
+    const int axis = within ? part.axis_to_cut(~row(), largest_count, 1) : between;
     const status first = work(passes, folds, part.half(axis, false), {whole.opens, false},
                               {each.opens, each.closes && !within});
     return first.ok() ? work(passes, folds, part.half(axis, true), {false, whole.closes},
@@ -95,9 +97,15 @@ private:
     const auto call = detail::numbered_call<plain<decltype(list)>>(call_, part);
     const auto placed = detail::placed_at(list, call.space.origins);
     const auto program = op_.program.with_op(recorder{});
-    return row_launcher<Compact, true, Launcher, plain<decltype(placed)>, plain<decltype(program)>>(
-               passes, call, placed, program, 0)
-        .hold_or_reread();
+    row_launcher<Compact, true, Launcher, plain<decltype(placed)>, plain<decltype(program)>> rows(
+        passes, call, placed, program, 0);
+    if constexpr (Across) {
+      status result;
+      rows.cross(result, true);
+      return result;
+    } else {
+      return rows.hold_or_reread();
+    }
   }
 
   status fold(reducer& folds, const box<K>& part, turn whole, turn each) const {

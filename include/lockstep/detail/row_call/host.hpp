@@ -29,17 +29,23 @@ struct lifting {
 };
 
 inline namespace LOCKSTEP_PER_BUILD {
-template <class Operands, class Program, class = inputs_of<Operands>,
+/// A row is lines along axis 0. Without Across it has one.
+template <bool Across, class Operands, class Program, class = inputs_of<Operands>,
           class = stl::make_index_sequence<size_t{Operands::slot_count - Operands::inputs}>>
 class host_rows;
 
-template <class Operands, class Program, size_t... N, size_t... M>
-class host_rows<Operands, Program, stl::index_sequence<N...>, stl::index_sequence<M...>> {
+template <bool Across, class Operands, class Program, size_t... N, size_t... M>
+class host_rows<Across, Operands, Program, stl::index_sequence<N...>, stl::index_sequence<M...>> {
   static constexpr int K = Operands::track_count;
   static constexpr size_t inputs = sizeof...(N);
-  using row_type = decltype(detail::row_from(stl::declval<corner<K>>(), stl::declval<box<K>>(),
-                                             stl::declval<Operands>()));
-  using given = type_list<typename host_loop<row_type>::template argument<N>...>;
+  using line_type = decltype(detail::row_from(stl::declval<corner<K>>(), stl::declval<box<K>>(),
+                                              stl::declval<Operands>()));
+  using given = type_list<typename host_loop<line_type>::template argument<N>...>;
+
+  struct row_type {
+    corner<K> start;
+    line_type first;
+  };
 
 public:
   host_rows(const shaped_call_for<Operands>& call, const Operands& operands, const Program& program,
@@ -73,13 +79,13 @@ private:
   template <class Visit>
   void for_each_row(const Visit& visit) const {
     const box<K>& space = call_.space;
-    const bool threaded = host_loop<row_type>::allows_threads && length() < min_threaded_items;
+    const bool threaded = host_loop<line_type>::allows_threads && row_items() < min_threaded_items;
     detail::for_ranges(space.count, threaded, [&](host_range range) {
       Program own = program_;
-      const int64_t rows = space.count / length();
+      const int64_t rows = space.count / row_items();
       for (int64_t number = range.begin(rows); number < range.end(rows); ++number) {
-        const row_type row =
-            detail::row_from(corner<K>(space).moved(space, ~1U, number), space, operands_);
+        const corner<K> start = corner<K>(space).moved(space, ~call_.of_row(), number);
+        const row_type row{start, detail::row_from(start, space, operands_)};
         summarise<0>(row, own,
                      [&](const auto&... results) { visit(number, row, own, results...); });
       }
@@ -118,36 +124,52 @@ private:
     const list_of<slot, blank<index_constant<N>>..., blank<Results>...,
                   whole_operand<typename Rule::value, Rule>>
         operands{{blank<index_constant<N>>{}}..., {blank<Results>{}}..., {{{}, nullptr, 0, rule}}};
-    const auto sequences = [&] {
-      return list_of<slot, type_at<N, row_type>..., constant<Results, true>..., discard_operand>{
-          {detail::at<N>(row)}..., {{{}, results}}..., {}};
+    const auto sequences = [&](int64_t number) {
+      [[maybe_unused]] const line_type line = line_of(row, number);
+      return list_of<slot, type_at<N, line_type>..., constant<Results, true>..., discard_operand>{
+          {detail::at<N>(line)}..., {{{}, results}}..., {}};
     };
+    const auto offset_of = [](size_t /*slot*/, int /*total*/) { return int64_t{0}; };
     const lifting<Rule, F> term{f};
     host_reducer<plain<decltype(operands)>, lifting<Rule, F>> reducer(operands, term);
-    return detail::at<slot>(reducer.work(
-        1, length(), [&](int64_t /*part*/) { return detail::run_part(length(), sequences, 0); }));
+    return detail::at<slot>(reducer.work(1, row_items(), [&](int64_t /*part*/) {
+      return host_part<decltype(sequences), decltype(offset_of)>{lines(), length(), false,
+                                                                 sequences, offset_of};
+    }));
   }
 
   void map() const {
-    for_each_row([length = length(), waits = Operands::has_per_row && updated_ != 0](
-                     int64_t /*number*/, const row_type& row, Program& program,
-                     const auto&... results) {
-      const list_of<inputs + sizeof...(results), type_at<N, row_type>...,
-                    constant<plain<decltype(results)>, true>..., type_at<inputs + M, row_type>...>
-          sequences{{detail::at<N>(row)}..., {{{}, results}}..., {detail::at<inputs + M>(row)}...};
-      using loop = host_loop<plain<decltype(sequences)>>;
+    for_each_row([this](int64_t /*number*/, const row_type& row, Program& program,
+                        const auto&... results) {
+      const auto sequences = [&](int64_t number) {
+        [[maybe_unused]] const line_type line = line_of(row, number);
+        return list_of<inputs + sizeof...(results), type_at<N, line_type>...,
+                       constant<plain<decltype(results)>, true>...,
+                       type_at<inputs + M, line_type>...>{
+            {detail::at<N>(line)}..., {{{}, results}}..., {detail::at<inputs + M>(line)}...};
+      };
+      using loop = host_loop<decltype(sequences(0))>;
       auto&& op = function_for(program, program.op);
+      using Op = plain<decltype(op)>;
+      const auto run = [&, length = length()](int64_t begin, int64_t end, Op& own) {
+        for (int64_t line = Across ? begin / length : 0; line * length < end; ++line) {
+          loop::template run<Op&>(larger<int64_t>(begin - line * length, 0),
+                                  smaller(end - line * length, length), sequences(line), own);
+        }
+      };
       // A first item that updates its row's values comes last.
-      const int64_t first = waits ? 1 : 0;
-      if (length < min_threaded_items) {
-        loop::template run<plain<decltype(op)>&>(first, length, sequences, op);
+      const int64_t first = Operands::has_per_row && updated_ != 0 ? 1 : 0;
+      const int64_t items = row_items();
+      if (items < min_threaded_items) {
+        run(first, items, op);
       } else {
-        detail::for_ranges(length, loop::allows_threads, [&](host_range range) {
-          loop::run(larger(range.begin(length), first), range.end(length), sequences, op);
+        detail::for_ranges(items, loop::allows_threads, [&](host_range range) {
+          Op own = op;
+          run(larger(range.begin(items), first), range.end(items), own);
         });
       }
       if constexpr (Operands::has_per_row) {
-        loop::template run<plain<decltype(op)>&>(0, first, sequences, op);
+        run(0, first, op);
       }
     });
   }
@@ -156,12 +178,12 @@ private:
   template <class... Results>
   status reduce(type_list<Results...> /*results*/) const {
     using recorder = recording_for<Operands, Program>;
-    using record = call_result<recorder, typename host_loop<row_type>::template argument<N>...,
+    using record = call_result<recorder, typename host_loop<line_type>::template argument<N>...,
                                const Results&...>;
     struct alignas(record) room {
       char bytes[sizeof(record)];
     };
-    const int64_t rows = call_.hollow ? 0 : call_.space.count / length();
+    const int64_t rows = call_.hollow ? 0 : call_.space.count / row_items();
     const struct owner { // <memory> would add a thirtieth to a call's compile time
       room* first;
       ~owner() { delete[] first; }
@@ -176,7 +198,7 @@ private:
       for_each_row([first = memory.first](int64_t number, [[maybe_unused]] row_type row,
                                           Program& /*program*/, const auto&... results) {
         ::new (static_cast<void*>(first + number))
-            record(recorder{}(detail::host_read(detail::at<N>(row), 0)..., results...));
+            record(recorder{}(detail::host_read(detail::at<N>(row.first), 0)..., results...));
       });
     }
     const auto numbered = detail::with_row_numbers(operands_);
@@ -188,6 +210,16 @@ private:
   }
 
   [[nodiscard]] int64_t length() const { return call_.space.extents[0]; }
+  [[nodiscard]] int64_t lines() const { return Across ? call_.space.count_of(call_.of_row() - 1) : 1; }
+  [[nodiscard]] int64_t row_items() const { return length() * lines(); }
+
+  [[nodiscard]] line_type line_of(const row_type& row, [[maybe_unused]] int64_t number) const {
+    if constexpr (Across) {
+      return detail::row_from(row.start.moved(call_.space, call_.of_row() - 1, number), call_.space, operands_);
+    } else {
+      return row.first;
+    }
+  }
 
   const shaped_call_for<Operands>& call_;
   const Operands& operands_;

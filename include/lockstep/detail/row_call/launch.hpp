@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_DETAIL_ROW_CALL_LAUNCH_HPP
 #define LOCKSTEP_DETAIL_ROW_CALL_LAUNCH_HPP
 
+#include "../across/plan.hpp"
+#include "../across/schedule.hpp"
 #include "../reduce/launcher.hpp"
 #include "../row_walk/plan.hpp"
 #include "../row_walk/policy.hpp"
@@ -100,6 +102,39 @@ public:
       }
     }
     return result;
+  }
+
+  /// For a call under `across`, without view targets. Unless it `must`, it leaves those rows to the
+  /// others that do not lie across memory in whole packets. False if it does.
+  LOCKSTEP_FRUGAL bool cross(status& result, bool must) {
+    using packets = across_policy<Compact ? route::compact : route::across_packets, Operands>;
+    using items = across_policy<Compact ? route::compact : route::across_items, Operands>;
+    if (!must && !across_front<K>(call_.space, 1, call_.facts.all()).lies_across()) {
+      return false;
+    }
+    result = launcher_.template open_shared<items, across_map<K, uint64_t>, Operands, Program>(device_);
+    while (result.ok()) {
+      across_planner<K> planner(call_.space, call_.row_axes, call_.facts.all(), types_,
+                                packets::form, scratch_.room(), device_);
+      if (!must && planner.path != route::across_packets) {
+        return false;
+      }
+      if (!planner.fits()) {
+        result = refusal("the call is too large: 'across' takes rows of up to 2^30 packets, and "
+                         "2^31 - 1 blocks");
+      } else if (has_clusters<items, across_map<K, uint64_t>>(planner.dims.cluster, result) &&
+                 take(planner, result)) {
+        planner.map.relayed = scratch_.at(0);
+        for (int launch = 0; launch < planner.launches() && result.ok(); ++launch) {
+          planner.prepare(launch);
+          result = detail::launch_route<Compact, across_policy, route::across_packets,
+                                        route::across_items>(launcher_, planner, operands_, program_);
+        }
+        finish(planner.map, result);
+        break;
+      }
+    }
+    return true;
   }
 
 private:

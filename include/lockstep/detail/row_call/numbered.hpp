@@ -38,6 +38,7 @@ LOCKSTEP_FRUGAL shaped_call_for<List> numbered_call(const shaped_call<K, Reduces
   shaped_call_for<List> result({List::inputs, List::slot_count, {}});
   result.device = call.device;
   result.hollow = call.hollow;
+  result.row_axes = call.row_axes;
   auto& space = result.space;
   space.rank = part.rank;
   space.count = part.count;
@@ -51,8 +52,8 @@ LOCKSTEP_FRUGAL shaped_call_for<List> numbered_call(const shaped_call<K, Reduces
     for (int axis = 0; axis < part.rank; ++axis) {
       space.extents[axis] = part.extents[axis];
       space.strides[k][axis] = k != added                 ? part.strides[own][axis]
-                               : axis == 0 || call.hollow ? 0
-                                                          : part.count_of((1U << axis) - 2);
+                               : axis < call.row_axes || call.hollow ? 0
+                                                          : part.count_of(((1U << axis) - 1) & ~call.of_row());
     }
   }
   return result;

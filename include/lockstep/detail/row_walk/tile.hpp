@@ -52,10 +52,10 @@ struct row_walk_tile : tile_base {
   LOCKSTEP_DEVICE bool is_contiguous(int k, const spot& /*at*/) const { return step(k) == 1; }
   LOCKSTEP_DEVICE bool is_constant(int k, const spot& /*at*/) const { return step(k) == 0; }
 
-  LOCKSTEP_DEVICE int64_t row_offset(int k, const spot& /*at*/) const {
+  LOCKSTEP_DEVICE int64_t row_offset(int k, const spot& /*at*/, int /*j*/ = 0) const {
     return first(static_cast<size_t>(k));
   }
-  static LOCKSTEP_DEVICE bool starts_row(const spot& at) { return at.leads; }
+  static LOCKSTEP_DEVICE bool starts_row(const spot& at, int j) { return j == 0 && at.leads; }
 
   LOCKSTEP_DEVICE int prefetched_round(int thread) const { return thread & map.prefetch_mask; }
   LOCKSTEP_DEVICE bool is_streamed(int k) const { return map.streams[k]; }

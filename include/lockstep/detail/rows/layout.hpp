@@ -62,7 +62,7 @@ struct row_layout {
     bool regular = form.packet_items > 0;
     for (int k = 0; k < K && regular; ++k) {
       const bool repeats = space.strides[k][0] == 0;
-      const int slot = operands[k].picks == reach::indices ? operands[k].owner : k;
+      const int slot = steers(operands[k]) ? operands[k].owner : k;
       regular = (form.per_row & only(slot)) != 0 ? repeats
                                                  : !operands[k].carried || is_wide(k) ||
                                                        (repeats && (form.tested & only(k)) != 0);

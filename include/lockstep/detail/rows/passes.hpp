@@ -55,15 +55,44 @@ struct summary_work<Pass, Given, Maker, Readers, Spot, stl::index_sequence<N...>
 
   template <int V, class Held, class Program>
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
-  LOCKSTEP_DEVICE void apply([[maybe_unused]] Held& held, [[maybe_unused]] const Spot& spot,
-                             Program& program) {
-    sum = pass.template with_items<V>(program, sum, [&](auto& f, [[maybe_unused]] int j) {
-      auto&& function = detail::function_after<true, Given, Maker>(program, f);
-      using F = plain<decltype(function)>;
-      return caller_of<true, F, typename summary_work::template argument<F, N>...>::call(
-          function, this->template read<F, N, V>(held, spot, j)...);
-    });
+  LOCKSTEP_DEVICE void apply(Held& held, const Spot& spot, Program& program) {
+    sum = pass.template with_items<V>(
+        program, sum, [&](auto& f, int j) { return term<V>(program, f, held, spot, j); });
   }
+
+  /// What a summary's function makes of item j.
+  template <int V, class Program, class Function, class Held>
+  LOCKSTEP_DEVICE auto term(Program& program, Function& f, [[maybe_unused]] Held& held,
+                            [[maybe_unused]] const Spot& spot, [[maybe_unused]] int j) {
+    auto&& function = detail::function_after<true, Given, Maker>(program, f);
+    using F = plain<decltype(function)>;
+    return caller_of<true, F, typename summary_work::template argument<F, N>...>::call(
+        function, this->template read<F, N, V>(held, spot, j)...);
+  }
+};
+
+/// A summary's results as an input, where each item of a packet has its own.
+template <class T, int V>
+struct item_results : mover {
+  using argument = const T&;
+  stl::array<T, size_t{V}> values;
+
+  template <class Spot>
+  LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& /*spot*/, int j) const {
+    return values.data()[j];
+  }
+};
+
+/// The mover for a result.
+template <class T>
+struct as_input {
+  using type = constant<T, true>;
+  static LOCKSTEP_DEVICE type of(const T& result) { return {{}, result}; }
+};
+template <class T, int V>
+struct as_input<item_results<T, V>> {
+  using type = item_results<T, V>;
+  static LOCKSTEP_DEVICE type of(const type& results) { return results; }
 };
 
 template <class F>
@@ -91,9 +120,9 @@ struct pass_works<Program, Movers, Spot, Maker, stl::index_sequence<N...>,
   static LOCKSTEP_DEVICE auto for_summaries(const Movers& movers, const Pass& pass,
                                             const Results&... results) {
     using readers =
-        list_of<inputs + sizeof...(Results), type_at<N, Movers>..., constant<Results, true>...>;
+        list_of<inputs + sizeof...(Results), type_at<N, Movers>..., typename as_input<Results>::type...>;
     return summary_work<Pass, given, Maker, readers, Spot>{
-        {{{detail::at<N>(movers)}..., {{{}, results}}...}}, pass, Pass::identity()};
+        {{{detail::at<N>(movers)}..., {as_input<Results>::of(results)}...}}, pass, Pass::identity()};
   }
 
   static LOCKSTEP_EITHER_SIDE decltype(auto) op_of(Program& program) {
@@ -105,14 +134,14 @@ struct pass_works<Program, Movers, Spot, Maker, stl::index_sequence<N...>,
   template <class... Results>
   struct op_pass<type_list<Results...>> {
     using list = list_of<inputs + sizeof...(Results), type_at<N, Movers>...,
-                         constant<Results, true>..., type_at<inputs + M, Movers>...>;
+                         typename as_input<Results>::type..., type_at<inputs + M, Movers>...>;
     using work = tile_work<list, Spot, plain<decltype(op_of(stl::declval<Program&>()))>>;
   };
 
   template <class... Results>
   static LOCKSTEP_DEVICE auto for_op(const Movers& movers, const Results&... results) {
     return typename op_pass<type_list<Results...>>::work{
-        {{detail::at<N>(movers)}..., {{{}, results}}..., {detail::at<inputs + M>(movers)}...}};
+        {{detail::at<N>(movers)}..., {as_input<Results>::of(results)}..., {detail::at<inputs + M>(movers)}...}};
   }
 };
 

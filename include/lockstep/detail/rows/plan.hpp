@@ -124,7 +124,10 @@ private:
   LOCKSTEP_FRUGAL void reread() {
     path = route::reread_rows;
     const int threads = tiler_.across_size > 0 ? max_row_threads : measured_.reread_threads;
-    tiler_.cut({1, threads, false});
+    if (tiler_.cut({1, threads, false}) > device_.shared_bytes) {
+      tiler_.across_size = 0; // interleaved teams exchange too many large totals
+      tiler_.cut({1, threads, false});
+    }
     const int64_t wanted =
         int64_t{device_.multiprocessors} * measured_.reread_blocks / tiler_.tiles;
     const int64_t busy =

@@ -83,7 +83,7 @@ struct record_operand : operand_base {
 
     template <class Spot>
     LOCKSTEP_DEVICE target element(const Spot& spot, int j) const {
-      return {records, tile.row_offset(Slot, spot), j == 0 && tile.starts_row(spot)};
+      return {records, tile.row_offset(Slot, spot, j), tile.starts_row(spot, j)};
     }
   };
 

@@ -57,6 +57,17 @@ struct table_axis {
   }
 };
 
+/// For extents below 2^32.
+template <int K, class Offset, class Box>
+void fill_axes(table_axis<K, Offset>* axes, const Box& space) {
+  for (int axis = 0; axis < space.rank; ++axis) {
+    axes[axis].extent = divider_for(space.extents[axis]);
+    for (int k = 0; k < K; ++k) {
+      axes[axis].step.of[k] = static_cast<Offset>(space.strides[k][axis]);
+    }
+  }
+}
+
 template <int K, class Offset = uint32_t>
 struct located {
   offsets<K, Offset> at;

@@ -28,22 +28,29 @@ struct box {
     }
   }
 
-  /// Has operand `leader` run forward and in memory order, then merges axes. If it has indices, its
-  /// stride of 0 stands for `index_step`.
+  /// Has operand `leader` run forward and in memory order, then merges axes.
   LOCKSTEP_FRUGAL void simplify(int leader, int64_t index_step = 0) {
-    const int64_t still = index_step > 0 ? index_step : largest_count;
-    const auto key = [&](int axis) {
-      return strides[leader][axis] == 0 ? still : strides[leader][axis];
-    };
     for (int axis = 0; axis < rank; ++axis) {
       if (strides[leader][axis] < 0) {
         reverse(axis);
       }
-      for (int at = axis; at > 0 && key(at) < key(at - 1); --at) {
+    }
+    sort_axes(leader, index_step);
+    merge_axes();
+  }
+
+  /// How far apart in memory an axis takes operand k. If that has indices, its stride of 0 stands
+  /// for `index_step`.
+  [[nodiscard]] int64_t pace(int k, int axis, int64_t index_step) const {
+    return strides[k][axis] != 0 ? absolute(strides[k][axis]) : index_step > 0 ? index_step : largest_count;
+  }
+
+  void sort_axes(int leader, int64_t index_step) {
+    for (int axis = 1; axis < rank; ++axis) {
+      for (int at = axis; at > 0 && pace(leader, at, index_step) < pace(leader, at - 1, index_step); --at) {
         swap_axes(at, at - 1);
       }
     }
-    merge_axes();
   }
 
   /// Merges the axes that every operand continues across. At least one axis remains.

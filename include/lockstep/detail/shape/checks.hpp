@@ -3,6 +3,7 @@
 #define LOCKSTEP_DETAIL_SHAPE_CHECKS_HPP
 
 #include "box_bytes.hpp"
+#include "row_axes.hpp"
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -102,16 +103,22 @@ LOCKSTEP_FRUGAL inline status check_target_shape(const layout& shape,
   return {};
 }
 
+/// `spanned` has a bit for each axis that `across` names.
 LOCKSTEP_FRUGAL inline status check_per_row(const layout& shape, const layout& own,
-                                            operand_name name) {
+                                            operand_name name, unsigned spanned) {
   if (shape.rank == 0) {
     return refusal(name, " is per_row, but the call's shape has rank 0, and so no rows");
   }
   layout expected = shape;
-  expected.extents[shape.rank - 1] = 1;
-  expected.rank -= own.rank < shape.rank ? 1 : 0;
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    const bool is_spanned = spanned != 0 ? (spanned >> axis & 1) != 0 : axis == shape.rank - 1;
+    expected.extents[axis] = is_spanned ? 1 : shape.extents[axis];
+  }
+  expected.rank -= spanned == 0 && own.rank < shape.rank ? 1 : 0;
   if (!own.has_extents_of(expected)) {
-    return refusal(name, " is per_row, so its shape must be ",
+    return spanned != 0 ? refusal(name, " is per_row, so its shape must be ", name_of(expected),
+                                  ", not ", name_of(own))
+                        : refusal(name, " is per_row, so its shape must be ",
                    shape_name{expected.extents, shape.rank - 1}, " or ",
                    shape_name{expected.extents, shape.rank}, ", not ", name_of(own));
   }
@@ -136,9 +143,14 @@ LOCKSTEP_RARE inline bool lacks_per_row(roster<strided_facts> operands) {
   return false;
 }
 
-LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_facts> operands) {
+LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_facts> operands,
+                                           const row_axes* rows) {
   if (shape.fault != nullptr) {
     return refusal("the inputs' broadcast shape", shape.fault);
+  }
+  unsigned spanned = 0;
+  if (status found = rows != nullptr ? rows->find(shape.rank, spanned) : status{}; !found.ok()) {
+    return found;
   }
   for (int k = 0; k < operands.slot_count; ++k) {
     const strided_facts& operand = operands[k];
@@ -156,7 +168,7 @@ LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_f
     if (operand.shape != nullptr && condenses(operand)) {
       if (status checked = is_view_target(operand)
                                ? check_target_shape(shape, operands, k)
-                               : check_per_row(shape, *operand.shape, operands.name(k));
+                               : check_per_row(shape, *operand.shape, operands.name(k), spanned);
           !checked.ok()) {
         return checked;
       }
@@ -201,7 +213,7 @@ LOCKSTEP_FRUGAL void fill_box(box<K>& space, const layout& shape, const strided_
     for (int k = 0; k < K; ++k) {
       const strided_facts& operand = operands[k];
       space.strides[k][space.rank] =
-          operand.picks == reach::per_row
+          operand.picks == reach::per_row && operand.shape->rank < shape.rank
               ? (axis < shape.rank - 1 ? operand.shape->strides[axis] : 0)
           : operand.shape != nullptr            ? operand.shape->broadcast_stride(axis, shape.rank)
           : operand.picks == reach::coordinates ? int64_t{axis_in(shape.rank, operand.axis) == axis}
@@ -224,16 +236,16 @@ LOCKSTEP_FRUGAL status lay_over(box<K>& space, const layout& shape,
 
 /// Finds the call's shape, and checks each view on its own and against that. At least one operand
 /// is a view.
-inline status find_shape(layout& shape, roster<strided_facts> operands) {
-  for (int k = 0; k < operands.slot_count; ++k) {
+inline status find_shape(layout& shape, roster<strided_facts> operands, const row_axes* rows) {
+  for (int k = 0; k < operands.track_count; ++k) {
     if (const layout* view = operands[k].shape;
-        view != nullptr && !suits(*view, k >= operands.inputs)) {
+        view != nullptr && !suits(*view, operands.is_written(k))) {
       return refuse_view(*view, operands.name(k));
     }
   }
   const int leader = leading_view(operands);
   shape = leader >= operands.inputs ? *operands[leader].shape : joint_shape(operands);
-  if (status checked = check_shapes(shape, operands); !checked.ok()) {
+  if (status checked = check_shapes(shape, operands, rows); !checked.ok()) {
     return leader >= operands.inputs ? checked : check_inputs_agree(operands, checked);
   }
   return leader >= operands.inputs ? status{} : check_packed_width(shape, operands);
@@ -241,10 +253,11 @@ inline status find_shape(layout& shape, roster<strided_facts> operands) {
 
 /// Checks K operands, and lays them over the call's shape. Leaves a count of 0 if that is empty.
 template <int K>
-status find_box(box<K>& space, layout& shape, roster<strided_facts> operands, bool over_rows) {
+status find_box(box<K>& space, layout& shape, roster<strided_facts> operands, bool over_rows,
+ const row_axes* rows = nullptr) {
   space.count = 0;
-  if (status checked = find_shape(shape, operands); !checked.ok()) {
-    const bool hints = over_rows && shape.rank > 0 && lacks_per_row(operands);
+  if (status checked = find_shape(shape, operands, rows); !checked.ok()) {
+    const bool hints = over_rows && rows == nullptr && shape.rank > 0 && lacks_per_row(operands);
     return hints ? refusal(checked.message(),
                            "; an output with one element for each row needs per_row")
                  : checked;
@@ -291,7 +304,7 @@ status make_hollow_box(box<K>& space, fact_sheet<strided_facts, K>& facts) {
 
 /// Refuses a view that is known to lie elsewhere than in `memory`.
 inline status check_location(roster<strided_facts> operands, int memory) {
-  for (int k = 0; k < operands.slot_count; ++k) {
+  for (int k = 0; k < operands.track_count; ++k) {
     const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
     if (own == host_memory && own != memory) {
       return refusal(operands.name(k), " is in host memory, but the call runs on a GPU");

@@ -4,6 +4,10 @@
 
 #include "../base/basics.hpp"
 
+#ifndef __CUDACC_RTC__ // which has it built in
+#  include <initializer_list>
+#endif
+
 LOCKSTEP_BEGIN
 namespace detail {
 
@@ -153,6 +157,36 @@ struct layout {
       strides[axis] = static_cast<int64_t>(stride * static_cast<uint64_t>(step));
     }
     return stride * static_cast<uint64_t>(start);
+  }
+
+  void permute(std::initializer_list<any_integer> order) {
+    unsigned seen = 0;
+    for (const any_number axis : order) {
+      seen |= axis_in(rank, axis.value) >= 0 ? 1U << axis_in(rank, axis.value) : 0U;
+    }
+    if (require(order.size() == static_cast<size_t>(rank) && seen == (1U << rank) - 1,
+                " was permuted by an order that does not name each axis once")) {
+      const layout old = *this;
+      for (int axis = 0; axis < rank; ++axis) {
+        const int from = axis_in(rank, order.begin()[axis].value);
+        extents[axis] = old.extents[from];
+        strides[axis] = old.strides[from];
+      }
+    }
+  }
+
+  void window(int axis, int64_t size, int64_t step) {
+    if (require(axis >= 0, " was cut into windows along an axis that it lacks") &&
+        require(size >= 1 && step >= 1, " was cut into windows with a size or a step below 1") &&
+        require(rank < max_rank, " has a rank outside 0 to 16")) {
+      extents[rank] = size;
+      strides[rank++] = strides[axis];
+      extents[axis] = extents[axis] < size ? 0 : (extents[axis] - size) / step + 1;
+      require(count() < largest_count, " has more than 2^63 - 1 elements");
+      require(extents[axis] <= 1 || multiply_exactly(strides[axis], step, strides[axis]) ||
+                  is_empty(),
+              " does not fit in the address space");
+    }
   }
 
   template <class Extent>

@@ -38,6 +38,8 @@ struct shaped_call {
   device_facts device{};
   /// Whether the call has no items. Its box then has one for each total of a view, or none.
   bool hollow = false;
+  /// In a call over rows, so many of the box's first axes are those of a row.
+  int row_axes = 1;
 
   explicit shaped_call(const fact_sheet<strided_facts, K>& given) : facts(given) {}
 
@@ -70,6 +72,7 @@ struct shaped_call {
   [[nodiscard]] bool has_work(const status& opened) const {
     return opened.ok() && (Reduces || !hollow);
   }
+  [[nodiscard]] unsigned of_row() const { return (1U << row_axes) - 1; }
   [[nodiscard]] int64_t items() const { return hollow ? 0 : space.count; }
 };
 

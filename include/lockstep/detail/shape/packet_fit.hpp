@@ -60,10 +60,13 @@ struct packet_fit {
     return any([](int /*k*/, const strided_facts& operand) { return is_scattered(operand); });
   }
 
-  /// Whether the packets of some taken or added tensor would move item by item.
+  /// Whether the packets of some taken, added or padded tensor would move item by item.
   [[nodiscard]] bool scatters(int items) const {
     return any([&](int k, const strided_facts& operand) {
-      return operand.picks == reach::indices ? space.strides[k][0] != 0
+      const int64_t step = space.strides[k][0];
+      return operand.picks == reach::indices ? step != 0
+             : operand.picks == reach::edges ? step != 0 && step != 1
+             : operand.is_padded             ? step != 1
                                              : is_scattered(operand) && !is_one_access(k, items);
     });
   }
@@ -127,10 +130,10 @@ struct packet_fit {
   }
 
   /// The same, or it is one element of an input. A bundle may be a run, or have such a packet for
-  /// each of its elements.
+  /// each of its elements. A padded view sees to its own alignment.
   [[nodiscard]] LOCKSTEP_FRUGAL bool is_one_access(int k, int items) const {
     const strided_facts& operand = operands[k];
-    if (k < inputs && space.strides[k][0] == 0) {
+    if (operand.is_padded || (k < inputs && space.strides[k][0] == 0)) {
       return true;
     }
     if (operand.bundle <= 1) {

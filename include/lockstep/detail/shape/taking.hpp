@@ -16,19 +16,29 @@ struct index_rule {
   bool skips = false; // whether a greater one is padding, as a negative one is
 };
 
+/// The layout of `count` indices behind a pointer. A mistake goes into `view`.
+inline layout run_of_indices(layout& view, any_number count) {
+  layout run;
+  if (view.require(count.value >= 0 || count.too_large, " was taken with a negative count")) {
+    run.set_shape(1, [count](int /*axis*/) { return count; });
+    view.require(run.fault == nullptr, run.fault);
+  }
+  return run;
+}
+
 /// A view's elements, picked along one axis. That is two offsets for each item: one into the source
 /// along the other axes, and one into the indices.
 struct taking {
   layout source;
-  layout shape;   // of the operand, with a stride of 0 along the taken axis. It has any fault.
-  layout indices; // they broadcast to that shape
+  layout shape;   // of the operand, with a stride of 0 along the axes of the indices
+  layout indices; // they broadcast to that shape. Each of the two has its own faults.
   index_rule rule;
   int64_t index_step = 0; // the stride of the first taken axis, without its sign
-  int taken_axis = 0;     // in `shape`
+  int later_axes = 0;     // in `shape`, behind those of the indices
 
   template <class Axis>
-  taking(const layout& view, int64_t axes, const Axis& axis_at, any_number count)
-      : source(view), shape(view) {
+  taking(const layout& view, int64_t axes, const Axis& axis_at, const layout& given)
+      : source(view), shape(view), indices(given) {
     if (!shape.require(axes == 1 || axes == 2, " was taken over neither one axis nor two")) {
       return;
     }
@@ -36,11 +46,11 @@ struct taking {
     const int last = axis_in(view.rank, axis_at(static_cast<int>(axes) - 1).value);
     if (shape.require(axis >= 0 && last >= 0, " was taken along an axis that it lacks") &&
         shape.require(axes == 1 || axis != last, " was taken twice along one axis") &&
-        shape.require(count.value >= 0 || count.too_large, " was taken with a negative count")) {
+        given.fault == nullptr) {
       source.set_strides([&](int own) {
         return view.extents[own] > 1 && !view.is_empty() ? view.strides[own] : 0;
       });
-      lay_out(axis, axes == 2 ? last : max_rank, count);
+      lay_out(axis, axes == 2 ? last : max_rank, given);
       if (!source.is_empty()) {
         find_rule(axis, last);
       }
@@ -48,15 +58,21 @@ struct taking {
   }
 
 private:
-  void lay_out(int axis, int dropped, any_number count) {
-    const auto own = [dropped](int kept) { return kept + (kept >= dropped ? 1 : 0); };
-    shape.set_shape(source.rank - (dropped < max_rank ? 1 : 0), [&](int kept) {
-      return own(kept) == axis ? count : any_number(source.extents[own(kept)]);
+  void lay_out(int axis, int dropped, const layout& given) {
+    const int first = axis - (axis > dropped ? 1 : 0);
+    const auto is_given = [&](int at) { return at >= first && at < first + given.rank; };
+    const auto own = [&](int at) {
+      const int kept = at < first ? at : at + 1 - given.rank;
+      return kept + (kept >= dropped ? 1 : 0);
+    };
+    shape.set_shape(source.rank + given.rank - (dropped < max_rank ? 2 : 1), [&](int at) {
+      return is_given(at) ? given.extents[at - first] : source.extents[own(at)];
     });
-    shape.set_strides([&](int kept) { return own(kept) == axis ? 0 : source.strides[own(kept)]; });
-    taken_axis = axis - (axis > dropped ? 1 : 0);
+    shape.set_strides([&](int at) { return is_given(at) ? 0 : source.strides[own(at)]; });
     indices.set_shape(shape.rank,
-                      [&](int kept) { return own(kept) == axis ? count : any_number(1); });
+                      [&](int at) { return is_given(at) ? given.extents[at - first] : 1; });
+    indices.set_strides([&](int at) { return is_given(at) ? given.strides[at - first] : 0; });
+    later_axes = shape.rank - first - given.rank;
   }
 
   /// Unsigned: the source has not been measured yet.
@@ -83,7 +99,7 @@ template <class T, class Index, bool Paged>
 struct taken_view {
   static_assert(
       stl::is_integral_v<Index> && !stl::is_same_v<Index, bool>,
-      "lockstep: the indices of 'take' must be a raw pointer to integers, and not to bool");
+      "lockstep: the indices of 'take' must be a raw pointer to integers or a view of them, and not of bool");
   static_assert(!stl::is_same_v<Index, char>,
                 "lockstep: indices of plain char may be negative, and would be skipped; cast the "
                 "pointer to const uint8_t*");
@@ -113,8 +129,11 @@ struct taken_view {
   [[nodiscard]] auto bundle() const {
     taken_view items = *this;
     taking& own = items.picks;
-    own.indices.rank -= int{sizeof...(Extents)};
-    own.shape.require(own.taken_axis < own.indices.rank, " was bundled over its taken axis");
+    if (own.indices.fault != nullptr ||
+        own.shape.require(int{sizeof...(Extents)} <= own.later_axes,
+                          " was bundled over its taken axis")) {
+      own.indices.rank = larger(own.indices.rank - int{sizeof...(Extents)}, 0);
+    }
     return detail::bundle_of<Extents...>(items, own.shape);
   }
 };

@@ -4,6 +4,7 @@
 
 #include "../addressed/atomic.hpp"
 #include "../addressed/bundle.hpp"
+#include "../addressed/padded.hpp"
 #include "../flat/call.hpp"
 #include "../fold/plan.hpp"
 #include "../fold/policy.hpp"

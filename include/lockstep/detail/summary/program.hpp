@@ -85,7 +85,7 @@ auto program_with([[maybe_unused]] const Op& op, [[maybe_unused]] const Maker& m
     static_assert(sizeof(Op) == 0,
                   "lockstep: 'summaries' must be a row_sum, row_max, row_min, row_exp_sum, "
                   "row_moments or row_reduce, or a cuda::std::tuple of them and of tuples of them. "
-                  "A per_item may only come first");
+                  "A per_item may only come first, and 'across' goes around them all");
     return rejected{};
   }
 }

@@ -71,7 +71,9 @@ using tried_program = decltype(detail::try_program_with<Program>(
 template <class Where, class Inputs, class Summaries, class Op>
 auto try_rows() {
 #ifdef __NVCC__
-  if constexpr (stl::is_same_v<plain<Where>, host_t>) {
+  if constexpr (is_a<across, Summaries>) {
+    detail::try_rows<Where, Inputs, decltype(Summaries::summaries), Op>();
+  } else if constexpr (stl::is_same_v<plain<Where>, host_t>) {
     using program =
         decltype(detail::program_of(stl::declval<Op>(), stl::declval<tuple_of<Summaries>>(),
                                     indices_of<tuple_of<Summaries>>()));

@@ -120,13 +120,13 @@ private:
                                               : measured.walk_rounds};
   }
 
-  /// The inputs that stay the same along an axis, with their indices.
+  /// The inputs that stay the same along an axis, with their indices and edges.
   [[nodiscard]] input_set still_along(const packet_fit<K>& fit, int along) const {
     input_set same = 0;
     for (int k = 0; k < K; ++k) {
       if (k < fit.inputs && space.strides[k][along] == 0) {
         same |= only(k);
-      } else if (fit.operands[k].picks == reach::indices && space.strides[k][along] != 0) {
+      } else if (steers(fit.operands[k]) && space.strides[k][along] != 0) {
         same &= ~only(fit.operands[k].owner);
       }
     }

@@ -18,6 +18,7 @@ struct slot_type {
   repetition repeats;
   int per_row_bytes;
   bool follows_items; // whether its offsets are row-major positions
+  bool is_padded;
 
   template <class Operand>
   static LOCKSTEP_HOST_DEVICE constexpr slot_type of() {
@@ -27,7 +28,8 @@ struct slot_type {
             Operand::itemwise,
             Operand::repeats,
             Operand::per_row_bytes,
-            Operand::joint_items > 1};
+            Operand::joint_items > 1,
+ Operand::is_padded};
   }
 };
 
@@ -129,7 +131,8 @@ private:
     for (int k = 0; k < slot_count; ++k) {
       const slot_type& own = operands[k];
       const bool leads = k >= inputs || (own.is_addressed && own.bundle == 0);
-      if (own.bundle > 0 ? own.bundle > most_wide_bundle : own.itemwise) {
+      // A stencil often uses few of its window's elements, and the others are never loaded.
+      if (own.bundle > 0 ? own.bundle > most_wide_bundle && !own.is_padded : own.itemwise) {
         return {};
       }
       if (own.size > 0 && (per_row & only(k)) == 0) {

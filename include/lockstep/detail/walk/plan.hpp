@@ -136,8 +136,11 @@ private:
       return false;
     }
     // Of shifted views of one tensor, the foremost brings in all.
+    const auto first = [](const strided_facts& own) {
+      return own.address + (own.is_padded ? static_cast<uint64_t>(own.start * own.size) : 0);
+    };
     for (int other = 0; other < fit.inputs; ++other) {
-      const uint64_t ahead = fit.operands[other].address - operand.address;
+      const uint64_t ahead = first(fit.operands[other]) - first(operand);
       if (ahead > 0 && ahead <= static_cast<uint64_t>(measured.shifted_bytes) &&
           space.has_same_steps(k, other)) {
         return false;
