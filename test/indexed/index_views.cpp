@@ -74,7 +74,7 @@ BACKEND_TEST("taken rows are weighted and summed over any axes of their indices"
     }
     sums.check();
   }
-  log.require_seen({"regular_folds", "located_folds"});
+  log.require_seen({"walked_folds", "regular_folds", "located_folds"});
 }
 
 BACKEND_TEST("a view of indices scatters, and runs over two axes", "[indexed]") {

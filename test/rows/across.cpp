@@ -107,7 +107,7 @@ BACKEND_TEST("GroupNorm is one call, in planes and with channels last", "[across
       REQUIRE(wrong == 0);
     }
   }
-  log.require_seen({"across_packets", "across_items"});
+  log.require_seen({"across_rows", "across_columns", "across_items"});
 }
 
 BACKEND_TEST("moments across axes keep a small spread, with any scratch", "[across]") {

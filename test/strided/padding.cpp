@@ -175,7 +175,7 @@ void try_pads(u64 seed, int trials, std::initializer_list<const char*> routes) {
 }
 
 BACKEND_TEST("views are padded along three axes, with any borders", "[pad]") {
-  try_pads<TestType, u16>(1, 100, {"walk", "walk+", "item_walk+", "patches"});
+  try_pads<TestType, u16>(1, 100, {"walk", "walk+", "narrow_walk", "item_walk+"});
 }
 
 BACKEND_TEST("elements of odd sizes are padded, compactly", "[pad]") {

@@ -1,4 +1,4 @@
-// Cuts a box of rows into a front, its levels and the tiles, and sees how each operand lies there.
+// Cuts a box of rows into a front, the rest of its rows and the tiles, and sees how each operand lies there.
 #ifndef LOCKSTEP_DETAIL_ACROSS_FRONT_HPP
 #define LOCKSTEP_DETAIL_ACROSS_FRONT_HPP
 
@@ -23,7 +23,7 @@ template <int K>
 class across_front {
 public:
   box<K> front;
-  box<K> levels;
+  box<K> levels; // all places of the front along the rows
   box<K> tiles;
   int packet_items = 1;
   int unit = 1;
@@ -124,7 +124,7 @@ private:
     const bool adjoin = next == near_axes_ && unit * size < long_run_bytes;
     const int64_t sectors = adjoin ? sector_bytes / std::gcd(unit * size, sector_bytes) : 1;
     const int64_t step = sectors <= most ? larger(grain, sectors) : grain;
-    const int64_t wanted = larger<int64_t>(wishes.rows, adjoin ? divide_up(wishes.run_bytes, unit * size) : 1);
+    const int64_t wanted = larger<int64_t>(larger<int64_t>(wishes.rows / step * step, 1), adjoin ? divide_up(wishes.run_bytes, unit * size) : 1);
     const int64_t fitting = smaller(round_up(wanted, step), most / step * step);
     const int64_t rows = smaller(round_up(divide_up(extent, divide_up(extent, fitting)), step), extent);
     if (extent % grain == 0) {
@@ -155,7 +155,7 @@ private:
   }
 
   /// False if it is an array that its mover cannot serve.
-  bool supply_track(int k, bool may_repeat, bool is_updated) {
+  bool supply_track(int k, bool is_tested, bool is_updated) {
     across_track& own = tracks[k] = {supply::in_place, 0, 0, -1, true, true};
     uint64_t steps = 0;
     int64_t items = 1;
@@ -173,12 +173,15 @@ private:
       return true;
     }
     const auto size = static_cast<uint64_t>(operand.size);
-    const bool is_whole = own.is_run && is_aligned(k, steps * size);
+    const bool is_whole = own.is_whole = own.is_run && is_aligned(k, steps * size);
+    if (k >= operands_.inputs || !is_tested) {
+      own.way = supply::staged;
+      return is_whole && !is_updated;
+    }
     own.way = levels.varying_axes(k) == 0 && (is_updated || levels.count > 1 || !is_whole) ? supply::kept
               : is_whole ? supply::staged
                          : supply::in_place;
-    return k < operands_.inputs ? own.way != supply::in_place || (own.is_constant && may_repeat)
-                                : is_whole;
+    return own.way != supply::in_place || own.is_constant;
   }
 
   [[nodiscard]] bool is_aligned(int k, uint64_t bits) const {

@@ -9,8 +9,8 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// Without MayRepeat, the plan has seen to it that no packet of several items is one element.
-template <class T, int Slot, class Tile, int V, bool MayRepeat>
+/// Unless it is Tested, the plan has seen to it that packets of several items are staged.
+template <class T, int Slot, class Tile, int V, bool Tested>
 struct across_mover : packing_mover<T> {
   using packed = packet<stl::remove_const_t<T>, V>;
   using spot = typename Tile::spot;
@@ -27,7 +27,7 @@ struct across_mover : packing_mover<T> {
   }
 
   /// In the first teammate, ahead of a barrier.
-  LOCKSTEP_DEVICE void keep(const spot& first) const {
+  LOCKSTEP_DEVICE void keep(const spot& /*first*/) const {
     if (!is(supply::kept)) {
       return;
     }
@@ -36,10 +36,7 @@ struct across_mover : packing_mover<T> {
     if (track().saved >= 0 && tile.map.launch > 0) {
       items.template load<alignment>(saved());
     } else {
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        items.load_element(j, at(first, j));
-      }
+      gather(items, {{}, tile.seated, 0, 0});
       if (track().saved >= 0 && tile.piece == 0) {
         items.template store<alignment>(saved());
       }
@@ -47,21 +44,39 @@ struct across_mover : packing_mover<T> {
     items.template store<alignment>(own);
   }
 
-  /// Starts to copy a packet into shared memory.
+  /// Starts to copy a strand into shared memory.
   template <class Group>
-  LOCKSTEP_DEVICE void stage([[maybe_unused]] Group& group, [[maybe_unused]] const spot& from) const {
+  LOCKSTEP_DEVICE void stage([[maybe_unused]] Group& group, [[maybe_unused]] const Tile& strand) const {
     if constexpr (V > 1) {
-      LOCKSTEP_UNROLL
-      for (int done = 0; done < packed::bytes && is(supply::staged); done += alignment) {
-        group.template load_chunk<alignment>(own + from.round * track().round_bytes + done,
-                                             reinterpret_cast<const char*>(at(from)) + done);
+      const auto* from = reinterpret_cast<const char*>(at(strand.packet(0)));
+      const int64_t step = tile.map.round_steps(Slot) * size_of<T>;
+      const int packets = is(supply::staged) ? strand.packets : 0;
+      char* to = own;
+      const auto copy = [&] {
+        LOCKSTEP_UNROLL
+        for (int done = 0; done < packed::bytes; done += alignment) {
+          group.template load_chunk<alignment>(to + done, from + done);
+        }
+        from += step;
+        to += track().round_bytes;
+      };
+      LOCKSTEP_NO_UNROLL
+      for (int left = packets; left >= 4; left -= 4) {
+        copy(), copy(), copy(), copy();
+      }
+      LOCKSTEP_NO_UNROLL
+      for (int left = packets & 3; left > 0; --left) {
+        copy();
       }
     }
   }
 
   template <int>
   LOCKSTEP_DEVICE void load(packed& items, const spot& from) const {
-    if (is_in_place()) {
+    if (stays(from)) {
+      return;
+    }
+    if (is(supply::in_place)) {
       items.load_element(0, at(from));
     } else {
       items.template load<alignment>(own + from.round * track().round_bytes);
@@ -69,8 +84,8 @@ struct across_mover : packing_mover<T> {
   }
 
   template <int>
-  LOCKSTEP_DEVICE void finish(packed& items, const spot& /*from*/) const {
-    if (V > 1 && is_in_place()) {
+  LOCKSTEP_DEVICE void finish(packed& items, const spot& from) const {
+    if (V > 1 && is(supply::in_place) && !stays(from)) {
       items.spread_first();
     }
   }
@@ -83,22 +98,38 @@ struct across_mover : packing_mover<T> {
   LOCKSTEP_DEVICE T& element(const spot& to, int j) const { return at(to)[j]; }
 
 private:
+  LOCKSTEP_DEVICE void gather(packed& items, const spot& from) const {
+    if (V == 1 || track().is_whole) {
+      items.template load<alignment>(at(from));
+    } else if (track().is_constant) {
+      items.load_element(0, at(from));
+      items.spread_first();
+    } else {
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        items.load_element(j, at(from, j));
+      }
+    }
+  }
+
   LOCKSTEP_DEVICE const across_track& track() const { return tile.map.tracks[Slot]; }
-  LOCKSTEP_DEVICE bool is(supply way) const { return track().way == way; }
-  LOCKSTEP_DEVICE bool is_in_place() const { return (V == 1 || MayRepeat) && is(supply::in_place); }
+  LOCKSTEP_DEVICE bool stays(const spot& from) const { return Tested && from.follows && !track().moves; }
+  LOCKSTEP_DEVICE bool is(supply way) const {
+    return Tested ? track().way == way : way == (V == 1 ? supply::in_place : supply::staged);
+  }
 
   LOCKSTEP_DEVICE T* at(const spot& place, int j = 0) const {
     return data + offset_track<Slot, Tile>{tile}.of(place, j);
   }
 };
 
-template <class Mover, class Group, class Spot>
-LOCKSTEP_DEVICE void stage(const Mover& /*other*/, Group& /*group*/, const Spot& /*from*/) {}
+template <class Mover, class Group, class Tile>
+LOCKSTEP_DEVICE void stage(const Mover& /*other*/, Group& /*group*/, const Tile& /*strand*/) {}
 
-template <class T, int Slot, class Tile, int V, bool MayRepeat, class Group, class Spot>
-LOCKSTEP_DEVICE void stage(const across_mover<T, Slot, Tile, V, MayRepeat>& array, Group& group,
-                           const Spot& from) {
-  array.stage(group, from);
+template <class T, int Slot, class Tile, int V, bool Tested, class Group>
+LOCKSTEP_DEVICE void stage(const across_mover<T, Slot, Tile, V, Tested>& array, Group& group,
+                           const Tile& strand) {
+  array.stage(group, strand);
 }
 
 } // namespace detail

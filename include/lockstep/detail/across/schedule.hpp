@@ -1,5 +1,4 @@
-// The kernel for rows across axes: its shape, and its block schedule. Each item of a packet has its
-// own totals and results.
+// The kernel for rows across axes: its shape, and its block schedule.
 #ifndef LOCKSTEP_DETAIL_ACROSS_SCHEDULE_HPP
 #define LOCKSTEP_DETAIL_ACROSS_SCHEDULE_HPP
 
@@ -21,13 +20,15 @@ struct across_passes<Policy, Program, Movers, stl::index_sequence<N...>,
                      stl::index_sequence<M...>> {
   static constexpr int V = Policy::packet_items;
   using tile_type = typename Policy::tile_type;
+  /// The rows in a packet that have totals and results of their own.
+  static constexpr int R = tile_type::mixes_rows ? V : 1;
   using checked = checked_passes<Program, Movers, typename tile_type::spot>;
   using works = typename checked::works;
 
   Movers movers;
   tile_type tile;
   int letters;     // where this block's next ones arrive
-  int staged = -1; // the chunk that is in shared memory
+  int staged = 0; // the chunk that the tile has entered
 
   /// Takes the passes that this launch has. Calls `add(movers, results)` for each chunk of the op's.
   template <class Group, class Add>
@@ -35,7 +36,7 @@ struct across_passes<Policy, Program, Movers, stl::index_sequence<N...>,
     if (tile.map.launch % 2 != 0) {
       tile.is_active = false;
     } else {
-      stage(group, 0);
+      stage(group);
       if (tile.is_active && tile.teammate == 0) {
         (detail::at<N>(movers).keep(tile.packet(0)), ...);
       }
@@ -45,37 +46,30 @@ struct across_passes<Policy, Program, Movers, stl::index_sequence<N...>,
 
 private:
   template <class Group>
-  LOCKSTEP_DEVICE void stage([[maybe_unused]] Group& group, [[maybe_unused]] int chunk) {
-    if constexpr (V > 1) {
-      const tile_type own = tile.in_chunk(chunk);
-      LOCKSTEP_NO_UNROLL
-      for (int k = 0; k < own.packets; ++k) {
-        [[maybe_unused]] const auto spot = own.packet(k);
-        (detail::stage(detail::at<N>(movers), group, spot), ...);
-      }
-      staged = chunk;
-    }
+  LOCKSTEP_DEVICE void stage([[maybe_unused]] Group& group) {
+    (detail::stage(detail::at<N>(movers), group, tile), ...);
   }
 
-  /// Starts with a barrier.
+  /// Ends with a barrier.
   template <class Group>
-  LOCKSTEP_DEVICE tile_type enter(Group& group, int chunk) {
+  LOCKSTEP_DEVICE void enter(Group& group, int chunk) {
     if (chunk != staged) {
-      stage(group, chunk);
+      staged = chunk;
+      tile.enter(chunk);
+      stage(group);
     }
     group.await_loads();
-    return tile.in_chunk(chunk);
   }
 
   template <size_t Step, class Group, class Add, class... Results>
   LOCKSTEP_DEVICE void take(Group& group, Program& program, const Add& add,
-                            const item_results<Results, V>&... results) {
+                            const item_results<Results, R>&... results) {
     const across_shape& map = tile.map;
     if constexpr (Step == Program::passes) {
       map_items(group, program, add, results...);
     } else {
       using Pass = summary_pass<Program, Step, typename checked::items, type_list<Results...>>;
-      using totals = across_totals<Pass, tile_type, V>;
+      using totals = across_totals<Pass, tile_type, R>;
       const Pass pass = Pass::of(program);
       const int earlier = int{Step} * map.partials * map.tile_rows * Program::relayed_bytes;
       totals all(pass, tile, group.shared,
@@ -110,29 +104,22 @@ private:
   }
 
   template <size_t At, class Made>
-  static LOCKSTEP_DEVICE item_results<type_at<At, Made>, V>
-  column_of(const stl::array<Made, size_t{V}>& made) {
-    return {{}, detail::array_from<V>([&](int j) { return detail::at<At>(made.data()[j]); })};
+  static LOCKSTEP_DEVICE item_results<type_at<At, Made>, R>
+  column_of(const stl::array<Made, size_t{R}>& made) {
+    return {{}, detail::array_from<R>([&](int j) { return detail::at<At>(made.data()[j]); })};
   }
 
   /// An idle thread has no total that `then` must accept.
   template <class Pass, class Sums, class Made = typename Pass::results>
-  LOCKSTEP_DEVICE stl::array<Made, size_t{V}> finished(Program& program, const Pass& pass,
+  LOCKSTEP_DEVICE stl::array<Made, size_t{R}> finished(Program& program, const Pass& pass,
                                                        const Sums& sums) const {
-    uninitialized<stl::array<Made, size_t{V}>> made;
+    uninitialized<stl::array<Made, size_t{R}>> made;
     ::memset(static_cast<void*>(&made), 0, sizeof made);
-    const auto set = [&](int j, const Made& own) {
-      ::memcpy(static_cast<void*>(made.value.data() + j), &own, sizeof own);
-    };
     if (tile.is_active) {
-      const Made first = pass.finish(program, sums.data()[0]);
       LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        set(j, first);
-      }
-      LOCKSTEP_UNROLL
-      for (int j = 1; j < V && !tile.map.is_uniform; ++j) {
-        set(j, pass.finish(program, sums.data()[j]));
+      for (int j = 0; j < R; ++j) {
+        const Made own = pass.finish(program, sums.data()[j]);
+        ::memcpy(static_cast<void*>(made.value.data() + j), &own, sizeof own);
       }
     }
     return made.value;
@@ -150,15 +137,15 @@ private:
       int terms = 0;
       LOCKSTEP_NO_UNROLL
       do {
-        const tile_type own = enter(group, chunk);
+        enter(group, chunk);
         int k = 0;
         LOCKSTEP_NO_UNROLL
-        for (; depth > 1 && k + depth <= own.packets; k += depth) {
-          add_rounds<depth>(program, own, k, sums, work);
+        for (; depth > 1 && k + depth <= tile.packets; k += depth) {
+          add_rounds<depth>(program, k, sums, work);
         }
         LOCKSTEP_NO_UNROLL
-        for (; k < own.packets; ++k) {
-          add_rounds<1>(program, own, k, sums, work);
+        for (; k < tile.packets; ++k) {
+          add_rounds<1>(program, k, sums, work);
         }
         terms += map.rounds;
       } while (++chunk < map.chunks && terms < most_row_terms);
@@ -170,13 +157,12 @@ private:
 
   /// Each total takes its terms of several rounds at once, which is cheaper for a statistic.
   template <int Depth, class Sums, class Work>
-  static LOCKSTEP_DEVICE void add_rounds(Program& program, const tile_type& own, int first,
-                                         Sums& sums, Work& work) {
+  LOCKSTEP_DEVICE void add_rounds(Program& program, int first, Sums& sums, Work& work) const {
     typename tile_type::spot spots[size_t{Depth}];
     typename Work::template arguments<V> held[size_t{Depth}];
     LOCKSTEP_UNROLL
     for (int u = 0; u < Depth; ++u) {
-      spots[u] = own.packet(first + u);
+      spots[u] = tile.packet(first + u);
       work.template load<V>(held[u], spots[u]);
     }
     LOCKSTEP_UNROLL
@@ -184,11 +170,37 @@ private:
       work.template finish<V>(held[u], spots[u]);
     }
     LOCKSTEP_UNROLL
-    for (int j = 0; j < V; ++j) {
-      sums.data()[j] =
-          work.pass.template with_items<Depth>(program, sums.data()[j], [&](auto& f, int u) {
-            return work.template term<V>(program, f, held[u], spots[u], j);
+    for (int row = 0; row < R; ++row) {
+      constexpr int items = V / R; // of that row, in a packet
+      sums.data()[row] =
+          work.pass.template with_items<Depth * items>(program, sums.data()[row], [&](auto& f, int n) {
+            return work.template term<V>(program, f, held[n / items], spots[n / items], row + n % items);
           });
+    }
+  }
+
+  template <class Work, class Op>
+  LOCKSTEP_DEVICE void work_strand(Work& work, Op& op) const {
+    if constexpr (V == 1) {
+      LOCKSTEP_NO_UNROLL
+      for (int k = 0; k < tile.packets; k += Policy::depth) {
+        detail::work_round<V, Policy::depth>(tile, work, op, k, 1);
+      }
+    } else if (tile.packets > 0) { // what stays the same is loaded once
+      typename Work::template arguments<V> held;
+      auto spot = tile.packet(0);
+      work.template load<V>(held, spot);
+      work.template finish<V>(held, spot);
+      LOCKSTEP_NO_UNROLL
+      for (;;) {
+        work.template apply<V>(held, spot, op);
+        if (spot.round + 1 == tile.packets) {
+          break;
+        }
+        spot = tile.after(spot);
+        work.template load<V>(held, spot);
+        work.template finish<V>(held, spot);
+      }
     }
   }
 
@@ -197,14 +209,12 @@ private:
                                  const Results&... results) {
     (detail::at<sizeof...(N) + M>(movers).arrange(group), ...);
     LOCKSTEP_NO_UNROLL
-    for (int chunk = 0; chunk < tile.map.chunks; ++chunk) {
-      const tile_type own = enter(group, chunk);
+    // Backward: the last chunk of the pass before is still there, and others may be in L2.
+    for (int left = tile.map.chunks, last = staged; left > 0; --left) {
+      enter(group, last > 0 ? left - 1 : tile.map.chunks - left);
       auto work = works::for_op(movers, results...);
       auto&& op = works::op_of(program);
-      LOCKSTEP_NO_UNROLL
-      for (int k = 0; k < own.packets; k += Policy::depth) {
-        detail::work_round<V, Policy::depth>(own, work, op, k, 1);
-      }
+      work_strand(work, op);
       work.conclude(group);
       add(work.movers, index_constant<sizeof...(Results)>{});
     }
@@ -239,12 +249,13 @@ struct across_schedule {
       LOCKSTEP_NO_UNROLL
       do {
         // What a relay has read last may still be in L2.
-        const bool turns_back = map.launch % 4 == 2;
-        const tile_type tile = map.template tile<Policy::packet_items>(
+        const bool turns_back = (map.launch & 3) == 2;
+        auto tile = map.template tile<tile_type, Policy::packet_items>(
             turns_back ? map.jobs - 1 - job : job, group.thread);
+        tile.enter(0);
         if (job == group.block) {
-          group.wait_for_producer(detail::sample_of<256>(operands) |
-                                  static_cast<uint32_t>(tile.origin.of[0]));
+          group.wait_for_producer(detail::sample_of<256>(operands) | detail::sample_of<512>(map) |
+                                  static_cast<uint32_t>(tile.origin.of[0] + tile.first.of[0]));
           group.release_dependents();
         }
         passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, letters};
@@ -273,21 +284,25 @@ struct across_policy : policy_base<Path> {
   using schedule = across_schedule;
 
   static constexpr element_sizes sizes = detail::sizes_of<Operands>();
-  static constexpr row_form form = detail::row_form_of(
-      route::regular_rows, Path == route::across_packets ? row_packet_items(sizes) : 1,
-      type_list<Operands>{});
+  static constexpr bool has_packets = has_across_packets(Path);
+  /// Single items test only for what may be updated.
+  static constexpr row_form form =
+      detail::row_form_of(has_packets ? route::regular_rows : route::compact,
+                          has_packets ? row_packet_items(sizes) : 1, type_list<Operands>{});
   static constexpr int packet_items = larger(form.packet_items, 1);
-  static constexpr bool possible = Path != route::across_packets || packet_items > 1;
+  static constexpr bool possible = form.packet_items > 0;
   static constexpr int summary_depth =
-      Path == route::compact ? 1 : across_packets_in_flight(packet_items * sizes.input_bytes);
-  static constexpr int depth = packet_items > 1 ? 1 : summary_depth;
+      Path == route::compact ? 1
+                             : across_packets_in_flight(packet_items * sizes.input_bytes,
+                                                        Path == route::across_rows ? packet_items : 1);
+  static constexpr int depth = has_packets ? 1 : summary_depth;
   static constexpr residency resident{max_row_threads};
   static constexpr int shared_bytes = planned_shared;
   template <int>
   static constexpr bool is_per_row = false;
 
-  using offset = stl::conditional_t<Path == route::across_packets, uint32_t, uint64_t>;
-  using tile_type = across_tile<Operands::track_count, packet_items, offset>;
+  using offset = stl::conditional_t<has_packets, uint32_t, uint64_t>;
+  using tile_type = across_tile<Operands::track_count, packet_items, Path == route::across_columns, offset>;
 
   template <int Slot, class T>
   // NOLINTNEXTLINE(readability-non-const-parameter): the mover writes there

@@ -9,13 +9,13 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// For the totals of one pass. All threads of a block take each step.
+/// For the totals of one pass. All threads of a block take each step. A thread has V of them: one
+/// for each item of a packet if that mixes rows, and else one.
 template <class Pass, class Tile, int V>
 class across_totals {
   using total = typename Pass::total;
 
 public:
-  /// One for each item of a packet.
   using sums = stl::array<total, size_t{V}>;
 
   /// In a relay, the pass has `relayed` for each piece and row.
@@ -110,51 +110,35 @@ private:
     const int teammates = count_of(map.teammates);
     int lines = teammates;
     LOCKSTEP_NO_UNROLL
-    while (lines * seats * (map.is_uniform ? 1 : V) * size_of<total> > map.cell_bytes) {
+    while (lines * seats * V * size_of<total> > map.cell_bytes) {
       lines -= lines / 2;
     }
     LOCKSTEP_NO_UNROLL
     for (int first = 0; first < teammates; first += lines) {
       const int line = tile_.teammate - first;
       if (tile_.is_active && line >= 0 && line < lines) {
-        if (V == 1 || map.is_uniform) {
-          put<1>(line * seats + tile_.seat, first > 0, [&](int /*j*/) { return joined<V>(own, 0); });
-        } else {
-          put<V>(line * seats + tile_.seat, first > 0, [&](int j) { return own.data()[j]; });
-        }
+        put(line * seats + tile_.seat, first > 0, own);
       }
       group.sync_threads();
     }
     return lines;
   }
 
-  template <int Count>
-  LOCKSTEP_DEVICE total joined(const sums& own, int first) const {
-    if constexpr (Count == 1) {
-      return own.data()[first];
-    } else {
-      return pass_(joined<Count / 2>(own, first), joined<Count / 2>(own, first + Count / 2));
-    }
-  }
-
-  template <int Count, class Sum>
-  LOCKSTEP_DEVICE void put(int place, bool joins, const Sum& sum) const {
-    using packed = packet<total, Count>;
+  LOCKSTEP_DEVICE void put(int place, bool joins, sums own) const {
+    using packed = packet<total, V>;
     packed all;
-    LOCKSTEP_UNROLL
-    for (int j = 0; j < Count; ++j) {
-      all.put(j, sum(j));
-    }
     if (joins) {
-      const packed own = all;
-      packed earlier;
-      earlier.template load<packed::wide>(cells_ + place * Count);
+      all.template load<packed::wide>(cells_ + place * V);
       LOCKSTEP_UNROLL
-      for (int j = 0; j < Count; ++j) {
-        all.put(j, pass_(earlier.get(j), own.get(j)));
+      for (int j = 0; j < V; ++j) {
+        own.data()[j] = pass_(all.get(j), own.data()[j]);
       }
     }
-    all.template store<packed::wide>(cells_ + place * Count);
+    LOCKSTEP_UNROLL
+    for (int j = 0; j < V; ++j) {
+      all.put(j, own.data()[j]);
+    }
+    all.template store<packed::wide>(cells_ + place * V);
   }
 
   /// Calls `visit(row, joiner)` in all threads alike, so some rows are beyond the tile.
@@ -182,9 +166,8 @@ private:
   LOCKSTEP_DEVICE sums read(const total* first, int step) const {
     sums own = identities();
     if (tile_.is_active) {
-      own.data()[0] = first[tile_.row_of(0) * step];
       LOCKSTEP_UNROLL
-      for (int j = 1; j < V && !tile_.map.is_uniform; ++j) {
+      for (int j = 0; j < V; ++j) {
         own.data()[j] = first[tile_.row_of(j) * step];
       }
     }

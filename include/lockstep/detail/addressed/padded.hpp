@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_DETAIL_ADDRESSED_PADDED_HPP
 #define LOCKSTEP_DETAIL_ADDRESSED_PADDED_HPP
 
+#include "../arithmetic/numbers.hpp"
 #include "../core/operand.hpp"
 #include "padded_mover.hpp"
 
@@ -15,22 +16,22 @@ struct padded_operand : operand_base {
   static constexpr int bundle = Count;
   static constexpr int extra_tracks = Pads;
   static constexpr bool is_padded = true;
-  static constexpr bool itemwise = Count > 0; // but for walks
+  static constexpr bool itemwise = true; // but for walks
   static constexpr bool binding_reads = false;
 
   padded_elements<T, Pads, larger(Count, 1)> elements;
 
   template <class Policy, int Slot, class Tile, int Edges>
-  LOCKSTEP_DEVICE padded_mover<T, Pads, Count, Slot, Edges, Tile>
+  LOCKSTEP_DEVICE padded_mover<T, Pads, Count, Slot, Policy::edge_track(Slot, Edges), Tile, Policy::packet_items>
   bind(const binding_site<Policy, Slot, Tile, Edges>& site) const {
-    return {{}, elements, site.tile};
+    return {elements, site.tile};
   }
 
   padded_operand on_host(host_site /*site*/) const { return *this; }
   template <class... Coordinates>
   auto at(int64_t offset, Coordinates... each) const {
     const int64_t coordinates[] = {each...};
-    const auto element = [&](int tap) { return elements.element(tap, offset, coordinates); };
+    const auto element = [&](int tap) { return elements.element(tap, offset, [&](int p) { return coordinates[p]; }); };
     if constexpr (Count == 0) {
       return element(0);
     } else {
@@ -71,6 +72,7 @@ struct shaped_padded_operand : operand_base {
         &edges.tracks[0], &edges.source};
     own.start = static_cast<int64_t>(edges.origins[0]);
     own.is_padded = true;
+    own.has_far_edges = edges.has_far_edges;
     own.bundled = Count > 0 ? &bundled->elements : nullptr;
     own.bundle = Count;
     return own;
@@ -80,15 +82,17 @@ struct shaped_padded_operand : operand_base {
   padded_operand<T, Pads, Count> placed(placement place) const {
     padded_operand<T, Pads, Count> result{};
     auto& own = result.elements;
-    own.data = tensor.data;
-    own.has_whole_words = alignof(T) < 4 && has_whole_words(tensor.edges.source,
-                                                           detail::address_of(own.data), size_of<T>);
-    for (int k = 0; k <= Pads; ++k) {
-      own.origins[k] = static_cast<int64_t>(tensor.edges.origins[k]) +
-                       (k == 0 ? place.origin : place.extras[k - 1]);
-      if constexpr (Count > 0) {
-        ::memcpy(own.shifts[k], k == 0 ? bundled->elements.offsets : bundled->shifts[k - 1],
-                 sizeof own.shifts[k]);
+    const uint64_t* const origins = tensor.edges.origins;
+    const uint64_t address = detail::address_of(tensor.data);
+    own.has_whole_words = alignof(T) < 4 && has_whole_words(tensor.edges.source, address, size_of<T>);
+    for (int tap = 0; tap < larger(Count, 1); ++tap) {
+      const int64_t offset = place.origin + (Count > 0 ? bundled->elements.offsets[tap] : 0);
+      own.firsts[tap] = reinterpret_cast<const T*>(address + (origins[0] + static_cast<uint64_t>(offset)) * sizeof(T));
+      for (int p = 0; p < Pads; ++p) {
+        const int64_t first = static_cast<int64_t>(origins[p + 1]) + place.extras[p] +
+                              (Count > 0 ? bundled->shifts[p][tap] : 0);
+        own.coordinates[tap][p] = first;
+        own.insides[tap][p] = {detail::saturate<int>(-first), detail::saturate<int>(tensor.edges.rules[p].extent - first)};
       }
     }
     for (int p = 0; p < Pads; ++p) {

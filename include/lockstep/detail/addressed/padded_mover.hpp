@@ -1,12 +1,14 @@
-// The mover of a padded view, for any tile. A tap is one element of each item of a packet. It is
-// tested against the edges once, and only its items beyond them are found one by one.
+// The mover of a padded view. It works single items on any tile, and packets on walks. There the plan
+// has seen to it that a packet is a run, along which at most one coordinate counts up, and that 32
+// bits hold any step back over an edge.
+//
+// A tap is one element of each item. A walking thread tests it against the edges once, for all of
+// its rounds.
 #ifndef LOCKSTEP_DETAIL_ADDRESSED_PADDED_MOVER_HPP
 #define LOCKSTEP_DETAIL_ADDRESSED_PADDED_MOVER_HPP
 
 #include "../device/mover.hpp"
 #include "../shape/padding.hpp"
-
-#include <cuda/std/bit>
 
 LOCKSTEP_BEGIN
 namespace detail {
@@ -14,90 +16,133 @@ namespace detail {
 /// The elements of a padded view, with Taps of them in each item.
 template <class T, int Pads, int Taps>
 struct padded_elements {
-  const T* data;
-  int64_t origins[size_t{1 + Pads}];
-  int64_t shifts[size_t{1 + Pads}][size_t{Taps}]; // of each tap, on each track
+  // Where each tap lies at an offset of 0. That may be outside the source.
+  const T* firsts[size_t{Taps}];
+  int64_t coordinates[size_t{Taps}][size_t{Pads}];
+  /// The offsets on each pad's track at which a tap is inside, as far as 32 bits can tell.
+  struct alignas(8) range {
+    int first;
+    int end;
+  } insides[size_t{Taps}][size_t{Pads}];
   pad_rule rules[size_t{Pads}];
   /// Whether the source has all of each word that it has a part of.
   bool has_whole_words;
   uint32_t values[size_t{Pads}][(sizeof(T) + 3) / 4];
 
-  /// An element of the source, or else the value of a pad.
-  struct place {
-    int64_t offset;
+  /// The way back over the edges, unless the value of a pad fills the place.
+  template <class Offset>
+  struct detour {
+    Offset step = 0;
     int filler = -1;
   };
 
-  LOCKSTEP_EITHER_SIDE int64_t on_track(int track, int tap, int64_t offset) const {
-    return origins[track] + shifts[track][tap] + offset;
-  }
-
-  /// Takes a place back over the edge of pad p, if its coordinate is beyond that. Pads take turns
-  /// in their order.
-  LOCKSTEP_EITHER_SIDE void fold(place& at, int p, int64_t coordinate) const {
+  /// Adds the edge of pad p, if the coordinate is beyond that. Pads take turns in their order.
+  template <class Offset>
+  LOCKSTEP_EITHER_SIDE void fold(detour<Offset>& way, int p, Offset coordinate) const {
+    using number = stl::make_unsigned_t<Offset>;
     const pad_rule& rule = rules[p];
-    if (static_cast<uint64_t>(coordinate) >= static_cast<uint64_t>(rule.extent)) {
-      at.offset += coordinate * rule.slope + (coordinate < 0 ? rule.below : rule.above);
-      at.filler = rule.fills ? p : at.filler;
+    if (static_cast<number>(coordinate) >= static_cast<number>(rule.extent)) {
+      way.step += coordinate * static_cast<Offset>(rule.slope) +
+                  static_cast<Offset>(coordinate < 0 ? rule.below : rule.above);
+      way.filler = rule.fills ? p : way.filler;
     }
   }
 
-  LOCKSTEP_EITHER_SIDE T read(const place& at) const {
-    uninitialized<T> element;
-    ::memcpy(static_cast<void*>(&element), values[larger(at.filler, 0)], sizeof(T));
-    if (at.filler < 0) {
-      ::memcpy(static_cast<void*>(&element), __builtin_assume_aligned(data + at.offset, alignof(T)),
-               sizeof(T));
-    }
-    return element.value;
-  }
-
-  /// For an item that has these offsets.
-  LOCKSTEP_EITHER_SIDE T element(int tap, int64_t offset, const int64_t* coordinates) const {
-    place at{on_track(0, tap, offset)};
+  /// `coordinate(p)` is the item's offset on the track of pad p.
+  template <class Coordinate>
+  LOCKSTEP_EITHER_SIDE T element(int tap, int64_t offset, const Coordinate& coordinate) const {
+    detour<int64_t> way;
     LOCKSTEP_UNROLL
     for (int p = 0; p < Pads; ++p) {
-      fold(at, p, on_track(p + 1, tap, coordinates[p]));
+      fold(way, p, coordinates[tap][p] + coordinate(p));
     }
-    return read(at);
+    uninitialized<T> own;
+    if (way.filler >= 0) {
+      ::memcpy(static_cast<void*>(&own), values[way.filler], sizeof(T));
+    } else {
+      ::memcpy(static_cast<void*>(&own), __builtin_assume_aligned(firsts[tap] + (offset + way.step), alignof(T)), sizeof(T));
+    }
+    return own.value;
   }
 };
 
 /// A Count of 0 means that the elements are not bundled. Track `Edges` is that of the first pad.
-template <class T, int Pads, int Count, int Slot, int Edges, class Tile>
-struct padded_mover : mover {
+template <class T, int Pads, int Count, int Slot, int Edges, class Tile, int Items>
+class padded_mover : public mover {
   static constexpr int taps = larger(Count, 1);
+  using offset = typename offset_track<Slot, Tile>::offset;
   using elements_type = padded_elements<T, Pads, taps>;
   using value_type = stl::conditional_t<Count == 0, T, stl::array<T, size_t{taps}>>;
-  using argument = const value_type&;
-
-  const elements_type& elements;
-  Tile tile;
 
   template <int V>
   struct tapped {
     packet<T, V> of[size_t{taps}];
   };
+
+public:
+  using argument = const value_type&;
   template <int V>
   using held = stl::conditional_t<Count == 0, packet<T, V>, tapped<V>>;
 
-  template <class Group>
-  LOCKSTEP_DEVICE void prefetch(Group& group) const {
-    track().for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
-      if (is_inside<1>(spot, taps - 1)) {
-        ptx::prefetch(elements.data + offset(spot, taps - 1));
+  LOCKSTEP_DEVICE padded_mover(const elements_type& elements, const Tile& tile)
+      : elements_(&elements), tile_(tile) {
+    if constexpr (Tile::walks) { // its coordinates go one way from round to round
+      const auto first = tile.packet(0);
+      const auto last = tile.packet(larger(tile.packets - 1, 0));
+      LOCKSTEP_UNROLL
+      for (int p = 0; p < Pads; ++p) {
+        const auto start = static_cast<offset>(tile.offset_of(Edges + p, first, 0));
+        const auto end = static_cast<offset>(tile.offset_of(Edges + p, last, 0));
+        const offset low = smaller(start, end);
+        const auto high = static_cast<offset>(static_cast<stl::make_unsigned_t<offset>>(larger(start, end)) + (varies(first, p) ? Items - 1 : 0));
+        LOCKSTEP_UNROLL
+        for (int tap = 0; tap < taps; ++tap) {
+          const auto inside = elements.insides[tap][p];
+          const bool fits = low >= inside.first && high < inside.end;
+          is_inside_[tap] = (p == 0 || is_inside_[tap]) && fits;
+        }
       }
-    });
+    }
+  }
+
+  template <class Group>
+  LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
+    if constexpr (Tile::walks) {
+      if (tile_.is_streamed(Slot) && is_inside_[taps - 1]) {
+        offset_track<Slot, Tile>{tile_}.for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
+          ptx::prefetch(address(spot, taps - 1));
+        });
+      }
+    }
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void load(held<V>& items, const Spot& spot) const {
-    if constexpr (Count == 0) {
-      load_tap<V>(items, spot, 0);
-    } else {
+    LOCKSTEP_UNROLL
+    for (int tap = 0; tap < taps; ++tap) {
+      if constexpr (!joins_late<V>) {
+        load_tap<V>(tap_in<V>(items, tap), spot, tap);
+      } else if (is_whole<V>(spot, tap)) {
+        tap_in<V>(items, tap).template load<packet<T, V>::wide>(address(spot, tap));
+      }
+    }
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void finish([[maybe_unused]] held<V>& items, [[maybe_unused]] const Spot& spot) const {
+    if constexpr (joins_late<V>) {
+      bool done = true; // one jump passes all of this code
       LOCKSTEP_UNROLL
       for (int tap = 0; tap < taps; ++tap) {
-        load_tap<V>(items.of[tap], spot, tap);
+        done &= is_whole<V>(spot, tap);
+      }
+      if (!done) {
+        LOCKSTEP_UNROLL
+        for (int tap = 0; tap < taps; ++tap) {
+          if (!is_whole<V>(spot, tap)) {
+            load_tap<V>(tap_in<V>(items, tap), spot, tap);
+          }
+        }
       }
     }
   }
@@ -112,130 +157,114 @@ struct padded_mover : mover {
   }
 
 private:
-  using place = typename elements_type::place;
-  using signed_offset = typename offset_track<Slot, Tile>::offset;
+  /// Putting narrow elements together waits for them, so it comes after every wide load has started.
+  template <int V>
+  static constexpr bool joins_late = V > 1 && alignof(T) < 4;
 
-  LOCKSTEP_DEVICE offset_track<Slot, Tile> track() const { return {tile}; }
-
-  template <class Spot>
-  LOCKSTEP_DEVICE int64_t of(int k, const Spot& spot, int j) const {
-    return tile.base(k) + static_cast<signed_offset>(tile.offset_of(k, spot, j));
+  template <int V>
+  static LOCKSTEP_DEVICE packet<T, V>& tap_in(held<V>& items, [[maybe_unused]] int tap) {
+    if constexpr (Count == 0) {
+      return items;
+    } else {
+      return items.of[tap];
+    }
   }
 
   template <class Spot>
-  LOCKSTEP_DEVICE int64_t offset(const Spot& spot, int tap) const {
-    return elements.on_track(0, tap, of(Slot, spot, 0));
+  LOCKSTEP_DEVICE const T* address(const Spot& spot, int tap) const {
+    return elements_->firsts[tap] + of(Slot, spot);
   }
 
-  template <class Spot>
-  LOCKSTEP_DEVICE int64_t coordinate(const Spot& spot, int tap, int p) const {
-    return elements.on_track(p + 1, tap, of(Edges + p, spot, 0));
-  }
-
-  /// Whether the coordinate of pad p counts up along a packet that is even. Else it is constant.
   template <int V, class Spot>
+  LOCKSTEP_DEVICE bool is_whole(const Spot& spot, int tap) const {
+    return is_inside_[tap] && detail::misalignment(address(spot, tap), packet<T, V>::wide) == 0;
+  }
+
+  template <class Spot>
+  LOCKSTEP_DEVICE int64_t of(int k, const Spot& spot) const {
+    return tile_.base(k) + static_cast<offset>(tile_.offset_of(k, spot, 0));
+  }
+
+  template <class Spot>
   LOCKSTEP_DEVICE bool varies(const Spot& spot, int p) const {
-    return V > 1 && !tile.is_constant(Edges + p, spot);
-  }
-
-  /// Whether a packet is a run, along which each coordinate counts up or stays.
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE bool is_even(const Spot& spot) const {
-    bool even = track().template is_run<V>(spot);
-    LOCKSTEP_UNROLL
-    for (int p = 0; p < Pads; ++p) {
-      even = even && (!varies<V>(spot, p) || tile.is_contiguous(Edges + p, spot));
-    }
-    return Tile::is_regular || even;
-  }
-
-  /// For an even packet, in 32 bits. It may say no although the tap is inside.
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE bool is_inside(const Spot& spot, int tap) const {
-    bool inside = true;
-    LOCKSTEP_UNROLL
-    for (int p = 0; p < Pads; ++p) {
-      const uint32_t extent = elements.rules[p].short_extent;
-      const uint32_t limit = extent - (varies<V>(spot, p) ? smaller<uint32_t>(extent, V - 1) : 0);
-      inside &= static_cast<uint32_t>(coordinate(spot, tap, p)) < limit;
-    }
-    return inside;
-  }
-
-  /// Folds the pads that an even packet has in common. Returns its items that lie beyond the other.
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE uint32_t fold_packet(place& at, const Spot& spot, int tap) const {
-    int64_t early = 0; // items ahead of the axis, and ahead of its end
-    int64_t room = V;
-    LOCKSTEP_UNROLL
-    for (int p = 0; p < Pads; ++p) {
-      if (varies<V>(spot, p)) {
-        early = -coordinate(spot, tap, p);
-        room = elements.rules[p].extent + early;
-      } else {
-        elements.fold(at, p, coordinate(spot, tap, p));
-      }
-    }
-    const auto first = [](int64_t count) {
-      return (1U << (count < 0 ? 0 : smaller<int64_t>(count, V))) - 1;
-    };
-    return first(early) | (first(V) - first(room));
+    return Items > 1 && !tile_.is_constant(Edges + p, spot);
   }
 
   template <int V, class Spot>
   LOCKSTEP_DEVICE void load_tap(packet<T, V>& items, const Spot& spot, int tap) const {
-    place at{offset(spot, tap)};
-    uint32_t strays = (1U << V) - 1; // the items that are found one by one
-    if (is_even<V>(spot)) {
-      if (is_inside<V>(spot, tap) && load_run(items, elements.data + at.offset)) {
-        return;
+    const T* const at = address(spot, tap);
+    // Each way loads by itself. A load after they meet would wait for those of the other ways.
+    if constexpr (V == 1) {
+      if (is_inside_[tap]) {
+        items.load_element(0, at);
+      } else {
+        items.put(0, elements_->element(tap, of(Slot, spot), [&](int p) { return of(Edges + p, spot); }));
       }
-      strays = fold_packet<V>(at, spot, tap);
+    } else if (is_inside_[tap] && (!joins_late<V> || (V * sizeof(T) % 4 == 0 && elements_->has_whole_words))) {
+      load_run(items, at);
+    } else {
+      load_at_edge(items, at, spot, tap);
     }
-    if (at.filler >= 0) {
-      items.put(0, elements.read(at));
+  }
+
+  template <int V, class Spot>
+  LOCKSTEP_DEVICE void load_at_edge(packet<T, V>& items, const T* at, const Spot& spot, int tap) const {
+    typename elements_type::template detour<int> way;
+    int line = -1; // the pad whose coordinate counts up, from `first`
+    int first = 0;
+    LOCKSTEP_UNROLL
+    for (int p = 0; p < Pads; ++p) {
+      const auto coordinate = static_cast<int>(elements_->coordinates[tap][p] + of(Edges + p, spot));
+      line = varies(spot, p) ? p : line;
+      first = varies(spot, p) ? coordinate : first;
+      if (!varies(spot, p)) {
+        elements_->fold(way, p, coordinate);
+      }
+    }
+    const pad_rule& rule = elements_->rules[larger(line, 0)];
+    const uint32_t extent = line < 0 ? V : static_cast<uint32_t>(rule.extent);
+    const bool crosses = first < 0 || static_cast<uint32_t>(first + V) > extent;
+    const packet<T, 1> within = value_of(way.filler);
+    if (!crosses && way.filler >= 0) {
+      items.put(0, within.get(0));
       items.spread_first();
-    } else if (strays != 0 || !load_run(items, elements.data + at.offset)) {
+    } else if (!crosses && detail::misalignment(at + way.step, packet<T, V>::wide) == 0) {
+      items.template load<packet<T, V>::wide>(at + way.step);
+    } else {
+      const auto slope = static_cast<int>(rule.slope);
+      const int below = way.step + static_cast<int>(rule.below) + first * slope;
+      const int above = way.step + static_cast<int>(rule.above) + first * slope;
+      const int filler = rule.fills ? larger(way.filler, line) : way.filler;
+      const packet<T, 1> beyond = value_of(filler);
       LOCKSTEP_UNROLL
       for (int j = 0; j < V; ++j) {
-        packet<T, 1> one;
-        ::memset(one.words, 0, sizeof one.words);
-        if ((strays & (1U << j)) == 0) {
-          one.load_element(0, elements.data + (at.offset + j));
+        const bool strays = static_cast<uint32_t>(first + j) >= extent;
+        const int step = strays ? (first + j < 0 ? below : above) + j * slope : way.step;
+        packet<T, 1> one = strays ? beyond : within;
+        if ((strays ? filler : way.filler) < 0) {
+          one.load_element(0, at + step + j);
         }
         items.put(j, one.get(0));
       }
     }
-    if constexpr (Spot::is_partial) {
-      strays &= spot.live;
-    }
-    LOCKSTEP_NO_UNROLL
-    for (; V > 1 && strays != 0; strays &= strays - 1) {
-      const int stray = stl::countr_zero(strays);
-      int64_t coordinates[size_t{Pads}];
-      LOCKSTEP_UNROLL
-      for (int p = 0; p < Pads; ++p) {
-        coordinates[p] = of(Edges + p, spot, stray);
-      }
-      const T element = elements.element(tap, of(Slot, spot, stray), coordinates);
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        if (j == stray) {
-          items.replace(j, element);
-        }
-      }
-    }
   }
 
-  /// False if the elements have to be loaded one by one.
+  LOCKSTEP_DEVICE packet<T, 1> value_of(int filler) const {
+    packet<T, 1> one;
+    ::memcpy(one.words, elements_->values[larger(filler, 0)], sizeof one.words);
+    return one;
+  }
+
   template <int V>
-  LOCKSTEP_DEVICE bool load_run(packet<T, V>& items, const T* first) const {
+  static LOCKSTEP_DEVICE void load_run(packet<T, V>& items, const T* first) {
     using packed = packet<T, V>;
-    if (V > 1 && detail::misalignment(first, packed::wide) == 0) {
-      items.template load<packed::wide>(first);
-    } else if constexpr (V == 1 || packed::narrow >= 4) {
-      items.template load<packed::narrow>(first);
-    } else if (packed::bytes % 4 == 0 && elements.has_whole_words) {
+    if constexpr (!joins_late<V>) {
+      if (detail::misalignment(first, packed::wide) == 0) {
+        items.template load<packed::wide>(first);
+      } else {
+        items.template load<packed::narrow>(first);
+      }
+    } else if constexpr (packed::bytes % 4 == 0) {
       const int past = detail::misalignment(first, 4);
       const auto* const from =
           reinterpret_cast<const chunk<4>*>(reinterpret_cast<const char*>(first) - past);
@@ -245,11 +274,12 @@ private:
         around[w] = w < packed::word_count || past != 0 ? from[w].units[0] : 0;
       }
       items.cut_from(around, past);
-    } else {
-      return false;
     }
-    return true;
   }
+
+  const elements_type* elements_;
+  Tile tile_;
+  bool is_inside_[size_t{taps}] = {};
 };
 
 } // namespace detail

@@ -97,6 +97,7 @@ struct reduction_rule {
   using total = stl::conditional_t<is_flagged, flagged<value>, value>;
 
   static constexpr bool is_implied = stl::is_same_v<Identity, implied>;
+  static constexpr bool accumulates = Accumulates::value;
   /// Whether a total that has been opened is all in its value.
   static constexpr bool is_plain_once_opened = !is_flagged || !is_implied;
   /// Whether the order of two totals changes no bit.

@@ -102,9 +102,10 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool may_stream) {
   return may_stream ? 2 : 1;
 }
 
-/// The same for a summary's pass over rows across axes, whose totals take that many terms at once.
-LOCKSTEP_HOST_DEVICE constexpr int across_packets_in_flight(int packet_input_bytes) {
-  return packet_input_bytes <= 96 ? 4 : 2;
+/// The same for a summary's pass over rows across axes. A total takes all its terms of those packets
+/// at once, and has `terms` in each.
+LOCKSTEP_HOST_DEVICE constexpr int across_packets_in_flight(int packet_input_bytes, int terms) {
+  return terms > 1 || packet_input_bytes > 96 ? 2 : packet_input_bytes > 12 ? 4 : 8;
 }
 /// A thread of such a pass hands its totals on after about this many terms.
 inline constexpr int most_row_terms = 256;
@@ -125,6 +126,11 @@ inline constexpr int most_made_bytes = 256;
 /// The same for a walk by items, or by the words of addressed tensors.
 LOCKSTEP_HOST_DEVICE constexpr int narrow_packets_in_flight(int input_bytes) {
   return input_bytes > 32 ? 1 : 2;
+}
+
+/// The same for a thread that has all terms of its totals.
+LOCKSTEP_HOST_DEVICE constexpr int folded_packets_in_flight(int packet_input_bytes) {
+  return packet_input_bytes <= 24 ? 8 : packet_input_bytes <= 48 ? 4 : 2;
 }
 
 /// Locating packets takes registers too.
@@ -213,6 +219,8 @@ struct tuning {
   int keeping_rounds = 8;
   int longest_walk = 16;
   int heavy_kept_bytes = 64;
+  /// So many padded axes, in all inputs, count as heavy too.
+  int many_edges = 3;
   /// A thread that walks by items moves at most this much.
   int item_walk_bytes = 256;
   /// Short rows are worked side by side, until so many threads have consecutive packets. More of
@@ -365,7 +373,9 @@ struct tuning {
 
   /// A block of rows across axes, and what each of its threads holds.
   int across_threads = 128;
-  int across_thread_bytes = 256;
+  int across_thread_bytes = 320;
+  /// Up to so many items for each multiprocessor, the tiles of a matrix are walked as rows.
+  int walked_tile_items = 64 * 1024;
   /// Their runs, where `across_bytes` would be too many to hold, and where each pass reads them.
   int short_across_bytes = 64;
   int streamed_across_bytes = 512;
@@ -374,7 +384,11 @@ struct tuning {
   int most_front_bytes = 28 * 1024;
   /// Blocks for each multiprocessor in a relay of such rows, and their chunks in its last launch.
   int relayed_blocks = 8;
-  int mapped_chunks = 1;
+  int mapped_chunks = 2;
+  /// Where packets mix rows, the blocks of a cluster have at most so many rows between them, and
+  /// items in their fronts. More take longer to join than to read twice.
+  int most_exchanged_rows = 64;
+  int most_exchanged_items = 768;
 };
 
 LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {

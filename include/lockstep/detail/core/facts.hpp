@@ -49,6 +49,7 @@ struct strided_facts : operand_facts {
   int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
   const bundling* bundled = nullptr;
   int bundle = 0; // elements in an item
+  bool has_far_edges = false; // whether the way back from a padded view's pads needs 64 bits
 };
 
 /// The facts of a tensor that does not give a call its shape.

@@ -152,7 +152,6 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   static constexpr bool addresses = ((Operands::addressed_bytes > 0) || ...);
   static constexpr int fetched_bytes = (0 + ... + Operands::fetched_bytes);
   static constexpr bool bundles = ((Operands::bundle > 0) || ...);
-  static constexpr bool pads = (Operands::is_padded || ...);
   static constexpr bool has_per_row = ((Operands::per_row_bytes > 0) || ...);
   static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
   static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);

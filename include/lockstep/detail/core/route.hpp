@@ -24,6 +24,7 @@ enum class route : unsigned char {
   compact,         // runs or walks of one item, with the op compiled once
   regular_folds,   // lines of tensors in aligned packets, whose results meet in the totals of views
   located_folds,   // the same for any layout
+  walked_folds,    // a walk through the few terms of each packet of such totals
   walked_rows,     // rows of aligned packets that wait in registers between their passes
   guessed_rows,    // the same, compiled for inputs that are one value for a row
   item_rows,       // the same in single items, beside totals for each column
@@ -31,7 +32,8 @@ enum class route : unsigned char {
   guessed_regular_rows, // the same, compiled for inputs that are one value for a row
   held_rows,            // rows that wait in shared memory, in any layout
   reread_rows,          // rows that each pass reads anew
-  across_packets,       // rows that span several axes or lie across memory, in aligned packets
+  across_rows,          // rows that span several axes, in aligned packets that each lie in one
+  across_columns,       // the same, or rows that lie across memory, in packets that mix several
   across_items,         // the same in single items, for any layout
   finishing             // no items: the partial totals of the kernel before. It stays last.
 };
@@ -50,14 +52,14 @@ inline const char* name_of(route path) {
                                    "patches",
                                    "compact",
                                    "regular_folds",
-                                   "located_folds",
+                                   "located_folds", "walked_folds",
                                    "walked_rows",
                                    "guessed_rows",
                                    "item_rows",
                                    "regular_rows",
                                    "guessed_regular_rows",
                                    "held_rows",
-                                   "reread_rows", "across_packets", "across_items",
+                                   "reread_rows", "across_rows", "across_columns", "across_items",
                                    "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
@@ -77,6 +79,10 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_row_walk(route path) {
 /// Whether rows are held, and the packets of every array are contiguous and aligned, or one value.
 LOCKSTEP_HOST_DEVICE constexpr bool has_regular_rows(route path) {
   return path == route::regular_rows || path == route::guessed_regular_rows;
+}
+
+LOCKSTEP_HOST_DEVICE constexpr bool has_across_packets(route path) {
+  return path == route::across_rows || path == route::across_columns;
 }
 
 struct grid {
@@ -158,6 +164,9 @@ struct policy_base {
   static constexpr residency resident{};
   static constexpr bool uses_bulk_copy = false;
   static constexpr int shared_bytes = 0;
+
+  /// The first track that a padded operand reads its coordinates from.
+  static LOCKSTEP_HOST_DEVICE constexpr int edge_track(int /*slot*/, int own) { return own; }
 
   /// May wrap an operand's mover.
   template <int Slot, class Mover>

@@ -5,6 +5,7 @@
 #include "../across/map.hpp"
 #include "../batch/map.hpp"
 #include "../fold/map.hpp"
+#include "../fold/walk.hpp"
 #include "../patch/map.hpp"
 #include "../row_walk/tile.hpp"
 #include "../rows/map.hpp"
@@ -81,6 +82,11 @@ std::string travel_of(const traveller& array, const fold_map<K>& map) {
     return detail::travel_of(array, map.items);
   }
   return map.items.table.axes[0].step.of[array.slot] == 0 ? traveller::repeated() : array.whole();
+}
+
+template <int K>
+std::string travel_of(const traveller& array, const fold_walk_map<K>& map) {
+  return map.item_steps.of[array.slot] == 0 ? traveller::repeated() : array.whole();
 }
 
 template <int K>

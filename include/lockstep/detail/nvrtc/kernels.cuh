@@ -10,6 +10,7 @@
 #include "../batch/policy.hpp"
 #include "../device/kernel.cuh"
 #include "../fold/policy.hpp"
+#include "../fold/walk.hpp"
 #include "../operand/discard.hpp"
 #include "../operand/iterator.hpp"
 #include "../operand/member_view.hpp"

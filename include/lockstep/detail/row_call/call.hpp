@@ -25,12 +25,17 @@ status launch_rows(Launcher& launcher, const shaped_call_for<Operands>& call,
   row_launcher<Compact, false, Launcher, Placed, Program> rows(launcher, call, placed, program,
                                                                updated);
   if constexpr (Across && !Operands::reduces_each) {
+    if constexpr (decltype(rows)::may_walk) {
+      if (status result; call.row_axes == 2 && rows.walk_tiles(result)) {
+        return result;
+      }
+    }
     if (status result; rows.cross(result, Compact || call.row_axes > 1)) {
       return result;
     }
   }
   if constexpr (decltype(rows)::may_walk) {
-    if (status result; !call.hollow && call.row_axes == 1 && rows.walk(result)) {
+    if (status result; !call.hollow && call.row_axes == 1 && rows.walk(result, call.space)) {
       return result;
     }
   }

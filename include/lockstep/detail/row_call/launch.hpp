@@ -50,12 +50,12 @@ public:
         device_(call.device), scratch_(launcher) {}
 
   /// False if the rows do not walk. Then nothing has been launched.
-  LOCKSTEP_FRUGAL bool walk(status& result) {
+  LOCKSTEP_FRUGAL bool walk(status& result, const box<K>& space, const row_gaps& gaps = {}) {
     result = launcher_.template open_shared<walking<route::walked_rows>, row_walk_map<K>, Operands,
                                             Program>(device_);
     // Smaller clusters or less scratch than a plan wants lead to another.
     while (result.ok()) {
-      row_walk_planner<K> planner(call_.space, call_.facts.of, types_, scratch_.room(), device_);
+      row_walk_planner<K> planner(space, call_.facts.of, types_, scratch_.room(), device_, gaps);
       if (!planner.shape()) {
         return false;
       }
@@ -78,6 +78,15 @@ public:
       }
     }
     return true;
+  }
+
+  /// The same for rows of two axes, without view targets. Only in a short call do registers beat
+  /// shared memory.
+  LOCKSTEP_FRUGAL bool walk_tiles(status& result) {
+    box<K> space = call_.space;
+    row_gaps gaps;
+    return space.count <= int64_t{device_.multiprocessors} * tuning_for(device_).walked_tile_items &&
+           gaps.close(space, call_.facts.all()) && walk(result, space, gaps);
   }
 
   /// For a call without view targets.
@@ -107,7 +116,7 @@ public:
   /// For a call under `across`, without view targets. Unless it `must`, it leaves those rows to the
   /// others that do not lie across memory in whole packets. False if it does.
   LOCKSTEP_FRUGAL bool cross(status& result, bool must) {
-    using packets = across_policy<Compact ? route::compact : route::across_packets, Operands>;
+    using packets = across_policy<Compact ? route::compact : route::across_rows, Operands>;
     using items = across_policy<Compact ? route::compact : route::across_items, Operands>;
     if (!must && !across_front<K>(call_.space, 1, call_.facts.all()).lies_across()) {
       return false;
@@ -115,19 +124,19 @@ public:
     result = launcher_.template open_shared<items, across_map<K, uint64_t>, Operands, Program>(device_);
     while (result.ok()) {
       across_planner<K> planner(call_.space, call_.row_axes, call_.facts.all(), types_,
-                                packets::form, scratch_.room(), device_);
-      if (!must && planner.path != route::across_packets) {
+                                packets::has_packets ? packets::form : row_form{}, scratch_.room(), device_);
+      if (!must && !has_across_packets(planner.path)) {
         return false;
       }
       if (!planner.fits()) {
-        result = refusal("the call is too large: 'across' takes rows of up to 2^30 packets, and "
-                         "2^31 - 1 blocks");
+        result = refusal("the call is too large: 'across' cannot number its rows' parts, or its blocks, "
+ "in 31 bits");
       } else if (has_clusters<items, across_map<K, uint64_t>>(planner.dims.cluster, result) &&
                  take(planner, result)) {
         planner.map.relayed = scratch_.at(0);
         for (int launch = 0; launch < planner.launches() && result.ok(); ++launch) {
           planner.prepare(launch);
-          result = detail::launch_route<Compact, across_policy, route::across_packets,
+          result = detail::launch_route<Compact, across_policy, route::across_rows, route::across_columns,
                                         route::across_items>(launcher_, planner, operands_, program_);
         }
         finish(planner.map, result);

@@ -35,6 +35,32 @@ LOCKSTEP_FRUGAL bool suits_row_walk(const packet_fit<K>& fit, const row_form& fo
   return suits;
 }
 
+/// Rows whose two axes are those of a tile: its lines have the same gap in every operand. They walk as
+/// one axis, if a team has whole lines.
+struct row_gaps {
+  int64_t line = 1;
+  int64_t gap = 0;
+
+  /// Joins the two axes. False if they are not like that.
+  template <int K>
+  LOCKSTEP_FRUGAL bool close(box<K>& space, roster<strided_facts> operands) {
+    const int leader = leading_view(operands);
+    line = space.extents[0];
+    gap = space.strides[leader][1] - line;
+    bool suits = space.is_narrow() && space.strides[leader][0] == 1 && (line & (line - 1)) == 0 && gap > 0;
+    for (int k = 0; k < K && suits; ++k) {
+      suits = (k >= operands.slot_count && operands[k].picks == reach::coordinates) ||
+              space.strides[k][1] == space.strides[k][0] * (line + gap);
+    }
+    space.extents[0] *= space.extents[1];
+    for (int axis = 2; axis < space.rank; ++axis) {
+      space.swap_axes(axis - 1, axis);
+    }
+    --space.rank;
+    return suits;
+  }
+};
+
 template <int K>
 class row_walk_planner {
 public:
@@ -44,8 +70,8 @@ public:
   scratch_parts scratch;
 
   row_walk_planner(const box<K>& space, const strided_facts* operands, const row_types& types,
-                   int64_t room, const device_facts& device)
-      : fit_{space, operands, types.inputs}, types_(types), device_(device),
+                   int64_t room, const device_facts& device, row_gaps gaps)
+      : fit_{space, operands, types.inputs}, gaps_(gaps), types_(types), device_(device),
         measured_(tuning_for(device)), room_(room), kept_(detail::kept_axes(space, operands)) {}
 
   /// Picks the route and shapes the teams. False if the rows cannot be walked, or had better not.
@@ -63,7 +89,7 @@ public:
     weigh_operands();
     const int needed = shape_teams();
     lay_out();
-    return needed <= most_pieces() && !is_better_staged(needed) &&
+    return needed <= most_pieces() && skip_gaps() && !is_better_staged(needed) &&
            dims.shared_bytes <= device_.shared_bytes &&
            (map.bands == 1 || band_rows_ >= larger(map.team.per_block, 2)) &&
            band_rows_ / map.extent <= affordable_walkers() * map.team.per_block;
@@ -190,6 +216,15 @@ private:
     return needed;
   }
 
+  /// False if the teams do not suit them.
+  bool skip_gaps() {
+    map.line_log2 = ceil_log2(gaps_.line);
+    map.gap = static_cast<int>(gaps_.gap);
+    const bool suits = map.team_items % gaps_.line == 0 && (gaps_.line | gaps_.gap) % form_.packet_items == 0;
+    map.team_items += (map.team_items >> map.line_log2) * static_cast<uint32_t>(map.gap);
+    return suits || map.gap == 0;
+  }
+
   void lay_out() {
     map.whole_cells = round_up(map.team.shared_bytes(), 16);
     map.each_cells = round_up(map.whole_cells + warp_of(dims.threads) * types_.whole_bytes, 16);
@@ -200,7 +235,7 @@ private:
   /// Whether shared memory may serve better. That takes a large call, and has no kernel for totals.
   [[nodiscard]] bool may_stage(int needed) const {
     const int64_t blocks = int64_t{rows()} * needed / map.team.per_block;
-    return !has_totals() && types_.regular.packet_items > 0 &&
+    return !has_totals() && gaps_.gap == 0 && types_.regular.packet_items > 0 &&
            blocks > int64_t{device_.multiprocessors} * measured_.walked_cluster_blocks;
   }
 
@@ -279,6 +314,7 @@ private:
   }
 
   packet_fit<K> fit_;
+  row_gaps gaps_;
   const row_types& types_;
   const device_facts& device_;
   tuning measured_;

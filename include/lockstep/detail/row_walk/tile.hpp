@@ -106,6 +106,9 @@ struct row_walk_map {
   int packets;
   int fuller;
   uint32_t team_items; // from one of those to the next
+  // A row may be lines of a power of two of items, with a gap of so many behind each.
+  int line_log2;
+  int gap;
   // Rows are walked along one axis of `extent`, of which `abreast` are worked side by side.
   int extent;
   int abreast;

@@ -104,7 +104,7 @@ struct row_slots {
       if ((per_row & only(k)) != 0) {
         continue;
       }
-      if (own.itemwise && own.bundle == 0) {
+      if (own.itemwise && own.bundle == 0 && !own.is_padded) {
         return {};
       }
       runs |= (own.size > 0 && (own.bundle == 0 || planes)) || own.follows_items ? only(k) : 0;

@@ -71,7 +71,7 @@ struct summary_work<Pass, Given, Maker, Readers, Spot, stl::index_sequence<N...>
   }
 };
 
-/// A summary's results as an input, where each item of a packet has its own.
+/// A summary's results as an input, where each of V items of a packet has its own.
 template <class T, int V>
 struct item_results : mover {
   using argument = const T&;
@@ -79,7 +79,7 @@ struct item_results : mover {
 
   template <class Spot>
   LOCKSTEP_DEVICE const T& get(nothing /*held*/, const Spot& /*spot*/, int j) const {
-    return values.data()[j];
+    return values.data()[V > 1 ? j : 0];
   }
 };
 

@@ -57,9 +57,9 @@ struct table_axis {
   }
 };
 
-/// For extents below 2^32.
-template <int K, class Offset, class Box>
-void fill_axes(table_axis<K, Offset>* axes, const Box& space) {
+/// For extents below 2^32. The box may have fewer tracks.
+template <int Tracks, class Offset, template <int> class Box, int K>
+void fill_axes(table_axis<Tracks, Offset>* axes, const Box<K>& space) {
   for (int axis = 0; axis < space.rank; ++axis) {
     axes[axis].extent = divider_for(space.extents[axis]);
     for (int k = 0; k < K; ++k) {

@@ -66,7 +66,7 @@ struct packet_fit {
       const int64_t step = space.strides[k][0];
       return operand.picks == reach::indices ? step != 0
              : operand.picks == reach::edges ? step != 0 && step != 1
-             : operand.is_padded             ? step != 1
+             : operand.is_padded             ? step != 1 || operand.has_far_edges
                                              : is_scattered(operand) && !is_one_access(k, items);
     });
   }

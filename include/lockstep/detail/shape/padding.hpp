@@ -25,7 +25,6 @@ struct pad_rule {
   int64_t slope = 0;
   int64_t below = 0;
   int64_t above = 0;
-  uint32_t short_extent = 0; // the extent, if 32 bits tell all coordinates apart, and else 0
   bool fills = false;
 };
 
@@ -37,6 +36,7 @@ struct padding {
   uint64_t origins[1 + most_pads] = {};
   pad_rule rules[most_pads];
   int pads = 0;
+  bool has_far_edges = false;
 
   explicit padding(const layout& view) : source(view), tracks{view} {
     if (view.fault == nullptr && view.is_empty()) {
@@ -73,8 +73,10 @@ struct padding {
              : *way == border::clamp ? pad_rule{extent, -stride, 0, (extent - 1) * stride}
              : *way == border::wrap  ? pad_rule{extent, 0, extent * stride, -extent * stride}
                                      : pad_rule{extent, -2 * stride, 0, 2 * (extent - 1) * stride};
-      rule.short_extent = whole >> 32 == 0 ? static_cast<uint32_t>(extent) : 0;
       rule.fills = way == nullptr;
+      // Each pad has a third of 31 bits for its way back.
+      const int64_t longest = 2 * (whole - 1) * (rule.fills ? 0 : absolute(stride));
+      has_far_edges = has_far_edges || whole >> 30 != 0 || longest > 0x7fff'ffff / most_pads;
     }
   }
 

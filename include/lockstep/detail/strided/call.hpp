@@ -8,6 +8,7 @@
 #include "../flat/call.hpp"
 #include "../fold/plan.hpp"
 #include "../fold/policy.hpp"
+#include "../fold/walk.hpp"
 #include "../host/box.hpp"
 #include "../operand/per_row.hpp"
 #include "../operand/repeated.hpp"
@@ -79,7 +80,13 @@ struct strided_job {
     } else if constexpr (!Operands::reduces) {
       return launch_parts(executor, box_cutter<K>(space, needs_narrow));
     } else {
-      reducing_launcher<Executor, plain<decltype(placed)>> launcher(executor, call.device);
+      using Placed = plain<decltype(placed)>;
+      if constexpr (!Compact && Operands::reduces_each && detail::has_fold_walk(type_list<Placed>{})) {
+        if (status result; !call.hollow && detail::insulated([&] { return walk_fold(executor, placed, result); })) {
+          return result;
+        }
+      }
+      reducing_launcher<Executor, Placed> launcher(executor, call.device);
       if (space.count == 0) {
         return launcher.write_identities(placed);
       }
@@ -89,6 +96,22 @@ struct strided_job {
           cutter.is_one(space) || call.hollow ? status{} : launcher.reserve(cutter.splits_totals());
       return reserved.ok() ? launch_parts(launcher, cutter) : reserved;
     }
+  }
+
+  /// False if the totals are not walked. Then nothing has been launched.
+  template <class Launcher, class Placed>
+  bool walk_fold([[maybe_unused]] Launcher& launcher, [[maybe_unused]] const Placed& placed, [[maybe_unused]] status& result) const {
+    if constexpr (detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
+      const auto stored = placed.template map<operand_list>(
+          [](const auto& operand, int /*slot*/) { return detail::as_stored(operand); });
+      using policy = fold_walk_policy<route::walked_folds, plain<decltype(stored)>>;
+      tiling<fold_walk_map<K>> plan{};
+      if (detail::plan_fold_walk(plan, {call.space, call.facts.of, Operands::inputs}, kept, policy::form, call.device)) {
+        result = launcher.template launch<policy>(plan.dims, plan.map, stored, op);
+        return true;
+      }
+    }
+    return false;
   }
 
   template <class Launcher>

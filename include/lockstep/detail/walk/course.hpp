@@ -96,6 +96,7 @@ private:
     int moved_bytes = 0; // of a packet
     int kept_bytes = 0;
     int widest = 0;
+    int edges = 0;
     bool is_light = K <= 3;
     for (int k = 0; k < K; ++k) {
       const strided_facts& operand = fit.operands[k];
@@ -107,6 +108,7 @@ private:
         widest = larger(widest, item_bytes(operand));
       }
       is_light = is_light && operand.bundle == 0;
+      edges += operand.picks == reach::edges ? 1 : 0;
     }
     if (packet_items == 1) {
       const int most = widest < 4 ? measured.longest_walk : measured.keeping_rounds;
@@ -114,7 +116,7 @@ private:
               smaller(measured.item_walk_bytes / larger(moved_bytes, 1), most)};
     }
     return {measured.walk_threads, gathers ? measured.longest_walk
-                                   : kept_bytes >= measured.heavy_kept_bytes || moved_bytes <= 16
+                                   : kept_bytes >= measured.heavy_kept_bytes || moved_bytes <= 16 || edges >= measured.many_edges
                                        ? measured.keeping_rounds
                                    : is_light ? measured.light_rounds
                                               : measured.walk_rounds};

@@ -38,6 +38,27 @@ bool track_suits(const packet_fit<K>& fit, int k, route path, const walk_form& f
                   : fit.is_whole(k, items) && !fit.splits_sectors(k);
 }
 
+/// Whether the coordinates of each padded input are those of its likely twin.
+template <int K>
+LOCKSTEP_RARE bool has_twin_edges(const packet_fit<K>& fit) {
+  int pads[size_t{K}] = {};
+  int firsts[size_t{K}] = {};
+  bool same = true;
+  for (int k = K - 1; k >= 0; --k) {
+    if (fit.operands[k].picks == reach::edges) {
+      ++pads[fit.operands[k].owner];
+      firsts[fit.operands[k].owner] = k;
+    }
+  }
+  for (int k = 0; k < fit.inputs; ++k) {
+    const int twin = detail::likely_twin(k, pads);
+    for (int p = 0; p < pads[k]; ++p) {
+      same = same && fit.space.has_same_steps(firsts[k] + p, firsts[twin] + p);
+    }
+  }
+  return same;
+}
+
 /// All but which inputs stay the same from round to round. Any box suits single items.
 template <int K>
 LOCKSTEP_FRUGAL bool suits_walk(const packet_fit<K>& fit, route path, const walk_form& form) {
@@ -49,7 +70,11 @@ LOCKSTEP_FRUGAL bool suits_walk(const packet_fit<K>& fit, route path, const walk
   for (int k = 0; k < K && suits; ++k) {
     suits = detail::track_suits(fit, k, path, form);
   }
-  return suits;
+  if constexpr (K >= 6) { // two twins have as many tracks
+    return suits && (!is_walk(path) || fit.operands[K - 1].owner == 0 || detail::has_twin_edges(fit));
+  } else {
+    return suits;
+  }
 }
 
 } // namespace detail

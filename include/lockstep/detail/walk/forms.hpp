@@ -40,6 +40,22 @@ LOCKSTEP_HOST_DEVICE constexpr input_set only(int slot) {
   return slot < 64 ? input_set{1} << slot : 0;
 }
 
+/// Inputs with the same number of pads, if that is several, are likely shifted slices of one view. A
+/// walk in packets then keeps the coordinates of the first alone. `pads` has that number for each.
+LOCKSTEP_HOST_DEVICE constexpr int likely_twin(int slot, const int* pads) {
+  int first = 0;
+  while (first < slot && (pads[slot] < 2 || pads[first] != pads[slot])) {
+    ++first;
+  }
+  return first;
+}
+
+template <int Inputs, class Slots, class... Operands>
+LOCKSTEP_HOST_DEVICE constexpr int likely_twin(int slot, type_list<operand_list<Inputs, Slots, Operands...>>) {
+  const int pads[] = {(Operands::is_padded ? Operands::extra_tracks : 0)...};
+  return likely_twin(slot, pads);
+}
+
 /// The kernel of one walking route.
 struct walk_form {
   int packet_items = 0; // 0 if it is not compiled
@@ -132,7 +148,7 @@ private:
       const slot_type& own = operands[k];
       const bool leads = k >= inputs || (own.is_addressed && own.bundle == 0);
       // A stencil often uses few of its window's elements, and the others are never loaded.
-      if (own.bundle > 0 ? own.bundle > most_wide_bundle && !own.is_padded : own.itemwise) {
+      if (!own.is_padded && (own.bundle > 0 ? own.bundle > most_wide_bundle : own.itemwise)) {
         return {};
       }
       if (own.size > 0 && (per_row & only(k)) == 0) {
