@@ -27,10 +27,8 @@ template <class Inputs, class Outputs, class Summaries, class Op, class Where,
           detail::if_rows_run<Where, Inputs, Summaries, Op> = 0>
 status transform_rows(const Inputs& inputs, const Outputs& outputs, const Summaries& summaries,
                       Op op, Where&& where) {
-  return detail::run_call(
-      "transform_rows",
-      detail::rows_call_of(summaries), inputs,
-      outputs, op, where);
+  return detail::run_call("transform_rows", detail::rows_call_of(summaries), inputs, outputs, op,
+                          where);
 }
 
 /// The same on the default stream, or on a stream written as 0.

@@ -134,7 +134,8 @@ public:
   template <class Index>
   [[nodiscard]] detail::taken_view<T, detail::pointee<Index*>, false>
   take(detail::any_integer axis, const view<Index>& indices) const {
-    return {data_, indices.data_, {layout_, 1, [axis](int /*k*/) { return axis; }, indices.layout_}};
+    return {
+        data_, indices.data_, {layout_, 1, [axis](int /*k*/) { return axis; }, indices.layout_}};
   }
   template <class Index>
   [[nodiscard]] detail::taken_view<T, detail::pointee<Index*>, true>

@@ -18,7 +18,7 @@ struct result {
   kind what;
   bool is_small;
   double plain;
-  double best; // of the two forms
+  double best;  // of the two forms
   double share; // of a copy, in the slower form
 };
 
@@ -50,8 +50,12 @@ void run_all(bench::report& out) {
   std::printf("%s\n", bench::device_name().c_str());
   races.out = &out;
   races.copy_bytes_per_us = copy_bytes_per_us();
-  for (const auto& [what, title] :
-       {std::pair{kind::map, "maps"}, {kind::rows, "rows"}, {kind::shaped, "shaped ports"}, {kind::stencil_2d, "clamped stencils, 2-D"}, {kind::stencil_3d, "clamped stencils, 3-D"}, {kind::other, "other ports"}}) {
+  for (const auto& [what, title] : {std::pair{kind::map, "maps"},
+                                    {kind::rows, "rows"},
+                                    {kind::shaped, "shaped ports"},
+                                    {kind::stencil_2d, "clamped stencils, 2-D"},
+                                    {kind::stencil_3d, "clamped stencils, 3-D"},
+                                    {kind::other, "other ports"}}) {
     out.section(title, {"hand, us", "hand / copy", "plain, us", "plain ratio", "new form, us",
                         "its ratio"});
     races.what = what;
@@ -122,8 +126,8 @@ void race(const char* name, i64 bytes, const version& hand, const version& plain
   const double copy_us = static_cast<double>(bytes) / races.copy_bytes_per_us;
   races.results.push_back({races.what, is_small, us[0] / us[1], us[0] / std::min(us[1], us.back()),
                            copy_us / std::max(us[1], us.back())});
-  races.out->row(name, {us[0], copy_us / us[0], us[1],
-                        us[0] / us[1], us.back(), us[0] / us.back()});
+  races.out->row(name,
+                 {us[0], copy_us / us[0], us[1], us[0] / us[1], us.back(), us[0] / us.back()});
 }
 
 } // namespace ports

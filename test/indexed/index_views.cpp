@@ -15,9 +15,12 @@ struct lookup {
   tensor<Backend, int> indices;
 
   explicit lookup(random& dice)
-      : picked(tabulate<int64_t>(dice.between(0, 3), [&](int /*k*/) { return dice.pick({1, 2, 3, 8, 11}); })),
-        table_extents{dice.pick({1, 1, 2}), dice.between(1, 30), dice.pick({1, 5, 8, 24, 64, on_gpu ? 2048 : 136})},
-        extents(picked), table(dice, table_extents, !dice.one_in(4)), indices(dice, picked, dice.one_in(2)) {
+      : picked(tabulate<int64_t>(dice.between(0, 3),
+                                 [&](int /*k*/) { return dice.pick({1, 2, 3, 8, 11}); })),
+        table_extents{dice.pick({1, 1, 2}), dice.between(1, 30),
+                      dice.pick({1, 5, 8, 24, 64, on_gpu ? 2048 : 136})},
+        extents(picked), table(dice, table_extents, !dice.one_in(4)),
+        indices(dice, picked, dice.one_in(2)) {
     extents.insert(extents.begin(), table_extents[0]);
     extents.push_back(table_extents[2]);
     for (int& index : indices.data.values) {
@@ -33,7 +36,9 @@ struct lookup {
     const int64_t width = extents.back();
     const int index = indices.at(i / width % items_in(picked), picked);
     const int64_t outer = i / width / items_in(picked);
-    return index < 0 ? nullptr : &table.at((outer * table_extents[1] + index) * width + i % width, table_extents);
+    return index < 0
+               ? nullptr
+               : &table.at((outer * table_extents[1] + index) * width + i % width, table_extents);
   }
   u16 value(int64_t i) { return element(i) != nullptr ? *element(i) : u16{0}; }
 };
@@ -68,7 +73,9 @@ BACKEND_TEST("taken rows are weighted and summed over any axes of their indices"
     CAPTURE(trial, t.extents, reduced, by_row, t.indices.layout.strides, t.table.layout.strides);
     tensor<TestType, u32> weights(dice, by_row, true);
     tensor<TestType, u32> sums(dice, reduced, !dice.one_in(4));
-    require_ok(lockstep::transform_strided(tuple{t.taken(), weights.all()}, lockstep::sum_to{sums.all()}.accumulate(), times{}, log.where()));
+    require_ok(lockstep::transform_strided(tuple{t.taken(), weights.all()},
+                                           lockstep::sum_to{sums.all()}.accumulate(), times{},
+                                           log.where()));
     for (int64_t i = 0; i < items_in(t.extents); ++i) {
       sums.at(i, t.extents) += times{}(t.value(i), weights.at(i, t.extents));
     }
@@ -91,11 +98,14 @@ BACKEND_TEST("a view of indices scatters, and runs over two axes", "[indexed]") 
   require_ok(copy(line.take(0, turned)));
   require_holds(y, {2, 4, 4, 0, 0, 1});
 
-  require_refusal(copy(line.take(0, turned.slice(0, 0, 3))), "the index array of output 0 was sliced beyond its extent");
+  require_refusal(copy(line.take(0, turned.slice(0, 0, 3))),
+                  "the index array of output 0 was sliced beyond its extent");
   require_refusal(copy(line.take(1, turned)), "output 0 was taken along an axis that it lacks");
-  require_refusal(copy(line.take(0, view<int64_t>(nullptr, {2, 2}))), "the index array of output 0 is a null pointer");
+  require_refusal(copy(line.take(0, view<int64_t>(nullptr, {2, 2}))),
+                  "the index array of output 0 is a null pointer");
   const shape ones(16, 1);
-  require_refusal(copy(line.reshape({2, 3}).take(0, view(slots.data(), 16, ones.data(), nullptr))), "output 0 has a rank outside 0 to 16");
+  require_refusal(copy(line.reshape({2, 3}).take(0, view(slots.data(), 16, ones.data(), nullptr))),
+                  "output 0 has a rank outside 0 to 16");
   require_holds(y, {2, 4, 4, 0, 0, 1});
 }
 

@@ -43,11 +43,12 @@ BACKEND_TEST("rows over any axes update their own values, beside a total of the 
     tensor<TestType, u32> kept(dice, rows, dice.one_in(2));
     mirrored<TestType, u64> whole{{0}};
     with_any_scratch<TestType>(dice, [&](auto where) {
-      require_ok(lockstep::transform_rows(
-          tuple{x.all(), kept.all()}, tuple{x.all(), per_row{kept.all()}, sum_to{whole.memory.data()}},
-          across(axes.size(), axes.data(),
-                 cuda::std::make_tuple(tuple{row_sum{hash{}}, row_max{}})),
-          updating{}, where));
+      require_ok(
+          lockstep::transform_rows(tuple{x.all(), kept.all()},
+                                   tuple{x.all(), per_row{kept.all()}, sum_to{whole.memory.data()}},
+                                   across(axes.size(), axes.data(),
+                                          cuda::std::make_tuple(tuple{row_sum{hash{}}, row_max{}})),
+                                   updating{}, where));
     });
     const std::vector<u32> old = kept.data.values;
     std::vector<u64> sums(old.size());
@@ -82,11 +83,12 @@ std::vector<float> group_norm(const shape& extents, bool channels_last, const st
                               Where where) {
   const buffer<Backend, float> data(x);
   const buffer<Backend, float> weights(iota<float>(extents[1] * extents[2], 1));
-  const view all =
-      channels_last ? view(data.data(), {extents[0], extents[3], extents[1], extents[2]}).permute({0, 2, 3, 1})
-                    : view(data.data(), {extents[0], extents[1], extents[2], extents[3]});
-  require_ok(lockstep::transform_rows(tuple{all, view(weights.data(), {extents[1], extents[2], 1})}, all,
-                                      across({3, -2}, row_moments{}), normalising{}, where));
+  const view all = channels_last
+                       ? view(data.data(), {extents[0], extents[3], extents[1], extents[2]})
+                             .permute({0, 2, 3, 1})
+                       : view(data.data(), {extents[0], extents[1], extents[2], extents[3]});
+  require_ok(lockstep::transform_rows(tuple{all, view(weights.data(), {extents[1], extents[2], 1})},
+                                      all, across({3, -2}, row_moments{}), normalising{}, where));
   return data.read();
 }
 
@@ -98,11 +100,15 @@ BACKEND_TEST("GroupNorm is one call, in planes and with channels last", "[across
       CAPTURE(pixels, channels_last);
       const auto channel = [&](int i) { return channels_last ? i % 6 : i / pixels % 6; };
       const int count = 2 * 6 * pixels;
-      const auto x = tabulate<float>(count, [&](int i) { return channel(i) + i / (6 * pixels) * 100; });
+      const auto x =
+          tabulate<float>(count, [&](int i) { return channel(i) + i / (6 * pixels) * 100; });
       const auto y = group_norm<TestType>({2, 2, 3, pixels}, channels_last, x, log.where());
       int wrong = 0;
       for (int i = 0; i < count; ++i) {
-        wrong += std::abs(y[static_cast<size_t>(i)] - by_channel[static_cast<size_t>(channel(i))]) < 1e-3F ? 0 : 1;
+        wrong += std::abs(y[static_cast<size_t>(i)] - by_channel[static_cast<size_t>(channel(i))]) <
+                         1e-3F
+                     ? 0
+                     : 1;
       }
       REQUIRE(wrong == 0);
     }
@@ -117,15 +123,18 @@ BACKEND_TEST("moments across axes keep a small spread, with any scratch", "[acro
       CAPTURE(channels_last, bytes);
       const buffer<TestType, char> scratch{std::vector<char>(bytes)};
       const auto norm = [&](const std::vector<float>& x) {
-        return group_norm<TestType>({1, 4, 2, pixels}, channels_last, x, TestType::within(scratch.data(), bytes));
+        return group_norm<TestType>({1, 4, 2, pixels}, channels_last, x,
+                                    TestType::within(scratch.data(), bytes));
       };
-      REQUIRE(norm(std::vector<float>(8 * size_t{pixels}, 123456.7F)) == std::vector<float>(8 * size_t{pixels}));
+      REQUIRE(norm(std::vector<float>(8 * size_t{pixels}, 123456.7F)) ==
+              std::vector<float>(8 * size_t{pixels}));
       const auto sign = [&](int i) { return (channels_last ? i / 8 : i) % 2 * 2 - 1; };
       const auto y = norm(tabulate<float>(8 * pixels, [&](int i) { return 50000 + sign(i); }));
       float worst = 0;
       for (int i = 0; i < 8 * pixels; ++i) {
         const auto weight = static_cast<float>((channels_last ? i % 8 : i / pixels) + 1);
-        const float off = std::abs(y[static_cast<size_t>(i)] / weight - static_cast<float>(sign(i)));
+        const float off =
+            std::abs(y[static_cast<size_t>(i)] / weight - static_cast<float>(sign(i)));
         worst = off <= worst ? worst : off;
       }
       REQUIRE(worst < 0.02F);
@@ -155,7 +164,9 @@ BACKEND_TEST("totals for each column stand beside rows of two axes", "[across]")
 
 /// In double, whose totals have to take turns in their cells.
 struct softmax {
-  ANYWHERE double operator()(float v, int64_t column) const { return column % 3 == 0 ? -INFINITY : v; }
+  ANYWHERE double operator()(float v, int64_t column) const {
+    return column % 3 == 0 ? -INFINITY : v;
+  }
   ANYWHERE float operator()(double v, lockstep::exp_sum<double> row) const {
     return static_cast<float>(exp(v - row.top) / row.sum);
   }
@@ -165,7 +176,8 @@ BACKEND_TEST("a masked softmax runs across memory", "[across]") {
   random dice(6);
   for (const auto& [length, width] : {std::pair{3, 400}, {21, 64}, {300, 36}, {3000, 8}, {96, 7}}) {
     CAPTURE(length, width);
-    const auto x = tabulate<float>(2 * length * width, [&](int /*i*/) { return dice.between(-5, 5); });
+    const auto x =
+        tabulate<float>(2 * length * width, [&](int /*i*/) { return dice.between(-5, 5); });
     const buffer<TestType, float> data(x);
     const view all(data.data(), {2, length, width});
     require_ok(lockstep::transform_rows(
@@ -190,22 +202,29 @@ BACKEND_TEST("a masked softmax runs across memory", "[across]") {
   }
 }
 
-BACKEND_TEST("across refuses axes and per_row shapes that are wrong, and writes nothing", "[across]") {
+BACKEND_TEST("across refuses axes and per_row shapes that are wrong, and writes nothing",
+             "[across]") {
   const buffer<TestType, u32> x(iota<u32>(24));
   const buffer<TestType, u32> kept(iota<u32>(24));
   const auto run = [&](const shape& extents, const shape& axes, const shape& rows) {
-    const auto over = [](u32* data, const shape& own) { return view(data, own.size(), own.data(), nullptr); };
+    const auto over = [](u32* data, const shape& own) {
+      return view(data, own.size(), own.data(), nullptr);
+    };
     return lockstep::transform_rows(
         over(x.data(), extents), tuple{over(x.data(), extents), per_row{over(kept.data(), rows)}},
         across(axes.size(), axes.data(), tuple<>{}), twice{}, TestType::where());
   };
   require_refusal(run({2, 3, 4}, {}, {2, 3, 4}), "'across' names no axis");
   require_refusal(run({2, 3, 4}, {2, -1}, {2, 3, 1}), "'across' names the axis 2 twice");
-  require_refusal(run({2, 0, 4}, {-4}, {2, 0, 1}), "'across' names the axis -4, but the call's shape has rank 3");
+  require_refusal(run({2, 0, 4}, {-4}, {2, 0, 1}),
+                  "'across' names the axis -4, but the call's shape has rank 3");
   require_refusal(run({2, 3, 4}, shape(40, 1), {2, 1, 4}), "'across' names the axis 1 twice");
-  require_refusal(run({2, 3, 4}, {0, 2}, {3}), "output 1 is per_row, so its shape must be [1, 3, 1], not [3]");
-  require_refusal(run({2, 3, 4}, {2}, {2, 3}), "output 1 is per_row, so its shape must be [2, 3, 1], not [2, 3]");
-  require_refusal(run({0, 3, 4}, {0, 2}, {1, 3, 1}), "output 1 is per_row, but the rows have no items");
+  require_refusal(run({2, 3, 4}, {0, 2}, {3}),
+                  "output 1 is per_row, so its shape must be [1, 3, 1], not [3]");
+  require_refusal(run({2, 3, 4}, {2}, {2, 3}),
+                  "output 1 is per_row, so its shape must be [2, 3, 1], not [2, 3]");
+  require_refusal(run({0, 3, 4}, {0, 2}, {1, 3, 1}),
+                  "output 1 is per_row, but the rows have no items");
   require_ok(run({2, 0, 4}, {0, 2}, {1, 0, 1}));
   require_holds(kept, iota<u32>(24));
   require_ok(run({2, 3, 4}, {2, 0}, {1, 3, 1}));

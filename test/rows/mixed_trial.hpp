@@ -1,5 +1,5 @@
-// Calls over rows of random layouts, and the plain loop that checks them. The arithmetic is exact in
-// any order, and every result depends on every item of its row.
+// Calls over rows of random layouts, and the plain loop that checks them. The arithmetic is exact
+// in any order, and every result depends on every item of its row.
 #pragma once
 
 #include "trial.hpp"
@@ -26,9 +26,10 @@ struct trial {
 
   trial(random& dice, const shape& all, bool dense)
       : extents(all), axes(Across ? random_axes(dice, all) : shape{-1}),
-        rows(one_for_each_row(all, axes)), x(dice, all, dense), w(dice, some_axes_of(dice, all), dense, true),
-        y(dice, all, dense || dice.one_in(2)), z(dice, all, dense || dice.one_in(2)),
-        firsts(dice, rows, dense), in_place(dice.one_in(3)) {}
+        rows(one_for_each_row(all, axes)), x(dice, all, dense),
+        w(dice, some_axes_of(dice, all), dense, true), y(dice, all, dense || dice.one_in(2)),
+        z(dice, all, dense || dice.one_in(2)), firsts(dice, rows, dense), in_place(dice.one_in(3)) {
+  }
 
   auto& target() { return in_place ? x : y; }
   [[nodiscard]] auto inputs() const { return tuple{x.all(), w.all(), lockstep::position{}}; }
@@ -97,9 +98,10 @@ template <class Backend, class In, class Out, bool Across, class Body>
 void try_shapes(u64 seed, int trials, const Body& body) {
   random dice(seed);
   for (int k = 0; k < trials; ++k) {
-    trial<Backend, In, Out, Across> all(dice, Across ? blocky_shape(dice) : random_rows(dice), Across ? !dice.one_in(4) : dice.one_in(2));
-    CAPTURE(k, all.extents, all.axes, all.x.layout.strides, all.w.layout.extents, all.w.layout.strides,
-            all.y.layout.strides, all.z.layout.strides, all.in_place);
+    trial<Backend, In, Out, Across> all(dice, Across ? blocky_shape(dice) : random_rows(dice),
+                                        Across ? !dice.one_in(4) : dice.one_in(2));
+    CAPTURE(k, all.extents, all.axes, all.x.layout.strides, all.w.layout.extents,
+            all.w.layout.strides, all.y.layout.strides, all.z.layout.strides, all.in_place);
     with_any_scratch<Backend>(dice, [&](auto where) { body(dice, all, where); });
   }
 }

@@ -67,7 +67,8 @@ struct steps {
   template <class View>
   View window(const View& given, size_t axis, int size, int step) {
     UNSCOPED_INFO("window " << axis << ", " << size << ", " << step);
-    shape target = copy.with(axis, copy.extents[axis] < size ? 0 : (copy.extents[axis] - size) / step + 1);
+    shape target =
+        copy.with(axis, copy.extents[axis] < size ? 0 : (copy.extents[axis] - size) / step + 1);
     target.push_back(size);
     copy.become(target, [&](shape at) {
       at[axis] = at[axis] * step + at.back();
@@ -92,7 +93,8 @@ struct steps {
   View muddle(View given) {
     const auto axis = static_cast<size_t>(dice.between(0, 2));
     if (const int64_t n = copy.extents[axis]; n > 0 && dice.one_in(5)) {
-      given = dice.one_in(2) ? slice(given, axis, n - 1, n, -1) : slice(given, axis, 0, (n + 1) / 2, 2);
+      given =
+          dice.one_in(2) ? slice(given, axis, n - 1, n, -1) : slice(given, axis, 0, (n + 1) / 2, 2);
     }
     if (dice.one_in(5)) {
       copy.become({copy.extents[1], copy.extents[0], copy.extents[2]},
@@ -147,7 +149,8 @@ void check_map(random& dice, const Input& input, model<T> copy, Where where) {
   require_ok(lockstep::transform_strided(input, y.all(), as<Form>(folded{}), where));
   for (int64_t i = 0; i < items_in(copy.extents); ++i) {
     array<T, std::max<size_t>(Taps, 1)> taps{};
-    std::copy_n(copy.values.begin() + i * static_cast<int64_t>(taps.size()), taps.size(), taps.begin());
+    std::copy_n(copy.values.begin() + i * static_cast<int64_t>(taps.size()), taps.size(),
+                taps.begin());
     y.at(i, copy.extents) = Taps == 0 ? taps[0] : folded{}(taps);
   }
   y.check();
@@ -164,7 +167,8 @@ void try_pads(u64 seed, int trials, std::initializer_list<const char*> routes) {
     dice.shuffle(order);
     const auto pad = [&](const auto& given, size_t axis) {
       const int before = dice.pick({0, 1, 2, 3, 16, 19}) / (axis == 2 ? 1 : 2);
-      return from.next.pad(given, axis, before, axis == 2 && !dice.one_in(4) ? -before & 15 : dice.between(0, 2));
+      return from.next.pad(given, axis, before,
+                           axis == 2 && !dice.one_in(4) ? -before & 15 : dice.between(0, 2));
     };
     const auto once = pad(from.all(), order[0]);
     const auto twice = pad(once, order[1]);
@@ -193,8 +197,10 @@ void try_windows(u64 seed, int trials) {
     dice.shuffle(axes);
     auto& next = from.next;
     const int before = dice.between(0, 2);
-    const auto once = next.window(next.pad(from.all(), axes[0], before, 2 - before), axes[0], 3, dice.pick({1, 1, 2}));
-    const auto twice = next.window(next.pad(once, axes[1], before / 2, 1 - before / 2), axes[1], 2, 1);
+    const auto once = next.window(next.pad(from.all(), axes[0], before, 2 - before), axes[0], 3,
+                                  dice.pick({1, 1, 2}));
+    const auto twice =
+        next.window(next.pad(once, axes[1], before / 2, 1 - before / 2), axes[1], 2, 1);
     check_map<Backend, form::usual, 6>(dice, twice.template bundle<3, 2>(), next.copy, log.where());
   }
   log.require_seen({"walk", "item_walk"});
@@ -216,11 +222,13 @@ BACKEND_TEST("a reduction over padded windows is a pooling of any size", "[pad]"
     auto& next = from.next;
     const auto axis = static_cast<size_t>(dice.between(0, 2));
     const int size = dice.between(1, 7);
-    const auto windows = next.window(next.pad(from.all(), axis, size / 2, (size - 1) / 2), axis, size, dice.pick({1, 1, 3}));
+    const auto windows = next.window(next.pad(from.all(), axis, size / 2, (size - 1) / 2), axis,
+                                     size, dice.pick({1, 1, 3}));
     const shape extents = next.copy.extents;
     const shape reduced = next.copy.with(3, 1);
     tensor<TestType, u32> sums(dice, reduced, true);
-    require_ok(lockstep::transform_strided(windows, lockstep::sum_to{sums.all()}.accumulate(), identity{}, TestType::where()));
+    require_ok(lockstep::transform_strided(windows, lockstep::sum_to{sums.all()}.accumulate(),
+                                           identity{}, TestType::where()));
     for (int64_t i = 0; i < items_in(extents); ++i) {
       sums.at(i, extents) += next.copy.values[static_cast<size_t>(i)];
     }
@@ -238,12 +246,14 @@ BACKEND_TEST("padded views are inputs of rows, and broadcast", "[pad]") {
     extents.insert(extents.begin(), dice.between(1, 2));
     CAPTURE(trial, extents, from.x.layout.strides);
     tensor<TestType, u16> y(dice, extents, !dice.one_in(4));
-    require_ok(lockstep::transform_rows(padded, y.all(), lockstep::row_sum{}, mix<u16>{}, TestType::where()));
+    require_ok(lockstep::transform_rows(padded, y.all(), lockstep::row_sum{}, mix<u16>{},
+                                        TestType::where()));
     const std::vector<u16>& values = from.next.copy.values;
     for (int64_t i = 0; i < items_in(extents); ++i) {
       const auto own = values.begin() + i % static_cast<int64_t>(values.size());
       const auto first = own - i % extents.back();
-      y.at(i, extents) = cuda::std::get<0>(mix<u16>{}(*own, std::accumulate(first, first + extents.back(), u64{0})));
+      y.at(i, extents) = cuda::std::get<0>(
+          mix<u16>{}(*own, std::accumulate(first, first + extents.back(), u64{0})));
     }
     y.check();
   }
@@ -257,7 +267,8 @@ struct short_line {
 
   template <class Input>
   lockstep::status copy(const Input& input, int count) const {
-    return lockstep::transform_strided(input, view(y.data(), {count}), identity{}, Backend::where());
+    return lockstep::transform_strided(input, view(y.data(), {count}), identity{},
+                                       Backend::where());
   }
 
   template <class Input>
@@ -305,18 +316,23 @@ BACKEND_TEST("mistakes in pads and windows are refused, and nothing is written",
   }
   refused(all.pad(0, -1, 1, 0), "was padded by a negative amount");
   refused(all.pad(1, 1, 1, 0), "was padded along an axis that it lacks");
-  refused(all.pad(0, 0, std::numeric_limits<int64_t>::max(), 0), "does not fit in the address space");
+  refused(all.pad(0, 0, std::numeric_limits<int64_t>::max(), 0),
+          "does not fit in the address space");
   refused(all.slice(0, 0, 4).pad(0, 1, 1, 0), "was sliced beyond its extent");
   refused(all.pad(0, 1, 1, 0).slice(0, 0, 6), "was sliced beyond its extent");
   refused(all.pad(0, 1, 1, 0).pad(-1, 1, 1, 0), "was padded twice along one axis");
   refused(all.pad(0, 1, 1, 0).window(0, 2).pad(1, 1, 1, 0), "was padded twice along one axis");
   refused(all.window(0, 0), "was cut into windows with a size or a step below 1");
-  refused(all.pad(0, 1, 1, 0).window(0, 2, 0), "was cut into windows with a size or a step below 1");
+  refused(all.pad(0, 1, 1, 0).window(0, 2, 0),
+          "was cut into windows with a size or a step below 1");
   refused(all.window(-2, 1), "was cut into windows along an axis that it lacks");
   const view<const int> own(line.y.data(), {3});
-  require_refusal(line.copy(own.pad(0, 1, 0, border::clamp).slice(0, 0, 3), 3),
-                  "output 0 overlaps input 0: a padded input counts its whole view, and never works in place");
-  require_refusal(lockstep::transform_strided(all.slice(0, 0, 1), view(line.y.data(), {4}).window(0, 2), identity{}, TestType::where()),
+  require_refusal(
+      line.copy(own.pad(0, 1, 0, border::clamp).slice(0, 0, 3), 3),
+      "output 0 overlaps input 0: a padded input counts its whole view, and never works in place");
+  require_refusal(lockstep::transform_strided(all.slice(0, 0, 1),
+                                              view(line.y.data(), {4}).window(0, 2), identity{},
+                                              TestType::where()),
                   "output 0 has several items on one element");
   require_holds(line.y, std::vector<int>(16, -1));
   REQUIRE((all.window(0, 4).extent(0) == 0 && all.window(0, 2, 2).extent(0) == 1));

@@ -93,7 +93,9 @@ struct emulated_group {
   }
 
   template <int Bytes = 16>
-  void load_chunk(char* to, const char* from) const { start_load(to, from, Bytes, Bytes); }
+  void load_chunk(char* to, const char* from) const {
+    start_load(to, from, Bytes, Bytes);
+  }
 
   void bulk_load(char* to, const char* from, int bytes) const {
     require(copies_in_bulk, "a bulk copy, where there are none");
@@ -148,7 +150,8 @@ private:
   void check_copy(const char* to, const char* from, int bytes, int unit = 16) const {
     using lockstep::detail::misalignment;
     require(joined, "a thread copied before it had joined the stream");
-    require((misalignment(to, unit) | misalignment(from, unit) | bytes % unit) == 0, "a misaligned copy");
+    require((misalignment(to, unit) | misalignment(from, unit) | bytes % unit) == 0,
+            "a misaligned copy");
   }
 
   void start_load(char* to, const char* from, int bytes, int unit = 16) const {

@@ -10,9 +10,10 @@ extern "C" int batch_norm(const bf16* x, const float* weight, const float* bias,
     return channels_last ? view(data, {n, pixels, c}).permute({0, 2, 1})
                          : view(data, {n, c, pixels});
   };
-  const auto channel = lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> m) {
-    return float2{m.mean, rsqrtf(m.variance + epsilon)};
-  });
+  const auto channel =
+      lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> m) {
+        return float2{m.mean, rsqrtf(m.variance + epsilon)};
+      });
   return reported(lockstep::transform_rows(
       tuple{images(x), view(weight, {c, 1}), view(bias, {c, 1})},
       tuple{images(y), lockstep::per_row{view(saved, {1, c, 1})}},

@@ -71,9 +71,7 @@ void compare(const char* name, int rows, int width) {
   float* want_scales = zeros<float>(tiles);
   float* got_scales = zeros<float>(tiles);
   const auto hand = [&](cudaStream_t s) { by_hand(j, want, want_scales, s); };
-  const auto ours = [&](cudaStream_t s) {
-    with_lockstep(j, got, got_scales, s);
-  };
+  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, got_scales, s); };
   hand(nullptr);
   ours(nullptr);
   expect_near(name, got, want, count, 0);

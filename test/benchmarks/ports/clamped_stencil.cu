@@ -23,8 +23,9 @@ __global__ void kernel(job j, float* __restrict__ y) {
   const auto near = [&](bool exists, i64 step) { return __ldg(j.x + i + (exists ? step : 0)); };
   const float ring = near(row > 0, -j.width) + near(row < j.height - 1, j.width) +
                      near(column > 0, -1) + near(column < j.width - 1, 1);
-  y[i] = Deep ? ring + near(layer > 0, -plane) + near(layer < j.depth - 1, plane) - 6 * near(false, 0)
-              : ring - 4 * near(false, 0);
+  y[i] =
+      Deep ? ring + near(layer > 0, -plane) + near(layer < j.depth - 1, plane) - 6 * near(false, 0)
+           : ring - 4 * near(false, 0);
 }
 void by_hand(job j, float* y, cudaStream_t stream) {
   const dim3 grid(blocks_for(j.width, 64), blocks_for(j.height, 4), j.depth);
@@ -93,7 +94,9 @@ void compare(const char* name, int depth, int height, int width) {
       name, 8 * count, count, 1e-5,
       {[&](float* y, cudaStream_t s) { by_hand(j, y, s); },
        [&](float* y, cudaStream_t s) { (deep ? seven_from_slices : five_from_slices)(j, y, s); },
-       [&](float* y, cudaStream_t s) { (deep ? seven_from_windows : five_from_windows)(j, y, s); }});
+       [&](float* y, cudaStream_t s) {
+         (deep ? seven_from_windows : five_from_windows)(j, y, s);
+       }});
 }
 
 const listed five("clamped_stencil 5", kind::stencil_2d, [] {

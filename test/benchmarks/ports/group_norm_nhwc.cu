@@ -81,9 +81,10 @@ void by_hand(job j, sums* totals, __half* y, cudaStream_t stream) {
 void with_lockstep(job j, __half* y, lockstep::workspace where) {
   const int size = j.channels / j.groups;
   const auto tensor = [&](auto* data) { return view(data, {j.images, j.pixels, j.groups, size}); };
-  const auto moments = lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> m) {
-    return float2{m.mean, rsqrtf(m.variance + 1e-5F)};
-  });
+  const auto moments =
+      lockstep::row_moments{}.then([] __device__(lockstep::mean_variance<float> m) {
+        return float2{m.mean, rsqrtf(m.variance + 1e-5F)};
+      });
   must(lockstep::transform_rows(
       tuple{tensor(j.x), view(j.gamma, {j.groups, size}), view(j.beta, {j.groups, size})},
       tensor(y), lockstep::across({1, 3}, moments),

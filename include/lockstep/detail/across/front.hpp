@@ -1,4 +1,5 @@
-// Cuts a box of rows into a front, the rest of its rows and the tiles, and sees how each operand lies there.
+// Cuts a box of rows into a front, the rest of its rows and the tiles, and sees how each operand
+// lies there.
 #ifndef LOCKSTEP_DETAIL_ACROSS_FRONT_HPP
 #define LOCKSTEP_DETAIL_ACROSS_FRONT_HPP
 
@@ -12,8 +13,8 @@ namespace detail {
 
 /// What a front should be like.
 struct front_wishes {
-  int run_bytes;     // in the leading tensor
-  int64_t rows;      // to give a block enough items
+  int run_bytes; // in the leading tensor
+  int64_t rows;  // to give a block enough items
   int64_t most_rows;
   int64_t most_items;
 };
@@ -34,7 +35,8 @@ public:
 
   across_front(const box<K>& space, int row_axes, roster<strided_facts> operands)
       : space_(space), row_axes_(row_axes), operands_(operands), leader_(leading_view(operands)) {
-    while (near_axes_ < row_axes && (row_axes == space.rank || pace(near_axes_) <= pace(row_axes))) {
+    while (near_axes_ < row_axes &&
+           (row_axes == space.rank || pace(near_axes_) <= pace(row_axes))) {
       ++near_axes_;
     }
   }
@@ -47,7 +49,8 @@ public:
     int bytes = 0;
     for (int k = 0; k < operands_.inputs; ++k) {
       const unsigned axes = space_.varying_axes(k);
-      const bool streams = (axes >> (lies_across() ? row_axes_ : 0) & 1) != 0 && (axes & of_row()) != 0;
+      const bool streams =
+          (axes >> (lies_across() ? row_axes_ : 0) & 1) != 0 && (axes & of_row()) != 0;
       bytes += streams ? detail::item_bytes(operands_[k]) : 0;
     }
     return larger(bytes, 1);
@@ -64,7 +67,8 @@ public:
     tiles.append(rest_, ~of_row());
     box<K> tile = front;
     tile.append(levels, ~0U);
-    bool suits = packet_items == 1 || tile.axis_to_cut(~0U, box<K>::narrow_limit, largest_count) < 0;
+    bool suits =
+        packet_items == 1 || tile.axis_to_cut(~0U, box<K>::narrow_limit, largest_count) < 0;
     for (int k = 0; k < K; ++k) {
       suits = supply_track(k, (form.tested & only(k)) != 0, (updated & only(k)) != 0) && suits;
     }
@@ -124,9 +128,11 @@ private:
     const bool adjoin = next == near_axes_ && unit * size < long_run_bytes;
     const int64_t sectors = adjoin ? sector_bytes / std::gcd(unit * size, sector_bytes) : 1;
     const int64_t step = sectors <= most ? larger(grain, sectors) : grain;
-    const int64_t wanted = larger<int64_t>(larger<int64_t>(wishes.rows / step * step, 1), adjoin ? divide_up(wishes.run_bytes, unit * size) : 1);
+    const int64_t wanted = larger<int64_t>(larger<int64_t>(wishes.rows / step * step, 1),
+                                           adjoin ? divide_up(wishes.run_bytes, unit * size) : 1);
     const int64_t fitting = smaller(round_up(wanted, step), most / step * step);
-    const int64_t rows = smaller(round_up(divide_up(extent, divide_up(extent, fitting)), step), extent);
+    const int64_t rows =
+        smaller(round_up(divide_up(extent, divide_up(extent, fitting)), step), extent);
     if (extent % grain == 0) {
       take(row_axes_, rows);
     } else if (const int64_t repeats = grain_for(unit * extent);
@@ -151,7 +157,8 @@ private:
       take(axis, space_.extents[axis] % grain == 0 ? grain : space_.extents[axis]);
     }
     unit = static_cast<int>(smaller(front.count, wishes.most_items));
-    return grain_for(front.count) == 1 && front.count <= larger<int64_t>(wishes.most_items, packet_items);
+    return grain_for(front.count) == 1 &&
+           front.count <= larger<int64_t>(wishes.most_items, packet_items);
   }
 
   /// False if it is an array that its mover cannot serve.
@@ -178,7 +185,8 @@ private:
       own.way = supply::staged;
       return is_whole && !is_updated;
     }
-    own.way = levels.varying_axes(k) == 0 && (is_updated || levels.count > 1 || !is_whole) ? supply::kept
+    own.way = levels.varying_axes(k) == 0 && (is_updated || levels.count > 1 || !is_whole)
+                  ? supply::kept
               : is_whole ? supply::staged
                          : supply::in_place;
     return own.way != supply::in_place || own.is_constant;

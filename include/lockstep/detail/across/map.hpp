@@ -29,7 +29,7 @@ struct across_track {
   bool is_run = false; // along each packet
   bool is_constant = false;
   bool is_whole = false; // whether it is an aligned run
-  bool moves = true; // from round to round
+  bool moves = true;     // from round to round
 };
 
 /// Front item `u + unit * (t + tile_rows * r)` belongs to row t of its tile.
@@ -54,7 +54,7 @@ struct across_shape {
   bool is_even = false; // whether every packet lies along the front's first axis
 
   // Threads join their totals in cells, which have the order of the front.
-  bool is_alone = false;   // whether each thread has all of its rows, and needs none
+  bool is_alone = false; // whether each thread has all of its rows, and needs none
   divider unit_cells;
   int repeats = 1; // periods in the front
   int joiners_log2 = 0;
@@ -109,7 +109,7 @@ template <int K, class Offset>
 struct across_spot : spot_base {
   offsets<K, Offset> at;
   int round;
-  uint32_t firsts; // its items that are the first of their rows
+  uint32_t firsts;      // its items that are the first of their rows
   bool follows = false; // whether the inputs of the round before are still held
 };
 
@@ -164,16 +164,20 @@ struct across_tile : tile_base {
 
   LOCKSTEP_DEVICE int64_t base(int k) const { return origin(static_cast<size_t>(k)); }
   LOCKSTEP_DEVICE Offset offset_of(int k, const spot& at, int j) const {
-    return at.at.of[k] + (j == 0 || map.is_even ? static_cast<Offset>(j) * map.front.axes[0].step.of[k]
-                                               : map.front.locate(seat * V + j).of[k] - seated.of[k]);
+    return at.at.of[k] + (j == 0 || map.is_even
+                              ? static_cast<Offset>(j) * map.front.axes[0].step.of[k]
+                              : map.front.locate(seat * V + j).of[k] - seated.of[k]);
   }
-  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot& /*at*/) const { return map.tracks[k].is_run; }
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot& /*at*/) const {
+    return map.tracks[k].is_run;
+  }
   LOCKSTEP_DEVICE bool is_constant(int k, const spot& /*at*/) const {
     return map.tracks[k].is_constant;
   }
 
   LOCKSTEP_DEVICE int64_t row_offset(int k, const spot& at, int j) const {
-    return base(k) + static_cast<stl::make_signed_t<Offset>>(Mixes ? offset_of(k, at, j) : seated.of[k]);
+    return base(k) +
+           static_cast<stl::make_signed_t<Offset>>(Mixes ? offset_of(k, at, j) : seated.of[k]);
   }
   static LOCKSTEP_DEVICE bool starts_row(const spot& at, int j) {
     return (Mixes || j == 0) && (at.firsts >> j & 1) != 0;
@@ -184,7 +188,9 @@ struct across_tile : tile_base {
     return detail::split(map.unit, detail::split(map.period, seat * V + j).remainder).quotient;
   }
 
-  LOCKSTEP_DEVICE char* relayed() const { return map.relayed + int64_t{number} * map.relayed_bytes; }
+  LOCKSTEP_DEVICE char* relayed() const {
+    return map.relayed + int64_t{number} * map.relayed_bytes;
+  }
 
 private:
   LOCKSTEP_DEVICE uint32_t first_items() const {
@@ -223,8 +229,16 @@ struct across_map : across_shape {
     const int rows = is_last ? last_rows : tile_rows;
     const auto [teammate, seat] = detail::split(seats, thread);
     const bool has_items = (count_of(seats) - seat) * V > (tile_rows - rows) * count_of(unit);
-    return {{},    *this, tiles.locate(number), front.locate(seat * V),
-            number, piece, rows, seat, teammate, has_items && teammate < count_of(teammates)};
+    return {{},
+            *this,
+            tiles.locate(number),
+            front.locate(seat * V),
+            number,
+            piece,
+            rows,
+            seat,
+            teammate,
+            has_items && teammate < count_of(teammates)};
   }
 };
 

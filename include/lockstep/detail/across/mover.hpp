@@ -46,7 +46,8 @@ struct across_mover : packing_mover<T> {
 
   /// Starts to copy a strand into shared memory.
   template <class Group>
-  LOCKSTEP_DEVICE void stage([[maybe_unused]] Group& group, [[maybe_unused]] const Tile& strand) const {
+  LOCKSTEP_DEVICE void stage([[maybe_unused]] Group& group,
+                             [[maybe_unused]] const Tile& strand) const {
     if constexpr (V > 1) {
       const auto* from = reinterpret_cast<const char*>(at(strand.packet(0)));
       const int64_t step = tile.map.round_steps(Slot) * size_of<T>;
@@ -113,7 +114,9 @@ private:
   }
 
   LOCKSTEP_DEVICE const across_track& track() const { return tile.map.tracks[Slot]; }
-  LOCKSTEP_DEVICE bool stays(const spot& from) const { return Tested && from.follows && !track().moves; }
+  LOCKSTEP_DEVICE bool stays(const spot& from) const {
+    return Tested && from.follows && !track().moves;
+  }
   LOCKSTEP_DEVICE bool is(supply way) const {
     return Tested ? track().way == way : way == (V == 1 ? supply::in_place : supply::staged);
   }

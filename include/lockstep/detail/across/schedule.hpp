@@ -27,10 +27,11 @@ struct across_passes<Policy, Program, Movers, stl::index_sequence<N...>,
 
   Movers movers;
   tile_type tile;
-  int letters;     // where this block's next ones arrive
+  int letters;    // where this block's next ones arrive
   int staged = 0; // the chunk that the tile has entered
 
-  /// Takes the passes that this launch has. Calls `add(movers, results)` for each chunk of the op's.
+  /// Takes the passes that this launch has. Calls `add(movers, results)` for each chunk of the
+  /// op's.
   template <class Group, class Add>
   LOCKSTEP_DEVICE void run(Group& group, Program& program, const Add& add) {
     if (tile.map.launch % 2 != 0) {
@@ -72,8 +73,9 @@ private:
       using totals = across_totals<Pass, tile_type, R>;
       const Pass pass = Pass::of(program);
       const int earlier = int{Step} * map.partials * map.tile_rows * Program::relayed_bytes;
-      totals all(pass, tile, group.shared,
-                 reinterpret_cast<typename Pass::total*>(tile.relayed() + map.first_total + earlier));
+      totals all(
+          pass, tile, group.shared,
+          reinterpret_cast<typename Pass::total*>(tile.relayed() + map.first_total + earlier));
       typename totals::sums sums = totals::identities();
       if (map.launch == 2 * Step + 1) {
         all.join_relayed(group);
@@ -172,9 +174,10 @@ private:
     LOCKSTEP_UNROLL
     for (int row = 0; row < R; ++row) {
       constexpr int items = V / R; // of that row, in a packet
-      sums.data()[row] =
-          work.pass.template with_items<Depth * items>(program, sums.data()[row], [&](auto& f, int n) {
-            return work.template term<V>(program, f, held[n / items], spots[n / items], row + n % items);
+      sums.data()[row] = work.pass.template with_items<Depth * items>(
+          program, sums.data()[row], [&](auto& f, int n) {
+            return work.template term<V>(program, f, held[n / items], spots[n / items],
+                                         row + n % items);
           });
     }
   }
@@ -292,9 +295,10 @@ struct across_policy : policy_base<Path> {
   static constexpr int packet_items = larger(form.packet_items, 1);
   static constexpr bool possible = form.packet_items > 0;
   static constexpr int summary_depth =
-      Path == route::compact ? 1
-                             : across_packets_in_flight(packet_items * sizes.input_bytes,
-                                                        Path == route::across_rows ? packet_items : 1);
+      Path == route::compact
+          ? 1
+          : across_packets_in_flight(packet_items * sizes.input_bytes,
+                                     Path == route::across_rows ? packet_items : 1);
   static constexpr int depth = has_packets ? 1 : summary_depth;
   static constexpr residency resident{max_row_threads};
   static constexpr int shared_bytes = planned_shared;
@@ -302,13 +306,14 @@ struct across_policy : policy_base<Path> {
   static constexpr bool is_per_row = false;
 
   using offset = stl::conditional_t<has_packets, uint32_t, uint64_t>;
-  using tile_type = across_tile<Operands::track_count, packet_items, Path == route::across_columns, offset>;
+  using tile_type =
+      across_tile<Operands::track_count, packet_items, Path == route::across_columns, offset>;
 
   template <int Slot, class T>
   // NOLINTNEXTLINE(readability-non-const-parameter): the mover writes there
   static LOCKSTEP_DEVICE auto carry(T* data, const tile_type& tile, char* shared) {
-    return across_mover<T, Slot, tile_type, packet_items, (form.tested & only(Slot)) != 0>(data, tile,
-                                                                                         shared);
+    return across_mover<T, Slot, tile_type, packet_items, (form.tested & only(Slot)) != 0>(
+        data, tile, shared);
   }
 };
 

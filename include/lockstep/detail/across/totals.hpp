@@ -84,10 +84,11 @@ public:
   LOCKSTEP_DEVICE void join_relayed(Group& group) const {
     const int row = tile_.piece * warp_of(group.threads) + warp_of(group.thread);
     total* const own = relayed_ + row * tile_.map.partials;
-    const total sum = group.reduce(
-        detail::join_partials(pass_, lane_of(group.thread), row < tile_.rows ? tile_.map.partials : 0,
-                              warp_size, [own](int k) { return own[k]; }),
-        warp_size - 1, pass_);
+    const total sum =
+        group.reduce(detail::join_partials(pass_, lane_of(group.thread),
+                                           row < tile_.rows ? tile_.map.partials : 0, warp_size,
+                                           [own](int k) { return own[k]; }),
+                     warp_size - 1, pass_);
     if (lane_of(group.thread) == 0 && row < tile_.rows) {
       own[0] = sum;
     }

@@ -22,7 +22,8 @@ struct padded_operand : operand_base {
   padded_elements<T, Pads, larger(Count, 1)> elements;
 
   template <class Policy, int Slot, class Tile, int Edges>
-  LOCKSTEP_DEVICE padded_mover<T, Pads, Count, Slot, Policy::edge_track(Slot, Edges), Tile, Policy::packet_items>
+  LOCKSTEP_DEVICE padded_mover<T, Pads, Count, Slot, Policy::edge_track(Slot, Edges), Tile,
+                               Policy::packet_items>
   bind(const binding_site<Policy, Slot, Tile, Edges>& site) const {
     return {elements, site.tile};
   }
@@ -31,7 +32,9 @@ struct padded_operand : operand_base {
   template <class... Coordinates>
   auto at(int64_t offset, Coordinates... each) const {
     const int64_t coordinates[] = {each...};
-    const auto element = [&](int tap) { return elements.element(tap, offset, [&](int p) { return coordinates[p]; }); };
+    const auto element = [&](int tap) {
+      return elements.element(tap, offset, [&](int p) { return coordinates[p]; });
+    };
     if constexpr (Count == 0) {
       return element(0);
     } else {
@@ -66,10 +69,9 @@ struct shaped_padded_operand : operand_base {
   /// A source without elements is never touched.
   strided_facts facts() const {
     const padding& edges = tensor.edges;
-    strided_facts own{
-        detail::facts_of_memory(edges.source.is_empty() ? reach::none : reach::elements,
-                                tensor.data),
-        &edges.tracks[0], &edges.source};
+    strided_facts own{detail::facts_of_memory(
+                          edges.source.is_empty() ? reach::none : reach::elements, tensor.data),
+                      &edges.tracks[0], &edges.source};
     own.start = static_cast<int64_t>(edges.origins[0]);
     own.is_padded = true;
     own.has_far_edges = edges.has_far_edges;
@@ -84,15 +86,18 @@ struct shaped_padded_operand : operand_base {
     auto& own = result.elements;
     const uint64_t* const origins = tensor.edges.origins;
     const uint64_t address = detail::address_of(tensor.data);
-    own.has_whole_words = alignof(T) < 4 && has_whole_words(tensor.edges.source, address, size_of<T>);
+    own.has_whole_words =
+        alignof(T) < 4 && has_whole_words(tensor.edges.source, address, size_of<T>);
     for (int tap = 0; tap < larger(Count, 1); ++tap) {
       const int64_t offset = place.origin + (Count > 0 ? bundled->elements.offsets[tap] : 0);
-      own.firsts[tap] = reinterpret_cast<const T*>(address + (origins[0] + static_cast<uint64_t>(offset)) * sizeof(T));
+      own.firsts[tap] = reinterpret_cast<const T*>(
+          address + (origins[0] + static_cast<uint64_t>(offset)) * sizeof(T));
       for (int p = 0; p < Pads; ++p) {
         const int64_t first = static_cast<int64_t>(origins[p + 1]) + place.extras[p] +
                               (Count > 0 ? bundled->shifts[p][tap] : 0);
         own.coordinates[tap][p] = first;
-        own.insides[tap][p] = {detail::saturate<int>(-first), detail::saturate<int>(tensor.edges.rules[p].extent - first)};
+        own.insides[tap][p] = {detail::saturate<int>(-first),
+                               detail::saturate<int>(tensor.edges.rules[p].extent - first)};
       }
     }
     for (int p = 0; p < Pads; ++p) {

@@ -1,6 +1,6 @@
-// The mover of a padded view. It works single items on any tile, and packets on walks. There the plan
-// has seen to it that a packet is a run, along which at most one coordinate counts up, and that 32
-// bits hold any step back over an edge.
+// The mover of a padded view. It works single items on any tile, and packets on walks. There the
+// plan has seen to it that a packet is a run, along which at most one coordinate counts up, and
+// that 32 bits hold any step back over an edge.
 //
 // A tap is one element of each item. A walking thread tests it against the edges once, for all of
 // its rounds.
@@ -60,7 +60,8 @@ struct padded_elements {
     if (way.filler >= 0) {
       ::memcpy(static_cast<void*>(&own), values[way.filler], sizeof(T));
     } else {
-      ::memcpy(static_cast<void*>(&own), __builtin_assume_aligned(firsts[tap] + (offset + way.step), alignof(T)), sizeof(T));
+      ::memcpy(static_cast<void*>(&own),
+               __builtin_assume_aligned(firsts[tap] + (offset + way.step), alignof(T)), sizeof(T));
     }
     return own.value;
   }
@@ -94,7 +95,9 @@ public:
         const auto start = static_cast<offset>(tile.offset_of(Edges + p, first, 0));
         const auto end = static_cast<offset>(tile.offset_of(Edges + p, last, 0));
         const offset low = smaller(start, end);
-        const auto high = static_cast<offset>(static_cast<stl::make_unsigned_t<offset>>(larger(start, end)) + (varies(first, p) ? Items - 1 : 0));
+        const auto high =
+            static_cast<offset>(static_cast<stl::make_unsigned_t<offset>>(larger(start, end)) +
+                                (varies(first, p) ? Items - 1 : 0));
         LOCKSTEP_UNROLL
         for (int tap = 0; tap < taps; ++tap) {
           const auto inside = elements.insides[tap][p];
@@ -109,9 +112,9 @@ public:
   LOCKSTEP_DEVICE void prefetch([[maybe_unused]] Group& group) const {
     if constexpr (Tile::walks) {
       if (tile_.is_streamed(Slot) && is_inside_[taps - 1]) {
-        offset_track<Slot, Tile>{tile_}.for_each_cache_line(8 * size_of<T>, group, [&](const auto& spot) {
-          ptx::prefetch(address(spot, taps - 1));
-        });
+        offset_track<Slot, Tile>{tile_}.for_each_cache_line(
+            8 * size_of<T>, group,
+            [&](const auto& spot) { ptx::prefetch(address(spot, taps - 1)); });
       }
     }
   }
@@ -120,29 +123,10 @@ public:
   LOCKSTEP_DEVICE void load(held<V>& items, const Spot& spot) const {
     LOCKSTEP_UNROLL
     for (int tap = 0; tap < taps; ++tap) {
-      if constexpr (!joins_late<V>) {
-        load_tap<V>(tap_in<V>(items, tap), spot, tap);
-      } else if (is_whole<V>(spot, tap)) {
-        tap_in<V>(items, tap).template load<packet<T, V>::wide>(address(spot, tap));
-      }
-    }
-  }
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE void finish([[maybe_unused]] held<V>& items, [[maybe_unused]] const Spot& spot) const {
-    if constexpr (joins_late<V>) {
-      bool done = true; // one jump passes all of this code
-      LOCKSTEP_UNROLL
-      for (int tap = 0; tap < taps; ++tap) {
-        done &= is_whole<V>(spot, tap);
-      }
-      if (!done) {
-        LOCKSTEP_UNROLL
-        for (int tap = 0; tap < taps; ++tap) {
-          if (!is_whole<V>(spot, tap)) {
-            load_tap<V>(tap_in<V>(items, tap), spot, tap);
-          }
-        }
+      if constexpr (Count == 0) {
+        load_tap<V>(items, spot, tap);
+      } else {
+        load_tap<V>(items.of[tap], spot, tap);
       }
     }
   }
@@ -157,27 +141,9 @@ public:
   }
 
 private:
-  /// Putting narrow elements together waits for them, so it comes after every wide load has started.
-  template <int V>
-  static constexpr bool joins_late = V > 1 && alignof(T) < 4;
-
-  template <int V>
-  static LOCKSTEP_DEVICE packet<T, V>& tap_in(held<V>& items, [[maybe_unused]] int tap) {
-    if constexpr (Count == 0) {
-      return items;
-    } else {
-      return items.of[tap];
-    }
-  }
-
   template <class Spot>
   LOCKSTEP_DEVICE const T* address(const Spot& spot, int tap) const {
     return elements_->firsts[tap] + of(Slot, spot);
-  }
-
-  template <int V, class Spot>
-  LOCKSTEP_DEVICE bool is_whole(const Spot& spot, int tap) const {
-    return is_inside_[tap] && detail::misalignment(address(spot, tap), packet<T, V>::wide) == 0;
   }
 
   template <class Spot>
@@ -198,9 +164,10 @@ private:
       if (is_inside_[tap]) {
         items.load_element(0, at);
       } else {
-        items.put(0, elements_->element(tap, of(Slot, spot), [&](int p) { return of(Edges + p, spot); }));
+        items.put(
+            0, elements_->element(tap, of(Slot, spot), [&](int p) { return of(Edges + p, spot); }));
       }
-    } else if (is_inside_[tap] && (!joins_late<V> || (V * sizeof(T) % 4 == 0 && elements_->has_whole_words))) {
+    } else if (__builtin_expect(is_inside_[tap] && is_in_words<V>(at), 1)) {
       load_run(items, at);
     } else {
       load_at_edge(items, at, spot, tap);
@@ -208,13 +175,15 @@ private:
   }
 
   template <int V, class Spot>
-  LOCKSTEP_DEVICE void load_at_edge(packet<T, V>& items, const T* at, const Spot& spot, int tap) const {
+  LOCKSTEP_DEVICE void load_at_edge(packet<T, V>& items, const T* at, const Spot& spot,
+                                    int tap) const {
     typename elements_type::template detour<int> way;
     int line = -1; // the pad whose coordinate counts up, from `first`
     int first = 0;
     LOCKSTEP_UNROLL
     for (int p = 0; p < Pads; ++p) {
-      const auto coordinate = static_cast<int>(elements_->coordinates[tap][p] + of(Edges + p, spot));
+      const auto coordinate =
+          static_cast<int>(elements_->coordinates[tap][p] + of(Edges + p, spot));
       line = varies(spot, p) ? p : line;
       first = varies(spot, p) ? coordinate : first;
       if (!varies(spot, p)) {
@@ -255,15 +224,21 @@ private:
     return one;
   }
 
+  /// Whether a run can be loaded in words or wider units, none of which reaches past the source.
+  template <int V>
+  LOCKSTEP_DEVICE bool is_in_words(const T* first) const {
+    using packed = packet<T, V>;
+    return packed::narrow >= 4 || (packed::bytes % 4 == 0 && elements_->has_whole_words) ||
+           detail::misalignment(first, packed::wide) == 0;
+  }
+
   template <int V>
   static LOCKSTEP_DEVICE void load_run(packet<T, V>& items, const T* first) {
     using packed = packet<T, V>;
-    if constexpr (!joins_late<V>) {
-      if (detail::misalignment(first, packed::wide) == 0) {
-        items.template load<packed::wide>(first);
-      } else {
-        items.template load<packed::narrow>(first);
-      }
+    if (detail::misalignment(first, packed::wide) == 0) {
+      items.template load<packed::wide>(first);
+    } else if constexpr (packed::narrow >= 4) {
+      items.template load<packed::narrow>(first);
     } else if constexpr (packed::bytes % 4 == 0) {
       const int past = detail::misalignment(first, 4);
       const auto* const from =

@@ -102,8 +102,8 @@ LOCKSTEP_HOST_DEVICE constexpr int row_packets_in_flight(bool may_stream) {
   return may_stream ? 2 : 1;
 }
 
-/// The same for a summary's pass over rows across axes. A total takes all its terms of those packets
-/// at once, and has `terms` in each.
+/// The same for a summary's pass over rows across axes. A total takes all its terms of those
+/// packets at once, and has `terms` in each.
 LOCKSTEP_HOST_DEVICE constexpr int across_packets_in_flight(int packet_input_bytes, int terms) {
   return terms > 1 || packet_input_bytes > 96 ? 2 : packet_input_bytes > 12 ? 4 : 8;
 }

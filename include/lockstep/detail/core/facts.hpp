@@ -30,12 +30,12 @@ struct operand_facts {
   int alignment = 1;
   int64_t start = 0;
   int axis = 0;
-  int bits = 0;         // of an item that shares its word, or its block of random numbers
-  bool carried = false; // whether the elements travel as bytes
-  bool adds = false;    // whether results are added atomically
-  bool updates = false; // whether it may be exactly an input, although it condenses
+  int bits = 0;           // of an item that shares its word, or its block of random numbers
+  bool carried = false;   // whether the elements travel as bytes
+  bool adds = false;      // whether results are added atomically
+  bool updates = false;   // whether it may be exactly an input, although it condenses
   bool is_padded = false; // then its elements are those of its source, from `start` on
-  int owner = 0;        // the slot that an extra track belongs to
+  int owner = 0;          // the slot that an extra track belongs to
 };
 
 struct layout;
@@ -48,7 +48,7 @@ struct strided_facts : operand_facts {
   int64_t index_step = 0;         // about how far apart its indices lead
   int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
   const bundling* bundled = nullptr;
-  int bundle = 0; // elements in an item
+  int bundle = 0;             // elements in an item
   bool has_far_edges = false; // whether the way back from a padded view's pads needs 64 bits
 };
 

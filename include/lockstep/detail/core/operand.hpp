@@ -95,9 +95,9 @@ struct record_field {
 };
 
 struct placement {
-  int64_t origin = 0;   // the offset that becomes 0
-  record_field field{}; // where the entries of the operand's list went
-  int64_t member = 0;   // the member of a batch that becomes 0
+  int64_t origin = 0;              // the offset that becomes 0
+  record_field field{};            // where the entries of the operand's list went
+  int64_t member = 0;              // the member of a batch that becomes 0
   const int64_t* extras = nullptr; // the offsets of its extra tracks that become 0
 };
 

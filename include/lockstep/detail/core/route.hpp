@@ -39,28 +39,13 @@ enum class route : unsigned char {
 };
 
 inline const char* name_of(route path) {
-  constexpr const char* names[] = {"direct",
-                                   "shifted",
-                                   "staged",
-                                   "linear",
-                                   "walk",
-                                   "per_row_walk",
-                                   "per_column_walk",
-                                   "mixed_walk",
-                                   "narrow_walk",
-                                   "item_walk",
-                                   "patches",
-                                   "compact",
-                                   "regular_folds",
-                                   "located_folds", "walked_folds",
-                                   "walked_rows",
-                                   "guessed_rows",
-                                   "item_rows",
-                                   "regular_rows",
-                                   "guessed_regular_rows",
-                                   "held_rows",
-                                   "reread_rows", "across_rows", "across_columns", "across_items",
-                                   "finishing"};
+  constexpr const char* names[] = {
+      "direct",       "shifted",         "staged",        "linear",         "walk",
+      "per_row_walk", "per_column_walk", "mixed_walk",    "narrow_walk",    "item_walk",
+      "patches",      "compact",         "regular_folds", "located_folds",  "walked_folds",
+      "walked_rows",  "guessed_rows",    "item_rows",     "regular_rows",   "guessed_regular_rows",
+      "held_rows",    "reread_rows",     "across_rows",   "across_columns", "across_items",
+      "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
 }

@@ -31,7 +31,9 @@ struct fold_walk_tile : even_tile<K> {
     return own;
   }
   LOCKSTEP_DEVICE int most_packets() const { return map.terms; }
-  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& /*spot*/) const { return this->step(k) == 1; }
+  LOCKSTEP_DEVICE bool is_contiguous(int k, const spot_type& /*spot*/) const {
+    return this->step(k) == 1;
+  }
   LOCKSTEP_DEVICE spacing spacing_of(int k) const {
     return this->step(k) == 0 ? spacing::repeated : spacing::whole;
   }
@@ -55,7 +57,9 @@ struct fold_walk_map : map_base {
 
   template <int V>
   LOCKSTEP_DEVICE fold_walk_tile<K, V> tile(uint32_t thread) const {
-    return {{{}, item_steps, near_steps, packets.locate(thread).at}, *this, thread < threads ? terms : 0};
+    return {{{}, item_steps, near_steps, packets.locate(thread).at},
+            *this,
+            thread < threads ? terms : 0};
   }
 };
 
@@ -134,10 +138,12 @@ struct fold_walk_schedule {
 template <route Path, class Operands>
 struct fold_walk_policy : policy_base<Path> {
   using schedule = fold_walk_schedule;
-  static constexpr walk_form guess = detail::walk_form_of(route::per_row_walk, type_list<Operands>{});
+  static constexpr walk_form guess =
+      detail::walk_form_of(route::per_row_walk, type_list<Operands>{});
   /// The inputs that are likely one value for a packet have to be.
-  static constexpr walk_form form =
-      guess.packet_items > 0 ? guess : detail::walk_form_of(route::walk, type_list<Operands>{});
+  static constexpr walk_form form = guess.packet_items > 0
+                                        ? guess
+                                        : detail::walk_form_of(route::walk, type_list<Operands>{});
   static constexpr int packet_items = form.packet_items;
   static constexpr int depth = [] {
     int bytes = 0;
@@ -149,13 +155,15 @@ struct fold_walk_policy : policy_base<Path> {
   static constexpr bool has_singles = false;
 
   template <int Slot, class Mover>
-  static LOCKSTEP_DEVICE stl::conditional_t<(form.per_row & only(Slot)) != 0, per_row_input<Mover>, Mover>
-  hold(const Mover& own) {
+  static LOCKSTEP_DEVICE
+      stl::conditional_t<(form.per_row & only(Slot)) != 0, per_row_input<Mover>, Mover>
+      hold(const Mover& own) {
     return {own};
   }
 
   template <int Slot, class T, class Tile>
-  static LOCKSTEP_DEVICE even_mover<T, Slot, Tile> carry(T* data, const Tile& tile, char* /*shared*/) {
+  static LOCKSTEP_DEVICE even_mover<T, Slot, Tile> carry(T* data, const Tile& tile,
+                                                         char* /*shared*/) {
     return {{}, data, tile};
   }
 };
@@ -171,7 +179,8 @@ constexpr bool has_fold_walk(type_list<operand_list<Inputs, Slots, Operands...>>
 /// False if the box does not suit the kernel of `form`. Totals differ along its `kept` axes.
 template <int K>
 LOCKSTEP_FRUGAL bool plan_fold_walk(tiling<fold_walk_map<K>>& plan, const packet_fit<K>& fit,
-                                    unsigned kept, const walk_form& form, const device_facts& device) {
+                                    unsigned kept, const walk_form& form,
+                                    const device_facts& device) {
   const box<K>& space = fit.space;
   const tuning measured = tuning_for(device);
   box<K> terms;

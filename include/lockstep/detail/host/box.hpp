@@ -18,7 +18,9 @@ struct stepping {
   target_for<Sequence> operator[](int64_t i) { return sequence[start + i * step]; }
 
   template <class By>
-  void move(int64_t by, const By& /*extra_by*/) { start += by; }
+  void move(int64_t by, const By& /*extra_by*/) {
+    start += by;
+  }
 };
 
 /// A pointer needs no start, which leaves short rows enough registers.
@@ -29,7 +31,9 @@ struct stepping<T*> {
 
   T& operator[](int64_t i) const { return sequence[i * step]; }
   template <class By>
-  void move(int64_t by, const By& /*extra_by*/) { sequence += by; }
+  void move(int64_t by, const By& /*extra_by*/) {
+    sequence += by;
+  }
 };
 
 /// For a sequence that takes an offset on each of its extra tracks too.
@@ -52,8 +56,9 @@ struct stepping_tracks {
 };
 
 template <class Sequence, int K, size_t... Extra>
-stepping_tracks<Sequence, Extra...> on_tracks(const Sequence& sequence, const box<K>& space, int slot,
-                                              int first_extra, stl::index_sequence<Extra...>) {
+stepping_tracks<Sequence, Extra...> on_tracks(const Sequence& sequence, const box<K>& space,
+                                              int slot, int first_extra,
+                                              stl::index_sequence<Extra...>) {
   return {sequence, space.strides[slot][0], {space.strides[first_extra + int{Extra}][0]...}};
 }
 
@@ -65,8 +70,7 @@ auto row_from(const corner<K>& start, const box<K>& space, const Operands& opera
     const Sequence sequence = operand.on_host({});
     using extras = stl::make_index_sequence<size_t{plain<decltype(operand)>::extra_tracks}>;
     if constexpr (extras::size() > 0) {
-      return detail::on_tracks(sequence, space, slot, Operands::index_track(slot),
-                               extras{});
+      return detail::on_tracks(sequence, space, slot, Operands::index_track(slot), extras{});
     } else {
       return stepping<Sequence>{sequence, space.strides[slot][0]};
     }

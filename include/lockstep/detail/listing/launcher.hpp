@@ -91,7 +91,9 @@ std::string way_of([[maybe_unused]] const Map& map, [[maybe_unused]] const Opera
     array.packet_items = detail::at<Slot>(operands).places.is_wide ? Operand::bundle : 1;
     return array.whole();
   } else if constexpr (Operand::addressed_bytes > 0) {
-    return is_walk(Policy::path) || is_row_walk(Policy::path) || Policy::path == route::walked_folds ? array.whole() : array.at_best();
+    return is_walk(Policy::path) || is_row_walk(Policy::path) || Policy::path == route::walked_folds
+               ? array.whole()
+               : array.at_best();
   } else {
     return Operand::itemwise ? traveller::singly() : "";
   }

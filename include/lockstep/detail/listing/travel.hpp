@@ -119,9 +119,9 @@ template <int K, class Offset>
 std::string travel_of(const traveller& array, const across_map<K, Offset>& map) {
   const supply way = map.tracks[array.slot].way;
   return !array.is_input || array.packet_items == 1 ? array.whole()
-         : way == supply::staged ? traveller::staged() + ", in " + array.whole()
-         : way == supply::kept   ? traveller::staged() + ", once for all rounds"
-                                 : "one element for each packet";
+         : way == supply::staged                    ? traveller::staged() + ", in " + array.whole()
+         : way == supply::kept                      ? traveller::staged() + ", once for all rounds"
+                                                    : "one element for each packet";
 }
 
 } // namespace detail

@@ -40,8 +40,8 @@ status launch_rows(Launcher& launcher, const shaped_call_for<Operands>& call,
     }
   }
   if constexpr (Operands::reduces_each) {
-    return folded_rows<Compact, Across, Launcher, Operands, Program>(launcher, call, operands, program,
-                                                             updated)
+    return folded_rows<Compact, Across, Launcher, Operands, Program>(launcher, call, operands,
+                                                                     program, updated)
         .run();
   } else if constexpr (Across && Compact) {
     return {}; // not reached
@@ -93,7 +93,8 @@ private:
       if constexpr (Program::suits_stream() &&
                     detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
         return detail::insulated([&] {
-          return detail::launch_rows<Compact, is_across>(executor, shaped, operands, placed, program, updated);
+          return detail::launch_rows<Compact, is_across>(executor, shaped, operands, placed,
+                                                         program, updated);
         });
       } else {
         return {};

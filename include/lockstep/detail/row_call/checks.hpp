@@ -66,8 +66,8 @@ LOCKSTEP_FRUGAL int arrange_across(box<K>& space, const layout& shape, unsigned 
 /// As make_box. Sets `updated` to the inputs that are `per_row` outputs too. Axes are those of
 /// `across`, or else `nothing`.
 template <int K, bool Reduces, class Axes>
-LOCKSTEP_FRUGAL status make_row_box(shaped_call<K, Reduces>& call, [[maybe_unused]] const Axes& axes,
-                                    input_set& updated) {
+LOCKSTEP_FRUGAL status make_row_box(shaped_call<K, Reduces>& call,
+                                    [[maybe_unused]] const Axes& axes, input_set& updated) {
   fact_sheet<strided_facts, K>& facts = call.facts;
   for (int m = facts.inputs; m < facts.slot_count; ++m) {
     strided_facts& output = facts.of[m];
@@ -86,7 +86,8 @@ LOCKSTEP_FRUGAL status make_row_box(shaped_call<K, Reduces>& call, [[maybe_unuse
     return checked;
   } else {
     const status checked = detail::find_box(call.space, shape, facts.all(), true, &axes);
-    if (unsigned spanned = 0; checked.ok() && call.space.count > 0 && axes.find(shape.rank, spanned).ok()) {
+    if (unsigned spanned = 0;
+        checked.ok() && call.space.count > 0 && axes.find(shape.rank, spanned).ok()) {
       call.row_axes = detail::arrange_across(call.space, shape, spanned, facts.all());
     }
     return checked;

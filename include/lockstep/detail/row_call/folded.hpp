@@ -51,7 +51,8 @@ public:
                     static_cast<size_t>(scratch.room() - most_rows_ * room)};
     // The totals of all columns have to wait between two turns, and a turn is one launch.
     if (most_rows_ < rows &&
-        (most_rows_ == 0 || space.axis_to_cut(row(), box<K>::narrow_limit, box<K>::narrow_limit) >= 0 ||
+        (most_rows_ == 0 ||
+         space.axis_to_cut(row(), box<K>::narrow_limit, box<K>::narrow_limit) >= 0 ||
          space.count_of(kept_ & row()) > reducer(rest, call_.device).carry_capacity())) {
       most_rows_ = rows;
     }

@@ -139,39 +139,39 @@ private:
   }
 
   void map() const {
-    for_each_row([this](int64_t /*number*/, const row_type& row, Program& program,
-                        const auto&... results) {
-      const auto sequences = [&](int64_t number) {
-        [[maybe_unused]] const line_type line = line_of(row, number);
-        return list_of<inputs + sizeof...(results), type_at<N, line_type>...,
-                       constant<plain<decltype(results)>, true>...,
-                       type_at<inputs + M, line_type>...>{
-            {detail::at<N>(line)}..., {{{}, results}}..., {detail::at<inputs + M>(line)}...};
-      };
-      using loop = host_loop<decltype(sequences(0))>;
-      auto&& op = function_for(program, program.op);
-      using Op = plain<decltype(op)>;
-      const auto run = [&, length = length()](int64_t begin, int64_t end, Op& own) {
-        for (int64_t line = Across ? begin / length : 0; line * length < end; ++line) {
-          loop::template run<Op&>(larger<int64_t>(begin - line * length, 0),
-                                  smaller(end - line * length, length), sequences(line), own);
-        }
-      };
-      // A first item that updates its row's values comes last.
-      const int64_t first = Operands::has_per_row && updated_ != 0 ? 1 : 0;
-      const int64_t items = row_items();
-      if (items < min_threaded_items) {
-        run(first, items, op);
-      } else {
-        detail::for_ranges(items, loop::allows_threads, [&](host_range range) {
-          Op own = op;
-          run(larger(range.begin(items), first), range.end(items), own);
+    for_each_row(
+        [this](int64_t /*number*/, const row_type& row, Program& program, const auto&... results) {
+          const auto sequences = [&](int64_t number) {
+            [[maybe_unused]] const line_type line = line_of(row, number);
+            return list_of<inputs + sizeof...(results), type_at<N, line_type>...,
+                           constant<plain<decltype(results)>, true>...,
+                           type_at<inputs + M, line_type>...>{
+                {detail::at<N>(line)}..., {{{}, results}}..., {detail::at<inputs + M>(line)}...};
+          };
+          using loop = host_loop<decltype(sequences(0))>;
+          auto&& op = function_for(program, program.op);
+          using Op = plain<decltype(op)>;
+          const auto run = [&, length = length()](int64_t begin, int64_t end, Op& own) {
+            for (int64_t line = Across ? begin / length : 0; line * length < end; ++line) {
+              loop::template run<Op&>(larger<int64_t>(begin - line * length, 0),
+                                      smaller(end - line * length, length), sequences(line), own);
+            }
+          };
+          // A first item that updates its row's values comes last.
+          const int64_t first = Operands::has_per_row && updated_ != 0 ? 1 : 0;
+          const int64_t items = row_items();
+          if (items < min_threaded_items) {
+            run(first, items, op);
+          } else {
+            detail::for_ranges(items, loop::allows_threads, [&](host_range range) {
+              Op own = op;
+              run(larger(range.begin(items), first), range.end(items), own);
+            });
+          }
+          if constexpr (Operands::has_per_row) {
+            run(0, first, op);
+          }
         });
-      }
-      if constexpr (Operands::has_per_row) {
-        run(0, first, op);
-      }
-    });
   }
 
   /// Totals take their items in another order than row by row, so all results are stored first.
@@ -210,12 +210,15 @@ private:
   }
 
   [[nodiscard]] int64_t length() const { return call_.space.extents[0]; }
-  [[nodiscard]] int64_t lines() const { return Across ? call_.space.count_of(call_.of_row() - 1) : 1; }
+  [[nodiscard]] int64_t lines() const {
+    return Across ? call_.space.count_of(call_.of_row() - 1) : 1;
+  }
   [[nodiscard]] int64_t row_items() const { return length() * lines(); }
 
   [[nodiscard]] line_type line_of(const row_type& row, [[maybe_unused]] int64_t number) const {
     if constexpr (Across) {
-      return detail::row_from(row.start.moved(call_.space, call_.of_row() - 1, number), call_.space, operands_);
+      return detail::row_from(row.start.moved(call_.space, call_.of_row() - 1, number), call_.space,
+                              operands_);
     } else {
       return row.first;
     }

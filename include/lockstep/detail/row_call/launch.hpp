@@ -85,7 +85,8 @@ public:
   LOCKSTEP_FRUGAL bool walk_tiles(status& result) {
     box<K> space = call_.space;
     row_gaps gaps;
-    return space.count <= int64_t{device_.multiprocessors} * tuning_for(device_).walked_tile_items &&
+    return space.count <=
+               int64_t{device_.multiprocessors} * tuning_for(device_).walked_tile_items &&
            gaps.close(space, call_.facts.all()) && walk(result, space, gaps);
   }
 
@@ -121,23 +122,27 @@ public:
     if (!must && !across_front<K>(call_.space, 1, call_.facts.all()).lies_across()) {
       return false;
     }
-    result = launcher_.template open_shared<items, across_map<K, uint64_t>, Operands, Program>(device_);
+    result =
+        launcher_.template open_shared<items, across_map<K, uint64_t>, Operands, Program>(device_);
     while (result.ok()) {
       across_planner<K> planner(call_.space, call_.row_axes, call_.facts.all(), types_,
-                                packets::has_packets ? packets::form : row_form{}, scratch_.room(), device_);
+                                packets::has_packets ? packets::form : row_form{}, scratch_.room(),
+                                device_);
       if (!must && !has_across_packets(planner.path)) {
         return false;
       }
       if (!planner.fits()) {
-        result = refusal("the call is too large: 'across' cannot number its rows' parts, or its blocks, "
- "in 31 bits");
+        result =
+            refusal("the call is too large: 'across' cannot number its rows' parts, or its blocks, "
+                    "in 31 bits");
       } else if (has_clusters<items, across_map<K, uint64_t>>(planner.dims.cluster, result) &&
                  take(planner, result)) {
         planner.map.relayed = scratch_.at(0);
         for (int launch = 0; launch < planner.launches() && result.ok(); ++launch) {
           planner.prepare(launch);
-          result = detail::launch_route<Compact, across_policy, route::across_rows, route::across_columns,
-                                        route::across_items>(launcher_, planner, operands_, program_);
+          result = detail::launch_route<Compact, across_policy, route::across_rows,
+                                        route::across_columns, route::across_items>(
+              launcher_, planner, operands_, program_);
         }
         finish(planner.map, result);
         break;

@@ -51,9 +51,10 @@ LOCKSTEP_FRUGAL shaped_call_for<List> numbered_call(const shaped_call<K, Reduces
     }
     for (int axis = 0; axis < part.rank; ++axis) {
       space.extents[axis] = part.extents[axis];
-      space.strides[k][axis] = k != added                 ? part.strides[own][axis]
-                               : axis < call.row_axes || call.hollow ? 0
-                                                          : part.count_of(((1U << axis) - 1) & ~call.of_row());
+      space.strides[k][axis] = k != added ? part.strides[own][axis]
+                               : axis < call.row_axes || call.hollow
+                                   ? 0
+                                   : part.count_of(((1U << axis) - 1) & ~call.of_row());
     }
   }
   return result;

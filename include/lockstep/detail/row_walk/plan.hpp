@@ -35,8 +35,8 @@ LOCKSTEP_FRUGAL bool suits_row_walk(const packet_fit<K>& fit, const row_form& fo
   return suits;
 }
 
-/// Rows whose two axes are those of a tile: its lines have the same gap in every operand. They walk as
-/// one axis, if a team has whole lines.
+/// Rows whose two axes are those of a tile: its lines have the same gap in every operand. They walk
+/// as one axis, if a team has whole lines.
 struct row_gaps {
   int64_t line = 1;
   int64_t gap = 0;
@@ -47,7 +47,8 @@ struct row_gaps {
     const int leader = leading_view(operands);
     line = space.extents[0];
     gap = space.strides[leader][1] - line;
-    bool suits = space.is_narrow() && space.strides[leader][0] == 1 && (line & (line - 1)) == 0 && gap > 0;
+    bool suits =
+        space.is_narrow() && space.strides[leader][0] == 1 && (line & (line - 1)) == 0 && gap > 0;
     for (int k = 0; k < K && suits; ++k) {
       suits = (k >= operands.slot_count && operands[k].picks == reach::coordinates) ||
               space.strides[k][1] == space.strides[k][0] * (line + gap);
@@ -220,7 +221,8 @@ private:
   bool skip_gaps() {
     map.line_log2 = ceil_log2(gaps_.line);
     map.gap = static_cast<int>(gaps_.gap);
-    const bool suits = map.team_items % gaps_.line == 0 && (gaps_.line | gaps_.gap) % form_.packet_items == 0;
+    const bool suits =
+        map.team_items % gaps_.line == 0 && (gaps_.line | gaps_.gap) % form_.packet_items == 0;
     map.team_items += (map.team_items >> map.line_log2) * static_cast<uint32_t>(map.gap);
     return suits || map.gap == 0;
   }

@@ -48,7 +48,8 @@ private:
     const int packets = map.packets + (first_packet < map.fuller ? 1 : 0);
     const int row = walker.remainder * map.team.per_block + team.number;
     const offsets<K + 1> first_row = map.row_at(walker.quotient * map.band_rows + row);
-    offsets<K> place = map.place_in(first_row, first_packet * V + (first_packet * V >> map.line_log2) * map.gap);
+    offsets<K> place =
+        map.place_in(first_row, first_packet * V + (first_packet * V >> map.line_log2) * map.gap);
     int rows_left = row < map.band_rows ? smaller(map.extent - static_cast<int>(first_row.of[K]),
                                                   map.rounds * map.round_rows)
                                         : 0;

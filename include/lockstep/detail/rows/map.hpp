@@ -58,7 +58,9 @@ struct row_tile : tile_base {
   LOCKSTEP_DEVICE int64_t row_offset(int k, const spot& at, int /*j*/ = 0) const {
     return static_cast<int64_t>(origin.of[k]) + at.row * map.row_steps[k];
   }
-  LOCKSTEP_DEVICE bool starts_row(const spot& at, int j) const { return j == 0 && first_piece && at.x == 0; }
+  LOCKSTEP_DEVICE bool starts_row(const spot& at, int j) const {
+    return j == 0 && first_piece && at.x == 0;
+  }
 
   LOCKSTEP_DEVICE bool is_contiguous(int k, const spot& /*at*/) const { return map.steps[k] == 1; }
   LOCKSTEP_DEVICE bool is_constant(int k, const spot& /*at*/) const { return map.steps[k] == 0; }

@@ -119,10 +119,12 @@ struct pass_works<Program, Movers, Spot, Maker, stl::index_sequence<N...>,
   template <class Pass, class... Results>
   static LOCKSTEP_DEVICE auto for_summaries(const Movers& movers, const Pass& pass,
                                             const Results&... results) {
-    using readers =
-        list_of<inputs + sizeof...(Results), type_at<N, Movers>..., typename as_input<Results>::type...>;
+    using readers = list_of<inputs + sizeof...(Results), type_at<N, Movers>...,
+                            typename as_input<Results>::type...>;
     return summary_work<Pass, given, Maker, readers, Spot>{
-        {{{detail::at<N>(movers)}..., {as_input<Results>::of(results)}...}}, pass, Pass::identity()};
+        {{{detail::at<N>(movers)}..., {as_input<Results>::of(results)}...}},
+        pass,
+        Pass::identity()};
   }
 
   static LOCKSTEP_EITHER_SIDE decltype(auto) op_of(Program& program) {
@@ -140,8 +142,9 @@ struct pass_works<Program, Movers, Spot, Maker, stl::index_sequence<N...>,
 
   template <class... Results>
   static LOCKSTEP_DEVICE auto for_op(const Movers& movers, const Results&... results) {
-    return typename op_pass<type_list<Results...>>::work{
-        {{detail::at<N>(movers)}..., {as_input<Results>::of(results)}..., {detail::at<inputs + M>(movers)}...}};
+    return typename op_pass<type_list<Results...>>::work{{{detail::at<N>(movers)}...,
+                                                          {as_input<Results>::of(results)}...,
+                                                          {detail::at<inputs + M>(movers)}...}};
   }
 };
 

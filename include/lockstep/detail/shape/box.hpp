@@ -42,12 +42,15 @@ struct box {
   /// How far apart in memory an axis takes operand k. If that has indices, its stride of 0 stands
   /// for `index_step`.
   [[nodiscard]] int64_t pace(int k, int axis, int64_t index_step) const {
-    return strides[k][axis] != 0 ? absolute(strides[k][axis]) : index_step > 0 ? index_step : largest_count;
+    return strides[k][axis] != 0 ? absolute(strides[k][axis])
+           : index_step > 0      ? index_step
+                                 : largest_count;
   }
 
   void sort_axes(int leader, int64_t index_step) {
     for (int axis = 1; axis < rank; ++axis) {
-      for (int at = axis; at > 0 && pace(leader, at, index_step) < pace(leader, at - 1, index_step); --at) {
+      for (int at = axis; at > 0 && pace(leader, at, index_step) < pace(leader, at - 1, index_step);
+           --at) {
         swap_axes(at, at - 1);
       }
     }

@@ -119,8 +119,8 @@ LOCKSTEP_FRUGAL inline status check_per_row(const layout& shape, const layout& o
     return spanned != 0 ? refusal(name, " is per_row, so its shape must be ", name_of(expected),
                                   ", not ", name_of(own))
                         : refusal(name, " is per_row, so its shape must be ",
-                   shape_name{expected.extents, shape.rank - 1}, " or ",
-                   shape_name{expected.extents, shape.rank}, ", not ", name_of(own));
+                                  shape_name{expected.extents, shape.rank - 1}, " or ",
+                                  shape_name{expected.extents, shape.rank}, ", not ", name_of(own));
   }
   return shape.is_empty() && !own.is_empty()
              ? refusal(name, " is per_row, but the rows have no items")
@@ -254,7 +254,7 @@ inline status find_shape(layout& shape, roster<strided_facts> operands, const ro
 /// Checks K operands, and lays them over the call's shape. Leaves a count of 0 if that is empty.
 template <int K>
 status find_box(box<K>& space, layout& shape, roster<strided_facts> operands, bool over_rows,
- const row_axes* rows = nullptr) {
+                const row_axes* rows = nullptr) {
   space.count = 0;
   if (status checked = find_shape(shape, operands, rows); !checked.ok()) {
     const bool hints = over_rows && rows == nullptr && shape.rank > 0 && lacks_per_row(operands);

@@ -69,7 +69,7 @@ struct padding {
       const int64_t stride = shape.strides[axis];
       origins[0] -= static_cast<uint64_t>(before.value * stride);
       origins[pads] -= static_cast<uint64_t>(before.value);
-      rule = way == nullptr           ? pad_rule{extent}
+      rule = way == nullptr          ? pad_rule{extent}
              : *way == border::clamp ? pad_rule{extent, -stride, 0, (extent - 1) * stride}
              : *way == border::wrap  ? pad_rule{extent, 0, extent * stride, -extent * stride}
                                      : pad_rule{extent, -2 * stride, 0, 2 * (extent - 1) * stride};
@@ -149,7 +149,8 @@ struct padded_view {
   [[nodiscard]] auto pad(any_number axis, any_number before, any_number after,
                          const stl::remove_cv_t<T>& value) const {
     auto result = padded(axis, before, after, nullptr);
-    ::memcpy(result.values[result.padded_axes - 1], &reinterpret_cast<const char&>(value), sizeof(T));
+    ::memcpy(result.values[result.padded_axes - 1], &reinterpret_cast<const char&>(value),
+             sizeof(T));
     return result;
   }
 

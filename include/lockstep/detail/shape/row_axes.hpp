@@ -13,7 +13,9 @@ public:
   /// A longer list than any rank has a mistake among its first axes.
   template <class Integer>
   row_axes(int64_t count, const Integer* list)
-      : count_(list == nullptr ? 0 : static_cast<int>(smaller<int64_t>(larger<int64_t>(count, 0), axis_room))) {
+      : count_(list == nullptr
+                   ? 0
+                   : static_cast<int>(smaller<int64_t>(larger<int64_t>(count, 0), axis_room))) {
     for (int k = 0; k < count_; ++k) {
       const any_number axis = list[k];
       axes_[k] = axis.too_large ? largest_count : axis.value;

@@ -97,9 +97,9 @@ using pointee = stl::conditional_t<stl::is_pointer_v<Pointer>,
 /// A paged one may be taken over two axes.
 template <class T, class Index, bool Paged>
 struct taken_view {
-  static_assert(
-      stl::is_integral_v<Index> && !stl::is_same_v<Index, bool>,
-      "lockstep: the indices of 'take' must be a raw pointer to integers or a view of them, and not of bool");
+  static_assert(stl::is_integral_v<Index> && !stl::is_same_v<Index, bool>,
+                "lockstep: the indices of 'take' must be a raw pointer to integers or a view of "
+                "them, and not of bool");
   static_assert(!stl::is_same_v<Index, char>,
                 "lockstep: indices of plain char may be negative, and would be skipped; cast the "
                 "pointer to const uint8_t*");
@@ -129,9 +129,8 @@ struct taken_view {
   [[nodiscard]] auto bundle() const {
     taken_view items = *this;
     taking& own = items.picks;
-    if (own.indices.fault != nullptr ||
-        own.shape.require(int{sizeof...(Extents)} <= own.later_axes,
-                          " was bundled over its taken axis")) {
+    if (own.indices.fault != nullptr || own.shape.require(int{sizeof...(Extents)} <= own.later_axes,
+                                                          " was bundled over its taken axis")) {
       own.indices.rank = larger(own.indices.rank - int{sizeof...(Extents)}, 0);
     }
     return detail::bundle_of<Extents...>(items, own.shape);

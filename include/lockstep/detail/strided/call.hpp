@@ -81,8 +81,10 @@ struct strided_job {
       return launch_parts(executor, box_cutter<K>(space, needs_narrow));
     } else {
       using Placed = plain<decltype(placed)>;
-      if constexpr (!Compact && Operands::reduces_each && detail::has_fold_walk(type_list<Placed>{})) {
-        if (status result; !call.hollow && detail::insulated([&] { return walk_fold(executor, placed, result); })) {
+      if constexpr (!Compact && Operands::reduces_each &&
+                    detail::has_fold_walk(type_list<Placed>{})) {
+        if (status result; !call.hollow &&
+                           detail::insulated([&] { return walk_fold(executor, placed, result); })) {
           return result;
         }
       }
@@ -100,13 +102,15 @@ struct strided_job {
 
   /// False if the totals are not walked. Then nothing has been launched.
   template <class Launcher, class Placed>
-  bool walk_fold([[maybe_unused]] Launcher& launcher, [[maybe_unused]] const Placed& placed, [[maybe_unused]] status& result) const {
+  bool walk_fold([[maybe_unused]] Launcher& launcher, [[maybe_unused]] const Placed& placed,
+                 [[maybe_unused]] status& result) const {
     if constexpr (detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
       const auto stored = placed.template map<operand_list>(
           [](const auto& operand, int /*slot*/) { return detail::as_stored(operand); });
       using policy = fold_walk_policy<route::walked_folds, plain<decltype(stored)>>;
       tiling<fold_walk_map<K>> plan{};
-      if (detail::plan_fold_walk(plan, {call.space, call.facts.of, Operands::inputs}, kept, policy::form, call.device)) {
+      if (detail::plan_fold_walk(plan, {call.space, call.facts.of, Operands::inputs}, kept,
+                                 policy::form, call.device)) {
         result = launcher.template launch<policy>(plan.dims, plan.map, stored, op);
         return true;
       }

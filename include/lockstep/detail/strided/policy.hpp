@@ -54,7 +54,9 @@ struct strided_policy : policy_base<Path> {
       Path == route::walk && Slot < Operands::inputs && Operands::carried_bytes(Slot) > 0;
 
   static LOCKSTEP_HOST_DEVICE constexpr int edge_track(int slot, int own) {
-    return packet_items > 1 ? Operands::index_track(detail::likely_twin(slot, type_list<Operands>{})) : own;
+    return packet_items > 1
+               ? Operands::index_track(detail::likely_twin(slot, type_list<Operands>{}))
+               : own;
   }
 
   template <int Slot, class Mover>

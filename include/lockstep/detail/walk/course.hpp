@@ -116,7 +116,8 @@ private:
               smaller(measured.item_walk_bytes / larger(moved_bytes, 1), most)};
     }
     return {measured.walk_threads, gathers ? measured.longest_walk
-                                   : kept_bytes >= measured.heavy_kept_bytes || moved_bytes <= 16 || edges >= measured.many_edges
+                                   : kept_bytes >= measured.heavy_kept_bytes || moved_bytes <= 16 ||
+                                           edges >= measured.many_edges
                                        ? measured.keeping_rounds
                                    : is_light ? measured.light_rounds
                                               : measured.walk_rounds};

@@ -71,7 +71,8 @@ LOCKSTEP_FRUGAL bool suits_walk(const packet_fit<K>& fit, route path, const walk
     suits = detail::track_suits(fit, k, path, form);
   }
   if constexpr (K >= 6) { // two twins have as many tracks
-    return suits && (!is_walk(path) || fit.operands[K - 1].owner == 0 || detail::has_twin_edges(fit));
+    return suits &&
+           (!is_walk(path) || fit.operands[K - 1].owner == 0 || detail::has_twin_edges(fit));
   } else {
     return suits;
   }

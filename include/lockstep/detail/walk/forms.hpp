@@ -29,7 +29,7 @@ struct slot_type {
             Operand::repeats,
             Operand::per_row_bytes,
             Operand::joint_items > 1,
- Operand::is_padded};
+            Operand::is_padded};
   }
 };
 
@@ -40,8 +40,9 @@ LOCKSTEP_HOST_DEVICE constexpr input_set only(int slot) {
   return slot < 64 ? input_set{1} << slot : 0;
 }
 
-/// Inputs with the same number of pads, if that is several, are likely shifted slices of one view. A
-/// walk in packets then keeps the coordinates of the first alone. `pads` has that number for each.
+/// Inputs with the same number of pads, if that is several, are likely shifted slices of one view.
+/// A walk in packets then keeps the coordinates of the first alone. `pads` has that number for
+/// each.
 LOCKSTEP_HOST_DEVICE constexpr int likely_twin(int slot, const int* pads) {
   int first = 0;
   while (first < slot && (pads[slot] < 2 || pads[first] != pads[slot])) {
@@ -51,7 +52,8 @@ LOCKSTEP_HOST_DEVICE constexpr int likely_twin(int slot, const int* pads) {
 }
 
 template <int Inputs, class Slots, class... Operands>
-LOCKSTEP_HOST_DEVICE constexpr int likely_twin(int slot, type_list<operand_list<Inputs, Slots, Operands...>>) {
+LOCKSTEP_HOST_DEVICE constexpr int
+likely_twin(int slot, type_list<operand_list<Inputs, Slots, Operands...>>) {
   const int pads[] = {(Operands::is_padded ? Operands::extra_tracks : 0)...};
   return likely_twin(slot, pads);
 }
