@@ -30,16 +30,21 @@ template <class T>
 using array = buffer<on_device, T>;
 
 TEST_CASE("the recipe for a stencil", "[recipes]") {
-  for (const int height : {2, 3, 70}) {
-    constexpr int width = 101;
-    const int count = height * width;
-    const array<float> x(tabulate<float>(
-        count, [](int i) { return i / width * (i / width) + 3 * (i % width) * (i % width); }));
-    const array<float> y(tabulate<float>(count, [](int) { return -1; }));
-    require_ok(laplacian(x.data(), y.data(), height, width));
-    require_holds(y, tabulate<float>(count, [&](int i) {
-                    return i / width % (height - 1) != 0 && i % width % (width - 1) != 0 ? 8 : -1;
-                  }));
+  // The second difference of k * k, where the ends repeat.
+  const auto bend = [](int k, int n) {
+    return n == 1 ? 0 : k == 0 ? 1 : k == n - 1 ? 3 - 2 * n : 2;
+  };
+  for (const int height : {1, 2, 70}) {
+    for (const int width : {101, 128}) {
+      const int count = height * width;
+      const array<float> x(tabulate<float>(
+          count, [&](int i) { return i / width * (i / width) + 3 * (i % width) * (i % width); }));
+      const array<float> y(iota<float>(count));
+      require_ok(laplacian(x.data(), y.data(), height, width));
+      require_holds(y, tabulate<float>(count, [&](int i) {
+                      return bend(i / width, height) + 3 * bend(i % width, width);
+                    }));
+    }
   }
 }
 

@@ -22,7 +22,8 @@ public:
     int wrong = 0;
     for (int call = 0; call < calls; ++call) {
       (this->*dice_.pick({&worker::flat, &worker::strided, &worker::batched, &worker::reduction,
-                          &worker::rows, &worker::indexed}))();
+                          &worker::rows, &worker::indexed, &worker::padded,
+                          &worker::taken_sums}))();
       wrong += a_.matches(stream_) && c_.matches(stream_) ? 0 : 1;
     }
     return wrong;
@@ -165,27 +166,77 @@ private:
     shape extents = random_shape(dice_, 60);
     extents.push_back(
         dice_.between(1, dice_.pick({20, capacity / 2 / static_cast<int>(items_in(extents))})));
-    const random_layout a(dice_, extents, false);
-    const random_layout c(dice_, extents, false);
+    const bool is_across = dice_.one_in(2);
+    const shape axes = is_across ? random_axes(dice_, extents) : shape{-1};
+    const random_layout a =
+        dice_.one_in(3) ? random_layout(extents) : random_layout(dice_, extents, false);
+    const random_layout c =
+        dice_.one_in(3) ? random_layout(extents) : random_layout(dice_, extents, false);
     if (std::max(a.span, c.span) > capacity - 64) {
       flat();
       return;
     }
     const size_t at = offset();
     const auto in_place = a.over(a_.memory.data() + at);
-    launch([&] {
+    const auto call = [&](const auto& summaries) {
       return lockstep::transform_rows(in_place, tuple{in_place, c.over(c_.memory.data() + 16)},
-                                      lockstep::row_sum{identity{}}, op_, stream_);
+                                      summaries, op_, stream_);
+    };
+    const lockstep::row_sum sum{identity{}};
+    launch([&] {
+      return is_across ? call(lockstep::across(axes.size(), axes.data(), sum)) : call(sum);
     });
-    for (int64_t first = 0; first < items_in(extents); first += extents.back()) {
-      int total = 0;
-      for (int64_t i = first; i < first + extents.back(); ++i) {
-        total += a_.values[at + a.element(i, extents)];
-      }
-      for (int64_t i = first; i < first + extents.back(); ++i) {
-        u16& own = a_.values[at + a.element(i, extents)];
-        cuda::std::tie(own, c_.values[16 + c.element(i, extents)]) = op_(own, total);
-      }
+    const random_layout numbers(one_for_each_row(extents, axes));
+    std::vector<int> totals(static_cast<size_t>(numbers.span));
+    for (int64_t i = 0; i < items_in(extents); ++i) {
+      totals[numbers.element(i, extents)] += a_.values[at + a.element(i, extents)];
+    }
+    for (int64_t i = 0; i < items_in(extents); ++i) {
+      u16& own = a_.values[at + a.element(i, extents)];
+      cuda::std::tie(own, c_.values[16 + c.element(i, extents)]) =
+          op_(own, totals[numbers.element(i, extents)]);
+    }
+  }
+
+  /// Updates `a` in place with `b` shifted, which wraps downwards and is filled sideways.
+  void padded() {
+    const int width = dice_.pick({1, 7, 16, 48, 200});
+    const int height = dice_.between(1, 100);
+    const int down = dice_.between(0, height);
+    const int right = dice_.between(0, 20);
+    const size_t at = offset();
+    const auto over = [&](auto* data) { return lockstep::view(data, {height, width}); };
+    launch([&] {
+      const auto all =
+          over(b_.memory.data() + at).pad(0, down, 0, lockstep::border::wrap).pad(1, right, 0, 7);
+      return lockstep::transform_strided(
+          tuple{over(a_.memory.data()), all.slice(0, 0, height).slice(1, 0, width)},
+          tuple{over(a_.memory.data()), over(c_.memory.data())}, op_, stream_);
+    });
+    for (int i = 0; i < height * width; ++i) {
+      const auto own = static_cast<size_t>(i);
+      const int from = (i + (height - down) * width) % (height * width) - right;
+      cuda::std::tie(a_.values[own], c_.values[own]) = op_(
+          a_.values[own], i % width < right ? u8{7} : b_.values[at + static_cast<size_t>(from)]);
+    }
+  }
+
+  /// Adds bags of rows of `a`, which `b` names, to rows of `c`.
+  void taken_sums() {
+    const int width = dice_.pick({1, 5, 8, 64});
+    const int bags = dice_.between(1, 100);
+    const int terms = dice_.between(1, 20);
+    launch([&] {
+      return lockstep::transform_strided(
+          lockstep::view(a_.memory.data(), {256, width})
+              .take(0, lockstep::view(b_.memory.data(), {bags, terms})),
+          lockstep::sum_to{lockstep::view(c_.memory.data(), {bags, 1, width})}.accumulate(),
+          identity{}, stream_);
+    });
+    for (int i = 0; i < bags * terms * width; ++i) {
+      const int from = b_.values[static_cast<size_t>(i / width)] * width + i % width;
+      const int to = i / width / terms * width + i % width;
+      c_.values[static_cast<size_t>(to)] += a_.values[static_cast<size_t>(from)];
     }
   }
 

@@ -55,8 +55,8 @@ struct coordinate {
 };
 
 /// Input of a strided call or one over rows: means what `input` means, which is a view, an mdspan,
-/// or a taken or bundled view. It hints that this is broadcast, and that the op does costly work on
-/// it.
+/// or a taken, padded or bundled view. It hints that this is broadcast, and that the op does costly
+/// work on it.
 template <class View>
 struct repeated {
   View input;
@@ -64,7 +64,8 @@ struct repeated {
 };
 
 /// Output of a strided call or one over rows: takes the op's result for each row's first item.
-/// `target` is a view of the call's shape, with a last axis of 1 or none.
+/// `target` is a view of the call's shape, with a last axis of 1 or none. With `across` it has an
+/// extent of 1 along each of those axes.
 template <class View>
 struct per_row {
   View target;

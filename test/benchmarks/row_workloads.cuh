@@ -34,6 +34,15 @@ struct shape {
   }
 };
 
+/// Names the rows with `across` where they lie across memory.
+template <class Inputs, class Outputs, class Summary, class Op>
+void run_along(const shape& all, const Inputs& inputs, const Outputs& outputs, Summary summary,
+               Op op) {
+  check(all.inner > 1 ? lockstep::transform_rows(inputs, outputs, lockstep::across({-1}, summary),
+                                                 op, stream())
+                      : lockstep::transform_rows(inputs, outputs, summary, op, stream()));
+}
+
 template <class T>
 __device__ double exact(T x) {
   return static_cast<float>(x);
@@ -139,9 +148,8 @@ inline workload layer_norm(arena& memory, shape all) {
   };
   return {4 * all.items(),
           [=] {
-            check(lockstep::transform_rows(
-                tuple{all.over(x), view(w, {all.length}), view(b, {all.length})}, all.over(y),
-                moments, op, stream()));
+            run_along(all, tuple{all.over(x), view(w, {all.length}), view(b, {all.length})},
+                      all.over(y), moments, op);
           },
           verifier(all, [=] __device__(int64_t row) {
             const double mean = mean_of(all, row, [&](int64_t i) { return exact(x[i]); });
@@ -215,15 +223,14 @@ workload softmax(arena& memory, shape all) {
   const auto summaries = lockstep::row_exp_sum{}.then(
       [] __device__(lockstep::exp_sum<float> row) { return float2{row.top, 1 / row.sum}; });
   const auto op = [] __device__(float v, float2 row) { return __expf(v - row.x) * row.y; };
-  return {
-      2 * int64_t{sizeof(T)} * all.items(),
-      [=] { check(lockstep::transform_rows(all.over(x), all.over(y), summaries, op, stream())); },
-      verifier(all, [=] __device__(int64_t row) {
-        const auto power = [&](int64_t i) { return exp(exact(x[i])); };
-        const double total = mean_of(all, row, power) * static_cast<double>(all.length);
-        return all_of(all, row,
-                      [&](int64_t i, int64_t) { return is_close(y[i], power(i) / total, 0); });
-      })};
+  return {2 * int64_t{sizeof(T)} * all.items(),
+          [=] { run_along(all, all.over(x), all.over(y), summaries, op); },
+          verifier(all, [=] __device__(int64_t row) {
+            const auto power = [&](int64_t i) { return exp(exact(x[i])); };
+            const double total = mean_of(all, row, power) * static_cast<double>(all.length);
+            return all_of(all, row,
+                          [&](int64_t i, int64_t) { return is_close(y[i], power(i) / total, 0); });
+          })};
 }
 
 inline workload to_fp8(arena& memory, shape all) {

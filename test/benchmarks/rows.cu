@@ -81,13 +81,20 @@ void measure(report& out) {
   for (const int64_t length : {197, 768, 4097, 16384}) {
     others.row({"LayerNorm backward", layer_norm_backward}, {(1 << 27) / length, length});
   }
-  others.row(layer, {256, 256, 3136});
-  others.row(layer, {2048, 2048, 49});
-  others.row(soft_f32, {16, 21, 262144});
-  others.row(soft_f32, {1, 8192, 16384});
   others.row(rms, {256, 1 << 20});
   others.row(soft_f32, {64, 1 << 20});
   others.row(soft_f32, {4, 1 << 24});
+
+  table across(memory, out, "rows across memory");
+  across.row(layer, {256, 256, 3136});
+  across.row(layer, {512, 96, 3136});
+  across.row(layer, {256, 1024, 784});
+  across.row(layer, {64, 4096, 784});
+  across.row(layer, {256, 256, 3025});
+  across.row(layer, {2048, 2048, 49});
+  across.row(soft_f32, {16, 21, 262144});
+  across.row(soft_f32, {1, 8192, 16384});
+  out.at_least("LayerNorm [256,256,3136], of copy", across.shares[0], 0.7);
 }
 
 } // namespace

@@ -137,7 +137,9 @@ bool strided(const arrays& m) {
                                      lockstep::compact{scaled<through_half_ldg>{m.half}}),
       lockstep::transform_strided(view(m.records, {9}), y, last_field{}),
       lockstep::transform_strided(view(m.x, {m.n, 9, 2}).bundle<2>(),
-                                  view(m.y, {m.n, 9, 2}).bundle<2>(), unchanged{}));
+                                  view(m.y, {m.n, 9, 2}).bundle<2>(), unchanged{}),
+      lockstep::transform_strided(view(m.a, {m.n, 7}).pad(1, 1, 1, lockstep::border::wrap), y,
+                                  add_one{}));
 }
 
 bool batched(const arrays& m,
@@ -172,7 +174,9 @@ bool rows(const arrays& m) {
       lockstep::transform_rows(view(m.x, {9, m.n}), lockstep::per_row{view(m.y, {9})},
                                lockstep::row_max{op}, op),
       lockstep::transform_rows(view(m.x, {9, m.n}), lockstep::sum_to{view(m.y, {1, m.n})},
-                               lockstep::row_sum{op}, lockstep::compact{op}));
+                               lockstep::row_sum{op}, lockstep::compact{op}),
+      lockstep::transform_rows(view(m.x, {9, m.n}), view(m.y, {9, m.n}),
+                               lockstep::across({0}, lockstep::row_max{op}), op));
 }
 
 bool indexed(const arrays& m) {
@@ -181,7 +185,10 @@ bool indexed(const arrays& m) {
   return all_succeed(
       lockstep::transform(inputs, lockstep::packed<1>(m.b), m.n, lockstep::compact{sum{}}),
       lockstep::transform_strided(x.take(0, m.indices, 5),
-                                  lockstep::atomic_add{view(m.half, {5, m.n})}, add_one{}));
+                                  lockstep::atomic_add{view(m.half, {5, m.n})}, add_one{}),
+      lockstep::transform_strided(x.take(0, view(m.indices, {3, 5})),
+                                  lockstep::sum_to{view(m.y, {3, 1, m.n})},
+                                  scaled<through_half_ldg>{m.half}));
 }
 
 } // namespace test::codegen

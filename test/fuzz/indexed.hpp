@@ -82,12 +82,11 @@ inline void fuzz_indexed(bytes& data) {
   const auto source =
       any_view<const stl::uint16_t>(data, rank + (paged ? 1 : 0), taken, 3 * quarter + 1, 1 << 24);
   const auto sums = any_view<float>(data, rank, extents, 3 * quarter + 3, 2 * quarter);
-  const lockstep::view indices(pointer<const int64_t>(data), {extents[axis]});
+  const auto indices = any_view<const int64_t>(data, 1, extents + axis, 7, 0);
   auto* const bits = pointer<stl::uint8_t>(data);
   const int64_t first = number(data);
   static_cast<void>(lockstep::transform_strided(
-      stl::tuple{paged ? source.take({axis, rank}, indices.data(), extents[axis])
-                       : source.take({axis}, indices.data(), extents[axis]),
+      stl::tuple{paged ? source.take({axis, rank}, indices) : source.take({axis}, indices),
                  lockstep::random_bits{0, 0}},
       stl::tuple{lockstep::packed<2>(bits, first), lockstep::atomic_add{sums}}, both{},
       indexed_inspector{

@@ -77,8 +77,12 @@ private:
   void inspect(const grid& shape, const row_walk_map<K>& map, const Operands& operands,
                const Program& /*program*/) const {
     require(shape.threads <= max_row_threads && shape.shared_bytes <= shared_bytes);
-    require(wide{map.packets} * map.team_items + wide{map.fuller} * Policy::packet_items ==
-            map.length);
+    const auto with_gaps = [&](wide column) {
+      return column + (column >> map.line_log2) * map.gap;
+    };
+    require(wide{map.packets} * map.team_items +
+                with_gaps(wide{map.fuller} * Policy::packet_items) ==
+            with_gaps(map.length));
     require(wide{map.rounds} * map.abreast >= map.extent &&
             wide{count_of(map.walkers)} * map.team.per_block >= map.band_rows);
     const int rows = map.bands * map.band_rows;
@@ -88,7 +92,7 @@ private:
           smaller((map.extent - 1 - static_cast<int>(row.of[K])) / map.round_rows, map.rounds - 1));
       for (const int column : {0, map.length - 1}) {
         for (const uint32_t round : {0U, last}) {
-          offsets<K> place = map.place_in(row, column);
+          offsets<K> place = map.place_in(row, static_cast<int>(with_gaps(column)));
           place.advance(round, map.round_steps);
           require_operands_inside(operands, [&](int k) { return place(static_cast<size_t>(k)); });
         }
@@ -98,6 +102,39 @@ private:
       require(address_of(map.plan.each.partials) +
                   4 * wide{map.plan.partial_at(map.plan.tiles - 1, false, map.length)} <=
               wide{address_of(scratch.pointer)} + scratch.bytes);
+    }
+  }
+
+  template <class Policy, int K, class Offset, class Operands, class Program>
+  void inspect(const grid& shape, const across_map<K, Offset>& map, const Operands& operands,
+               const Program& /*program*/) const {
+    constexpr int V = Policy::packet_items;
+    require(shape.blocks <= map.jobs && shape.threads <= max_row_threads &&
+            shape.shared_bytes <= shared_bytes);
+    for (const across_track& own : map.tracks) {
+      require(own.start + wide{own.round_bytes} * map.rounds <= shape.shared_bytes);
+    }
+    if (map.launch % 2 != 0) { // it only joins totals
+      return;
+    }
+    require(wide{map.chunks} * count_of(map.pieces) * count_of(map.teammates) >= map.strands);
+    for (const int job : {map.jobs - 1, data->ConsumeIntegralInRange(0, map.jobs - 1)}) {
+      auto tile = map.template tile<typename Policy::tile_type, V>(
+          job, data->ConsumeIntegralInRange(0, shape.threads - 1));
+      require(map.relayed_bytes == 0 ||
+              address_of(map.relayed) + (wide{tile.number} + 1) * map.relayed_bytes <=
+                  wide{address_of(scratch.pointer)} + scratch.bytes);
+      for (const int chunk : {0, map.chunks - 1}) {
+        tile.enter(chunk);
+        for (int k = tile.packets - 1; k >= 0; k -= 1 + k / 2) {
+          for (const int j : {0, V - 1}) {
+            require_operands_inside(operands, [&](int track) {
+              return wide{tile.base(track)} + static_cast<stl::make_signed_t<Offset>>(
+                                                  tile.offset_of(track, tile.packet(k), j));
+            });
+          }
+        }
+      }
     }
   }
 
@@ -137,10 +174,20 @@ inline void fuzz_rows(bytes& data) {
   const bool reduces = data.ConsumeBool();
   const row_inspector where{{{{}, scratch, true}}, &data, in, out, target, reduces};
   const lockstep::row_sum summary{copy{}};
-  static_cast<void>(reduces
-                        ? lockstep::transform_rows(in, stl::tuple{out, lockstep::sum_to{target}},
-                                                   summary, twice_the_total{}, where)
-                        : lockstep::transform_rows(in, out, summary, std::plus<>{}, where));
+  const auto run = [&](const auto& summaries) {
+    static_cast<void>(reduces
+                          ? lockstep::transform_rows(in, stl::tuple{out, lockstep::sum_to{target}},
+                                                     summaries, twice_the_total{}, where)
+                          : lockstep::transform_rows(in, out, summaries, std::plus<>{}, where));
+  };
+  const int64_t axes[] = {data.ConsumeIntegralInRange(-rank, rank),
+                          data.ConsumeIntegralInRange(0, rank - 1),
+                          data.ConsumeIntegralInRange(0, rank - 1)};
+  if (const int count = data.ConsumeIntegralInRange(0, 3); count > 0) {
+    run(lockstep::across(count, axes, summary));
+  } else {
+    run(summary);
+  }
 }
 
 } // namespace fuzz

@@ -200,6 +200,16 @@ void strided_calls() {
       },
       op_of_two{});
   print_strided("gather", [](trial& t) { return tuple{t.taken(), t.tensor<u16>()}; });
+  print_strided("summed gather", [](trial& t) {
+    const view source = t.tensor<const u16>();
+    const view indices(t.array<int>(), {source.extent(0), t.dice.between(1, 70)});
+    t.extents.insert(t.extents.begin() + 1, 1);
+    return tuple{source.take(0, indices), lockstep::sum_to{t.tensor<float>()}};
+  });
+  print_strided("padded", [](trial& t) {
+    const view source = t.tensor<const u16>();
+    return tuple{source.pad(-1, 1, 1, 0).window(-1, 3).bundle<3>(), t.tensor<u16>()};
+  });
   print_strided("added", [](trial& t) {
     return tuple{t.tensor<const float>(), lockstep::atomic_add{t.tensor<__half>()}};
   });
@@ -223,6 +233,12 @@ void row_calls() {
   print_rows("rows with totals", [](trial& t) {
     return tuple{t.tensor<const float>(),
                  tuple{t.tensor<float>(), t.totals(), lockstep::sum_to{t.array<float>()}}};
+  });
+  print("rows across axes", 400, [](trial& t) {
+    const auto [x, y, axes] =
+        tuple{t.tensor<const u16>(), t.tensor<u16>(), random_axes(t.dice, t.extents)};
+    return lockstep::transform_rows(
+        x, y, lockstep::across(axes.size(), axes.data(), lockstep::row_sum{op{}}), op{}, t.where);
   });
 }
 

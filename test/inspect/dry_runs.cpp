@@ -165,6 +165,29 @@ TEST_CASE("a dry run lists folds, gathers, rows and batches", "[dry run]") {
              EndsWith("output 0: 16-byte accesses where aligned, else narrower\n"));
 }
 
+TEST_CASE("a dry run lists padded views, taken terms and rows across axes", "[dry run]") {
+  const view from(x, {64, 512});
+  const view to(y, {64, 512});
+  const std::string wide = "input 0: 16-byte accesses\n";
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_strided(from.slice(0, 0, 62).pad(0, 1, 1, 0), to, none{},
+                                                  where);
+             }),
+             ContainsSubstring(": walk\n") && ContainsSubstring(wide));
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_strided(
+                   from.take(0, view(reinterpret_cast<int*>(z), {64, 4})),
+                   lockstep::sum_to{to.reshape({64, 1, 512})}, none{}, where);
+             }),
+             ContainsSubstring("walked_folds") && ContainsSubstring(wide));
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_rows(
+                   from, to, lockstep::across({0}, lockstep::row_sum{none{}}), none{}, where);
+             }),
+             ContainsSubstring("across_columns") && ContainsSubstring("input 0: through shared") &&
+                 EndsWith("output 0: 16-byte accesses\n"));
+}
+
 TEST_CASE("rows leave the registers where one block would fill a multiprocessor", "[dry run]") {
   const auto rows_of = [](int rows, int length) {
     return [=](auto where) {

@@ -164,6 +164,11 @@ TEST_CASE("every family of calls and kind of operand compiles without a warning"
   require_clean(lockstep::transform_rows(x, tuple{y, lockstep::per_row{sums}, lockstep::discard{}},
                                          lockstep::row_sum{square{}}, one, none),
                 op);
+  require_clean(lockstep::transform_rows(
+                    tuple{x, x.pad(1, 1, 0, 0).window(1, 2).bundle<2>()},
+                    tuple{y, lockstep::per_row{sums.slice(0, 0, 1)}, lockstep::discard{}},
+                    lockstep::across({0, 1}, lockstep::row_sum{square{}}), one, none),
+                op);
   require_clean(lockstep::transform_if(tuple{memory, thrust::counting_iterator<long>(0)},
                                        tuple{memory, reinterpret_cast<char*>(memory + 99), bits},
                                        lockstep::device_count{indices, 9}, square{}, one),

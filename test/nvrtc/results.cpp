@@ -135,6 +135,30 @@ TEST_CASE("a predicate, a summary and a combiner are structs of the text", "[nvr
   require_holds(x, tabulate<int>(3 * row, [](int i) { return 3 - i % 4 * 2; }));
 }
 
+TEST_CASE("text reads padded windows, sums taken rows, and works across axes", "[nvrtc]") {
+  constexpr int rows = 40;
+  constexpr int row = 64;
+  const nvrtc_op op("int op(int x) { return x; }"
+                    "int op(cuda::std::array<int, 2> x) { return x[1] - x[0]; }"
+                    "int op(int x, int top) { return top - x; }");
+  const array<int> x(iota(rows * row));
+  const array<int> y(iota(rows * row));
+  const view from(x.data(), {rows, row});
+  const view to(y.data(), {rows, row});
+  require_ok(lockstep::transform_strided(
+      from.pad(1, 0, 1, lockstep::border::wrap).window(1, 2).bundle<2>(), to, op));
+  require_holds(y,
+                tabulate<int>(rows * row, [](int i) { return i % row == row - 1 ? 1 - row : 1; }));
+
+  const array<int> pairs(tabulate<int>(2 * int64_t{rows}, [](int i) { return i % 2 * (i / 2); }));
+  require_ok(lockstep::transform_strided(from.take(0, view(pairs.data(), {rows, 2})),
+                                         sum_to{to.reshape({rows, 1, row})}, op));
+  require_holds(y, tabulate<int>(rows * row, [](int i) { return i + i % row; }));
+
+  require_ok(lockstep::transform_rows(from, to, lockstep::across({0}, lockstep::row_max{}), op));
+  require_holds(y, tabulate<int>(rows * row, [](int i) { return (rows - 1 - i / row) * row; }));
+}
+
 TEST_CASE("text runs a batch", "[nvrtc]") {
   const array<int> x(iota(5000));
   int* const members[] = {x.data(), x.data() + 1001};

@@ -9,19 +9,19 @@ using lockstep::mean_variance;
 using lockstep::row_moments;
 using lockstep::view;
 
-BACKEND_TEST("rows over any axes are summarised and mapped, in place too", "[across]") {
+BACKEND_TEST("rows over any axes are summarised and mapped, in place too", "[rows]") {
   try_maps<TestType, u16, u8, form::usual, true>(1, 250);
 }
 
-BACKEND_TEST("rows over any axes are widened", "[across]") {
+BACKEND_TEST("rows over any axes are widened", "[rows]") {
   try_maps<TestType, u8, u64, form::usual, true>(2, 80);
 }
 
-BACKEND_TEST("a compact op works rows over any axes", "[across]") {
+BACKEND_TEST("a compact op works rows over any axes", "[rows]") {
   try_maps<TestType, u16, u8, form::compact, true>(3, 40);
 }
 
-BACKEND_TEST("reductions of any axes run beside rows over any axes", "[across]") {
+BACKEND_TEST("reductions of any axes run beside rows over any axes", "[rows]") {
   try_reductions<TestType, true>(4, 80);
 }
 
@@ -32,7 +32,7 @@ struct updating {
   }
 };
 
-BACKEND_TEST("rows over any axes update their own values, beside a total of the call", "[across]") {
+BACKEND_TEST("rows over any axes update their own values, beside a total of the call", "[rows]") {
   random dice(5);
   for (int k = 0; k < 120; ++k) {
     const shape extents = blocky_shape(dice);
@@ -92,7 +92,7 @@ std::vector<float> group_norm(const shape& extents, bool channels_last, const st
   return data.read();
 }
 
-BACKEND_TEST("GroupNorm is one call, in planes and with channels last", "[across]") {
+BACKEND_TEST("GroupNorm is one call, in planes and with channels last", "[rows]") {
   const std::vector<float> by_channel{-1.2247F, 0, 3.6742F, -4.8990F, 0, 7.3485F};
   route_log<TestType> log;
   for (const int pixels : {15, 16, 4096}) {
@@ -116,7 +116,7 @@ BACKEND_TEST("GroupNorm is one call, in planes and with channels last", "[across
   log.require_seen({"across_rows", "across_columns", "across_items"});
 }
 
-BACKEND_TEST("moments across axes keep a small spread, with any scratch", "[across]") {
+BACKEND_TEST("moments across axes keep a small spread, with any scratch", "[rows]") {
   constexpr int pixels = on_gpu ? 600'000 : 12'000;
   for (const bool channels_last : {false, true}) {
     for (const size_t bytes : {size_t{0}, size_t{1} << 20}) {
@@ -146,7 +146,7 @@ struct gradients {
   ANYWHERE tuple<float, float> operator()(float dy, float sum) const { return {dy - sum / 15, dy}; }
 };
 
-BACKEND_TEST("totals for each column stand beside rows of two axes", "[across]") {
+BACKEND_TEST("totals for each column stand beside rows of two axes", "[rows]") {
   constexpr int rows = on_gpu ? 70001 : 701;
   for (const int pitch : {5, 6}) {
     CAPTURE(pitch);
@@ -172,7 +172,7 @@ struct softmax {
   }
 };
 
-BACKEND_TEST("a masked softmax runs across memory", "[across]") {
+BACKEND_TEST("a masked softmax runs across memory", "[rows]") {
   random dice(6);
   for (const auto& [length, width] : {std::pair{3, 400}, {21, 64}, {300, 36}, {3000, 8}, {96, 7}}) {
     CAPTURE(length, width);
@@ -202,8 +202,83 @@ BACKEND_TEST("a masked softmax runs across memory", "[across]") {
   }
 }
 
+struct from_top {
+  ANYWHERE tuple<u32, u32> operator()(u32 x, u32 top) const { return {top - x, top}; }
+};
+
+BACKEND_TEST("the blocks of a small matrix walk in registers", "[rows]") {
+  random dice(7);
+  route_log<TestType> log;
+  for (int k = 0; k < 40; ++k) {
+    const shape extents{dice.between(1, 2), dice.pick({2, 3, 16, 40}), dice.between(2, 3),
+                        dice.pick({2, 4, 16, 24, 128})};
+    CAPTURE(k, extents);
+    tensor<TestType, u32> x(dice, extents, true);
+    tensor<TestType, u32> tops(dice, one_for_each_row(extents, {1, 3}), true);
+    require_ok(lockstep::transform_rows(x.all(), tuple{x.all(), per_row{tops.all()}},
+                                        across({1, 3}, row_max{}), from_top{}, log.where()));
+    std::vector<u32> found(tops.data.values.size());
+    for (int64_t i = 0; i < items_in(extents); ++i) {
+      u32& top = found[tops.layout.element(i, extents)];
+      tops.at(i, extents) = top = std::max(top, x.at(i, extents));
+    }
+    for (int64_t i = 0; i < items_in(extents); ++i) {
+      x.at(i, extents) = tops.at(i, extents) - x.at(i, extents);
+    }
+    x.check();
+    tops.check();
+  }
+  log.require_seen({"walked_rows", "across_rows"});
+}
+
+struct flagged {
+  ANYWHERE tuple<u32, bool> operator()(u16 a, u16 b, u64 sum) const {
+    return {hash{}(a, b, sum), hash{}(sum, a) % 3 == 0};
+  }
+};
+
+BACKEND_TEST("taken, padded and packed operands work across axes", "[rows]") {
+  random dice(8);
+  for (int k = 0; k < 40; ++k) {
+    const shape extents = blocky_shape(dice);
+    const shape axes = random_axes(dice, extents);
+    const int64_t count = items_in(extents);
+    const int64_t width = extents.back();
+    CAPTURE(k, extents, axes);
+    tensor<TestType, u16> x(dice, extents, true);
+    tensor<TestType, u32> y(dice, extents, true);
+    const buffer<TestType, int> back(
+        tabulate<int>(extents[0], [&](int i) { return extents[0] - 1 - i; }));
+    mirrored<TestType, u8> bits{std::vector<u8>(static_cast<size_t>(count + 7) / 8)};
+    const view all = x.layout.over(x.data.memory.data(), extents);
+    require_ok(lockstep::transform_rows(
+        tuple{all.take(0, view(back.data(), {extents[0]})),
+              all.pad(-1, 1, 0, 5).slice(-1, 0, width)},
+        tuple{lockstep::atomic_add{y.layout.over(y.data.memory.data(), extents)},
+              lockstep::packed<1>(bits.memory.data())},
+        across(axes.size(), axes.data(), row_sum{hash{}}), flagged{}, TestType::where()));
+    const random_layout rows(one_for_each_row(extents, axes));
+    std::vector<u64> sums(static_cast<size_t>(rows.span));
+    const int64_t slab = count / extents[0];
+    const auto taken = [&](int64_t i) {
+      return x.at(count - (i / slab + 1) * slab + i % slab, extents);
+    };
+    const auto left = [&](int64_t i) { return i % width == 0 ? u16{5} : x.at(i - 1, extents); };
+    for (int64_t i = 0; i < count; ++i) {
+      sums[rows.element(i, extents)] += hash{}(taken(i), left(i));
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      const auto [term, flag] = flagged{}(taken(i), left(i), sums[rows.element(i, extents)]);
+      y.at(i, extents) += term;
+      bits.values[static_cast<size_t>(i / 8)] |= static_cast<u8>(int{flag} << i % 8);
+    }
+    y.check();
+    require_holds(bits.memory, bits.values);
+  }
+}
+
 BACKEND_TEST("across refuses axes and per_row shapes that are wrong, and writes nothing",
-             "[across]") {
+             "[rows]") {
   const buffer<TestType, u32> x(iota<u32>(24));
   const buffer<TestType, u32> kept(iota<u32>(24));
   const auto run = [&](const shape& extents, const shape& axes, const shape& rows) {

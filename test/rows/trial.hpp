@@ -98,21 +98,4 @@ inline shape blocky_shape(random& dice) {
   return extents;
 }
 
-/// Some axes of a shape, at least one, in any order and counted from either end.
-inline shape random_axes(random& dice, const shape& extents) {
-  const auto rank = static_cast<int>(extents.size());
-  shape axes =
-      tabulate<int64_t>(rank, [&](int axis) { return axis - (dice.one_in(3) ? rank : 0); });
-  dice.shuffle(axes);
-  axes.resize(static_cast<size_t>(dice.between(1, dice.one_in(8) ? rank : std::max(rank - 1, 1))));
-  return axes;
-}
-
-inline shape one_for_each_row(shape extents, const shape& axes = {-1}) {
-  for (const int64_t axis : axes) {
-    *((axis < 0 ? extents.end() : extents.begin()) + axis) = 1;
-  }
-  return extents;
-}
-
 } // namespace test

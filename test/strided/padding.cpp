@@ -178,11 +178,11 @@ void try_pads(u64 seed, int trials, std::initializer_list<const char*> routes) {
   log.require_seen(routes);
 }
 
-BACKEND_TEST("views are padded along three axes, with any borders", "[pad]") {
+BACKEND_TEST("views are padded along three axes, with any borders", "[strided]") {
   try_pads<TestType, u16>(1, 100, {"walk", "walk+", "narrow_walk", "item_walk+"});
 }
 
-BACKEND_TEST("elements of odd sizes are padded, compactly", "[pad]") {
+BACKEND_TEST("elements of odd sizes are padded, compactly", "[strided]") {
   try_pads<TestType, blob<3>, form::compact>(2, 25, {"compact"});
 }
 
@@ -206,37 +206,72 @@ void try_windows(u64 seed, int trials) {
   log.require_seen({"walk", "item_walk"});
 }
 
-BACKEND_TEST("padded windows of bytes are bundled", "[pad]") {
+BACKEND_TEST("padded windows of bytes are bundled", "[strided]") {
   try_windows<TestType, u8>(3, 80);
 }
 
-BACKEND_TEST("padded windows of words are bundled", "[pad]") {
+BACKEND_TEST("padded windows of words are bundled", "[strided]") {
   try_windows<TestType, u32>(4, 60);
 }
 
-BACKEND_TEST("a reduction over padded windows is a pooling of any size", "[pad]") {
+BACKEND_TEST("slices of padded views stand side by side, whether or not their edges agree",
+             "[strided]") {
+  random dice(7);
+  route_log<TestType> log;
+  for (int trial = 0; trial < 60; ++trial) {
+    source<TestType, u32> from(dice);
+    CAPTURE(trial, from.extents, from.x.layout.strides);
+    const shape& extents = from.extents;
+    steps<u32> other = from.next;
+    const auto shifted = [&](steps<u32>& next, size_t axis) {
+      const auto all = next.pad(next.pad(from.all(), axis, 1, 1), 2, 2, 2);
+      const auto some = next.slice(all, axis, dice.between(0, 2), extents[axis], 1);
+      return next.slice(some, 2, dice.between(0, 4), extents[2], 1);
+    };
+    const tuple inputs{shifted(from.next, 1), shifted(other, dice.one_in(3) ? 0 : 1)};
+    tensor<TestType, u32> y(dice, extents, true);
+    require_ok(lockstep::transform_strided(inputs, y.all(), mix<u32>{}, log.where()));
+    for (int64_t i = 0; i < items_in(extents); ++i) {
+      const auto own = static_cast<size_t>(i);
+      cuda::std::tie(y.at(i, extents)) =
+          mix<u32>{}(from.next.copy.values[own], other.copy.values[own]);
+    }
+    y.check();
+  }
+  log.require_seen({"walk", "item_walk"});
+}
+
+BACKEND_TEST("a reduction over padded windows is a pooling of any size", "[strided]") {
   random dice(5);
+  route_log<TestType> log;
   for (int trial = 0; trial < 80; ++trial) {
     source<TestType, u16> from(dice);
     CAPTURE(trial, from.extents, from.x.layout.strides);
     auto& next = from.next;
+    const auto pooled = [&](const auto& given, size_t axis, int size) {
+      return next.window(next.pad(given, axis, size / 2, (size - 1) / 2), axis, size,
+                         dice.pick({1, 1, 3}));
+    };
     const auto axis = static_cast<size_t>(dice.between(0, 2));
-    const int size = dice.between(1, 7);
-    const auto windows = next.window(next.pad(from.all(), axis, size / 2, (size - 1) / 2), axis,
-                                     size, dice.pick({1, 1, 3}));
+    const auto once = pooled(from.all(), axis, dice.between(1, 7));
+    const int size = dice.pick({1, 2, 3});
+    auto windows = pooled(once, (axis + 1) % 3, size);
+    if (dice.one_in(4)) { // as a convolution has them
+      windows = next.slice(windows, 4, size - 1, size, -1);
+    }
     const shape extents = next.copy.extents;
-    const shape reduced = next.copy.with(3, 1);
-    tensor<TestType, u32> sums(dice, reduced, true);
+    tensor<TestType, u32> sums(dice, {extents[0], extents[1], extents[2], 1, 1}, true);
     require_ok(lockstep::transform_strided(windows, lockstep::sum_to{sums.all()}.accumulate(),
-                                           identity{}, TestType::where()));
+                                           identity{}, log.where()));
     for (int64_t i = 0; i < items_in(extents); ++i) {
       sums.at(i, extents) += next.copy.values[static_cast<size_t>(i)];
     }
     sums.check();
   }
+  log.require_seen({"walked_folds", "located_folds"});
 }
 
-BACKEND_TEST("padded views are inputs of rows, and broadcast", "[pad]") {
+BACKEND_TEST("padded views are inputs of rows, and broadcast", "[strided]") {
   random dice(6);
   for (int trial = 0; trial < 60; ++trial) {
     source<TestType, u16> from(dice);
@@ -280,7 +315,7 @@ struct short_line {
   }
 };
 
-BACKEND_TEST("each border shows the elements that NumPy's does", "[pad]") {
+BACKEND_TEST("each border shows the elements that NumPy's does", "[strided]") {
   const short_line<TestType> line;
   line.require_shows(line.all.pad(0, 1, 2, border::clamp), {1, 1, 2, 3, 3, 3});
   line.require_shows(line.all.pad(0, 1, 2, border::wrap), {3, 1, 2, 3, 1, 2});
@@ -293,7 +328,7 @@ BACKEND_TEST("each border shows the elements that NumPy's does", "[pad]") {
   line.require_shows(line.all.pad(0, far, far, 0).slice(0, 1, 2 * far + 3, far), {0, 2, 0});
 }
 
-BACKEND_TEST("the maxima of padded windows see only the view's values", "[pad]") {
+BACKEND_TEST("the maxima of padded windows see only the view's values", "[strided]") {
   const buffer<TestType, int> x({-5, -9, -2});
   const buffer<TestType, int> y({0, 0, 0});
   require_ok(lockstep::transform_strided(
@@ -302,7 +337,7 @@ BACKEND_TEST("the maxima of padded windows see only the view's values", "[pad]")
   require_holds(y, {-5, -2, -2});
 }
 
-BACKEND_TEST("mistakes in pads and windows are refused, and nothing is written", "[pad]") {
+BACKEND_TEST("mistakes in pads and windows are refused, and nothing is written", "[strided]") {
   const short_line<TestType> line;
   const auto refused = [&](const auto& input, const std::string& cause) {
     require_refusal(line.copy(input, 3), "input 0 " + cause);
