@@ -204,7 +204,9 @@ void strided_calls() {
     const view source = t.tensor<const u16>();
     const view indices(t.array<int>(), {source.extent(0), t.dice.between(1, 70)});
     t.extents.insert(t.extents.begin() + 1, 1);
-    return tuple{source.take(0, indices), lockstep::sum_to{t.tensor<float>()}};
+    const view sums = t.tensor<float>();
+    t.extents[1] = t.dice.one_in(2) ? indices.extent(1) : 1;
+    return tuple{tuple{source.take(0, indices), t.tensor<const u16>()}, lockstep::sum_to{sums}};
   });
   print_strided("padded", [](trial& t) {
     const view source = t.tensor<const u16>();

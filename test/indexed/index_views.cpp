@@ -58,7 +58,9 @@ BACKEND_TEST("the axes of a view of indices replace the taken axis", "[indexed]"
 }
 
 struct times {
-  ANYWHERE u32 operator()(u32 value, u32 weight) const { return value * weight; }
+  ANYWHERE u32 operator()(u32 value, u32 weight, u32 centre) const {
+    return (value - centre) * weight;
+  }
 };
 
 BACKEND_TEST("taken rows are weighted and summed over any axes of their indices", "[indexed]") {
@@ -70,18 +72,21 @@ BACKEND_TEST("taken rows are weighted and summed over any axes of their indices"
     reduced.back() = dice.one_in(5) ? 1 : t.extents.back();
     shape by_row = t.extents;
     by_row.back() = dice.one_in(5) ? by_row.back() : 1;
+    const shape by_total = dice.one_in(3) ? t.extents : reduced;
+    tensor<TestType, u16> centres(dice, by_total, true);
     CAPTURE(trial, t.extents, reduced, by_row, t.indices.layout.strides, t.table.layout.strides);
     tensor<TestType, u32> weights(dice, by_row, true);
     tensor<TestType, u32> sums(dice, reduced, !dice.one_in(4));
-    require_ok(lockstep::transform_strided(tuple{t.taken(), weights.all()},
+    require_ok(lockstep::transform_strided(tuple{t.taken(), weights.all(), centres.all()},
                                            lockstep::sum_to{sums.all()}.accumulate(), times{},
                                            log.where()));
     for (int64_t i = 0; i < items_in(t.extents); ++i) {
-      sums.at(i, t.extents) += times{}(t.value(i), weights.at(i, t.extents));
+      sums.at(i, t.extents) +=
+          times{}(t.value(i), weights.at(i, t.extents), centres.at(i, t.extents));
     }
     sums.check();
   }
-  log.require_seen({"walked_folds", "regular_folds", "located_folds"});
+  log.require_seen({"walked_folds", "guessed_folds", "regular_folds", "located_folds"});
 }
 
 BACKEND_TEST("a view of indices scatters, and runs over two axes", "[indexed]") {

@@ -165,7 +165,7 @@ BACKEND_TEST("totals for each column stand beside rows of two axes", "[rows]") {
 /// In double, whose totals have to take turns in their cells.
 struct softmax {
   ANYWHERE double operator()(float v, int64_t column) const {
-    return column % 3 == 0 ? -INFINITY : v;
+    return column % 3 == 0 ? -HUGE_VAL : v;
   }
   ANYWHERE float operator()(double v, lockstep::exp_sum<double> row) const {
     return static_cast<float>(exp(v - row.top) / row.sum);

@@ -29,7 +29,7 @@ template <class Backend>
 void try_limits(u64 seed, int rows, int excess) {
   Backend::require();
   random dice(seed);
-  trial<Backend, u16, u8> roomy(dice, {rows, most_row_items / rows}, true);
+  mixed_trial<Backend, u16, u8> roomy(dice, {rows, most_row_items / rows}, true);
   const std::vector<int> limits =
       plan_limits(most_row_items / rows, excess, [&](int length, plan_reader reader) {
         const auto cut = [&](const auto& whole) {
@@ -44,7 +44,7 @@ void try_limits(u64 seed, int rows, int excess) {
   for (const int limit : limits) {
     for (const int length : {limit - 16, limit, limit + dice.between(-limit / 8, 40)}) {
       CAPTURE(length);
-      trial<Backend, u16, u8> all(dice, {rows, length}, true);
+      mixed_trial<Backend, u16, u8> all(dice, {rows, length}, true);
       all.w = {dice, all.extents, true};
       all.template map<form::usual>(Backend::where());
       all.check_map();
@@ -73,7 +73,7 @@ BACKEND_TEST("rows of each length up to 64 are right", "[rows]") {
   random dice(5);
   for (int length = 1; length <= 64; ++length) {
     CAPTURE(length);
-    trial<TestType, u16, u8> all(dice, {dice.between(1, 300), length}, true);
+    mixed_trial<TestType, u16, u8> all(dice, {dice.between(1, 300), length}, true);
     all.template map<form::usual>(TestType::where());
     all.check_map();
   }

@@ -13,7 +13,7 @@ using lockstep::sum_to;
 
 /// With Across, a row spans any axes.
 template <class Backend, class In, class Out, bool Across = false>
-struct trial {
+struct mixed_trial {
   shape extents;
   shape axes;
   shape rows;
@@ -24,7 +24,7 @@ struct trial {
   tensor<Backend, u32> firsts;
   bool in_place;
 
-  trial(random& dice, const shape& all, bool dense)
+  mixed_trial(random& dice, const shape& all, bool dense)
       : extents(all), axes(Across ? random_axes(dice, all) : shape{-1}),
         rows(one_for_each_row(all, axes)), x(dice, all, dense),
         w(dice, some_axes_of(dice, all), dense, true), y(dice, all, dense || dice.one_in(2)),
@@ -98,8 +98,8 @@ template <class Backend, class In, class Out, bool Across, class Body>
 void try_shapes(u64 seed, int trials, const Body& body) {
   random dice(seed);
   for (int k = 0; k < trials; ++k) {
-    trial<Backend, In, Out, Across> all(dice, Across ? blocky_shape(dice) : random_rows(dice),
-                                        Across ? !dice.one_in(4) : dice.one_in(2));
+    mixed_trial<Backend, In, Out, Across> all(dice, Across ? blocky_shape(dice) : random_rows(dice),
+                                              Across ? !dice.one_in(4) : dice.one_in(2));
     CAPTURE(k, all.extents, all.axes, all.x.layout.strides, all.w.layout.extents,
             all.w.layout.strides, all.y.layout.strides, all.z.layout.strides, all.in_place);
     with_any_scratch<Backend>(dice, [&](auto where) { body(dice, all, where); });

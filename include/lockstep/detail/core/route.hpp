@@ -25,6 +25,7 @@ enum class route : unsigned char {
   regular_folds,   // lines of tensors in aligned packets, whose results meet in the totals of views
   located_folds,   // the same for any layout
   walked_folds,    // a walk through the few terms of each packet of such totals
+  guessed_folds,   // the same, compiled for arrays that all terms share
   walked_rows,     // rows of aligned packets that wait in registers between their passes
   guessed_rows,    // the same, compiled for inputs that are one value for a row
   item_rows,       // the same in single items, beside totals for each column
@@ -39,13 +40,15 @@ enum class route : unsigned char {
 };
 
 inline const char* name_of(route path) {
-  constexpr const char* names[] = {
-      "direct",       "shifted",         "staged",        "linear",         "walk",
-      "per_row_walk", "per_column_walk", "mixed_walk",    "narrow_walk",    "item_walk",
-      "patches",      "compact",         "regular_folds", "located_folds",  "walked_folds",
-      "walked_rows",  "guessed_rows",    "item_rows",     "regular_rows",   "guessed_regular_rows",
-      "held_rows",    "reread_rows",     "across_rows",   "across_columns", "across_items",
-      "finishing"};
+  constexpr const char* names[] = {"direct",          "shifted",       "staged",
+                                   "linear",          "walk",          "per_row_walk",
+                                   "per_column_walk", "mixed_walk",    "narrow_walk",
+                                   "item_walk",       "patches",       "compact",
+                                   "regular_folds",   "located_folds", "walked_folds",
+                                   "guessed_folds",   "walked_rows",   "guessed_rows",
+                                   "item_rows",       "regular_rows",  "guessed_regular_rows",
+                                   "held_rows",       "reread_rows",   "across_rows",
+                                   "across_columns",  "across_items",  "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
 }

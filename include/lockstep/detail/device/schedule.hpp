@@ -64,6 +64,9 @@ LOCKSTEP_DEVICE void walk_items(const Tile& tile, Work& work, Op& op, Hook befor
     // These threads go on after their loop, so it can use the registers that a warp has in common
     // only if they leave it together. That is worth a seventh to narrow gathers.
     before_loads();
+    if (tile.packets > 0) {
+      work.keep(tile.packet(0));
+    }
     LOCKSTEP_NO_UNROLL
     for (int round = 0; round < tile.most_packets(); round += Policy::depth) {
       if (round < tile.packets) {

@@ -25,9 +25,14 @@ struct fold_walk_tile : even_tile<K> {
   int packets;
 
   LOCKSTEP_DEVICE spot_type packet(int k) const {
-    const auto [outer, inner] = detail::split(map.near_terms, k);
-    spot_type own{{}, this->offsets_in(inner)};
-    own.at.advance(static_cast<uint32_t>(outer), map.far_steps);
+    // Summed apart from the thread's own place, these steps stay in the registers that a warp
+    // shares.
+    const auto term = static_cast<uint32_t>(k);
+    offsets<K> steps{};
+    steps.advance(term, map.near_steps);
+    steps.advance(term * map.near_share >> 16, map.far_steps);
+    spot_type own{{}, this->offsets_in(0)};
+    own.at.advance(1, steps);
     return own;
   }
   LOCKSTEP_DEVICE int most_packets() const { return map.terms; }
@@ -49,10 +54,10 @@ struct fold_walk_map : map_base {
 
   uint32_t threads;
   int terms;
-  divider near_terms;
+  uint32_t near_share; // 2^16 over the terms along the near axis, which is exact enough for so few
   offsets<K> item_steps;
   offsets<K> near_steps;
-  offsets<K> far_steps;
+  offsets<K> far_steps;  // from behind the last of those terms
   axis_table<K> packets; // of totals
 
   template <int V>
@@ -118,7 +123,8 @@ template <class Operand>
 inline constexpr bool suits_fold_walk = Operand::totals == scope::none && Operand::bundle == 0;
 template <class T, class Rule>
 inline constexpr bool suits_fold_walk<total_operand<T, Rule, scope::each, true>> =
-    (stl::is_scalar_v<T> || is_half<T>) && sizeof(typename Rule::total) <= 16;
+    (stl::is_scalar_v<T> || is_half<T>) &&
+    sizeof(typename Rule::total) <= 16; // NOLINT(readability-redundant-typename): it is needed
 
 /// Nothing is prefetched, so a thread can find its place before it joins the stream.
 struct fold_walk_schedule {
@@ -135,30 +141,40 @@ struct fold_walk_schedule {
   }
 };
 
+/// The inputs that are likely one value for a packet have to be. On `guessed_folds`, all other
+/// arrays are the same in each term.
 template <route Path, class Operands>
 struct fold_walk_policy : policy_base<Path> {
   using schedule = fold_walk_schedule;
-  static constexpr walk_form guess =
-      detail::walk_form_of(route::per_row_walk, type_list<Operands>{});
-  /// The inputs that are likely one value for a packet have to be.
-  static constexpr walk_form form = guess.packet_items > 0
-                                        ? guess
-                                        : detail::walk_form_of(route::walk, type_list<Operands>{});
+  static constexpr walk_form form = [] {
+    walk_form own = detail::walk_form_of(route::per_row_walk, type_list<Operands>{});
+    own = own.packet_items > 0 ? own : detail::walk_form_of(route::walk, type_list<Operands>{});
+    for (int k = 0; k < Operands::inputs && Path == route::guessed_folds; ++k) {
+      own.per_column |= Operands::carried_bytes(k) > 0 ? only(k) & ~own.per_row : 0;
+    }
+    return own;
+  }();
+  static constexpr bool possible = Path == route::walked_folds || form.per_column != 0;
   static constexpr int packet_items = form.packet_items;
   static constexpr int depth = [] {
     int bytes = 0;
     for (int k = 0; k < Operands::inputs; ++k) {
-      bytes += Operands::item_bytes(k) * ((form.per_row & only(k)) != 0 ? 1 : packet_items);
+      const int items = (form.per_row & only(k)) != 0 ? 1 : packet_items;
+      bytes += (form.per_column & only(k)) != 0 ? 0 : Operands::item_bytes(k) * items;
     }
     return folded_packets_in_flight(bytes);
   }();
   static constexpr bool has_singles = false;
 
   template <int Slot, class Mover>
-  static LOCKSTEP_DEVICE
-      stl::conditional_t<(form.per_row & only(Slot)) != 0, per_row_input<Mover>, Mover>
-      hold(const Mover& own) {
-    return {own};
+  static LOCKSTEP_DEVICE auto hold(const Mover& own) {
+    if constexpr ((form.per_row & only(Slot)) != 0) {
+      return per_row_input<Mover>{own};
+    } else if constexpr ((form.per_column & only(Slot)) != 0) {
+      return per_column_input<Mover, packet_items, false>(own);
+    } else {
+      return own;
+    }
   }
 
   template <int Slot, class T, class Tile>
@@ -168,7 +184,8 @@ struct fold_walk_policy : policy_base<Path> {
   }
 };
 
-/// Only calls whose movers find their own elements have this kernel. They lose the most in a fold.
+/// Only calls whose movers find their own elements have these kernels. They lose the most in a
+/// fold.
 template <int Inputs, class Slots, class... Operands>
 constexpr bool has_fold_walk(type_list<operand_list<Inputs, Slots, Operands...>> list) {
   return (suits_fold_walk<Operands> && ...) &&
@@ -190,9 +207,10 @@ LOCKSTEP_FRUGAL bool plan_fold_walk(tiling<fold_walk_map<K>>& plan, const packet
   const bool fills = threads >= int64_t{device.multiprocessors} * measured.busy_walked_threads;
   bool suits = (kept & 1) != 0 && terms.rank <= 2 && space.is_narrow() &&
                terms.count <= (fills ? most_rounds : measured.longest_walk) &&
-               detail::suits_walk(fit, route::walked_folds, form);
+               detail::suits_walk(fit, route::walked_folds, {form.packet_items, form.per_row});
   for (int k = 0; k < K; ++k) {
     suits = suits && (fit.operands[k].picks != reach::total || fit.is_whole(k, form.packet_items));
+    suits = suits && ((form.per_column & only(k)) == 0 || terms.varying_axes(k) == 0);
     // A padded view takes the first and the last term for the extremes.
     suits = suits && (fit.operands[k].picks != reach::edges || terms.rank == 1 ||
                       terms.strides[k][0] * terms.strides[k][1] >= 0);
@@ -208,13 +226,15 @@ LOCKSTEP_FRUGAL bool plan_fold_walk(tiling<fold_walk_map<K>>& plan, const packet
   for (int k = 0; k < K; ++k) {
     map.item_steps.of[k] = static_cast<uint32_t>(space.strides[k][0]);
     map.near_steps.of[k] = static_cast<uint32_t>(terms.strides[k][0]);
-    map.far_steps.of[k] = static_cast<uint32_t>(terms.strides[k][1]);
+    map.far_steps.of[k] =
+        static_cast<uint32_t>(terms.strides[k][1] - terms.extents[0] * terms.strides[k][0]);
     packets.strides[k][0] *= form.packet_items;
   }
   detail::fill_table(map.packets, packets);
   map.threads = static_cast<uint32_t>(threads);
   map.terms = static_cast<int>(terms.count);
-  map.near_terms = divider_for(terms.extents[0]);
+  static_assert(most_rounds <= 256);
+  map.near_share = static_cast<uint32_t>(divide_up<int64_t>(1 << 16, terms.extents[0]));
   plan.dims = {divide_up<int64_t>(threads, measured.walk_threads), measured.walk_threads};
   return true;
 }

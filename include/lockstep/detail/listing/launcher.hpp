@@ -66,6 +66,8 @@ holding holding_of([[maybe_unused]] const Map& map) {
            : Policy::template is_per_column<Slot>     ? holding::per_column
            : Policy::template may_keep<Slot> && stays ? holding::kept
                                                       : holding::none;
+  } else if constexpr (Policy::path == route::guessed_folds) {
+    return (Policy::form.per_column & only(Slot)) != 0 ? holding::kept : holding::none;
   } else if constexpr (Policy::shared_bytes == planned_shared) {
     return Policy::template is_per_row<Slot> ? holding::per_row : holding::none;
   } else {
@@ -91,7 +93,8 @@ std::string way_of([[maybe_unused]] const Map& map, [[maybe_unused]] const Opera
     array.packet_items = detail::at<Slot>(operands).places.is_wide ? Operand::bundle : 1;
     return array.whole();
   } else if constexpr (Operand::addressed_bytes > 0) {
-    return is_walk(Policy::path) || is_row_walk(Policy::path) || Policy::path == route::walked_folds
+    return is_walk(Policy::path) || is_row_walk(Policy::path) ||
+                   Policy::path == route::walked_folds || Policy::path == route::guessed_folds
                ? array.whole()
                : array.at_best();
   } else {

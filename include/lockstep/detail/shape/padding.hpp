@@ -38,7 +38,8 @@ struct padding {
   int pads = 0;
   bool has_far_edges = false;
 
-  explicit padding(const layout& view) : source(view), tracks{view} {
+  explicit padding(const layout& view) : source(view) {
+    tracks[0] = view;
     if (view.fault == nullptr && view.is_empty()) {
       tracks[0].set_strides([](int /*axis*/) { return 0; });
     }

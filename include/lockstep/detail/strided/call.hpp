@@ -107,7 +107,18 @@ struct strided_job {
     if constexpr (detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
       const auto stored = placed.template map<operand_list>(
           [](const auto& operand, int /*slot*/) { return detail::as_stored(operand); });
-      using policy = fold_walk_policy<route::walked_folds, plain<decltype(stored)>>;
+      return walk_fold_on<route::guessed_folds>(launcher, stored, result) ||
+             walk_fold_on<route::walked_folds>(launcher, stored, result);
+    } else {
+      return false;
+    }
+  }
+
+  template <route Path, class Launcher, class Stored>
+  bool walk_fold_on([[maybe_unused]] Launcher& launcher, [[maybe_unused]] const Stored& stored,
+                    [[maybe_unused]] status& result) const {
+    using policy = fold_walk_policy<Path, Stored>;
+    if constexpr (policy::possible) {
       tiling<fold_walk_map<K>> plan{};
       if (detail::plan_fold_walk(plan, {call.space, call.facts.of, Operands::inputs}, kept,
                                  policy::form, call.device)) {
