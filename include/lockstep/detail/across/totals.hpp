@@ -109,20 +109,20 @@ private:
     const across_shape& map = tile_.map;
     const int seats = count_of(map.seats);
     const int teammates = count_of(map.teammates);
-    int lines = teammates;
+    int cell_lines = teammates;
     LOCKSTEP_NO_UNROLL
-    while (lines * seats * V * size_of<total> > map.cell_bytes) {
-      lines -= lines / 2;
+    while (cell_lines * seats * V * size_of<total> > map.cell_bytes) {
+      cell_lines -= cell_lines / 2;
     }
     LOCKSTEP_NO_UNROLL
-    for (int first = 0; first < teammates; first += lines) {
+    for (int first = 0; first < teammates; first += cell_lines) {
       const int line = tile_.teammate - first;
-      if (tile_.is_active && line >= 0 && line < lines) {
+      if (tile_.is_active && line >= 0 && line < cell_lines) {
         put(line * seats + tile_.seat, first > 0, own);
       }
       group.sync_threads();
     }
-    return lines;
+    return cell_lines;
   }
 
   LOCKSTEP_DEVICE void put(int place, bool joins, sums own) const {

@@ -133,7 +133,7 @@ private:
     const lifting<Rule, F> term{f};
     host_reducer<plain<decltype(operands)>, lifting<Rule, F>> reducer(operands, term);
     return detail::at<slot>(reducer.work(1, row_items(), [&](int64_t /*part*/) {
-      return host_part<decltype(sequences), decltype(offset_of)>{lines(), length(), false,
+      return host_part<decltype(sequences), decltype(offset_of)>{line_count(), length(), false,
                                                                  sequences, offset_of};
     }));
   }
@@ -210,10 +210,10 @@ private:
   }
 
   [[nodiscard]] int64_t length() const { return call_.space.extents[0]; }
-  [[nodiscard]] int64_t lines() const {
+  [[nodiscard]] int64_t line_count() const {
     return Across ? call_.space.count_of(call_.of_row() - 1) : 1;
   }
-  [[nodiscard]] int64_t row_items() const { return length() * lines(); }
+  [[nodiscard]] int64_t row_items() const { return length() * line_count(); }
 
   [[nodiscard]] line_type line_of(const row_type& row, [[maybe_unused]] int64_t number) const {
     if constexpr (Across) {
