@@ -65,7 +65,8 @@ bool quantise_blocks(Where where) {
   const std::vector<float> found = scales.to_host();
   std::vector<float> greatest(found.size(), 1e-12F);
   for (std::size_t i = 0; i < count; ++i) {
-    greatest[block_of(i)] = std::fmax(greatest[block_of(i)], std::fabs(weights[i]));
+    float& top = greatest[block_of(i)];
+    top = std::fmax(top, std::fabs(static_cast<float>(weights[i])));
   }
   bool right = std::isnan(found.back());
   for (std::size_t i = 0; i < count; ++i) {

@@ -28,13 +28,16 @@ struct padded_operand : operand_base {
     return {elements, site.tile};
   }
 
+  /// nvcc refuses a host lambda in its place.
+  struct listed {
+    int64_t of[size_t{Pads}];
+    LOCKSTEP_HOST_DEVICE int64_t operator()(int p) const { return of[p]; }
+  };
+
   padded_operand on_host(host_site /*site*/) const { return *this; }
   template <class... Coordinates>
   auto at(int64_t offset, Coordinates... each) const {
-    const int64_t coordinates[] = {each...};
-    const auto element = [&](int tap) {
-      return elements.element(tap, offset, [&](int p) { return coordinates[p]; });
-    };
+    const auto element = [&](int tap) { return elements.element(tap, offset, listed{{each...}}); };
     if constexpr (Count == 0) {
       return element(0);
     } else {
