@@ -4,6 +4,7 @@
 
 #include "../rows/plan.hpp"
 #include "../shape/box_bytes.hpp"
+#include "../shape/checks.hpp"
 #include "../shape/cutter.hpp"
 #include "../shape/packet_fit.hpp"
 #include "tile.hpp"
