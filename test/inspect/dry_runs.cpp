@@ -173,7 +173,8 @@ TEST_CASE("a dry run lists padded views, taken terms and rows across axes", "[dr
                return lockstep::transform_strided(from.slice(0, 0, 62).pad(0, 1, 1, 0), to, none{},
                                                   where);
              }),
-             ContainsSubstring(": walk\n") && ContainsSubstring(wide));
+             ContainsSubstring(": walk\n") &&
+                 ContainsSubstring("input 0: 16-byte accesses where aligned"));
   CHECK_THAT(listed([&](auto where) {
                return lockstep::transform_strided(
                    from.take(0, view(reinterpret_cast<int*>(z), {64, 4})),
