@@ -89,6 +89,27 @@ BACKEND_TEST("taken rows are weighted and summed over any axes of their indices"
   log.require_seen({"walked_folds", "guessed_folds", "regular_folds", "located_folds"});
 }
 
+struct named {
+  ANYWHERE bool operator()(float /*x*/, int index) const { return index >= 0; }
+};
+struct first {
+  ANYWHERE float operator()(float x, int /*index*/) const { return x; }
+};
+
+BACKEND_TEST("a predicate keeps padding out of the maximum of taken rows", "[indexed]") {
+  const buffer<TestType, float> rows(tabulate<float>(24, [](int i) { return -1 - i; }));
+  const buffer<TestType, int> chosen({2, -1, 1, -1, -1, -1});
+  const buffer<TestType, float> y(iota<float>(16));
+  route_log<TestType> log;
+  require_ok(lockstep::transform_strided_if(
+      tuple{view(rows.data(), {3, 8}).take(0, view(chosen.data(), {2, 3})),
+            view(chosen.data(), {2, 3, 1})},
+      lockstep::max_to{view(y.data(), {2, 1, 8})}, named{}, first{}, log.where()));
+  require_holds(
+      y, tabulate<float>(16, [](int i) { return i < 8 ? static_cast<float>(-9 - i) : -INFINITY; }));
+  log.require_seen({"walked_folds"});
+}
+
 BACKEND_TEST("a view of indices scatters, and runs over two axes", "[indexed]") {
   const buffer<TestType, int> x(iota(4, 1));
   const buffer<TestType, int> y(std::vector<int>(6));
