@@ -106,4 +106,14 @@ void for_some_packets(const Tile& tile, const Visit& visit) {
   }
 }
 
+/// Calls `visit(tile, spot)` for some packets of the first, the last and another block.
+template <class Policy, class Map, class Visit>
+void for_some_spots(bytes& data, const Map& map, grid shape, const Visit& visit) {
+  for (const int64_t block :
+       {int64_t{0}, shape.blocks - 1, data.ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
+    const auto tile = some_tile<Policy>(data, map, shape, block);
+    for_some_packets<Policy>(tile, [&](const auto& spot) { visit(tile, spot); });
+  }
+}
+
 } // namespace fuzz

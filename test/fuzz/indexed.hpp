@@ -18,12 +18,9 @@ struct indexed_inspector : stand_in {
   template <class Policy, class Map, class Operands, class Op>
   status launch(grid shape, const Map& map, const Operands& operands, const Op& /*op*/) {
     require(shape.blocks >= 1 && shape.blocks <= max_blocks);
-    for (const int64_t block :
-         {shape.blocks - 1, data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
-      const auto tile = some_tile<Policy>(*data, map, shape, block);
-      for_some_packets<Policy>(tile,
-                               [&](const auto& spot) { inspect<Policy>(tile, spot, operands); });
-    }
+    for_some_spots<Policy>(*data, map, shape, [&](const auto& tile, const auto& spot) {
+      inspect<Policy>(tile, spot, operands);
+    });
     return ++launches < 4 ? status{} : refusal("enough");
   }
 

@@ -23,12 +23,9 @@ struct padded_inspector : stand_in {
     // Other folds are the strided fuzzer's.
     if constexpr (path != route::regular_folds && path != route::located_folds &&
                   path != route::finishing) {
-      for (const int64_t block : {int64_t{0}, shape.blocks - 1,
-                                  data->ConsumeIntegralInRange<int64_t>(0, shape.blocks - 1)}) {
-        const auto tile = some_tile<Policy>(*data, map, shape, block);
-        for_some_packets<Policy>(tile,
-                                 [&](const auto& spot) { inspect<Policy>(tile, spot, operands); });
-      }
+      for_some_spots<Policy>(*data, map, shape, [&](const auto& tile, const auto& spot) {
+        inspect<Policy>(tile, spot, operands);
+      });
     }
     return ++launches < 4 ? status{} : refusal("enough");
   }
