@@ -328,6 +328,21 @@ BACKEND_TEST("each border shows the elements that NumPy's does", "[strided]") {
   line.require_shows(line.all.pad(0, far, far, 0).slice(0, 1, 2 * far + 3, far), {0, 2, 0});
 }
 
+BACKEND_TEST("an axis of one element may have any stride under a pad", "[strided]") {
+  const short_line<TestType> line;
+  using limits = std::numeric_limits<int64_t>;
+  for (const int64_t stride : {limits::min(), limits::min() / 2, limits::max()}) {
+    const view<const int> two(line.x.data() + 1, {1}, {stride});
+    for (const border way : {border::clamp, border::wrap, border::reflect}) {
+      line.require_shows(two.pad(0, 0, 0, way), {2});
+    }
+    line.require_shows(two.pad(0, 0, 0, 9), {2});
+    line.require_shows(two.pad(0, 1, 1, 9), {9, 2, 9});
+    line.require_shows(two.pad(0, 1, 0, border::wrap), {2, 2});
+    line.require_shows(two.pad(0, 0, 2, border::clamp), {2, 2, 2});
+  }
+}
+
 BACKEND_TEST("the maxima of padded windows see only the view's values", "[strided]") {
   const buffer<TestType, int> x({-5, -9, -2});
   const buffer<TestType, int> y({0, 0, 0});

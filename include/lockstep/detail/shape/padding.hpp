@@ -61,8 +61,9 @@ struct padding {
     for (int k = 0; k <= pads; ++k) {
       tracks[k].extents[axis] = whole;
     }
-    // Any stride would do for one element, and this one keeps the order of the axes.
-    if (extent <= 1 && !fits(shape)) {
+    // One element may have any stride. It stays, for the order of the axes, only if `fits` has
+    // bounded it.
+    if (whole <= 1 || (extent <= 1 && !fits(shape))) {
       shape.strides[axis] = 0;
     }
     if (shape.require(shape.count() < largest_count, " has more than 2^63 - 1 elements") &&
