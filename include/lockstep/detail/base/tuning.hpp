@@ -374,8 +374,6 @@ struct tuning {
   /// A block of rows across axes, and what each of its threads holds.
   int across_threads = 128;
   int across_thread_bytes = 320;
-  /// Up to so many items for each multiprocessor, the tiles of a matrix are walked as rows.
-  int walked_tile_items = 64 * 1024;
   /// Their runs, where `across_bytes` would be too many to hold, and where each pass reads them.
   int short_across_bytes = 64;
   int streamed_across_bytes = 512;
@@ -389,6 +387,8 @@ struct tuning {
   /// items in their fronts. More take longer to join than to read twice.
   int most_exchanged_rows = 64;
   int most_exchanged_items = 768;
+  /// Up to so many items for each multiprocessor, the tiles of a matrix are walked as rows.
+  int walked_tile_items = 64 * 1024;
 };
 
 LOCKSTEP_HOST_DEVICE constexpr tuning tuning_for([[maybe_unused]] const device_facts& device) {
