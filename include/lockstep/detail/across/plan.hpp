@@ -36,6 +36,7 @@ public:
 
   /// Whether 31 bits number the strands and the blocks.
   [[nodiscard]] bool fits() const { return fits_; }
+  [[nodiscard]] int cluster() const { return dims.cluster; }
   [[nodiscard]] int launches() const { return map.partials > 0 ? 2 * types_.passes + 1 : 1; }
 
   /// Gives that launch its pieces and blocks.

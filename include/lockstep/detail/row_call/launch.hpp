@@ -100,14 +100,7 @@ public:
       if (!planner.fits()) {
         return refusal("the call is too large: it would take more than 2^31 - 1 blocks");
       }
-      if (has_clusters<usual, row_map<K>>(planner.cluster(), result) && take(planner, result)) {
-        row_map<K>& map = planner.map;
-        map.relayed = scratch_.at(0);
-        for (map.pass = map.relays ? 0 : Program::passes;
-             map.pass <= Program::passes && result.ok(); ++map.pass) {
-          result = launch(planner);
-        }
-        finish(map, result);
+      if (carry_out<usual, row_map<K>>(planner, result)) {
         break;
       }
     }
@@ -135,16 +128,7 @@ public:
         result =
             refusal("the call is too large: 'across' cannot number its rows' parts, or its blocks, "
                     "in 31 bits");
-      } else if (has_clusters<items, across_map<K, uint64_t>>(planner.dims.cluster, result) &&
-                 take(planner, result)) {
-        planner.map.relayed = scratch_.at(0);
-        for (int launch = 0; launch < planner.launches() && result.ok(); ++launch) {
-          planner.prepare(launch);
-          result = detail::launch_route<Compact, across_policy, route::across_rows,
-                                        route::across_columns, route::across_items>(
-              launcher_, planner, operands_, program_);
-        }
-        finish(planner.map, result);
+      } else if (carry_out<items, across_map<K, uint64_t>>(planner, result)) {
         break;
       }
     }
@@ -186,8 +170,27 @@ private:
     return result.ok();
   }
 
-  status launch(const row_planner<K>& planner) {
-    if constexpr (Rereads) {
+  /// Makes all launches of a plan. False, before any, if it cannot have its clusters or scratch.
+  template <class Policy, class Map, class Planner>
+  LOCKSTEP_FRUGAL bool carry_out(Planner& planner, status& result) {
+    if (!has_clusters<Policy, Map>(planner.cluster(), result) || !take(planner, result)) {
+      return false;
+    }
+    planner.map.relayed = scratch_.at(0);
+    for (int k = 0; k < planner.launches() && result.ok(); ++k) {
+      planner.prepare(k);
+      result = launch(planner);
+    }
+    finish(planner.map, result);
+    return true;
+  }
+
+  template <class Planner>
+  status launch(const Planner& planner) {
+    if constexpr (stl::is_same_v<Planner, across_planner<K>>) {
+      return detail::launch_route<Compact, across_policy, route::across_rows, route::across_columns,
+                                  route::across_items>(launcher_, planner, operands_, program_);
+    } else if constexpr (Rereads) {
       return detail::launch_route<Compact, row_policy, route::reread_rows>(launcher_, planner,
                                                                            operands_, program_);
     } else {

@@ -51,6 +51,10 @@ public:
   [[nodiscard]] bool fits() const { return tiler_.tiles <= max_blocks / tiler_.pieces; }
 
   [[nodiscard]] int cluster() const { return dims_.cluster; }
+  [[nodiscard]] int launches() const { return map.relays ? types_.passes + 1 : 1; }
+
+  /// Gives that launch its pass. The last one has the op's.
+  void prepare(int launch) { map.pass = map.relays ? launch : types_.passes; }
 
   template <route Path>
   [[nodiscard]] const row_tiler<K>& tiles() const {
