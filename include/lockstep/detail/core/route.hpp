@@ -60,6 +60,10 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_walk(route path) {
   return path >= route::walk && path <= route::item_walk;
 }
 
+LOCKSTEP_HOST_DEVICE constexpr bool is_fold_walk(route path) {
+  return path == route::walked_folds || path == route::guessed_folds;
+}
+
 LOCKSTEP_HOST_DEVICE constexpr bool is_row_walk(route path) {
   return path >= route::walked_rows && path <= route::item_rows;
 }
@@ -76,10 +80,10 @@ LOCKSTEP_HOST_DEVICE constexpr bool has_across_packets(route path) {
 struct grid {
   int64_t blocks;
   int threads;
-  int shared_bytes = 0;       // dynamic memory
-  int cluster = 1;            // consecutive blocks that work together
-  bool names_cluster = false; // to CUDA, where it has clusters
-  int widest_cluster = 1;     // that it may run in, after an update of its graph
+  int shared_bytes = 0;          // dynamic memory
+  int cluster = 1;               // consecutive blocks that work together
+  bool names_cluster = false;    // to CUDA, where it has clusters
+  bool has_spare_blocks = false; // and so may run in any cluster, after an update of its graph
 };
 
 /// Whether a launch is the first, and the last, that adds to its totals.
@@ -116,8 +120,8 @@ LOCKSTEP_HOST_DEVICE grid grid_for(grid dims) {
                   "a block is whole warps, within the kernel's bound");
   if constexpr (Policy::shared_bytes == planned_shared) {
     dims.names_cluster = dims.cluster > 1 || dims.blocks <= few_blocks;
-    dims.blocks += dims.names_cluster ? 0 : spare_blocks;
-    dims.widest_cluster = dims.names_cluster ? dims.cluster : max_cluster_blocks;
+    dims.has_spare_blocks = !dims.names_cluster;
+    dims.blocks += dims.has_spare_blocks ? spare_blocks : 0;
   } else if constexpr (Policy::shared_bytes > 0 && !has_static_shared<Policy>) {
     dims.shared_bytes = Policy::shared_bytes + (Policy::uses_bulk_copy ? 16 : 0);
   }

@@ -198,8 +198,8 @@ protected:
     cudaError_t code = allow_shared(kernel, facts, dims.shared_bytes);
     if (code == cudaSuccess && facts.has_sm_90_code) {
       // Allowing adds a fifth to a call's time, and only a graph can be updated.
-      const bool may_inherit = dims.widest_cluster > dims.cluster && may_capture();
-      code = allow_clusters(kernel, may_inherit ? dims.widest_cluster : dims.cluster);
+      const bool may_inherit = dims.has_spare_blocks && may_capture();
+      code = allow_clusters(kernel, may_inherit ? max_cluster_blocks : dims.cluster);
     }
     if (code != cudaSuccess) {
       return runtime_status(code);
