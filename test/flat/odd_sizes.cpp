@@ -1,4 +1,4 @@
-// Elements that fit no access width. Also built with -G and with -rdc=true.
+// Elements that fit no access width, or the narrowest. Also built with -G and with -rdc=true.
 #include "trial.hpp"
 
 namespace test::flat_odd_sizes {
@@ -9,6 +9,10 @@ BACKEND_TEST("elements of 3, 5, 12, 32 and 1000 bytes, and over-aligned ones", "
   trial<TestType, types<blob<12, 4>, blob<6, 2>>, types<blob<12, 4>>>::run_random(20, 9000);
   trial<TestType, types<blob<32, 32>>, types<blob<32, 32>>>::run_random(10, 3000);
   trial<TestType, types<blob<1000>, u8>, types<u16, blob<256, 256>>>::run_random(10, 1500);
+}
+
+BACKEND_TEST("results that are classes of one byte, as FP8 numbers are", "[flat]") {
+  trial<TestType, types<u16>, types<blob<1>>>::run_random(30);
 }
 
 #ifdef __CUDACC__

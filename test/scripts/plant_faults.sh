@@ -30,6 +30,7 @@ plant() { # name, test source, header under detail/, text, its replacement
 {
   plant "tail off by one" flat/layouts.cpp flat/map.hpp '(count - body_end)' '(count - body_end - 1)' &
   plant "wrong vector width" flat/layouts.cpp flat/plan.hpp 'int widest = 16' 'int widest = 8' &
+  plant "converted byte misplaced" flat/odd_sizes.cpp device/packet.hpp 'words[j / 4], j % 4, byte' 'words[j / 4], j % 3, byte' &
   plant "iterator taken for aligned" flat/operands.cpp flat/plan.hpp '!is_run(operand)' 'operand.picks != reach::elements' &
   plant "32-bit offset" huge.cu flat/map.hpp 'int64_t{first_tile + block * direction}' '(first_tile + block * direction)' &
   plant "box never cut" huge.cu shape/cutter.hpp 'space.count <= uncut_items_' 'space.count > 0' &

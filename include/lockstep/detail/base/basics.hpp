@@ -1,6 +1,7 @@
 // Names and small integer helpers that every layer of the transforms uses.
 #ifndef LOCKSTEP_DETAIL_BASE_BASICS_HPP
 #define LOCKSTEP_DETAIL_BASE_BASICS_HPP
+#pragma once
 
 #include "config.hpp"
 

@@ -1,6 +1,7 @@
 // Execution-space annotations and the versioned namespace.
 #ifndef LOCKSTEP_DETAIL_BASE_CONFIG_HPP
 #define LOCKSTEP_DETAIL_BASE_CONFIG_HPP
+#pragma once
 
 #include "../../version.hpp"
 

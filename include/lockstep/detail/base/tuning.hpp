@@ -1,6 +1,7 @@
 // The one tuning table: every number that was chosen by measurement.
 #ifndef LOCKSTEP_DETAIL_BASE_TUNING_HPP
 #define LOCKSTEP_DETAIL_BASE_TUNING_HPP
+#pragma once
 
 #include "basics.hpp"
 

@@ -1,6 +1,7 @@
 // Arrays convert element by element, as arguments and as results.
 #ifndef LOCKSTEP_DETAIL_CORE_ARRAYS_HPP
 #define LOCKSTEP_DETAIL_CORE_ARRAYS_HPP
+#pragma once
 
 #include "../base/basics.hpp"
 

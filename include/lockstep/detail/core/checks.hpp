@@ -1,6 +1,7 @@
 // Refuses operands that cannot be right: each on its own, then by the one aliasing rule.
 #ifndef LOCKSTEP_DETAIL_CORE_CHECKS_HPP
 #define LOCKSTEP_DETAIL_CORE_CHECKS_HPP
+#pragma once
 
 #include "executor.hpp"
 #include "facts.hpp"

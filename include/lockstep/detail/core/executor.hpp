@@ -6,6 +6,7 @@
 //   open_shared<Kernel...>(device)              launchers, for rows: adds shared memory's limits
 #ifndef LOCKSTEP_DETAIL_CORE_EXECUTOR_HPP
 #define LOCKSTEP_DETAIL_CORE_EXECUTOR_HPP
+#pragma once
 
 #include "../../status.hpp"
 #include "../../where.hpp"

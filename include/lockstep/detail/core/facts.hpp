@@ -1,6 +1,7 @@
 // What checks and plans know of an operand. Addresses are integers: nothing is dereferenced.
 #ifndef LOCKSTEP_DETAIL_CORE_FACTS_HPP
 #define LOCKSTEP_DETAIL_CORE_FACTS_HPP
+#pragma once
 
 #include "../../status.hpp"
 

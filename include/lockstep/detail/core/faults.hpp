@@ -2,6 +2,7 @@
 // The CPU goes on, and the call returns the first one that was reported.
 #ifndef LOCKSTEP_DETAIL_CORE_FAULTS_HPP
 #define LOCKSTEP_DETAIL_CORE_FAULTS_HPP
+#pragma once
 
 #include "../../status.hpp"
 

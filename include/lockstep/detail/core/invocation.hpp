@@ -1,6 +1,7 @@
 // The one invocation of the op, for the kernel and the CPU loop alike.
 #ifndef LOCKSTEP_DETAIL_CORE_INVOCATION_HPP
 #define LOCKSTEP_DETAIL_CORE_INVOCATION_HPP
+#pragma once
 
 #include "signature.hpp"
 

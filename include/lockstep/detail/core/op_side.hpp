@@ -3,6 +3,7 @@
 // functor ends the program.
 #ifndef LOCKSTEP_DETAIL_CORE_OP_SIDE_HPP
 #define LOCKSTEP_DETAIL_CORE_OP_SIDE_HPP
+#pragma once
 
 #include "../../where.hpp"
 #include "operand.hpp"

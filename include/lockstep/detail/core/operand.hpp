@@ -15,6 +15,7 @@
 //   on_host(site)   its meaning on the CPU: anything with `[offset]`
 #ifndef LOCKSTEP_DETAIL_CORE_OPERAND_HPP
 #define LOCKSTEP_DETAIL_CORE_OPERAND_HPP
+#pragma once
 
 #include "facts.hpp"
 #include "faults.hpp"

@@ -2,6 +2,7 @@
 // other parameters.
 #ifndef LOCKSTEP_DETAIL_CORE_PARAMETERS_HPP
 #define LOCKSTEP_DETAIL_CORE_PARAMETERS_HPP
+#pragma once
 
 #include "../base/basics.hpp"
 

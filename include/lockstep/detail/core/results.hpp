@@ -1,6 +1,7 @@
 // How an op's result is taken apart and assigned to its outputs.
 #ifndef LOCKSTEP_DETAIL_CORE_RESULTS_HPP
 #define LOCKSTEP_DETAIL_CORE_RESULTS_HPP
+#pragma once
 
 #include "../../tuple.hpp"
 #include "arrays.hpp"

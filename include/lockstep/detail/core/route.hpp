@@ -1,6 +1,7 @@
 // The routes that a call can take, and the one dispatch from a plan's route to its kernel.
 #ifndef LOCKSTEP_DETAIL_CORE_ROUTE_HPP
 #define LOCKSTEP_DETAIL_CORE_ROUTE_HPP
+#pragma once
 
 #include "../../status.hpp"
 #include "../base/tuning.hpp"

@@ -1,6 +1,7 @@
 // Checks an op against its arguments and outputs, with one clear error for each mistake.
 #ifndef LOCKSTEP_DETAIL_CORE_SIGNATURE_HPP
 #define LOCKSTEP_DETAIL_CORE_SIGNATURE_HPP
+#pragma once
 
 #include "results.hpp"
 

@@ -1,6 +1,7 @@
 // What `it[i]` gives and takes, for anything that is read or written that way.
 #ifndef LOCKSTEP_DETAIL_CORE_SUBSCRIPT_HPP
 #define LOCKSTEP_DETAIL_CORE_SUBSCRIPT_HPP
+#pragma once
 
 #include "results.hpp"
 

@@ -1,6 +1,7 @@
 // The items in a packet of tensors, given whose pace it keeps. Maps choose that in walk/forms.hpp.
 #ifndef LOCKSTEP_DETAIL_CORE_WIDTHS_HPP
 #define LOCKSTEP_DETAIL_CORE_WIDTHS_HPP
+#pragma once
 
 #include "../base/tuning.hpp"
 

@@ -1,6 +1,7 @@
 // Copies runs of bytes between global and shared memory, where they are aligned alike.
 #ifndef LOCKSTEP_DETAIL_DEVICE_BYTE_RUN_HPP
 #define LOCKSTEP_DETAIL_DEVICE_BYTE_RUN_HPP
+#pragma once
 
 #include "mover.hpp"
 

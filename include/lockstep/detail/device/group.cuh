@@ -1,6 +1,7 @@
 // The GPU's group: what the threads of a block or a cluster do together.
 #ifndef LOCKSTEP_DETAIL_DEVICE_GROUP_CUH
 #define LOCKSTEP_DETAIL_DEVICE_GROUP_CUH
+#pragma once
 
 #include "ptx.hpp"
 

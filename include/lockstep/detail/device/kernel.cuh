@@ -1,6 +1,7 @@
 // The one kernel: a policy's schedule, run by a block of the GPU.
 #ifndef LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
 #define LOCKSTEP_DETAIL_DEVICE_KERNEL_CUH
+#pragma once
 
 #include "../core/route.hpp"
 #include "group.cuh"

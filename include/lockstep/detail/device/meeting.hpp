@@ -2,6 +2,7 @@
 // neighbours that put their bits together. On the CPU each has its portable meaning.
 #ifndef LOCKSTEP_DETAIL_DEVICE_MEETING_HPP
 #define LOCKSTEP_DETAIL_DEVICE_MEETING_HPP
+#pragma once
 
 #include "mover.hpp"
 

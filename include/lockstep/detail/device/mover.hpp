@@ -19,6 +19,7 @@
 // joined the stream. A barrier lies between them and the other steps, and they may use more.
 #ifndef LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
 #define LOCKSTEP_DETAIL_DEVICE_MOVER_HPP
+#pragma once
 
 #include "../core/subscript.hpp"
 #include "packet.hpp"

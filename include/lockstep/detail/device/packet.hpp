@@ -1,6 +1,7 @@
 // V consecutive elements of one operand, held in registers as whole words.
 #ifndef LOCKSTEP_DETAIL_DEVICE_PACKET_HPP
 #define LOCKSTEP_DETAIL_DEVICE_PACKET_HPP
+#pragma once
 
 #include "ptx.hpp"
 
@@ -184,6 +185,13 @@ struct packet {
       ::memcpy(&part, &reinterpret_cast<const char&>(element) + at, grain);
       put_piece(j * size_of<T> + at, part);
     }
+  }
+
+  /// As put, for a byte that a conversion has made, in half the instructions. The compiler cannot
+  /// see through it, so a byte that is only passed on would cost as many, in place of none.
+  LOCKSTEP_DEVICE void put_converted(int j, const T& element) {
+    const auto byte = reinterpret_cast<const unsigned char&>(element);
+    words[j / 4] = j % 4 == 0 ? byte : ptx::with_byte(words[j / 4], j % 4, byte);
   }
 
   /// As put, in any order, once every element has a value.

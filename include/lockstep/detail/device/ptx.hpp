@@ -2,6 +2,7 @@
 // transforms, only this file and group.cuh ask for the architecture.
 #ifndef LOCKSTEP_DETAIL_DEVICE_PTX_HPP
 #define LOCKSTEP_DETAIL_DEVICE_PTX_HPP
+#pragma once
 
 #include "../base/basics.hpp"
 
@@ -174,6 +175,16 @@ LOCKSTEP_DEVICE stl::uint16_t half_of(uint32_t word, bool upper) {
   return upper ? high : low;
 #else
   return static_cast<stl::uint16_t>(upper ? word >> 16 : word);
+#endif
+}
+
+/// `word`, with another byte number `at`.
+LOCKSTEP_DEVICE uint32_t with_byte(uint32_t word, int at, unsigned char byte) {
+#ifdef __CUDA_ARCH__
+  asm("bfi.b32 %0, %1, %0, %2, 8;" : "+r"(word) : "r"(uint32_t{byte}), "r"(8 * at));
+  return word;
+#else
+  return (word & ~(0xFFU << 8 * at)) | uint32_t{byte} << 8 * at;
 #endif
 }
 

@@ -4,6 +4,7 @@
 // tests have another, so that they run this code too.
 #ifndef LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP
 #define LOCKSTEP_DETAIL_DEVICE_SCHEDULE_HPP
+#pragma once
 
 #include "tile_work.hpp"
 

@@ -9,6 +9,7 @@
 //   is_constant(track, spot)                with indices: whether they are known to be equal
 #ifndef LOCKSTEP_DETAIL_DEVICE_TILE_HPP
 #define LOCKSTEP_DETAIL_DEVICE_TILE_HPP
+#pragma once
 
 #include "../base/basics.hpp"
 

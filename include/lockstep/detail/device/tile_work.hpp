@@ -1,6 +1,7 @@
 // One thread's movers for one tile, and each of their steps taken by all of them.
 #ifndef LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP
 #define LOCKSTEP_DETAIL_DEVICE_TILE_WORK_HPP
+#pragma once
 
 #include "../core/invocation.hpp"
 #include "../core/operand.hpp"
@@ -161,6 +162,12 @@ struct tile_work<Movers, Spot, Op, stl::index_sequence<N...>, stl::index_sequenc
   }
 
 private:
+  /// Such as FP8, where no input has that type.
+  template <class T>
+  static constexpr bool is_converted_byte =
+      sizeof(T) == 1 && stl::is_class_v<T> &&
+      !(stl::is_same_v<plain<typename reader<N>::argument>, T> || ...);
+
   template <size_t At, class Held>
   static LOCKSTEP_DEVICE void clear([[maybe_unused]] Held& held) {
     if constexpr (skips && packs<At>()) {
@@ -172,9 +179,14 @@ private:
   LOCKSTEP_DEVICE void put([[maybe_unused]] Results& packed, [[maybe_unused]] const Spot& spot,
                            int j, Value&& value) {
     if constexpr (packs<At>()) {
-      uninitialized<typename writer<At>::value_type> element;
+      using T = typename writer<At>::value_type;
+      uninitialized<T> element;
       detail::assign(element.value, static_cast<Value&&>(value));
-      detail::at<At>(packed).put(j, element.value);
+      if constexpr (is_converted_byte<T>) {
+        detail::at<At>(packed).put_converted(j, element.value);
+      } else {
+        detail::at<At>(packed).put(j, element.value);
+      }
     } else {
       detail::assign(detail::at<inputs + At>(movers).element(spot, j), static_cast<Value&&>(value));
     }

@@ -1,6 +1,7 @@
 // Turns one index into an offset for each of K operands, with one division for each axis.
 #ifndef LOCKSTEP_DETAIL_SHAPE_AXES_HPP
 #define LOCKSTEP_DETAIL_SHAPE_AXES_HPP
+#pragma once
 
 #include "../../fast_divide_by_constant.hpp"
 #include "layout.hpp"

@@ -1,6 +1,7 @@
 // The index space of a strided call, and the steps that simplify it.
 #ifndef LOCKSTEP_DETAIL_SHAPE_BOX_HPP
 #define LOCKSTEP_DETAIL_SHAPE_BOX_HPP
+#pragma once
 
 #include "../core/facts.hpp"
 #include "layout.hpp"

@@ -1,6 +1,7 @@
 // The bytes that the operands of a box have, for the aliasing rule.
 #ifndef LOCKSTEP_DETAIL_SHAPE_BOX_BYTES_HPP
 #define LOCKSTEP_DETAIL_SHAPE_BOX_BYTES_HPP
+#pragma once
 
 #include "../core/checks.hpp"
 #include "box.hpp"

@@ -1,6 +1,7 @@
 // What `bundle` makes of a view.
 #ifndef LOCKSTEP_DETAIL_SHAPE_BUNDLING_HPP
 #define LOCKSTEP_DETAIL_SHAPE_BUNDLING_HPP
+#pragma once
 
 #include "layout.hpp"
 

@@ -1,6 +1,7 @@
 // Turns the operands of a strided call into a box, or refuses them.
 #ifndef LOCKSTEP_DETAIL_SHAPE_CHECKS_HPP
 #define LOCKSTEP_DETAIL_SHAPE_CHECKS_HPP
+#pragma once
 
 #include "box_bytes.hpp"
 #include "row_axes.hpp"

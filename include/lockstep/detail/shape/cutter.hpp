@@ -1,6 +1,7 @@
 // Cuts a box into launches.
 #ifndef LOCKSTEP_DETAIL_SHAPE_CUTTER_HPP
 #define LOCKSTEP_DETAIL_SHAPE_CUTTER_HPP
+#pragma once
 
 #include "../core/route.hpp"
 #include "box.hpp"

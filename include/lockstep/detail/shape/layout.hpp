@@ -1,6 +1,7 @@
 // The extents and strides of a view, apart from its element type.
 #ifndef LOCKSTEP_DETAIL_SHAPE_LAYOUT_HPP
 #define LOCKSTEP_DETAIL_SHAPE_LAYOUT_HPP
+#pragma once
 
 #include "../base/basics.hpp"
 

@@ -1,6 +1,7 @@
 // The steps between the checks of a call with a shape, and its plan.
 #ifndef LOCKSTEP_DETAIL_SHAPE_OPENING_HPP
 #define LOCKSTEP_DETAIL_SHAPE_OPENING_HPP
+#pragma once
 
 #include "checks.hpp"
 

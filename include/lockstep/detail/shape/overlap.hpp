@@ -1,6 +1,7 @@
 // Whether strided operands share bytes.
 #ifndef LOCKSTEP_DETAIL_SHAPE_OVERLAP_HPP
 #define LOCKSTEP_DETAIL_SHAPE_OVERLAP_HPP
+#pragma once
 
 #include "reachable_sums.hpp"
 

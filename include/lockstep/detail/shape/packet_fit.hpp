@@ -1,6 +1,7 @@
 // How packets along axis 0 would lie in each operand of a box.
 #ifndef LOCKSTEP_DETAIL_SHAPE_PACKET_FIT_HPP
 #define LOCKSTEP_DETAIL_SHAPE_PACKET_FIT_HPP
+#pragma once
 
 #include "../base/tuning.hpp"
 #include "box.hpp"

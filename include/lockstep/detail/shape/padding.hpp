@@ -1,6 +1,7 @@
 // What `view.pad` makes of a view.
 #ifndef LOCKSTEP_DETAIL_SHAPE_PADDING_HPP
 #define LOCKSTEP_DETAIL_SHAPE_PADDING_HPP
+#pragma once
 
 #include "bundling.hpp"
 

@@ -1,6 +1,7 @@
 // Whether a sum of bounded multiples can land in a range: a knapsack problem.
 #ifndef LOCKSTEP_DETAIL_SHAPE_REACHABLE_SUMS_HPP
 #define LOCKSTEP_DETAIL_SHAPE_REACHABLE_SUMS_HPP
+#pragma once
 
 #include "../core/checks.hpp"
 #include "layout.hpp"

@@ -1,6 +1,7 @@
 // The axes that `across` names.
 #ifndef LOCKSTEP_DETAIL_SHAPE_ROW_AXES_HPP
 #define LOCKSTEP_DETAIL_SHAPE_ROW_AXES_HPP
+#pragma once
 
 #include "../../status.hpp"
 #include "layout.hpp"

@@ -1,6 +1,7 @@
 // What `view.take` makes of a view.
 #ifndef LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
 #define LOCKSTEP_DETAIL_SHAPE_TAKING_HPP
+#pragma once
 
 #include "bundling.hpp"
 
