@@ -295,8 +295,8 @@ struct tuning {
   int lone_block_tiles = 3;
   /// Partials that a thread of the finishing kernel should load, at most.
   int finishing_loads = 8;
-  /// Segments that fill the GPU evenly without being split.
-  int ample_segments = 2048;
+  /// Sections that fill the GPU evenly without being split.
+  int ample_sections = 2048;
   /// Bytes of all operands in a folding tile, and bounds on the packets for each thread: the fewest
   /// in any tile, and the most in a sheet.
   int fold_tile_bytes = 256 * 1024;

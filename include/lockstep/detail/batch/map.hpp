@@ -74,11 +74,11 @@ struct batch_map : map_base {
     return static_cast<int64_t>(size.read(site_of(member).record));
   }
 
-  // For view targets, each member is a segment with one total.
+  // For view targets, each member is a section with one total.
 
-  [[nodiscard]] segmenting segments() const { return {members, most_tiles, 1, false}; }
+  [[nodiscard]] sectioning sections() const { return {members, most_tiles, 1, false}; }
 
-  LOCKSTEP_DEVICE segment segment_at(int member, int all_tiles) const {
+  LOCKSTEP_DEVICE section section_at(int member, int all_tiles) const {
     const auto first_tile = [this](int k) {
       return static_cast<int>(static_cast<uint32_t>(table[k * record_words]) / 2);
     };
@@ -87,11 +87,11 @@ struct batch_map : map_base {
   }
 
   template <int V>
-  LOCKSTEP_DEVICE segment segment_of(const batch_tile<V>& tile, int all_tiles) const {
-    return segment_at(tile.member, all_tiles);
+  LOCKSTEP_DEVICE section section_of(const batch_tile<V>& tile, int all_tiles) const {
+    return section_at(tile.member, all_tiles);
   }
 
-  static LOCKSTEP_DEVICE same_offset place_of(const segment& part, int /*total*/) {
+  static LOCKSTEP_DEVICE same_offset place_of(const section& part, int /*total*/) {
     return {part.first_total};
   }
 };

@@ -31,7 +31,7 @@ struct fold_cells {
 
 /// One thread's place in a tile.
 struct fold_seat {
-  segment part;
+  section part;
   uint32_t index;            // of its first packet
   int x;                     // the same, from the start of its piece of a row
   int width;                 // of that piece
@@ -41,7 +41,7 @@ struct fold_seat {
   bool nears_row_end = true; // whether a packet of the piece can reach beyond its row
 };
 
-/// Rows form bands, and are cut into slices. A segment is one slice of one band. Its tiles go along
+/// Rows form bands, and are cut into slices. A section is one slice of one band. Its tiles go along
 /// it or down it in steps, and side by side if it is cut into pieces.
 template <int K>
 struct fold_map {
@@ -54,7 +54,7 @@ struct fold_map {
   int piece_items;
   divider slices;
   divider pieces;
-  divider segment_tiles;
+  divider section_tiles;
 
   divider team_threads;
   int teams;
@@ -67,7 +67,7 @@ struct fold_map {
   offsets<K> round_offsets; // and to its offsets, where that is always the same
 
   fold_cells cells;
-  segmenting all;
+  sectioning all;
   /// Whether these tables have one axis.
   bool items_have_one_axis;
   bool totals_have_one_axis;
@@ -75,7 +75,7 @@ struct fold_map {
   int total_count;
   axis_table<K> totals;
 
-  [[nodiscard]] segmenting segments() const { return all; }
+  [[nodiscard]] sectioning sections() const { return all; }
 
   template <int V>
   LOCKSTEP_DEVICE fold_seat seat(int tile, int thread) const {
@@ -89,7 +89,7 @@ struct fold_map {
       own.reach = own.width - own.x;
       return own;
     }
-    const auto [number, within] = split(segment_tiles, tile);
+    const auto [number, within] = split(section_tiles, tile);
     const auto [band, slice] = split(slices, number);
     const auto [step, piece] = split(pieces, within);
     const auto [team, place] = split(team_threads, thread);
@@ -98,7 +98,7 @@ struct fold_map {
     const int start = slice * slice_items + skipped;
     const uint32_t origin =
         static_cast<uint32_t>(y) * static_cast<uint32_t>(row_items) + static_cast<uint32_t>(start);
-    own.part = segment_at(number, 0);
+    own.part = section_at(number, 0);
     own.shear = team < teams ? static_cast<int>(origin & shear_mask) : 0;
     own.leads = place == 0;
     own.x = step * rounds * round_items + place * V - own.shear;
@@ -112,7 +112,7 @@ struct fold_map {
     return own;
   }
 
-  LOCKSTEP_DEVICE segment segment_at(int number, int /*all_tiles*/) const {
+  LOCKSTEP_DEVICE section section_at(int number, int /*all_tiles*/) const {
     const auto [band, slice] = split(slices, number);
     const int before = slice * slice_totals;
     const int first = band * band_totals + before;
@@ -120,11 +120,11 @@ struct fold_map {
             smaller(smaller(band_totals - before, slice_totals), total_count - first)};
   }
 
-  static LOCKSTEP_DEVICE segment segment_of(const fold_seat& tile, int /*all_tiles*/) {
+  static LOCKSTEP_DEVICE section section_of(const fold_seat& tile, int /*all_tiles*/) {
     return tile.part;
   }
 
-  LOCKSTEP_DEVICE offsets<K> place_of(const segment& part, int total) const {
+  LOCKSTEP_DEVICE offsets<K> place_of(const section& part, int total) const {
     const auto index = static_cast<uint32_t>(part.first_total + total);
     return totals_have_one_axis ? totals.along_first(index) : totals.locate(index).at;
   }

@@ -72,7 +72,7 @@ public:
     LOCKSTEP_EXPECT(map.all.most_tiles == 1 ||
                         map.slice_totals <= fold_threads >> map.cells.joiners_log2,
                     "a thread keeps one total from tile to tile");
-    plan.dims = {int64_t{map.all.segments} * map.all.most_tiles, fold_threads};
+    plan.dims = {int64_t{map.all.sections} * map.all.most_tiles, fold_threads};
   }
 
 private:
@@ -82,7 +82,7 @@ private:
     return items / smaller(items & -items, packet_);
   }
 
-  /// Cuts the rows into segments, and a segment's rounds into tiles.
+  /// Cuts the rows into sections, and a section's rounds into tiles.
   static void cut(fold_map<K>& map, int rounds, int most_tile_rounds) {
     const int slices = divide_up(map.row_items, map.slice_items);
     const int steps = divide_up(rounds, most_tile_rounds);
@@ -90,7 +90,7 @@ private:
     const int pieces = divide_up(map.slice_items, map.piece_items);
     map.slices = divider_for(slices);
     map.pieces = divider_for(pieces);
-    map.segment_tiles = divider_for(steps * pieces);
+    map.section_tiles = divider_for(steps * pieces);
     map.rounds = divide_up(rounds, steps);
     map.all = {divide_up(map.rows, map.band_rows) * slices, steps * pieces, map.slice_totals};
   }
@@ -208,7 +208,7 @@ private:
       map.cells.inner = span_; // every cell, whatever the shear
     }
     cut(map, divide_up(groups_.far_terms, best.teams), one_tile ? most_rounds : tile_rounds_);
-    map.all.ways = map.all.segments;
+    map.all.ways = map.all.sections;
   }
 
   /// Whether a thread's rounds move along one axis of `items`. If so, says how far.

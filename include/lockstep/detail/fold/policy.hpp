@@ -89,7 +89,7 @@ public:
     const int joiners = 1 << shape.joiners_log2;
     const int joiner = group.thread & (joiners - 1);
     const int terms = (shape.inner - joiner + joiners - 1) >> shape.joiners_log2;
-    // A segment of several tiles has no more totals than one pass takes.
+    // A section of several tiles has no more totals than one pass takes.
     LOCKSTEP_NO_UNROLL
     for (int done = 0; done < tile.part.totals; done += fold_threads >> shape.joiners_log2) {
       const int own = done + (group.thread >> shape.joiners_log2);

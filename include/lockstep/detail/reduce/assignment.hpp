@@ -13,16 +13,16 @@ LOCKSTEP_BEGIN
 namespace detail {
 
 /// Consecutive tiles that hold all the items of some consecutive totals of a view target.
-struct segment {
+struct section {
   int first_tile;
   int tiles;
   int first_total;
   int totals;
 };
 
-/// What a map says about all its segments.
-struct segmenting {
-  int segments = 0;
+/// What a map says about all its sections.
+struct sectioning {
+  int sections = 0;
   int most_tiles = 1;
   int most_totals = 1;
   bool even = true; // whether all have most_tiles
@@ -35,15 +35,15 @@ struct assignment {
   int blocks = 0;
   /// Neighbours in the grid are `blocks / ways` apart in the order of tiles.
   int ways = 1;
-  /// Each block has a row of `row_totals` partials for a segment that began before it. Its row for
+  /// Each block has a row of `row_totals` partials for a section that began before it. Its row for
   /// one that goes on after it lies `second_rows` further on.
   int row_totals = 0;
   int second_rows = 0;
   ledger whole;
   ledger each;
 
-  LOCKSTEP_HOST_DEVICE int partial_at(int block, bool begins_segment, int total) const {
-    return (block + (begins_segment ? second_rows : 0)) * row_totals + total;
+  LOCKSTEP_HOST_DEVICE int partial_at(int block, bool begins_section, int total) const {
+    return (block + (begins_section ? second_rows : 0)) * row_totals + total;
   }
 
   [[nodiscard]] int64_t whole_partials() const { return blocks > 1 ? blocks : 0; }
@@ -52,7 +52,7 @@ struct assignment {
 
 /// `whole_bytes` and `each_bytes` are the sizes of a total in each scope, or 0. Their partials take
 /// at most `room` bytes.
-inline assignment assign_tiles(int64_t tiles, const segmenting& parts, int whole_bytes,
+inline assignment assign_tiles(int64_t tiles, const sectioning& parts, int whole_bytes,
                                int each_bytes, int64_t room, const device_facts& device) {
   const tuning measured = tuning_for(device);
   const auto blocks_within = [&](int64_t bytes_each) {
@@ -61,12 +61,12 @@ inline assignment assign_tiles(int64_t tiles, const segmenting& parts, int whole
                : larger<int64_t>(smaller<int64_t>(measured.most_partials, room / bytes_each), 1);
   };
   const int64_t row_bytes = parts.most_tiles > 1 ? int64_t{parts.most_totals} * each_bytes : 0;
-  // A block with one tile meets one segment, and so needs one row.
+  // A block with one tile meets one section, and so needs one row.
   int64_t length = tiles <= blocks_within(whole_bytes + row_bytes)
                        ? 1
                        : divide_up(tiles, blocks_within(whole_bytes + 2 * row_bytes));
-  // Blocks that take whole segments need no rows, and no second kernel for them.
-  if (parts.even && (length >= parts.most_tiles || parts.segments >= measured.ample_segments)) {
+  // Blocks that take whole sections need no rows, and no second kernel for them.
+  if (parts.even && (length >= parts.most_tiles || parts.sections >= measured.ample_sections)) {
     length = round_up<int64_t>(divide_up(tiles, blocks_within(whole_bytes)), parts.most_tiles);
   }
   // One block needs no partials at all.

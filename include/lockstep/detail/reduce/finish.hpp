@@ -9,12 +9,12 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// A block finishes `1 << width_log2` totals of one segment. The last one may finish the whole.
+/// A block finishes `1 << width_log2` totals of one section. The last one may finish the whole.
 template <class Map>
 struct finishing_map {
   assignment plan;
   int width_log2;
-  int segment_blocks;
+  int section_blocks;
   int each_blocks;
   Map map;
 };
@@ -59,7 +59,7 @@ struct finishing {
     detail::join_stream(group, job, operands);
     if constexpr (Eaches::any) {
       if (group.block < job.each_blocks) {
-        finish_segment(group, job, operands.eaches);
+        finish_section(group, job, operands.eaches);
         return;
       }
     }
@@ -76,10 +76,10 @@ struct finishing {
   }
 
   template <class Group, class Map, class Eaches>
-  static LOCKSTEP_DEVICE void finish_segment(Group& group, const finishing_map<Map>& job,
+  static LOCKSTEP_DEVICE void finish_section(Group& group, const finishing_map<Map>& job,
                                              const Eaches& join) {
     const assignment& plan = job.plan;
-    const segment part = job.map.segment_at(group.block / job.segment_blocks, plan.tiles);
+    const section part = job.map.section_at(group.block / job.section_blocks, plan.tiles);
     const int first = part.first_tile / plan.tiles_per_block;
     const int last = (part.first_tile + part.tiles - 1) / plan.tiles_per_block;
     const int count = plan.blocks == 0 ? 0 : last - first + 1;
@@ -87,7 +87,7 @@ struct finishing {
       return; // that block has concluded them
     }
     const int width = 1 << job.width_log2;
-    const int total = group.block % job.segment_blocks * width + (group.thread & (width - 1));
+    const int total = group.block % job.section_blocks * width + (group.thread & (width - 1));
     const auto* partials = static_cast<const typename Eaches::total*>(plan.each.partials);
     const auto own =
         detail::join_partials(join, group.thread >> job.width_log2, total < part.totals ? count : 0,
@@ -110,16 +110,16 @@ struct finishing_policy : policy_base<route::finishing> {
 
 /// Fills `job` but for its plan and its map. The grid is empty if nothing is left to finish.
 template <class Map>
-grid plan_finish(finishing_map<Map>& job, const segmenting& parts, bool has_whole,
+grid plan_finish(finishing_map<Map>& job, const sectioning& parts, bool has_whole,
                  const device_facts& device) {
   const assignment& plan = job.plan;
   const int most_partials = plan.blocks == 0 ? 1 : parts.most_tiles / plan.tiles_per_block + 1;
   // Narrow blocks have more threads for each total.
   const int width = finishing_threads * tuning_for(device).finishing_loads / most_partials;
   job.width_log2 = ceil_log2(smaller(larger(width, 4), smaller(parts.most_totals, warp_size)));
-  job.segment_blocks = divide_up(parts.most_totals, 1 << job.width_log2);
+  job.section_blocks = divide_up(parts.most_totals, 1 << job.width_log2);
   job.each_blocks =
-      plan.blocks == 0 || plan.row_totals > 0 ? parts.segments * job.segment_blocks : 0;
+      plan.blocks == 0 || plan.row_totals > 0 ? parts.sections * job.section_blocks : 0;
   const bool finishes_whole = has_whole && plan.blocks != 1;
   const int loads = larger(finishes_whole ? plan.blocks : 0, most_partials << job.width_log2);
   return {job.each_blocks + (finishes_whole ? 1 : 0),

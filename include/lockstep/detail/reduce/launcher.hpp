@@ -35,9 +35,9 @@ constexpr bool suit_kernel() {
 }
 
 template <class Eaches, class Map>
-segmenting segments_of([[maybe_unused]] const Map& map) {
+sectioning sections_of([[maybe_unused]] const Map& map) {
   if constexpr (Eaches::any) {
-    return map.segments();
+    return map.sections();
   } else {
     return {};
   }
@@ -56,7 +56,7 @@ status launch_finish(Launcher& launcher, const device_facts& device, const assig
   } else {
     finishing_map<Map> job{plan, 0, 0, 0, map};
     const grid dims =
-        detail::plan_finish(job, detail::segments_of<Eaches>(map), Wholes::any && closes, device);
+        detail::plan_finish(job, detail::sections_of<Eaches>(map), Wholes::any && closes, device);
     const finishing_operands<Wholes, Eaches> targets{Wholes::among(operands),
                                                      Eaches::among(operands)};
     return dims.blocks == 0 ? status{}
@@ -111,7 +111,7 @@ public:
         return finish(assignment{}, map, operands);
       }
       assignment plan;
-      if (status assigned = assign(plan, dims.blocks, detail::segments_of<Eaches>(map));
+      if (status assigned = assign(plan, dims.blocks, detail::sections_of<Eaches>(map));
           !assigned.ok()) {
         return assigned;
       }
@@ -135,7 +135,7 @@ public:
 
 private:
   /// Assigns the tiles, and takes the scratch for that.
-  status assign(assignment& plan, int64_t tiles, const segmenting& parts) {
+  status assign(assignment& plan, int64_t tiles, const sectioning& parts) {
     scratch_parts needed{carry_bytes_};
     status taken;
     do {

@@ -5,9 +5,9 @@
 //   cell_bytes                    the shared memory that it needs
 //   tile(group, map, index)       the tile, as this thread sees it
 //   work(group, tile, work, ..)   the tile's items
-//   collect(.., ends, deliver)    their totals. After the block's last tile of a segment, calls
+//   collect(.., ends, deliver)    their totals. After the block's last tile of a section, calls
 //                                 `deliver(sum, total, is_all)` for each. With `is_all` it promises
-//                                 that the segment has no other tile.
+//                                 that the section has no other tile.
 #ifndef LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
 #define LOCKSTEP_DETAIL_REDUCE_SCHEDULE_HPP
 
@@ -59,7 +59,7 @@ template <class Reductions>
 inline constexpr int warp_cell_bytes =
     round_up(max_block_threads / warp_size * Reductions::total_bytes, 128);
 
-/// For segments that have one total, or calls that have no segments.
+/// For sections that have one total, or calls that have no sections.
 template <class Reductions>
 class block_collector {
 public:
@@ -136,7 +136,7 @@ struct many_tiles {
     if (Eaches::any && plan.ways > 1) {
       block = block % plan.ways * (plan.blocks / plan.ways) + block / plan.ways;
     }
-    // Without segments to keep together, blocks that run at the same time take neighbouring tiles.
+    // Without sections to keep together, blocks that run at the same time take neighbouring tiles.
     const int first = Eaches::any ? block * plan.tiles_per_block : block;
     const int step = Eaches::any ? 1 : plan.blocks;
     const int end =
@@ -163,7 +163,7 @@ struct many_tiles {
         work.conclude(group);
         whole_sum.add(wholes, Wholes::joined(work.movers));
         if constexpr (Eaches::any) {
-          const segment part = job.map.segment_of(tile, plan.tiles);
+          const section part = job.map.section_of(tile, plan.tiles);
           const int part_end = part.first_tile + part.tiles;
           const auto deliver = [&](const typename Eaches::total& sum, int total, bool is_all) {
             if (is_all || (part.first_tile >= first && part_end <= end)) {

@@ -148,15 +148,15 @@ struct row_walk_map {
     return at;
   }
 
-  // For the finishing kernel, a segment is a band.
+  // For the finishing kernel, a section is a band.
 
-  [[nodiscard]] segmenting segments() const { return {bands, count_of(walkers), length}; }
+  [[nodiscard]] sectioning sections() const { return {bands, count_of(walkers), length}; }
 
-  LOCKSTEP_DEVICE segment segment_at(int band, int /*all_tiles*/) const {
+  LOCKSTEP_DEVICE section section_at(int band, int /*all_tiles*/) const {
     return {band * count_of(walkers), count_of(walkers), band, length};
   }
 
-  LOCKSTEP_DEVICE offsets<K> place_of(const segment& band, int total) const {
+  LOCKSTEP_DEVICE offsets<K> place_of(const section& band, int total) const {
     return place_in(row_at(band.first_total * band_rows), total);
   }
 };

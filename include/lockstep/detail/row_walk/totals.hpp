@@ -71,7 +71,7 @@ public:
         sum = join_(sum, theirs);
       }
       if (map.plan.row_totals == 0) {
-        join_.conclude(sum, {}, 0, map.place_of(map.segment_at(walker, 0), column));
+        join_.conclude(sum, {}, 0, map.place_of(map.section_at(walker, 0), column));
       } else {
         static_cast<total*>(map.plan.each.partials)[map.plan.partial_at(walker, false, column)] =
             sum;
