@@ -257,9 +257,8 @@ struct across_schedule {
             turns_back ? map.jobs - 1 - job : job, group.thread);
         tile.enter(0);
         if (job == group.block) {
-          group.wait_for_producer(detail::sample_of<256>(operands) | detail::sample_of<512>(map) |
-                                  static_cast<uint32_t>(tile.origin.of[0] + tile.first.of[0]));
-          group.release_dependents();
+          const auto place = static_cast<uint32_t>(tile.origin.of[0] + tile.first.of[0]);
+          detail::join_stream(group, detail::sample_of<512>(map) | place, operands, program);
         }
         passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, letters};
         all.run(group, program, [&](const auto& own, auto extra) {

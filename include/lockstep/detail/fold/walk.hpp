@@ -131,8 +131,7 @@ struct fold_walk_schedule {
   template <class Policy, class Group, class Map, class Operands, class Op>
   static LOCKSTEP_DEVICE void run(Group& group, const Map& map, const Operands& operands, Op& op) {
     const auto tile = detail::tile_of<Policy::packet_items>(map, group.block, group);
-    group.wait_for_producer(detail::sample_of<256>(operands) | tile.first.of[0]);
-    group.release_dependents();
+    detail::join_stream(group, tile.first.of[0], operands, op);
     auto work = detail::bind_operands<Policy, Op>(operands, tile, group.shared);
     if constexpr (decltype(work)::item::valid) {
       detail::work_tile<Policy>(group, tile, work, op, no_hook{});

@@ -56,7 +56,7 @@ struct finishing {
                                   const finishing_operands<Wholes, Eaches>& operands,
                                   nothing& /*op*/) {
     // Idle blocks wait too, so that this kernel cannot end before the first.
-    detail::join_stream(group, job, operands);
+    detail::join_stream(group, detail::sample_of<120>(job), operands, nothing{});
     if constexpr (Eaches::any) {
       if (group.block < job.each_blocks) {
         finish_section(group, job, operands.eaches);

@@ -116,10 +116,16 @@ LOCKSTEP_DEVICE uint32_t sample_of(const T& parameter) {
   return bits;
 }
 
-/// The stream wait of a kernel whose every thread needs most of its parameters.
-template <class Group, class Map, class Operands>
-LOCKSTEP_DEVICE void join_stream(Group& group, const Map& map, const Operands& operands) {
-  group.wait_for_producer(detail::sample_of<120>(map) | detail::sample_of<256>(operands));
+/// The stream wait of a kernel whose every thread needs most of its parameters. `of_map` is a
+/// sample of the map, or something that has been worked out from it.
+template <class Group, class Operands, class Op>
+LOCKSTEP_DEVICE void join_stream(Group& group, uint32_t of_map, const Operands& operands,
+                                 [[maybe_unused]] const Op& op) {
+  uint32_t early = of_map | detail::sample_of<256>(operands);
+  if constexpr (!stl::is_empty_v<Op>) {
+    early |= detail::sample_of<256>(op);
+  }
+  group.wait_for_producer(early);
   group.release_dependents();
 }
 
@@ -145,7 +151,7 @@ struct many_tiles {
     typename Policy::collector collector(eaches);
     char* const cells = group.shared + Policy::each_cells;
 
-    detail::join_stream(group, job, operands);
+    detail::join_stream(group, detail::sample_of<120>(job), operands, op);
     LOCKSTEP_NO_UNROLL
     for (int index = first; index < end; index += smaller(step, end - index)) {
       const auto tile = collector.template tile<Policy::packet_items>(group, job.map, index);

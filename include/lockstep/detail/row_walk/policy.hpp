@@ -62,8 +62,7 @@ private:
     cascade<Wholes> whole_sum(wholes);
     column_totals<Eaches, P, V> column_sums(Eaches::among(operands));
     team.open(group);
-    group.wait_for_producer(detail::sample_of<256>(operands) | place.of[0]);
-    group.release_dependents();
+    detail::join_stream(group, place.of[0], operands, program);
     if constexpr (arranges) {
       row_at(place, 0).fetch(group);
       group.sync();

@@ -180,7 +180,7 @@ struct row_schedule {
       cascade<Wholes> whole_sum(wholes);
       constexpr bool joins_first = Wholes::any || Operands::binding_reads();
       if constexpr (joins_first) {
-        detail::join_stream(group, map, operands);
+        detail::join_stream(group, detail::sample_of<120>(map), operands, program);
       }
       // Without reductions, a block has one job.
       int job = group.block;
@@ -191,7 +191,7 @@ struct row_schedule {
         passes all{detail::bind_movers<Policy>(operands, tile, group.shared), tile, number, piece};
         all.fetch(group, team);
         if constexpr (!joins_first) {
-          detail::join_stream(group, map, operands);
+          detail::join_stream(group, detail::sample_of<120>(map), operands, program);
         }
         all.run(group, program, team, [&](const auto& sum) { whole_sum.add(wholes, sum); });
         if constexpr (Wholes::any) {
