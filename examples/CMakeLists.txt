@@ -1,5 +1,6 @@
 foreach(name IN ITEMS tour timestamps histogram gated_activation image_to_planes adamw conjugate_gradient fp8_cast
-                     rms_norm_to_fp8 block_fp8 cross_entropy heat_equation paged_cache nullable_columns quantise_to_4_bits)
+                     rms_norm_to_fp8 block_fp8 cross_entropy heat_equation paged_cache nullable_columns quantise_to_4_bits
+                     edge_softmax)
   add_executable(${name} ${name}.cu)
   lockstep_own_target(${name})
   if(LOCKSTEP_BUILD_TESTS)

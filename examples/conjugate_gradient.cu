@@ -1,5 +1,6 @@
-// Solves a Poisson problem on a square by conjugate gradients. Each dot product comes out of the
-// pass that makes its vector, and stays in device memory, so an iteration is one graph.
+// Solves a Poisson problem by conjugate gradients, with its matrix in compressed sparse rows. Each
+// dot product comes out of the pass that makes its vector, and stays in device memory, so an
+// iteration is one graph.
 #include "support.cuh"
 
 #include <lockstep/transform.cuh>
@@ -10,19 +11,21 @@ namespace {
 using cuda::std::tuple;
 using example::array;
 using example::check;
+using lockstep::per_segment;
 using lockstep::scalar;
 using lockstep::sum_to;
+using lockstep::view;
 
-constexpr int side = 130; // with a border of zeros
+constexpr int side = 128;
 constexpr int points = side * side;
 constexpr int iterations = 450;
 
-/// q = A p, and p . q
+/// An entry's part of q = A p, and of p . q
 struct apply_matrix {
-  __host__ __device__ tuple<double, double> operator()(double p, double up, double down,
-                                                       double left, double right) const {
-    const double q = 4 * p - up - down - left - right;
-    return {q, p * q};
+  __host__ __device__ tuple<double, double> operator()(double entry, double p_of_column,
+                                                       double p_of_row) const {
+    const double term = entry * p_of_column;
+    return {term, p_of_row * term};
   }
 };
 
@@ -51,34 +54,46 @@ struct same {
   __host__ __device__ double operator()(double x) const { return x; }
 };
 
-/// The inner points of a grid, moved by some rows and columns.
-lockstep::view<double> inner(const array<double>& grid, int down = 0, int right = 0) {
-  return lockstep::view(grid.data(), {side, side})
-      .slice(0, 1 + down, side - 1 + down)
-      .slice(1, 1 + right, side - 1 + right);
-}
+/// Row k has the entries from `starts[k]` up to `starts[k + 1]`.
+struct sparse_matrix {
+  std::vector<int> starts{0};
+  std::vector<int> columns;
+  std::vector<double> entries;
 
-bool is_inner(std::size_t i) {
-  return i / side > 0 && i / side < side - 1 && i % side > 0 && i % side < side - 1;
-}
-
-/// The length of b - A x, by a plain loop.
-double residual_of(const std::vector<double>& x, const std::vector<double>& b) {
-  double sum = 0;
-  for (std::size_t i = 0; i < points; ++i) {
-    if (is_inner(i)) {
-      sum += std::pow(b[i] - 4 * x[i] + x[i - side] + x[i + side] + x[i - 1] + x[i + 1], 2);
+  /// The Laplacian of a square, which has three to five entries in a row.
+  sparse_matrix() {
+    for (int row = 0; row < points; ++row) {
+      for (const int column : {row - side, row - 1, row, row + 1, row + side}) {
+        if (column >= 0 && column < points &&
+            (column / side == row / side || column % side == row % side)) {
+          columns.push_back(column);
+          entries.push_back(column == row ? 4 : -1);
+        }
+      }
+      starts.push_back(static_cast<int>(entries.size()));
     }
   }
-  return std::sqrt(sum);
-}
+
+  /// The length of b - A x, by a plain loop.
+  [[nodiscard]] double residual(const std::vector<double>& x, std::vector<double> b) const {
+    double sum = 0;
+    for (std::size_t row = 0, k = 0; row < points; ++row) {
+      for (; k < static_cast<std::size_t>(starts[row + 1]); ++k) {
+        b[row] -= entries[k] * x[static_cast<std::size_t>(columns[k])];
+      }
+      sum += b[row] * b[row];
+    }
+    return std::sqrt(sum);
+  }
+};
 
 template <class Where>
 bool solve(Where where) {
-  std::vector<double> b = example::scattered<double>(points, 0, 1);
-  for (std::size_t i = 0; i < points; ++i) {
-    b[i] = is_inner(i) ? b[i] : 0;
-  }
+  const sparse_matrix matrix;
+  const std::vector<double> b = example::scattered<double>(points, 0, 1);
+  const array<int> starts(matrix.starts);
+  const array<int> columns(matrix.columns);
+  const array<double> entries(matrix.entries);
   const array<double> x(points);
   const array<double> r(b);
   const array<double> p(b);
@@ -87,13 +102,18 @@ bool solve(Where where) {
   double* const r_r = products.data();
   double* const next_r_r = r_r + 1;
   double* const p_q = r_r + 2;
+  const int count = matrix.starts.back();
+  const lockstep::segments rows{0, starts.data(), points};
+  const view direction(p.data(), {points});
 
   check(lockstep::transform(r.data(), sum_to{r_r}, points, square{}, where));
   const auto iterate = example::replayable(
       [&] {
         check(lockstep::transform_strided(
-            tuple{inner(p), inner(p, -1), inner(p, 1), inner(p, 0, -1), inner(p, 0, 1)},
-            tuple{inner(q), sum_to{p_q}}, apply_matrix{}, where));
+            tuple{view(entries.data(), {count}), direction.take(0, columns.data(), count),
+                  per_segment{rows, direction}},
+            tuple{sum_to{per_segment{rows, view(q.data(), {points})}}, sum_to{p_q}}, apply_matrix{},
+            where));
         check(lockstep::transform(
             tuple{x.data(), r.data(), p.data(), q.data(), scalar{r_r}, scalar{p_q}},
             tuple{x.data(), r.data(), sum_to{next_r_r}}, points, descend{}, where));
@@ -106,8 +126,8 @@ bool solve(Where where) {
     iterate();
   }
 
-  const double before = residual_of(std::vector<double>(points), b);
-  const double after = residual_of(x.to_host(), b);
+  const double before = matrix.residual(std::vector<double>(points), b);
+  const double after = matrix.residual(x.to_host(), b);
   const double tracked = std::sqrt(products.to_host()[0]);
   std::printf("%d iterations: the residual falls from %.3g to %.3g\n", iterations, before, after);
   return after < 1e-8 * before && std::fabs(tracked - after) < 1e-10 * before;

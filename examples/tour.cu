@@ -102,7 +102,43 @@ bool rows(Where where) {
   const array<int> x(std::vector{1, 5, 3, 9, 7, 8});
   const view matrix(x.data(), {2, 3});
   check(lockstep::transform_rows(matrix, matrix, lockstep::row_max{}, cuda::std::minus<>{}, where));
-  return show("less each row's maximum", x.to_host(), {-4, 0, -2, 0, -2, -1});
+  const bool along = show("less each row's maximum", x.to_host(), {-4, 0, -2, 0, -2, -1});
+  check(lockstep::transform_rows(matrix, matrix, lockstep::across({0}, lockstep::row_min{}),
+                                 cuda::std::minus<>{}, where));
+  return show("less each column's minimum", x.to_host(), {0, 2, 0, 4, 0, 1}) && along;
+}
+
+struct window_sum {
+  __host__ __device__ int operator()(cuda::std::array<int, 3> near) const {
+    return near[0] + near[1] + near[2];
+  }
+};
+
+/// Each item is three neighbours, of which the outermost repeat at the edges.
+template <class Where>
+bool windows(Where where) {
+  const array<int> x(std::vector{1, 2, 3, 4});
+  const array<int> out(4);
+  const auto near =
+      view(x.data(), {4}).pad(0, 1, 1, lockstep::border::clamp).window(0, 3).bundle<3>();
+  check(lockstep::transform_strided(near, view(out.data(), {4}), window_sum{}, where));
+  return show("sums of three neighbours", out.to_host(), {4, 6, 9, 11});
+}
+
+/// A sparse matrix times a vector. Its second row is empty.
+template <class Where>
+bool segments(Where where) {
+  const array<int> starts(std::vector{0, 2, 2, 3});
+  const array<int> columns(std::vector{0, 2, 1});
+  const array<int> entries(std::vector{1, 2, 3});
+  const array<int> x(std::vector{10, 20, 30});
+  const array<int> y(3);
+  const lockstep::segments matrix_rows{0, starts.data(), 3};
+  check(lockstep::transform_strided(
+      tuple{view(entries.data(), {3}), view(x.data(), {3}).take(0, columns.data(), 3)},
+      lockstep::sum_to{lockstep::per_segment{matrix_rows, view(y.data(), {3})}},
+      cuda::std::multiplies<>{}, where));
+  return show("a sparse product", y.to_host(), {70, 0, 60});
 }
 
 template <class Where>
@@ -189,6 +225,6 @@ bool adam_step(Where where) {
 int main() {
   return example::run([](auto where) {
     return mixed_inputs(where) && two_outputs(where) && reduction(where) && strided(where) &&
-           rows(where) && batch(where) && adam_step(where);
+           rows(where) && windows(where) && segments(where) && batch(where) && adam_step(where);
   });
 }

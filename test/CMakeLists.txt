@@ -10,7 +10,8 @@ set(for_both
     strided/padding.cpp batched/members.cpp batched/refusals.cpp
     reduce/flat.cpp reduce/numbers.cpp reduce/extremes.cpp reduce/strided.cpp reduce/batched.cpp reduce/totals.cpp
     rows/layouts.cpp rows/numbers.cpp rows/cases.cpp rows/totals.cpp rows/walks.cpp rows/across.cpp
-    indexed/layouts.cpp indexed/cases.cpp indexed/index_views.cpp divider/exact.cpp new_kind.cpp)
+    indexed/layouts.cpp indexed/cases.cpp indexed/index_views.cpp segments/layouts.cpp segments/cases.cpp
+    divider/exact.cpp new_kind.cpp)
 
 function(lockstep_add_catch_tests name)
   add_executable(${name} ${ARGN})
@@ -35,9 +36,10 @@ function(lockstep_expect_error name message)
 endfunction()
 
 set(for_cpu ${for_both} schedule.cpp strided/planner.cpp strided/views.cpp strided/dlpack.cpp reduce/refusals.cpp
-    reduce/stages.cpp rows/refusals.cpp indexed/refusals.cpp inspect/dry_runs.cpp faults.cpp)
+    reduce/stages.cpp rows/refusals.cpp indexed/refusals.cpp segments/refusals.cpp inspect/dry_runs.cpp faults.cpp)
 # Each part is the sources whose paths match it. The longest come first.
-set(parts "^(indexed|rows|faults)" "^(reduce|batched)" "^(strided|schedule|inspect|new_kind)" "^(flat|divider)")
+set(parts "^(indexed|rows|faults)" "^(reduce|batched)" "^(strided|schedule|inspect|new_kind)" "^(flat|divider)"
+    "^(segments)")
 function(lockstep_join_parts result suffix)
   foreach(part IN LISTS parts)
     set(own ${ARGN})

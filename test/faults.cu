@@ -31,6 +31,12 @@ lockstep::status make(const std::string& mistake, int* memory) {
     return lockstep::transform_strided(taken, lockstep::sum_to{view(memory + 4, {1})},
                                        lockstep::compact{same{}});
   }
+  if (mistake == "scanned" || mistake == "walked") { // the offsets 3 and 4 on an axis of 1
+    const int width = mistake == "walked" ? 2 : 1;
+    const lockstep::per_segment sums{lockstep::segments{0, memory + 6, 1},
+                                     view(memory + 4, {1, width})};
+    return lockstep::transform_strided(view(memory, {1, width}), lockstep::sum_to{sums}, same{});
+  }
   return lockstep::transform_strided(row, lockstep::sum_to{memory}.then(same{}),
                                      lockstep::compact{same{}});
 }

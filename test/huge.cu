@@ -213,4 +213,40 @@ TEST_CASE("int indices into more than 2^32 elements, and as many bits", "[huge]"
   });
 }
 
+template <class Offset>
+void require_huge_segments(const u8* bytes, int64_t count, int length) {
+  const auto memory = allocate<Offset>(count + 1);
+  const auto results = allocate<u32>(count);
+  Offset* const offsets = memory.get();
+  u32* const sums = results.get();
+  require_ok(
+      lockstep::transform(lockstep::position{}, offsets, count + 1, [length] __device__(int64_t k) {
+        return static_cast<Offset>(k * length);
+      }));
+  const lockstep::sum_to totals{
+      lockstep::per_segment{lockstep::segments{0, offsets, count}, view(sums, {count})}};
+  for (const bool walks : {false, true}) {
+    const view all(bytes, {count * length});
+    require_ok(lockstep::fill(sums, count, 0));
+    require_ok(walks ? lockstep::transform_strided(all, totals, lockstep::compact{identity{}})
+                     : lockstep::transform_strided(all, totals, identity{}));
+    require_all(count, [=] __device__(int64_t k) {
+      u32 sum = 0;
+      for (int64_t i = k * length; i < (k + 1) * length; ++i) {
+        sum += bytes[i];
+      }
+      return sums[k] == sum;
+    });
+  }
+}
+
+TEST_CASE("2^24 + 1 segments of 200 bytes, and of 300", "[huge]") {
+  constexpr int64_t count = (1 << 24) + 1;
+  const auto bytes = allocate<u8>(count * 300);
+  require_ok(lockstep::transform(lockstep::position{}, bytes.get(), count * 300, pattern{}));
+  require_huge_segments<u32>(bytes.get(), count, 200);
+  require_huge_segments<int64_t>(bytes.get(), count, 200);
+  require_huge_segments<int64_t>(bytes.get(), count, 300);
+}
+
 } // namespace test::huge

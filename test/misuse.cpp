@@ -4,7 +4,7 @@
 
 #if MISUSE == 63
 #  include <lockstep/dry_run.hpp>
-#elif MISUSE > 89
+#elif MISUSE > 189
 #  include <lockstep/nvrtc.hpp>
 #endif
 
@@ -317,6 +317,32 @@ lockstep::status misuse(int* a, const int* b, [[maybe_unused]] int** list) {
 #elif MISUSE == 94  // 'across' goes around them all
   return lockstep::transform_rows(lockstep::view(b, {9}), lockstep::view(a, {9}),
                                   tuple{lockstep::across({0}, lockstep::row_max{})}, add{}, WHERE);
+#elif MISUSE == 95  // the offsets of segments must be a raw pointer to integers
+  return lockstep::transform_strided(
+      lockstep::segments{0, std::vector<int>{*b}, 0}, lockstep::view(a, {9}),
+      [](auto) { return 0; }, WHERE);
+#elif MISUSE == 96  // segments work only in transform_strided
+  return lockstep::transform_rows(
+      lockstep::segments{0, b, 2}, lockstep::view(a, {9}), tuple<>{}, [](auto) { return 0; },
+      WHERE);
+#elif MISUSE == 97  // every view that a reduction has as its target must be per_segment
+  return lockstep::transform_strided(
+      tuple{lockstep::view(b, {9}), lockstep::segments{0, b, 2}},
+      lockstep::sum_to{lockstep::view(a, {1})}, [](int x, auto) { return x; }, WHERE);
+#elif MISUSE == 98  // per_segment may also be the target of a reduction
+  return lockstep::transform_strided(
+      lockstep::view(b, {9}),
+      lockstep::per_segment{lockstep::segments{0, b, 2}, lockstep::view(a, {2})}, std::negate<>{},
+      WHERE);
+#elif MISUSE == 99  // 'combine' or 'then' would narrow the total
+  return lockstep::transform_strided(
+      lockstep::view(b, {9}),
+      lockstep::sum_to{lockstep::per_segment{lockstep::segments{0, b, 2}, lockstep::view(a, {2})}}
+          .then([](short sum, long n) { return sum / n; }),
+      std::negate<>{}, WHERE);
+#elif MISUSE == 100 // 'then' must take a total
+  return lockstep::transform(b, lockstep::sum_to{a}.then([](long sum, long n) { return sum / n; }),
+                             9, std::negate<>{}, WHERE);
 #elif MISUSE == 197 // an nvrtc_op cannot run on lockstep::host
   return lockstep::transform(b, a, 9, lockstep::nvrtc_op(""), lockstep::host);
 #elif MISUSE == 198 // an nvrtc_op can only be the op of a call

@@ -247,6 +247,26 @@ TEST_CASE("totals have the same bits for any number of threads", "[host]") {
   REQUIRE(totals_with(3) == alone);
 }
 
+TEST_CASE("threads share short segments and each long one, and change no bit", "[host]") {
+  constexpr int count = 1 << 20;
+  const auto items = tabulate<float>(count, [](int i) { return i % 977 * 0.1; });
+  const auto offsets = tabulate<int>(50'001, [](int k) { return k < 50'000 ? 3 * k : count; });
+  const auto sums_with = [&](int threads) {
+    omp_set_num_threads(threads);
+    std::vector<float> sums(50'000);
+    std::vector<int> seen(count);
+    const lockstep::per_segment each{lockstep::segments{0, offsets.data(), sums.size()},
+                                     lockstep::view(sums.data(), {sums.size()})};
+    require_ok(lockstep::transform_strided(
+        lockstep::view(items.data(), {count}),
+        tuple{lockstep::sum_to{each}, lockstep::view(seen.data(), {count})},
+        [](float x) { return tuple{x, omp_get_num_threads()}; }, lockstep::host));
+    REQUIRE(std::set<int>(seen.begin(), seen.end()) == std::set<int>{threads});
+    return sums;
+  };
+  REQUIRE(sums_with(3) == sums_with(1));
+}
+
 TEST_CASE("threads share short rows or each long one, and change no bit", "[host]") {
   const auto items = tabulate<float>(900'000, [](int i) { return i % 977 * 0.1; });
   for (const int length : {9, 300'000}) {

@@ -7,6 +7,7 @@
 #  include "detail/strided/call.hpp"
 #  include "operands.hpp"
 #  include "reductions.hpp"
+#  include "segments.hpp"
 #  include "status.hpp"
 #  include "view.hpp"
 #  include "where.hpp"

@@ -11,7 +11,7 @@ function(lockstep_add_benchmark source)
 endfunction()
 
 foreach(source IN ITEMS divider.cu strided.cu batched.cu corners.cu reductions.cu strided_reductions.cu
-                        rows.cu indexed.cu)
+                        rows.cu indexed.cu segments.cu)
   lockstep_add_benchmark(${source})
 endforeach()
 

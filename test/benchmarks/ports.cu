@@ -24,7 +24,7 @@ struct result {
 
 struct {
   bench::report* out = nullptr;
-  kind what = kind::other;
+  kind what = kind::map;
   double copy_bytes_per_us = 0;
   std::vector<result> results;
 } races;
@@ -55,7 +55,7 @@ void run_all(bench::report& out) {
                                     {kind::shaped, "shaped ports"},
                                     {kind::stencil_2d, "clamped stencils, 2-D"},
                                     {kind::stencil_3d, "clamped stencils, 3-D"},
-                                    {kind::other, "other ports"}}) {
+                                    {kind::ragged, "ragged ports"}}) {
     out.section(title, {"hand, us", "hand / copy", "plain, us", "plain ratio", "new form, us",
                         "its ratio"});
     races.what = what;
@@ -91,6 +91,9 @@ void run_all(bench::report& out) {
   out.at_least("shaped, mean", geometric_mean(ratios(&result::best, large_shaped)), 1);
   out.at_least("shaped, lowest", lowest(ratios(&result::best, large_shaped)), 0.85);
   out.at_least("small shaped, lowest", lowest(ratios(&result::best, of(kind::shaped, true))), 0.85);
+  out.at_least("ragged, lowest", lowest(ratios(&result::best, of(kind::ragged, false))), 0.95);
+  out.at_least("all large, best form", geometric_mean(ratios(&result::best, large)), 1);
+  out.at_least("all large, as first written", geometric_mean(ratios(&result::plain, large)), 0.7);
   out.at_least("clamped 5-point stencil, share of copy",
                lowest(ratios(&result::share, of(kind::stencil_2d, false))), 0.75);
   out.at_least("clamped 7-point stencil, share of copy",

@@ -191,4 +191,11 @@ bool indexed(const arrays& m) {
                                   scaled<through_half_ldg>{m.half}));
 }
 
+bool segments(const arrays& m) {
+  const lockstep::segments parts{0, m.indices, 5};
+  return all_succeed(lockstep::transform_strided(
+      tuple{view(m.x, {9, m.n}), lockstep::per_segment{parts, view(m.x, {5, 1})}},
+      lockstep::sum_to{lockstep::per_segment{parts, view(m.y, {5, m.n})}}, scaled_sum{{m.half}}));
+}
+
 } // namespace test::codegen

@@ -4,6 +4,7 @@
 #include "indexed.hpp"
 #include "padded.hpp"
 #include "rows.hpp"
+#include "segments.hpp"
 
 #include <ctime>
 
@@ -238,7 +239,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* input,
   const std::clock_t start = std::clock();
   bytes data(input, size);
   data.PickValueInArray({fuzz_flat, fuzz_batch, fuzz_strided, fuzz_strided, fuzz_folds, fuzz_rows,
-                         fuzz_indexed, fuzz_padded})(data);
+                         fuzz_indexed, fuzz_padded, fuzz_segments})(data);
   // A long search for overlap is run to its end, but not bred from: it would crowd out the rest.
   return std::clock() - start > CLOCKS_PER_SEC / 200 ? -1 : 0;
 }

@@ -212,6 +212,13 @@ void strided_calls() {
     const view source = t.tensor<const u16>();
     return tuple{source.pad(-1, 1, 1, 0).window(-1, 3).bundle<3>(), t.tensor<u16>()};
   });
+  print_strided("segments", [](trial& t) {
+    const view items = t.tensor<const u16>();
+    const int axis = t.dice.one_in(2) ? 0 : items.rank() - 1;
+    const lockstep::segments parts{axis, t.array<int>(), t.length(12)};
+    t.extents[static_cast<size_t>(axis)] = parts.count;
+    return tuple{items, lockstep::sum_to{lockstep::per_segment{parts, t.tensor<float>()}}};
+  });
   print_strided("added", [](trial& t) {
     return tuple{t.tensor<const float>(), lockstep::atomic_add{t.tensor<__half>()}};
   });

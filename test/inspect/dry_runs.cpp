@@ -189,6 +189,24 @@ TEST_CASE("a dry run lists padded views, taken terms and rows across axes", "[dr
                  EndsWith("output 0: 16-byte accesses\n"));
 }
 
+TEST_CASE("segments are scanned along memory, and walked across it", "[dry run]") {
+  const auto sums_of = [](int width) {
+    const lockstep::segments parts{0, reinterpret_cast<const int*>(z), 50};
+    return listed([&](auto where) {
+      return lockstep::transform_strided(
+          view(x, {9000, width}),
+          lockstep::sum_to{lockstep::per_segment{parts, view(y, {50, width})}}, none{}, where);
+    });
+  };
+  CHECK_THAT(sums_of(1), ContainsSubstring("launch 1: scanned_segments") &&
+                             ContainsSubstring("input 0: 16-byte accesses") &&
+                             ContainsSubstring("launch 2: finishing"));
+  CHECK_THAT(sums_of(64), ContainsSubstring("walked_segments") &&
+                              ContainsSubstring("input 0: 16-byte accesses\n"));
+  CHECK_THAT(sums_of(65), ContainsSubstring("item_segments") &&
+                              ContainsSubstring("input 0: element by element"));
+}
+
 TEST_CASE("rows leave the registers where one block would fill a multiprocessor", "[dry run]") {
   const auto rows_of = [](int rows, int length) {
     return [=](auto where) {

@@ -161,6 +161,12 @@ TEST_CASE("every family of calls and kind of operand compiles without a warning"
                           lockstep::random_bits{1, 2}, lockstep::scalar{indices}},
                     tuple{lockstep::atomic_add{y}, lockstep::sum_to{sums}, bits}, one, none),
                 op);
+  const lockstep::segments parts{0, indices, 4};
+  require_clean(lockstep::transform_strided(tuple{x, parts, lockstep::per_segment{parts, sums}},
+                                            tuple{lockstep::sum_to{lockstep::per_segment{parts, y}},
+                                                  lockstep::discard{}, bits},
+                                            one, none),
+                op);
   require_clean(lockstep::transform_rows(x, tuple{y, lockstep::per_row{sums}, lockstep::discard{}},
                                          lockstep::row_sum{square{}}, one, none),
                 op);

@@ -159,6 +159,18 @@ TEST_CASE("text reads padded windows, sums taken rows, and works across axes", "
   require_holds(y, tabulate<int>(rows * row, [](int i) { return (rows - 1 - i / row) * row; }));
 }
 
+TEST_CASE("text works on segments", "[nvrtc]") {
+  const array<int> x(iota(9000));
+  const array<int> offsets({2, 5, 5, 9000});
+  const array<int> sums(iota(3));
+  const lockstep::segments parts{0, offsets.data(), 3};
+  require_ok(lockstep::transform_strided(
+      tuple{view(x.data(), {9000}), parts},
+      sum_to{lockstep::per_segment{parts, view(sums.data(), {3})}},
+      nvrtc_op("int op(int x, lockstep::segment_place place) { return x - int(place.offset); }")));
+  require_holds(sums, {2 * 3, 0, 5 * 8995});
+}
+
 TEST_CASE("text runs a batch", "[nvrtc]") {
   const array<int> x(iota(5000));
   int* const members[] = {x.data(), x.data() + 1001};

@@ -2,12 +2,12 @@
 # their sources.
 
 set(for_gpu ${for_both} flat/streams.cu flat/stream_order.cu flat/constant_order.cu reduce/streams.cu rows/streams.cu
-    indexed/streams.cu indexed/curand.cu divider/exhaustive.cu facade.cu huge.cu launches.cu)
+    indexed/streams.cu indexed/curand.cu segments/streams.cu divider/exhaustive.cu facade.cu huge.cu launches.cu)
 set(relocatable relocatable/from_device.cu relocatable/far_call.cu relocatable/many_registers.cu)
 add_custom_target(gpu_suite)
 
 if(NOT LOCKSTEP_DEVICE_CODE)
-  set(parts "^(indexed|rows|recipes|soak)" "^(reduce|batched|huge|launches)" "^(strided|new_kind|flat|divider|facade)")
+  set(parts "^(indexed|rows|recipes|soak)" "^(reduce|batched|segments|huge|launches)" "^(strided|new_kind|flat|divider|facade)")
   lockstep_join_parts(sources .cu ${for_gpu} soak.cu reduce/default_scratch.cu recipes.cu)
   lockstep_join(joined/libraries.cu libraries/unloading.cu libraries/plug_in.cu libraries/main.cu)
   lockstep_add_front_end_check(gpu_front_end ${sources} faults.cu ${CMAKE_CURRENT_BINARY_DIR}/joined/libraries.cu)
@@ -62,7 +62,7 @@ lockstep_add_lone_gpu_tests(gpu_scratch reduce/default_scratch.cu)
 add_executable(gpu_faults faults.cu)
 lockstep_own_target(gpu_faults)
 add_dependencies(gpu_suite gpu_faults)
-foreach(mistake IN ITEMS gather scatter rows folded total)
+foreach(mistake IN ITEMS gather scatter rows folded total scanned walked)
   lockstep_add_program_test(gpu_faults.${mistake} gpu_faults ${mistake})
 endforeach()
 

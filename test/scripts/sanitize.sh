@@ -17,7 +17,7 @@ list_jobs() {
   done
   for tool in memcheck racecheck initcheck synccheck; do
     [ $tool = initcheck ] && own=$tests'~[green]' || own=$tests
-    for part in '[flat],[tuple]' '[streams],[facade],[divider]' '[strided]' '[batched]' '[reduce]' '[rows]' '[indexed]'; do
+    for part in '[flat],[tuple]' '[streams],[facade],[divider]' '[strided]' '[batched]' '[reduce]' '[rows]' '[indexed]' '[segments]'; do
       [ "$tool $part" = "racecheck [rows]" ] || echo "$tool gpu 1 0 ${part//,/$own,}$own"
     done
   done

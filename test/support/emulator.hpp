@@ -1,5 +1,5 @@
 // A launcher that runs the kernel's own schedule, tile maps and movers on the CPU, where sanitizers
-// can see them.
+// can see them. It throws if a kernel breaks a rule of the GPU.
 #pragma once
 
 #include "fibers.hpp"
@@ -8,10 +8,9 @@
 #include <lockstep/detail/core/route.hpp>
 #include <lockstep/detail/device/schedule.hpp>
 
-#include <catch2/catch_test_macros.hpp>
-
 #include <array>
 #include <cstring>
+#include <stdexcept>
 
 namespace test {
 
@@ -67,6 +66,16 @@ struct emulated_group {
   template <class T>
   T spread(const T& value, int bits) {
     return offer(value, [&] { return offered<T>(fiber() - (thread & bits)); });
+  }
+
+  int count_votes(bool yes, int bits) { return reduce(yes ? 1 : 0, bits, std::plus<>{}); }
+
+  std::uint32_t votes(bool yes) { return reduce(yes ? 1U << thread % 32 : 0, 31, std::bit_or<>{}); }
+
+  template <class T>
+  T from_below(const T& value, int distance) {
+    return offer(value,
+                 [&] { return offered<T>(fiber() - (thread % 32 < distance ? 0 : distance)); });
   }
 
   // Here every barrier is one of the whole cluster.
@@ -223,8 +232,10 @@ struct emulator : lockstep::detail::executor_base {
     }
     shape = lockstep::detail::grid_for<Policy>(shape);
     if constexpr (Policy::shared_bytes == lockstep::detail::planned_shared) {
-      REQUIRE((shape.shared_bytes <= shared_bytes &&
-               shape.cluster <= std::min(cluster_blocks, stream_cluster_blocks)));
+      if (shape.shared_bytes > shared_bytes ||
+          shape.cluster > std::min(cluster_blocks, stream_cluster_blocks)) {
+        throw std::logic_error("this GPU could not launch this grid");
+      }
     } else {
       shape.shared_bytes = Policy::shared_bytes;
     }
@@ -241,7 +252,7 @@ private:
     if (shape.blocks < 1 || shape.blocks > lockstep::detail::max_blocks || shape.threads < 32 ||
         shape.threads > lockstep::detail::max_block_threads || shape.blocks % shape.cluster != 0 ||
         shape.shared_bytes % 128 != 0) {
-      FAIL("no GPU could launch this grid");
+      throw std::logic_error("no GPU could launch this grid");
     }
     struct alignas(128) line {
       std::array<char, 128> bytes;
@@ -259,7 +270,7 @@ private:
                                              shape.threads, reinterpret_cast<char*>(lines.data()),
                                              shape.cluster, shape.shared_bytes},
                                             body)) {
-        FAIL(fault);
+        throw std::logic_error(fault);
       }
     }
   }

@@ -72,7 +72,8 @@ private:
   }
 
   // Only a fiber's start takes a ucontext, whose system calls would be a third of the tests' time.
-  [[gnu::noinline, gnu::no_sanitize_address]] static void jump(place& to) {
+  // It is marked as never returning so that no tail call gives up the frame that was saved.
+  [[noreturn, gnu::noinline, gnu::no_sanitize_address]] static void jump(place& to) {
     __builtin_longjmp(to.data(), 1);
   }
 

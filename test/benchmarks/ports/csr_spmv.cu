@@ -7,7 +7,7 @@
 namespace ports::csr_spmv {
 
 struct job {
-  int rows;
+  int rows, entries;
   const int *offsets, *columns;
   const float *values, *x;
 };
@@ -30,18 +30,12 @@ void by_hand(job j, float* y, cudaStream_t stream) {
   kernel<<<blocks_for(j.rows, 32), 256, 0, stream>>>(j, y);
 }
 
-// Workaround: nothing takes offsets, so an item is a whole row, which the op walks by itself.
 void with_lockstep(job j, float* y, cudaStream_t stream) {
-  must(lockstep::transform(
-      tuple{j.offsets, j.offsets + 1}, y, j.rows,
-      [j] __device__(int begin, int end) {
-        float sum = 0;
-        for (int k = begin; k < end; ++k) {
-          sum += j.values[k] * j.x[j.columns[k]];
-        }
-        return sum;
-      },
-      stream));
+  const lockstep::segments rows{0, j.offsets, j.rows};
+  must(lockstep::transform_strided(
+      tuple{view(j.values, {j.entries}), view(j.x, {j.rows}).take(0, j.columns, j.entries)},
+      lockstep::sum_to{lockstep::per_segment{rows, view(y, {j.rows})}},
+      [] __device__(float a, float x) { return a * x; }, stream));
 }
 
 // Spreads each row's entries, in order, over a band around the diagonal. `columns` holds random
@@ -66,7 +60,11 @@ void compare(const char* name, int rows, int band) {
   }
   const int entries = offsets.back();
   int* columns = uniform<int>(entries, 0, 1 << 30, 2);
-  const job j{rows, upload(offsets), columns, uniform<float>(entries, -1, 1, 3),
+  const job j{rows,
+              entries,
+              upload(offsets),
+              columns,
+              uniform<float>(entries, -1, 1, 3),
               uniform<float>(rows, -1, 1, 4)};
   place<<<blocks_for(rows), 256>>>(j.offsets, columns, rows, band);
   compare_outputs<float>(name, 8L * entries + 12L * rows, rows, 1e-5,
@@ -77,6 +75,6 @@ void compare(const char* name, int rows, int band) {
 void port() {
   compare("csr_spmv 2^21 rows", 1 << 21, 2048);
 }
-const listed entry("csr_spmv", kind::other, port);
+const listed entry("csr_spmv", kind::ragged, port);
 
 } // namespace ports::csr_spmv

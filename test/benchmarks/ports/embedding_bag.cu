@@ -39,38 +39,13 @@ void by_hand(job j, float* y, cudaStream_t stream) {
   kernel<<<blocks_for(j.bags, 8), 256, 0, stream>>>(j, y);
 }
 
-// Workaround: nothing takes offsets, so the op walks its bag and reads the table itself.
 void with_lockstep(job j, float* y, cudaStream_t stream) {
+  const lockstep::segments bags{0, j.offsets, j.bags};
   must(lockstep::transform_strided(
-      tuple{view(j.offsets, {j.bags, 1}), view(j.offsets + 1, {j.bags, 1}),
-            lockstep::coordinate{1}},
-      view(y, {j.bags, j.width}),
-      [j] __device__(int begin, int end, i64 column) {
-        float sum = 0;
-        for (int k = begin; k < end; ++k) {
-          sum += j.table[static_cast<i64>(j.indices[k]) * j.width + column];
-        }
-        return sum / max(end - begin, 1);
-      },
-      stream));
-}
-// The manual's way. Workaround: a first call turns the offsets into each entry's bag and share.
-void with_atomics(job j, int* owners, float* shares, float* y, cudaStream_t stream) {
-  must(lockstep::transform(
-      tuple{j.offsets, j.offsets + 1, lockstep::position{}}, tuple<>{}, j.bags,
-      [=] __device__(int begin, int end, int bag) {
-        for (int k = begin; k < end; ++k) {
-          owners[k] = bag;
-          shares[k] = 1.F / (end - begin);
-        }
-      },
-      stream));
-  must(lockstep::fill(y, static_cast<i64>(j.bags) * j.width, 0, stream));
-  must(lockstep::transform_strided(
-      tuple{view(j.table, {j.words, j.width}).take(0, j.indices, j.entries),
-            view(shares, {j.entries, 1})},
-      lockstep::atomic_add{view(y, {j.bags, j.width}).take(0, owners, j.entries)},
-      [] __device__(float v, float share) { return v * share; }, stream));
+      view(j.table, {j.words, j.width}).take(0, j.indices, j.entries),
+      lockstep::sum_to{lockstep::per_segment{bags, view(y, {j.bags, j.width})}}.then(
+          [] __device__(float sum, int n) { return sum / max(n, 1); }),
+      [] __device__(float v) { return v; }, stream));
 }
 
 void port() {
@@ -90,23 +65,10 @@ void port() {
               uniform<int>(entries, 0, words, 3),
               upload(offsets)};
   const i64 count = static_cast<i64>(bags) * width;
-  float* want = zeros<float>(count);
-  float* got = zeros<float>(count);
-  float* added = zeros<float>(count);
-  int* owners = zeros<int>(entries);
-  float* shares = zeros<float>(entries);
-  const auto hand = [&](cudaStream_t s) { by_hand(j, want, s); };
-  const auto ours = [&](cudaStream_t s) { with_lockstep(j, got, s); };
-  const auto atomics = [&](cudaStream_t s) { with_atomics(j, owners, shares, added, s); };
-  hand(nullptr);
-  ours(nullptr);
-  atomics(nullptr);
-  expect_near("embedding_bag", got, want, count, 1e-5);
-  expect_near("embedding_bag, atomics", added, want, count, 1e-5);
-  const i64 bytes = 4L * entries * (width + 1) + 4 * count;
-  race("embedding_bag, loop in the op", bytes, hand, ours);
-  race("embedding_bag, atomic_add", bytes, hand, atomics);
+  compare_outputs<float>("embedding_bag", 4L * entries * (width + 1) + 4 * count, count, 1e-5,
+                         {[&](float* y, cudaStream_t s) { by_hand(j, y, s); },
+                          [&](float* y, cudaStream_t s) { with_lockstep(j, y, s); }});
 }
-const listed entry("embedding_bag", kind::other, port);
+const listed entry("embedding_bag", kind::ragged, port);
 
 } // namespace ports::embedding_bag

@@ -22,9 +22,9 @@ using lockstep::view;
 /// One version of a kernel, which runs on the stream that it is given.
 using version = std::function<void(cudaStream_t)>;
 
-/// Each has its own bars, but for the other ports, which work around a word that is missing. Shaped
-/// ones need `across`, `pad` or a view of indices.
-enum class kind : unsigned char { map, rows, shaped, stencil_2d, stencil_3d, other };
+/// Each has its own bars. Shaped ones need `across`, `pad` or a view of indices, and ragged ones
+/// `segments`.
+enum class kind : unsigned char { map, rows, shaped, stencil_2d, stencil_3d, ragged };
 
 /// Each port has one of these, which puts it on the list. `run` calls `race`.
 struct listed {

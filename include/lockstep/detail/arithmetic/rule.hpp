@@ -206,26 +206,42 @@ struct reduction_rule {
     }
   }
 
-  /// What `then` makes of a total that has been opened.
-  LOCKSTEP_ANY_CALLEE
-  template <class Result>
-  LOCKSTEP_EITHER_SIDE Result finish(const total& sum) const {
-    const value whole = value_of(sum);
-    check_fit<Then, 0, type_list<const value&>>(whole);
-    return detail::convert<Result>(const_cast<Then&>(then)(whole));
+  /// Whether `then` wants a segment's length after the total.
+  static LOCKSTEP_HOST_DEVICE constexpr bool takes_length() {
+    if constexpr (compiles<call_result, Then, const value&>) {
+      return false;
+    } else {
+      return compiles<call_result, Then, const value&, const int64_t&>;
+    }
   }
 
+  /// What `then` makes of a total that has been opened.
   LOCKSTEP_ANY_CALLEE
-  template <class T>
-  LOCKSTEP_EITHER_SIDE void store(const total& sum, T& target) const {
-    constexpr bool fits = compiles<yields, T, Then, const value&>;
-    constexpr bool has_then = !stl::is_same_v<Then, unchanged>;
-    static_assert(fits || !has_then, "lockstep: 'then' must take a total, and return what converts "
-                                     "to the element type of the target");
-    static_assert(fits || has_then, "lockstep: the total does not convert to the element type of "
-                                    "its target; add a 'then' that does that");
-    if constexpr (fits) {
-      target = finish<T>(sum);
+  template <class Result, class... Length>
+  LOCKSTEP_EITHER_SIDE Result finish(const total& sum, const Length&... length) const {
+    const value whole = value_of(sum);
+    check_fit<Then, 0, type_list<const value&, const Length&...>>(whole);
+    return detail::convert<Result>(const_cast<Then&>(then)(whole, length...));
+  }
+
+  /// The total of a segment comes with its length.
+  LOCKSTEP_ANY_CALLEE
+  template <class T, class... Length>
+  LOCKSTEP_EITHER_SIDE void store(const total& sum, T& target,
+                                  [[maybe_unused]] const Length&... length) const {
+    if constexpr (sizeof...(Length) > 0 && !takes_length()) {
+      store(sum, target);
+    } else {
+      constexpr bool fits = compiles<yields, T, Then, const value&, const Length&...>;
+      constexpr bool has_then = !stl::is_same_v<Then, unchanged>;
+      static_assert(fits || !has_then,
+                    "lockstep: 'then' must take a total, and return what converts "
+                    "to the element type of the target");
+      static_assert(fits || has_then, "lockstep: the total does not convert to the element type of "
+                                      "its target; add a 'then' that does that");
+      if constexpr (fits) {
+        target = finish<T>(sum, length...);
+      }
     }
   }
 
@@ -265,9 +281,11 @@ private:
     if constexpr (typing::template admits<Result>()) {
       using test = losing<typing, Result, true>;
       using two = type_list<const value&, const value&>;
-      constexpr bool narrows =
-          detail::takes_as<test, Combine, 0>(two{}) || detail::takes_as<test, Combine, 1>(two{}) ||
-          detail::takes_as<losing<typing, Result>, Then, 0>(type_list<const value&>{});
+      using last = stl::conditional_t<takes_length(), type_list<const value&, const int64_t&>,
+                                      type_list<const value&>>;
+      constexpr bool narrows = detail::takes_as<test, Combine, 0>(two{}) ||
+                               detail::takes_as<test, Combine, 1>(two{}) ||
+                               detail::takes_as<losing<typing, Result>, Then, 0>(last{});
       static_assert(!narrows,
                     "lockstep: 'combine' or 'then' would narrow the total; take it in a type that "
                     "holds it and the target's values, such as float, double or int64_t");

@@ -34,6 +34,14 @@ inline constexpr int finishing_threads = 256;
 /// A thread adds at most this many packets to its totals in turn, which bounds the rounding error.
 inline constexpr int most_rounds = 64;
 
+/// The threads of a block that works segments.
+inline constexpr int segment_threads = 128;
+/// How far ahead of the segment that it concludes a thread prefetches offsets.
+inline constexpr int prefetched_segments = 1024;
+/// The most bytes of accumulators in a thread that walks segments.
+inline constexpr int walked_total_bytes = 64;
+/// The most threads side by side in a block that joins the parts of segments.
+inline constexpr int most_seam_width = 2;
 /// The most blocks in a cluster that every GPU with clusters can start, and that any can.
 inline constexpr int portable_cluster_blocks = 8;
 inline constexpr int max_cluster_blocks = 16;
@@ -132,6 +140,26 @@ LOCKSTEP_HOST_DEVICE constexpr int narrow_packets_in_flight(int input_bytes) {
 /// The same for a thread that has all terms of its totals.
 LOCKSTEP_HOST_DEVICE constexpr int folded_packets_in_flight(int packet_input_bytes) {
   return packet_input_bytes <= 24 ? 8 : packet_input_bytes <= 48 ? 4 : 2;
+}
+
+/// The cells of a window that a thread scans.
+LOCKSTEP_HOST_DEVICE constexpr int scanned_run(int total_bytes) {
+  return 1 << floor_log2(larger(64 / larger(total_bytes, 4), 1));
+}
+
+/// The packets of those that it loads at once, out of `all`.
+LOCKSTEP_HOST_DEVICE constexpr int scanned_packets_in_flight(int packet_input_bytes, int all) {
+  return 1 << floor_log2(larger(smaller(smaller(64 / larger(packet_input_bytes, 1), 8), all), 1));
+}
+
+/// For one input and its totals. As for folds, the assembler would take a few registers too many.
+LOCKSTEP_HOST_DEVICE constexpr int resident_scanning_blocks(int input_bytes, int total_bytes) {
+  return input_bytes <= 4 && total_bytes <= 4 ? 10 : 0;
+}
+
+/// The columns for each thread that joins the parts of segments.
+LOCKSTEP_HOST_DEVICE constexpr int seam_run(int total_bytes) {
+  return larger(16 / larger(total_bytes, 4), 1);
 }
 
 /// Locating packets takes registers too.
@@ -312,6 +340,20 @@ struct tuning {
   int min_piece_rows = 8;
   /// A team of a folding tile has at least this many packets.
   int min_team_packets = 4;
+
+  /// How many items the end of a segment counts for, in a share that is scanned.
+  int scanned_end_items = 4;
+  /// About so many offsets are prefetched, for the first steps of the searches.
+  int prefetched_probes = 1 << 15;
+  /// So few columns are scanned one by one even if they lie side by side, but only if they have
+  /// `min_scanned_items`.
+  int few_columns = 4;
+  int min_scanned_items = 512;
+  int min_walked_share = 8;
+  /// A walked segment is not cut if a share could hold so many of its length.
+  int uncut_parts = 8;
+  /// To have room for cutting segments, a call makes do with down to this part of its shares.
+  int share_thrift = 8;
 
   /// The least in a block of rows that wait in registers. Half as many, if those still move
   /// `streaming_tile_bytes`, and all that a block may have, if it leaves partial totals.

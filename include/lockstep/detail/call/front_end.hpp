@@ -33,6 +33,10 @@ using indices_in = typename Given::index_type_of_take;
 template <class Given>
 using pads_in = decltype(Given::padded_axes);
 template <class Given>
+using segments_in = decltype(Given::offsets, Given::axis);
+template <class Given>
+using per_segment_in = segments_in<decltype(Given::parts)>;
+template <class Given>
 using bundle_in = decltype(Given::bundle_elements);
 
 /// Whether the call takes this argument. If not, one static_assert says why.
@@ -54,6 +58,11 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
         "lockstep: repeated takes a view, an mdspan, or a taken, padded or bundled view, and is an "
         "input of transform_strided or transform_rows");
     return false;
+  } else if constexpr (compiles<segments_in, Given> || compiles<per_segment_in, Given>) {
+    static_assert(sizeof(Given) == 0,
+                  "lockstep: segments, and per_segment with a view, are inputs of "
+                  "transform_strided; per_segment may also be the target of a reduction there");
+    return false;
   } else if constexpr (compiles<pads_in, Given>) {
     static_assert(sizeof(Given) == 0,
                   "lockstep: a padded view is an input of transform_strided or transform_rows");
@@ -74,7 +83,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");
     static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer or a "
-                                "contiguous iterator, or in a strided or batched call a view; for "
+                                "contiguous iterator, or in a strided or batched call a view, or "
+                                "in a strided one per_segment; for "
                                 "a taken view there is atomic_add");
     return false;
   } else {
@@ -87,7 +97,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
         "lockstep: an output must be a random-access iterator, a reduction, packed or discard");
     static_assert(call != family::strided || Use::output,
                   "lockstep: a strided input must be a view, a strided mdspan, position, "
-                  "coordinate, scalar, packed or random_bits");
+                  "coordinate, scalar, packed, random_bits, segments or per_segment");
     static_assert(call != family::strided || !Use::output,
                   "lockstep: a strided output must be a view, a strided mdspan, a reduction, "
                   "per_row, atomic_add, packed or discard");

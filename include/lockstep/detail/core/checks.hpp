@@ -105,7 +105,7 @@ LOCKSTEP_HOST_DEVICE status check_operands(roster<Facts> operands, Shapes&& shap
         return refusal(operands.name(output), " overlaps ", operands.name(other),
                        ": a padded input counts its whole view, and never works in place");
       }
-      const bool indexes = operands[other].picks == reach::indices;
+      const bool indexes = is_lookup(operands[other]);
       const bool scatters =
           !indexes && (is_scattered(operands[output]) || is_scattered(operands[other]));
       const bool updates =

@@ -21,6 +21,8 @@ enum class reach : unsigned char {
   bits,        // some `bits`, from bit `start` at `address` on. The offset is as for positions.
   taken,       // an element of a source view, together with an index
   indices,     // that index, on an extra track
+  per_segment, // an element of a `source` view, or a number, for the item's segment
+  offsets,     // those of the segments, on an extra track
   edges        // on an extra track, the coordinate along one axis of a padded view's source
 };
 
@@ -41,16 +43,19 @@ struct operand_facts {
 
 struct layout;
 struct bundling;
+struct segment_facts;
 
 /// The facts of a tensor. Any other operand of a strided call has no shape.
 struct strided_facts : operand_facts {
   const layout* shape = nullptr;
-  const layout* source = nullptr; // all the elements of a taken, padded or bundled view
-  int64_t index_step = 0;         // about how far apart its indices lead
-  int index_alignment = 0;        // the low 4 bits of the strides that they step by, ORed
+  const layout* source =
+      nullptr;             // all the elements of a taken, padded, bundled or per_segment view
+  int64_t index_step = 0;  // about how far apart its indices lead
+  int index_alignment = 0; // the low 4 bits of the strides that they step by, ORed
   const bundling* bundled = nullptr;
   int bundle = 0;             // elements in an item
   bool has_far_edges = false; // whether the way back from a padded view's pads needs 64 bits
+  const segment_facts* parts = nullptr;
 };
 
 /// The facts of a tensor that does not give a call its shape.
@@ -68,9 +73,15 @@ LOCKSTEP_HOST_DEVICE operand_facts facts_of_memory(reach picks, const T* pointer
   return {picks, detail::address_of(pointer), size_of<T>, static_cast<int>(alignof(T))};
 }
 
-/// Whether an output has one element for many items.
+/// Whether an operand has one element for many items, which is not by broadcasting.
 LOCKSTEP_HOST_DEVICE bool condenses(const operand_facts& operand) {
-  return operand.picks == reach::total || operand.picks == reach::per_row;
+  return operand.picks == reach::total || operand.picks == reach::per_row ||
+         operand.picks == reach::per_segment;
+}
+
+/// Whether an extra track is an array of integers, which is only read.
+LOCKSTEP_HOST_DEVICE bool is_lookup(const operand_facts& track) {
+  return track.picks == reach::indices || track.picks == reach::offsets;
 }
 
 /// Positions may have one element besides, which they depend on.
@@ -107,8 +118,7 @@ struct roster {
   LOCKSTEP_HOST_DEVICE const Facts& operator[](int k) const { return facts[k]; }
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE bool is_written(int k) const {
-    return k < slot_count ? k >= inputs
-                          : facts[k].owner >= inputs && facts[k].picks != reach::indices;
+    return k < slot_count ? k >= inputs : facts[k].owner >= inputs && !is_lookup(facts[k]);
   }
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE operand_name name(int k) const {
@@ -116,6 +126,9 @@ struct roster {
     if (k >= slot_count && facts[k].picks == reach::indices) {
       own.role =
           facts[k].owner < inputs ? "the index array of input " : "the index array of output ";
+    } else if (facts[k].picks == reach::offsets) {
+      own.role =
+          facts[k].owner < inputs ? "the offset array of input " : "the offset array of output ";
     }
     return own;
   }

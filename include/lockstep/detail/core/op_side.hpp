@@ -95,6 +95,12 @@ auto try_rule(Rule& rule) {
   const auto total = Rule::value_of(Rule::identity());
   detail::try_on_host(rule.combine, total, total);
   detail::try_on_host(rule.then, total);
+  if constexpr (!anywhere_in<device_lambda, Rule>) {
+    if constexpr (Rule::takes_length()) {
+      const int64_t length = 0;
+      detail::try_on_host(rule.then, total, length);
+    }
+  }
 }
 template <class Output, class Use>
 using tried_rule = decltype(detail::try_rule(stl::declval<operand_for<Output, Use>&>().rule));

@@ -69,6 +69,10 @@ struct operand_base {
   /// The elements in an item, if they are bundled. `addressed_bytes` is then that of each.
   static constexpr int bundle = 0;
   static constexpr bool is_padded = false;
+  /// The type of the offsets, in a kind that has segments.
+  using segment_offset = void;
+  /// Whether an input has to know its item's segment.
+  static constexpr bool reads_segment = false;
   /// The element size of a `per_row` output.
   static constexpr int per_row_bytes = 0;
   /// Of what it has for each member of a batch, in a list on the host.
@@ -154,6 +158,8 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   static constexpr int fetched_bytes = (0 + ... + Operands::fetched_bytes);
   static constexpr bool bundles = ((Operands::bundle > 0) || ...);
   static constexpr bool has_per_row = ((Operands::per_row_bytes > 0) || ...);
+  static constexpr bool has_segments = (!stl::is_void_v<typename Operands::segment_offset> || ...);
+  static constexpr bool reads_segment = (Operands::reads_segment || ...);
   static constexpr bool reduces = ((Operands::totals != scope::none) || ...);
   static constexpr bool reduces_each = ((Operands::totals == scope::each) || ...);
 
@@ -166,10 +172,9 @@ struct operand_list<Inputs, stl::index_sequence<Slot...>, Operands...> : entry<S
   }
 
   LOCKSTEP_ANY_CALLEE
-  template <class Facts>
+  template <class Facts, int Tracks = track_count>
   LOCKSTEP_HOST_DEVICE auto describe() const {
-    fact_sheet<Facts, track_count> all{
-        Inputs, slot_count, {Facts{detail::at<Slot>(*this).facts()}...}};
+    fact_sheet<Facts, Tracks> all{Inputs, slot_count, {Facts{detail::at<Slot>(*this).facts()}...}};
     if constexpr (track_count > slot_count) {
       (describe_extras(all.of, detail::at<Slot>(*this), int{Slot}), ...);
     }

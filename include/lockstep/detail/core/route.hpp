@@ -27,10 +27,13 @@ enum class route : unsigned char {
   located_folds,   // the same for any layout
   walked_folds,    // a walk through the few terms of each packet of such totals
   guessed_folds,   // the same, compiled for arrays that all terms share
-  walked_rows,     // rows of aligned packets that wait in registers between their passes
-  guessed_rows,    // the same, compiled for inputs that are one value for a row
-  item_rows,       // the same in single items, beside totals for each column
-  regular_rows,    // rows of aligned packets that wait in shared memory between their passes
+  scanned_segments,     // windows of items along the segments' axis, scanned in shared memory
+  walked_segments,      // a walk along that axis, in aligned packets of the other axes
+  item_segments,        // the same in single items
+  walked_rows,          // rows of aligned packets that wait in registers between their passes
+  guessed_rows,         // the same, compiled for inputs that are one value for a row
+  item_rows,            // the same in single items, beside totals for each column
+  regular_rows,         // rows of aligned packets that wait in shared memory between their passes
   guessed_regular_rows, // the same, compiled for inputs that are one value for a row
   held_rows,            // rows that wait in shared memory, in any layout
   reread_rows,          // rows that each pass reads anew
@@ -41,15 +44,36 @@ enum class route : unsigned char {
 };
 
 inline const char* name_of(route path) {
-  constexpr const char* names[] = {"direct",          "shifted",       "staged",
-                                   "linear",          "walk",          "per_row_walk",
-                                   "per_column_walk", "mixed_walk",    "narrow_walk",
-                                   "item_walk",       "patches",       "compact",
-                                   "regular_folds",   "located_folds", "walked_folds",
-                                   "guessed_folds",   "walked_rows",   "guessed_rows",
-                                   "item_rows",       "regular_rows",  "guessed_regular_rows",
-                                   "held_rows",       "reread_rows",   "across_rows",
-                                   "across_columns",  "across_items",  "finishing"};
+  constexpr const char* names[] = {"direct",
+                                   "shifted",
+                                   "staged",
+                                   "linear",
+                                   "walk",
+                                   "per_row_walk",
+                                   "per_column_walk",
+                                   "mixed_walk",
+                                   "narrow_walk",
+                                   "item_walk",
+                                   "patches",
+                                   "compact",
+                                   "regular_folds",
+                                   "located_folds",
+                                   "walked_folds",
+                                   "guessed_folds",
+                                   "scanned_segments",
+                                   "walked_segments",
+                                   "item_segments",
+                                   "walked_rows",
+                                   "guessed_rows",
+                                   "item_rows",
+                                   "regular_rows",
+                                   "guessed_regular_rows",
+                                   "held_rows",
+                                   "reread_rows",
+                                   "across_rows",
+                                   "across_columns",
+                                   "across_items",
+                                   "finishing"};
   static_assert(sizeof names / sizeof names[0] == static_cast<size_t>(route::finishing) + 1);
   return names[static_cast<int>(path)];
 }

@@ -130,6 +130,22 @@ struct gpu_group {
     return by_words(value, [first](uint32_t w) { return __shfl_sync(~0U, w, first); });
   }
 
+  /// How many threads of such a set say yes. `bits` are the lowest ones.
+  LOCKSTEP_DEVICE int count_votes(bool yes, int bits) const {
+    return __popc(votes(yes) >> (lane_of(thread) & ~bits) << (warp_size - 1 - bits));
+  }
+
+  /// A bit for each thread of the warp. All threads call it.
+  static LOCKSTEP_DEVICE uint32_t votes(bool yes) { return __ballot_sync(~0U, yes); }
+
+  /// The value of the thread that is `distance` lower in the warp, or else this one's own.
+  template <class T>
+  static LOCKSTEP_DEVICE T from_below(const T& value, int distance) {
+    return by_words(value, [distance](uint32_t w) {
+      return __shfl_up_sync(~0U, w, static_cast<unsigned>(distance));
+    });
+  }
+
   /// Comes before a block's first `post`, in all its threads. Clusters need sm_90.
   LOCKSTEP_DEVICE void open_cluster() {
     if (deliveries < 0) {

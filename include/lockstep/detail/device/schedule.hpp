@@ -135,19 +135,26 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
   }
 }
 
-/// Works a tile, through shared memory if its movers want that.
-template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
-LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& op,
-                               Hook before_loads) {
+/// Calls `work_items` between the steps in which movers fill and empty shared memory, if any do.
+template <class Group, class Work, class Items>
+LOCKSTEP_DEVICE void between_stagings([[maybe_unused]] Group& group, [[maybe_unused]] Work& work,
+                                      const Items& work_items) {
   if constexpr (Work::template fetches<Group>) {
     work.fetch(group);
     group.await_loads();
   }
-  detail::work_items<Policy>(group, tile, work, op, before_loads);
+  work_items();
   if constexpr (Work::template flushes<Group>) {
     group.sync();
     work.flush(group);
   }
+}
+
+template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
+LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& op,
+                               Hook before_loads) {
+  detail::between_stagings(
+      group, work, [&] { detail::work_items<Policy>(group, tile, work, op, before_loads); });
 }
 
 /// The schedule of a call without reductions. The others are in the folder `reduce`.

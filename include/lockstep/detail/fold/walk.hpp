@@ -77,20 +77,7 @@ struct storing_total_mover : total_mover<Rule, size_t{V}> {
   template <class Group>
   LOCKSTEP_DEVICE void conclude(Group& /*group*/) const {
     if (tile.packets > 0) {
-      using packed = packet<T, V>;
-      T* const first = data + tile.first(Slot);
-      packed old;
-      packed made;
-      if constexpr (Rule::accumulates) {
-        old.template load<packed::wide>(first);
-      }
-      LOCKSTEP_UNROLL
-      for (int j = 0; j < V; ++j) {
-        T target = Rule::accumulates ? old.get(j) : T{};
-        this->rule.store(this->rule.opened(this->accumulators.data()[j], target), target);
-        made.put(j, target);
-      }
-      made.template store<packed::wide>(first);
+      this->template store_totals<V>(data + tile.first(Slot));
     }
   }
 };

@@ -32,6 +32,14 @@ struct corner {
     }
     return result;
   }
+
+  [[nodiscard]] corner moved(const int64_t* steps, int64_t count) const {
+    corner result = *this;
+    for (int k = 0; k < K; ++k) {
+      result.of[k] += count * steps[k];
+    }
+    return result;
+  }
 };
 
 /// The first three axes of a tile, at one place along the others.

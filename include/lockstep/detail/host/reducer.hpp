@@ -110,7 +110,8 @@ void with_threads([[maybe_unused]] bool threaded, const Body& body) {
   body();
 }
 
-template <class Operands, class Op>
+/// With `Segments`, a part has the totals of one, so a `then` may ask for its length.
+template <class Operands, class Op, bool Segments = false>
 class host_reducer {
   using Wholes = wholes_of<Operands>;
   using Eaches = eaches_of<Operands>;
@@ -170,8 +171,13 @@ private:
     work_steps(part, 0, part.rows * divide_up<int64_t>(part.length, width), used, sums);
     if constexpr (Eaches::any) {
       for (int j = 0; j < (part.across ? used : 1); ++j) {
-        eaches_.conclude(part.across ? sums.each.accumulators()[j] : sums.each.fold(), {}, 0,
-                         [&](size_t slot) { return part.offset_of(slot, j); });
+        const auto sum = part.across ? sums.each.accumulators()[j] : sums.each.fold();
+        const auto place = [&](size_t slot) { return part.offset_of(slot, j); };
+        if constexpr (Segments) {
+          eaches_.conclude(sum, {}, 0, place, part.across ? part.rows : part.length);
+        } else {
+          eaches_.conclude(sum, {}, 0, place);
+        }
       }
     }
     return sums.whole.fold();

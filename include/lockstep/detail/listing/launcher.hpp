@@ -93,7 +93,8 @@ std::string way_of([[maybe_unused]] const Map& map, [[maybe_unused]] const Opera
     array.packet_items = detail::at<Slot>(operands).places.is_wide ? Operand::bundle : 1;
     return array.whole();
   } else if constexpr (Operand::addressed_bytes > 0) {
-    return is_walk(Policy::path) || is_fold_walk(Policy::path) || is_row_walk(Policy::path)
+    return is_walk(Policy::path) || is_fold_walk(Policy::path) || is_row_walk(Policy::path) ||
+                   Policy::path == route::walked_segments
                ? array.whole()
                : array.at_best();
   } else {

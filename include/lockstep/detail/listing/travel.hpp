@@ -9,6 +9,7 @@
 #include "../patch/map.hpp"
 #include "../row_walk/tile.hpp"
 #include "../rows/map.hpp"
+#include "../segment/map.hpp"
 #include "../walk/tile.hpp"
 
 #include <string>
@@ -87,6 +88,16 @@ std::string travel_of(const traveller& array, const fold_map<K>& map) {
 template <int K>
 std::string travel_of(const traveller& array, const fold_walk_map<K>& map) {
   return map.item_steps.of[array.slot] == 0 ? traveller::repeated() : array.whole();
+}
+
+template <int K, class Offset>
+std::string travel_of(const traveller& array, const segment_map<K, Offset>& map) {
+  if (array.path != route::scanned_segments) {
+    return array.packet_items > 1 && map.columns.axes[0].step.of[array.slot] == 0
+               ? traveller::repeated()
+               : array.whole();
+  }
+  return map.item_steps.of[array.slot] == 1 ? array.at_best() : traveller::singly();
 }
 
 template <int K>

@@ -26,6 +26,10 @@
 #include "../row_walk/policy.hpp"
 #include "../rows/policy.hpp"
 #include "../rows/record.hpp"
+#include "../segment/finish.hpp"
+#include "../segment/operands.hpp"
+#include "../segment/scanned.hpp"
+#include "../segment/walked.hpp"
 #include "../strided/policy.hpp"
 #include "with_values.hpp"
 

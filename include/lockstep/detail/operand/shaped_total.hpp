@@ -47,7 +47,7 @@ struct kind_of<
   static auto adopt(const Given& given) {
     using T = stl::remove_pointer_t<plain_tensor<target_of<Given>>>;
     using as_output = kind_of<target_of<Given>, use<family::strided, true, false, false>>;
-    return detail::adopt_reduction<shaped, T>(given,
+    return detail::adopt_reduction<shaped, T>(given, operand_base{},
                                               view<T>(as_output::adopt(given.target).tensor));
   }
 };

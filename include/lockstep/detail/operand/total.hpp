@@ -41,6 +41,28 @@ struct total_mover : mover {
     return sum;
   }
 
+  /// Concludes V accumulators in as many targets, which are aligned as a packet.
+  template <int V, class T, class... Length>
+  LOCKSTEP_DEVICE void store_totals(T* first, Length... length) const {
+    if constexpr (V == 1) {
+      rule.store(rule.opened(accumulators[0], *first), *first, length...);
+    } else {
+      using packed = packet<T, V>;
+      packed old;
+      packed made;
+      if constexpr (Rule::accumulates) {
+        old.template load<packed::wide>(first);
+      }
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < V; ++j) {
+        T target = Rule::accumulates ? old.get(j) : T{};
+        rule.store(rule.opened(accumulators.data()[j], target), target, length...);
+        made.put(j, target);
+      }
+      made.template store<packed::wide>(first);
+    }
+  }
+
   LOCKSTEP_DEVICE void clear() {
     accumulators = detail::copies_of(Rule::identity(), stl::make_index_sequence<Accumulators>{});
   }
@@ -73,7 +95,11 @@ struct total_operand : operand_base {
   LOCKSTEP_DEVICE auto bind(const Site& /*site*/) const {
     using value = typename Rule::value;
     static_cast<void>(&try_on_device<decltype(Rule::combine), const value&, const value&>);
-    static_cast<void>(&try_on_device<decltype(Rule::then), const value&>);
+    if constexpr (Rule::takes_length()) {
+      static_cast<void>(&try_on_device<decltype(Rule::then), const value&, const int64_t&>);
+    } else {
+      static_cast<void>(&try_on_device<decltype(Rule::then), const value&>);
+    }
     // A few accumulators shorten the chains of dependent steps, and with them the rounding error.
     constexpr int few = smaller(larger(16 / size_of<value>, 1), 4);
     constexpr auto accumulators =
@@ -107,7 +133,8 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_sound() {
   }
 }
 
-/// The Operand of a reduction into elements of type T at `place`, or `rejected`.
+/// The Operand of a reduction into elements of type T, or `rejected`. `place` is all that it has
+/// before its rule.
 LOCKSTEP_ANY_CALLEE
 template <template <class, class> class Operand, class T, class Target, class Combine,
           class Identity, class Then, class Accumulates, class... Place>
@@ -119,7 +146,7 @@ LOCKSTEP_HOST_DEVICE auto adopt_reduction(
   if constexpr (detail::is_sound<T, total, Combine, stl::is_same_v<Identity, implied>,
                                  Accumulates::value>()) {
     return Operand<T, reduction_rule<Combine, Identity, T, used, Then, Accumulates>>{
-        {}, place..., {given.identity, given.combine, given.finish}};
+        place..., {given.identity, given.combine, given.finish}};
   } else {
     return rejected{};
   }
@@ -133,8 +160,8 @@ struct kind_of<Given, Use, stl::enable_if_t<Use::output && is_contiguous<target_
   LOCKSTEP_ANY_CALLEE
   static LOCKSTEP_HOST_DEVICE auto adopt(const Given& given) {
     using T = stl::remove_pointer_t<decltype(detail::unwrap(given.target))>;
-    return detail::adopt_reduction<whole_operand, T>(given, detail::unwrap(given.target),
-                                                     int64_t{0});
+    return detail::adopt_reduction<whole_operand, T>(given, operand_base{},
+                                                     detail::unwrap(given.target), int64_t{0});
   }
 };
 

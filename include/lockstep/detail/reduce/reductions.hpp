@@ -80,10 +80,12 @@ struct reduction_list<stl::index_sequence<Slot...>, Reductions...> : entry<Slot,
   }
 
   /// Takes all that one launch adds to total number `index`, whose targets lie at `place(slot)`.
+  /// That of a segment comes with its length.
   LOCKSTEP_ANY_CALLEE
-  template <class Place>
+  template <class Place, class... Length>
   LOCKSTEP_EITHER_SIDE void conclude(total sum, const ledger& books, [[maybe_unused]] int index,
-                                     [[maybe_unused]] const Place& place) const {
+                                     [[maybe_unused]] const Place& place,
+                                     [[maybe_unused]] Length... length) const {
     if (books.opens) {
       sum = {{detail::at<Slot>(*this).rule.opened(detail::at<Slot>(sum), target<Slot>(place))}...};
     } else if constexpr (waits_in_targets) {
@@ -92,7 +94,8 @@ struct reduction_list<stl::index_sequence<Slot...>, Reductions...> : entry<Slot,
       sum = (*this)(static_cast<const total*>(books.carried)[index], sum);
     }
     if (books.closes) {
-      (detail::at<Slot>(*this).rule.store(detail::at<Slot>(sum), target<Slot>(place)), ...);
+      (detail::at<Slot>(*this).rule.store(detail::at<Slot>(sum), target<Slot>(place), length...),
+       ...);
     } else if constexpr (waits_in_targets) {
       (static_cast<void>(target<Slot>(place) =
                              Reductions::rule_type::value_of(detail::at<Slot>(sum))),
@@ -100,6 +103,14 @@ struct reduction_list<stl::index_sequence<Slot...>, Reductions...> : entry<Slot,
     } else {
       static_cast<total*>(books.carried)[index] = sum;
     }
+  }
+
+  /// Concludes a thread's accumulators, which have all terms of V consecutive totals.
+  template <int V, class Movers, class Place>
+  LOCKSTEP_DEVICE void store([[maybe_unused]] const Movers& movers,
+                             [[maybe_unused]] const Place& place,
+                             [[maybe_unused]] int64_t length) const {
+    (detail::at<Slot>(movers).template store_totals<V>(&target<Slot>(place), length), ...);
   }
 
   LOCKSTEP_ANY_CALLEE

@@ -62,10 +62,14 @@ struct rows_call : call_of<family::rows> {
              const Op& op) const {
     constexpr bool has_shape = Operands::template has<strided_facts>();
     static_assert(has_shape, "lockstep: a call over rows needs a view to give it a shape");
+    static_assert(!Operands::has_segments,
+                  "lockstep: segments work only in transform_strided; a ragged norm is a "
+                  "reduction, and then a map with a per_segment input");
+    constexpr bool runs = has_shape && !Operands::has_segments;
     [[maybe_unused]] auto program = detail::program_of(op, summaries, indices_of<Summaries>());
-    if constexpr (has_shape && tuple_size<Summaries> == 0 && !Operands::has_per_row && !is_across) {
+    if constexpr (runs && tuple_size<Summaries> == 0 && !Operands::has_per_row && !is_across) {
       return strided_call{{}, true}.run<Compact>(executor, operands, op);
-    } else if constexpr (has_shape && !stl::is_same_v<decltype(program), rejected>) {
+    } else if constexpr (runs && !stl::is_same_v<decltype(program), rejected>) {
       fault_log faults;
       program.faults = &faults;
       return faults.after(check_and_run<Compact>(executor, operands, program));

@@ -36,7 +36,7 @@ struct offsets {
     return static_cast<stl::make_signed_t<Offset>>(of[slot]);
   }
 
-  LOCKSTEP_DEVICE void advance(uint32_t count, const offsets& step) {
+  LOCKSTEP_DEVICE void advance(Offset count, const offsets& step) {
     LOCKSTEP_UNROLL
     for (int k = 0; k < K; ++k) {
       of[k] += count * step.of[k];

@@ -93,7 +93,7 @@ private:
     const strided_facts& operand = operands[k];
     return operand.picks == reach::elements && operand.bundle == 0
                ? repeats(space.strides[k], space.rank, space.extents)
-               : elements_repeat(condenses(operand) ? operand.shape : operand.source);
+               : elements_repeat(operand.source != nullptr ? operand.source : operand.shape);
   }
 };
 

@@ -216,7 +216,9 @@ LOCKSTEP_FRUGAL void fill_box(box<K>& space, const layout& shape, const strided_
       space.strides[k][space.rank] =
           operand.picks == reach::per_row && operand.shape->rank < shape.rank
               ? (axis < shape.rank - 1 ? operand.shape->strides[axis] : 0)
-          : operand.shape != nullptr            ? operand.shape->broadcast_stride(axis, shape.rank)
+          : operand.shape != nullptr ? operand.shape->broadcast_stride(axis, shape.rank)
+          : operand.parts != nullptr && operand.source != nullptr
+              ? operand.source->broadcast_stride(axis, shape.rank)
           : operand.picks == reach::coordinates ? int64_t{axis_in(shape.rank, operand.axis) == axis}
           : operand.picks == reach::positions || operand.picks == reach::bits ? space.count
                                                                               : 0;
@@ -306,7 +308,9 @@ status make_hollow_box(box<K>& space, fact_sheet<strided_facts, K>& facts) {
 /// Refuses a view that is known to lie elsewhere than in `memory`.
 inline status check_location(roster<strided_facts> operands, int memory) {
   for (int k = 0; k < operands.track_count; ++k) {
-    const int own = operands[k].shape != nullptr ? operands[k].shape->memory : any_memory;
+    const layout* const view =
+        operands[k].shape != nullptr ? operands[k].shape : operands[k].source;
+    const int own = view != nullptr ? view->memory : any_memory;
     if (own == host_memory && own != memory) {
       return refusal(operands.name(k), " is in host memory, but the call runs on a GPU");
     }

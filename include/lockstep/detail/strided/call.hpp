@@ -12,6 +12,7 @@
 #include "../host/box.hpp"
 #include "../operand/per_row.hpp"
 #include "../operand/repeated.hpp"
+#include "../segment/call.hpp"
 #include "../shape/cutter.hpp"
 #include "../shape/opening.hpp"
 #include "plan.hpp"
@@ -175,6 +176,15 @@ struct strided_call : call_of<family::strided> {
   status run(Executor& executor, Operands& operands, const Op& op) const {
     static_assert(Operands::template has<strided_facts>(),
                   "lockstep: a strided call needs a view to give it a shape");
+    if constexpr (Operands::has_segments) {
+      return detail::run_segments<Compact>(executor, operands, op);
+    } else {
+      return run_box<Compact>(executor, operands, op);
+    }
+  }
+
+  template <bool Compact, class Executor, class Operands, class Op>
+  status run_box(Executor& executor, Operands& operands, const Op& op) const {
     shaped_call_for<Operands> shaped(operands.template describe<strided_facts>());
     const status opened = shaped.template open<Operands::reduces>(
         executor, [&] { return detail::make_box(shaped.space, shaped.facts.all(), over_rows); });
