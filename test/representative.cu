@@ -7,6 +7,7 @@
 #include "indexed/streams.cu"
 #include "reduce/streams.cu"
 #include "rows/streams.cu"
+#include "segments/streams.cu"
 #include "strided/cases.cpp"
 #include "strided/mdspans.cpp"
 // NOLINTEND(bugprone-suspicious-include)

@@ -152,4 +152,42 @@ BACKEND_TEST("segments work beside padded, bundled, random, packed and added ope
   }
 }
 
+BACKEND_TEST("a segment may reach into the pads on either side", "[segments]") {
+  for (const int width : {1, 8}) {
+    const buffer<TestType, int> ones(std::vector<int>(60 * static_cast<size_t>(width), 1));
+    const buffer<TestType, int> offsets({0, 30, 110});
+    const buffer<TestType, int> sums(iota(2 * int64_t{width}));
+    require_ok(lockstep::transform_strided(
+        view(ones.data(), {60, width}).pad(0, 13, 37, 100),
+        sum_to{per_segment{segments{0, offsets.data(), 2}, view(sums.data(), {2, width})}},
+        identity{}, TestType::where()));
+    require_holds(
+        sums, tabulate<int>(2 * int64_t{width}, [=](int i) { return i < width ? 1317 : 3743; }));
+  }
+}
+
+struct four_times {
+  ANYWHERE tuple<u8, u8, u8, u8> operator()(u8 x) const { return {x, x, x, x}; }
+};
+
+BACKEND_TEST("totals of a few bytes, with a workspace of as few", "[segments]") {
+  constexpr int count = 999;
+  const auto items = tabulate<u8>(9 * count, [](int i) { return i / 9 % 200 + i % 9; });
+  const buffer<TestType, u8> x(items);
+  const buffer<TestType, int> offsets(tabulate<int>(count + 1, [](int k) { return 9 * k; }));
+  const buffer<TestType, u8> y(iota<u8>(3 * count + 1));
+  const buffer<TestType, char> scratch(iota<char>(8));
+  const auto column = [&](int k) {
+    return per_segment{segments{0, offsets.data(), count}, view(y.data() + k, {count}, {3})};
+  };
+  require_ok(lockstep::transform_strided(
+      view(x.data(), {9 * count}),
+      tuple{lockstep::max_to{column(0)}, lockstep::min_to{column(1)}, lockstep::max_to{column(2)},
+            lockstep::max_to{y.data() + 3 * count}},
+      four_times{}, TestType::within(scratch.data(), 8)));
+  require_holds(y, tabulate<u8>(3 * count + 1, [](int i) {
+                  return i == 3 * count ? 207 : i / 3 % 200 + (i % 3 == 1 ? 0 : 8);
+                }));
+}
+
 } // namespace test::segment_cases

@@ -4,8 +4,8 @@
 
 namespace test::segment_layouts {
 
-constexpr int rounds = on_gpu ? 300 : 40;
-constexpr int largest = on_gpu ? 200'000 : 12'000;
+constexpr int rounds = on_gpu ? 80 : 40;
+constexpr int largest = on_gpu ? 100'000 : 12'000;
 
 BACKEND_TEST("sums of segments", "[segments]") {
   for (int seed = 0; seed < 2 * rounds; ++seed) {

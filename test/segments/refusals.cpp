@@ -43,14 +43,14 @@ TEST_CASE("bad segments are refused, and nothing is written", "[segments]") {
       call(parts, scales, segments{0, reinterpret_cast<const u32*>(offsets.data()), 2}, each),
       other);
 
-  require_refusal(
-      call(parts, scales.slice(0, 0, 1), parts, each),
-      "input 1 is per_segment, so its shape must be [2, 4], or have 1 on other axes, not [1, 1]");
-  require_refusal(
-      call(parts, scales.reshape({2}), parts, each),
-      "input 1 is per_segment, so its shape must be [2, 4], or have 1 on other axes, not [2]");
+  require_refusal(call(parts, scales.slice(0, 0, 1), parts, each),
+                  "input 1 has 2 segments along axis 0, so its shape must be [2, 4], or have 1 on "
+                  "other axes, not [1, 1]");
+  require_refusal(call(parts, scales.reshape({2}), parts, each),
+                  "input 1 has 2 segments along axis 0, so its shape must be [2, 4], or have 1 on "
+                  "other axes, not [2]");
   require_refusal(call(parts, scales, parts, each.slice(1, 0, 1)),
-                  "output 0 is per_segment, so its shape must be [2, 4], not [2, 1]");
+                  "output 0 has 2 segments along axis 0, so its shape must be [2, 4], not [2, 1]");
   require_refusal(call(parts, scales, parts, each.permute({0})),
                   "output 0 was permuted by an order that does not name each axis once");
   require_refusal(call(parts, scales, parts, view(y.data(), {2, 4}, {0, 1})),

@@ -12,7 +12,7 @@ struct lengths {
   static constexpr int rows = 100'000;
   static constexpr int count = 3000;
   int width;
-  stream own;
+  stream own{};
   words ones{std::vector<u32>(size_t{rows} * static_cast<size_t>(width), 1)};
   words offsets{iota<u32>(count + 1)};
   words sums{iota<u32>(count * width)};

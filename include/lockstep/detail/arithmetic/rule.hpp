@@ -235,8 +235,8 @@ struct reduction_rule {
       constexpr bool fits = compiles<yields, T, Then, const value&, const Length&...>;
       constexpr bool has_then = !stl::is_same_v<Then, unchanged>;
       static_assert(fits || !has_then,
-                    "lockstep: 'then' must take a total, and return what converts "
-                    "to the element type of the target");
+                    "lockstep: 'then' must take a total, or for a segment a total and then its "
+                    "length, and return what converts to the element type of the target");
       static_assert(fits || has_then, "lockstep: the total does not convert to the element type of "
                                       "its target; add a 'then' that does that");
       if constexpr (fits) {

@@ -142,9 +142,12 @@ LOCKSTEP_HOST_DEVICE constexpr int folded_packets_in_flight(int packet_input_byt
   return packet_input_bytes <= 24 ? 8 : packet_input_bytes <= 48 ? 4 : 2;
 }
 
-/// The cells of a window that a thread scans.
-LOCKSTEP_HOST_DEVICE constexpr int scanned_run(int total_bytes) {
-  return 1 << floor_log2(larger(64 / larger(total_bytes, 4), 1));
+/// The cells of a window that a thread scans. They have 64 bytes of totals, or more for as many
+/// bytes of inputs.
+LOCKSTEP_HOST_DEVICE constexpr int scanned_run(int input_bytes, int total_bytes) {
+  const int total = larger(total_bytes, 4);
+  return 1 << floor_log2(
+             larger(larger(smaller(64 / larger(input_bytes, 4), 192 / total), 64 / total), 1));
 }
 
 /// The packets of those that it loads at once, out of `all`.

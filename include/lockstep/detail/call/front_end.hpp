@@ -37,6 +37,8 @@ using segments_in = decltype(Given::offsets, Given::axis);
 template <class Given>
 using per_segment_in = segments_in<decltype(Given::parts)>;
 template <class Given>
+using segment_target_in = per_segment_in<decltype(Given::reduction_type::target)>;
+template <class Given>
 using bundle_in = decltype(Given::bundle_elements);
 
 /// Whether the call takes this argument. If not, one static_assert says why.
@@ -58,10 +60,12 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
         "lockstep: repeated takes a view, an mdspan, or a taken, padded or bundled view, and is an "
         "input of transform_strided or transform_rows");
     return false;
-  } else if constexpr (compiles<segments_in, Given> || compiles<per_segment_in, Given>) {
+  } else if constexpr (compiles<segments_in, Given> || compiles<per_segment_in, Given> ||
+                       compiles<segment_target_in, Given>) {
     static_assert(sizeof(Given) == 0,
-                  "lockstep: segments, and per_segment with a view, are inputs of "
-                  "transform_strided; per_segment may also be the target of a reduction there");
+                  "lockstep: segments and per_segment are inputs of transform_strided. per_segment "
+                  "may also be the target of a reduction there, and takes a view or an mdspan: no "
+                  "pointer, take, pad, bundle or packed");
     return false;
   } else if constexpr (compiles<pads_in, Given>) {
     static_assert(sizeof(Given) == 0,
@@ -83,8 +87,7 @@ LOCKSTEP_HOST_DEVICE constexpr bool is_adopted() {
   } else if constexpr (compiles<reduction_in, Given>) {
     static_assert(Use::output, "lockstep: a reduction is an output, not an input");
     static_assert(!Use::output, "lockstep: the target of a reduction must be a pointer or a "
-                                "contiguous iterator, or in a strided or batched call a view, or "
-                                "in a strided one per_segment; for "
+                                "contiguous iterator, or in a strided or batched call a view; for "
                                 "a taken view there is atomic_add");
     return false;
   } else {

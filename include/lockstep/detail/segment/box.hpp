@@ -38,9 +38,9 @@ LOCKSTEP_FRUGAL inline status check_per_segment(layout expected, int axis,
   const bool fits = own.rank == expected.rank && own.extents[axis] == expected.extents[axis] &&
                     (is_target ? own.has_extents_of(expected) : own.broadcasts_to(expected));
   return fits ? status{}
-              : refusal(operands.name(k), " is per_segment, so its shape must be ",
-                        name_of(expected), is_target ? "" : ", or have 1 on other axes", ", not ",
-                        name_of(own));
+              : refusal(operands.name(k), " has ", expected.extents[axis], " segments along axis ",
+                        int64_t{axis}, ", so its shape must be ", name_of(expected),
+                        is_target ? "" : ", or have 1 on other axes", ", not ", name_of(own));
 }
 
 /// Finds the first operand that has segments, and checks all of them against it and the shape.

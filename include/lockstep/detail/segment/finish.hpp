@@ -37,10 +37,12 @@ struct run_of_totals {
     return detail::array_from<count>([&](int j) { return join(a.data()[j], b.data()[j]); });
   }
 
-  /// The partials from number `first` on, of which only `present` exist.
+  /// The partials from number `first` on, of which only `present` exist. A plain copy would read
+  /// their padding, which nobody has written.
   LOCKSTEP_DEVICE total read(const void* partials, int64_t first, int64_t present) const {
     const auto* const own = static_cast<const typename Eaches::total*>(partials) + first;
-    return detail::array_from<count>([&](int j) { return j < present ? own[j] : join.identity(); });
+    return detail::array_from<count>(
+        [&](int j) { return j < present ? join(join.identity(), own[j]) : join.identity(); });
   }
 };
 

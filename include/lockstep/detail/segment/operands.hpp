@@ -1,7 +1,8 @@
 // `segments` as an input, and `per_segment` as an input or a target.
 //
 // Along the segments' axis, the tracks of these count segments, where all others count items. A
-// tile of segments has that offset as `by_segment(track, spot, j)`.
+// tile of segments has that offset as `by_segment(track, spot, j)`, and says whether a packet
+// `mixes_segments`.
 #ifndef LOCKSTEP_DETAIL_SEGMENT_OPERANDS_HPP
 #define LOCKSTEP_DETAIL_SEGMENT_OPERANDS_HPP
 
@@ -125,7 +126,7 @@ struct per_segment_operand : array_operand<T, travels_as_bytes<T>> {
   template <class Policy, int Slot, class Tile>
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   LOCKSTEP_DEVICE auto bind(const binding_site<Policy, Slot, Tile>& site) const {
-    if constexpr (Tile::walks) {
+    if constexpr (!Tile::mixes_segments) {
       return array_operand<T, travels_as_bytes<T>>::bind(site);
     } else {
       return per_segment_mover<T, Slot, Tile>{{}, this->data, site.tile};

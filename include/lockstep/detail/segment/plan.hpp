@@ -81,14 +81,13 @@ public:
     const uint64_t fewest = divide_up(places, map.most_share_places);
     uint64_t shares = larger(wanted_shares(places, registers), fewest);
 
+    const int64_t whole_room = room / 32 * 16;
     const int64_t whole_blocks =
         forms_.whole_bytes == 0
             ? max_blocks
             : larger<int64_t>(
-                  smaller<int64_t>(room / 2 / forms_.whole_bytes, measured_.most_partials), 1);
-    whole_bytes_ = forms_.whole_bytes == 0 || whole_blocks == 1
-                       ? 0
-                       : round_up<int64_t>(whole_blocks * forms_.whole_bytes, 16);
+                  smaller<int64_t>(whole_room / forms_.whole_bytes, measured_.most_partials), 1);
+    whole_bytes_ = whole_blocks == 1 ? 0 : round_up<int64_t>(whole_blocks * forms_.whole_bytes, 16);
     // With too little room, the shares take whole segments.
     const uint64_t fitting = shares_within(room - whole_bytes_);
     cuts_ = forms_.each_bytes > 0 && shares > 1 &&

@@ -39,20 +39,22 @@ struct window_flags {
   }
 };
 
-/// Chunks of 16 bytes are permuted, so that a warp meets every bank both when its threads take
-/// their runs and when they take consecutive packets.
+/// A warp is to meet every bank, both when its threads take their runs and when they take
+/// consecutive packets. So the chunks of 16 bytes in a run are permuted, or else runs lie an odd
+/// number apart.
 template <class T, int Run>
 struct window_cells {
-  static constexpr int chunk_cells = 16 % size_of<T> == 0 ? smaller(16 / size_of<T>, Run) : 1;
-  static constexpr int count = segment_threads * Run;
+  /// The fewest cells that make whole chunks.
+  static constexpr int chunk_cells = smaller(16 / access_width(size_of<T>), Run);
+  static constexpr bool permutes = 16 % size_of<T> == 0 && Run * size_of<T> <= 128;
+  static constexpr int run_bytes =
+      Run * size_of<T> + (!permutes && Run * size_of<T> % 32 == 0 ? 16 : 0);
   /// Behind the cells, each run has one for the total at its end, as far back as its warp goes.
-  static constexpr int bytes = (count + segment_threads) * size_of<T>;
+  static constexpr int bytes = segment_threads * (run_bytes + size_of<T>);
 
-  T* cells;
+  char* memory;
 
-  LOCKSTEP_DEVICE T& operator[](int at) const {
-    return cells[at ^ (at >> 3 & (Run - chunk_cells))];
-  }
+  LOCKSTEP_DEVICE T& operator[](int at) const { return *place_of(at, 0); }
 
   /// V cells, from a multiple of V on.
   template <int V>
@@ -84,16 +86,22 @@ struct window_cells {
   /// which a segment starts, or that `may_end` one anyway, keeps those totals.
   template <class Join>
   LOCKSTEP_DEVICE T scan_run(int thread, uint32_t starts, bool may_end, const Join& join) const {
-    const packet<T, Run> own = load<Run>(thread * Run);
-    packet<T, Run> sums;
-    T sum = own.get(0);
+    constexpr int step =
+        larger(chunk_cells, smaller(Run, 1 << floor_log2(larger(64 / size_of<T>, 1))));
+    T sum = join.identity();
     LOCKSTEP_UNROLL
-    for (int j = 0; j < Run; ++j) {
-      sum = j == 0 || (starts & 1U << j) != 0 ? own.get(j) : join(sum, own.get(j));
-      sums.put(j, sum);
-    }
-    if (starts > 1 || may_end) {
-      store<Run>(thread * Run, [&](int j) { return sums.get(j); });
+    for (int first = 0; first < Run; first += step) {
+      const packet<T, step> own = load<step>(thread * Run + first);
+      packet<T, step> sums;
+      LOCKSTEP_UNROLL
+      for (int j = 0; j < step; ++j) {
+        sum = first + j == 0 || (starts & 1U << (first + j)) != 0 ? own.get(j)
+                                                                  : join(sum, own.get(j));
+        sums.put(j, sum);
+      }
+      if (starts > 1 || may_end) {
+        store<step>(thread * Run + first, [&](int j) { return sums.get(j); });
+      }
     }
     return sum;
   }
@@ -102,7 +110,7 @@ struct window_cells {
   template <class Group, class Join>
   LOCKSTEP_DEVICE void join_runs(Group& group, const T& sum, bool has_start,
                                  const Join& join) const {
-    cells[count + group.thread] = scan_warp(group, sum, has_start, join);
+    run_totals()[group.thread] = scan_warp(group, sum, has_start, join);
   }
 
   /// After those: the total of one segment's cells, from `first` up to `end`.
@@ -111,7 +119,7 @@ struct window_cells {
     T sum = (end & (Run - 1)) != 0 ? (*this)[end - 1] : join.identity();
     LOCKSTEP_NO_UNROLL
     for (int run = end >> floor_log2(Run); first < run * Run; run = (run - 1) & -warp_size) {
-      sum = join(cells[count + run - 1], sum);
+      sum = join(run_totals()[run - 1], sum);
     }
     return sum;
   }
@@ -132,12 +140,26 @@ struct window_cells {
   }
 
 private:
+  /// The cell that lies `further` behind another in its run. The two numbers have no bit in common.
+  LOCKSTEP_DEVICE T* place_of(int at, int further) const {
+    if constexpr (permutes) {
+      return reinterpret_cast<T*>(memory) + (at ^ (at >> 3 & (Run - chunk_cells)) ^ further);
+    } else {
+      return reinterpret_cast<T*>(memory + at * size_of<T> +
+                                  (at >> floor_log2(Run)) * (run_bytes - Run * size_of<T>)) +
+             further;
+    }
+  }
+
+  LOCKSTEP_DEVICE T* run_totals() const {
+    return reinterpret_cast<T*>(memory + segment_threads * run_bytes);
+  }
+
   template <int V, class Visit>
   LOCKSTEP_DEVICE void for_chunks(int at, const Visit& visit) const {
-    const auto start = static_cast<int>(&(*this)[at] - cells);
     LOCKSTEP_UNROLL
     for (int first = 0; first < V; first += chunk_cells) {
-      visit(packet<T, smaller(V, chunk_cells)>{}, first, cells + (start ^ first));
+      visit(packet<T, smaller(V, chunk_cells)>{}, first, place_of(at, first));
     }
   }
 

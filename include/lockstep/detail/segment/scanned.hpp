@@ -201,7 +201,7 @@ private:
   LOCKSTEP_DEVICE void work_items(Group& group, const tile_type& tile, Work& work, Op& op,
                                   bool in_cells) const {
     const int first = warp_of(group.thread) * (warp_cells / Items) + lane_of(group.thread);
-    const auto deposit = [&](const auto& spot) {
+    const auto deposit = [&]([[maybe_unused]] const auto& spot) {
       if constexpr (Eaches::any) {
         if (in_cells) {
           totals().template store<Items>(
@@ -292,11 +292,9 @@ private:
   LOCKSTEP_DEVICE share_type& share() const { return *reinterpret_cast<share_type*>(shared_); }
   LOCKSTEP_DEVICE window_flags<run> flags() const { return {shared_ + Policy::flags_at}; }
   LOCKSTEP_DEVICE window_cells<uint32_t, run> owners() const {
-    return {reinterpret_cast<uint32_t*>(shared_ + Policy::owners_at)};
+    return {shared_ + Policy::owners_at};
   }
-  LOCKSTEP_DEVICE window_cells<total, run> totals() const {
-    return {reinterpret_cast<total*>(shared_ + Policy::totals_at)};
-  }
+  LOCKSTEP_DEVICE window_cells<total, run> totals() const { return {shared_ + Policy::totals_at}; }
 
   const Map& map_;
   Eaches join_;
@@ -312,8 +310,8 @@ template <class Operands>
 struct scanned_segment_policy : policy_base<route::scanned_segments> {
   using schedule = segment_schedule;
   using Eaches = eaches_of<Operands>;
-  static constexpr int run = scanned_run(Eaches::total_bytes);
   static constexpr element_sizes sizes = detail::sizes_of<Operands>();
+  static constexpr int run = scanned_run(sizes.input_bytes, Eaches::total_bytes);
   /// Neighbouring threads had best gather neighbouring items.
   static constexpr int packet_items =
       Operands::addresses ? 1 : sizes.packet_items(sizes.widest, run);

@@ -10,14 +10,15 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-/// The next few items of one segment.
+/// The next few items of one segment. To movers it is no walk: they would take those for all its
+/// rounds.
 template <class Operands, int K, int V>
 struct segment_walk_tile : even_tile<K, uint64_t> {
   struct spot_type : walk_spot<K, V, uint64_t> {
     bool valid;
   };
   static constexpr bool is_regular = true;
-  static constexpr bool walks = true;
+  static constexpr bool mixes_segments = false;
 
   int packets;
 

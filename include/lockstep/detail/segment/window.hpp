@@ -24,6 +24,7 @@ template <class Map, class Operands, int V, int Run>
 struct window_tile : tile_base {
   static constexpr int K = Map::tracks;
   static constexpr int cells = segment_threads * Run;
+  static constexpr bool mixes_segments = true;
   using spot_type = window_spot<K, V>;
 
   const Map& map;
