@@ -27,7 +27,9 @@ function(lockstep_add_cpu_tests name)
   target_compile_options(${name} PRIVATE ${sanitizers} -fno-pie)
   target_link_options(${name} PRIVATE ${sanitizers} -no-pie)
   # The same checks as traps and calls, and fewer garbage collections, save over a third of the compile time.
-  set(sooner --param=asan-instrumentation-with-call-threshold=0 --param=ggc-min-heapsize=1000000)
+  # Frames are not checked after they return unless ASAN_OPTIONS asks, so that code is left out.
+  set(sooner --param=asan-instrumentation-with-call-threshold=0 --param=asan-use-after-return=0
+             --param=ggc-min-heapsize=1000000)
   target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:${sooner}>")
 endfunction()
 

@@ -164,6 +164,53 @@ std::vector<double> sum(bench::arena& memory, const std::string& name, shape siz
   return row;
 }
 
+/// A total of several words, all of which are sums.
+template <class T, int Count>
+struct sums {
+  T of[Count];
+
+  sums() = default;
+  __device__ explicit sums(T x) {
+    for (int k = 0; k < Count; ++k) {
+      of[k] = x * static_cast<T>(k + 1);
+    }
+  }
+  __device__ sums operator+(sums other) const {
+    for (int k = 0; k < Count; ++k) {
+      other.of[k] += of[k];
+    }
+    return other;
+  }
+};
+
+template <class T, int Count>
+std::vector<double> wide_sum(bench::arena& memory, const std::string& name, i64 items,
+                             const lengths& next) {
+  using total = sums<T, Count>;
+  memory.reset();
+  const ragged<int> parts(memory, items, next);
+  T* const x = memory.take<T>(items);
+  total* const y = memory.take<total>(parts.count);
+  bench::poison(y, parts.count);
+  bench::for_each(items,
+                  [=] __device__(i64 i) { x[i] = static_cast<T>(level(i + 1, 0) - level(i, 0)); });
+  const auto widen = [] __device__(T value) { return total(value); };
+  const bench::work ours = [&] {
+    const lockstep::segments runs{0, parts.offsets, parts.count};
+    must(lockstep::transform_strided(
+        view(x, {items}), lockstep::sum_to{lockstep::per_segment{runs, view(y, {parts.count})}},
+        widen, bench::stream()));
+  };
+  ours();
+  bench::verify(name, parts.count * Count, [=] __device__(i64 i) {
+    const i64 k = i / Count;
+    const int sum = level(parts.offsets[k + 1], 0) - level(parts.offsets[k], 0);
+    return y[k].of[i % Count] == total(static_cast<T>(sum)).of[i % Count];
+  });
+  const i64 bytes = items * i64{sizeof(T)} + parts.count * i64{sizeof(total) + sizeof(int)};
+  return race({bench::copy_of(memory, bytes), ours}, bytes);
+}
+
 /// Multiplies each item by a value of its segment.
 std::vector<double> scale(bench::arena& memory, const std::string& name, shape size,
                           const lengths& next) {
@@ -240,6 +287,15 @@ void run(bench::report& out) {
     out.row("f64" + of, sum<double, double>(memory, of, {large / 2}, next));
     out.row("i16 to i32" + of, sum<short, int>(memory, of, {2 * large}, next));
     out.row("i8 to i32" + of, sum<signed char, int>(memory, of, {2 * large}, next));
+  }
+
+  out.section("Totals that are structs", {"us", "of copy"});
+  for (const i64 longest : {64, 8192}) {
+    const std::string of = ", 0 to " + std::to_string(longest);
+    const lengths next = uniform(0, longest);
+    out.row("f32 to 2 f32" + of, wide_sum<float, 2>(memory, of, large, next));
+    out.row("f32 to 4 f32" + of, wide_sum<float, 4>(memory, of, large, next));
+    out.row("f64 to 3 f64" + of, wide_sum<double, 3>(memory, of, large / 2, next));
   }
 
   out.section("f32 sums with columns", {"us", "of copy"});

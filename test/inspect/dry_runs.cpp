@@ -33,11 +33,9 @@ std::string listed(const Call& call) {
 }
 
 // Nor is memory touched.
-// NOLINTBEGIN(performance-no-int-to-ptr)
 float* const x = reinterpret_cast<float*>(1L << 32);
 float* const y = reinterpret_cast<float*>(2L << 32);
 float* const z = reinterpret_cast<float*>(3L << 32);
-// NOLINTEND(performance-no-int-to-ptr)
 
 TEST_CASE("a dry run lists a flat call's grid, route and scratch", "[dry run]") {
   const auto flat = [](float* from, auto to, int count) {
@@ -205,6 +203,19 @@ TEST_CASE("segments are scanned along memory, and walked across it", "[dry run]"
                               ContainsSubstring("input 0: 16-byte accesses\n"));
   CHECK_THAT(sums_of(65), ContainsSubstring("item_segments") &&
                               ContainsSubstring("input 0: element by element"));
+}
+
+TEST_CASE("segments with very wide totals are walked along memory too", "[dry run]") {
+  const lockstep::segments parts{0, reinterpret_cast<const int*>(z), 50};
+  const auto sums = [&](std::int64_t k) {
+    return lockstep::sum_to{
+        lockstep::per_segment{parts, view(reinterpret_cast<double*>(y) + 50 * k, {50})}};
+  };
+  CHECK_THAT(listed([&](auto where) {
+               return lockstep::transform_strided(view(x, {9000}), tuple{sums(0), sums(1), sums(2)},
+                                                  none{}, where);
+             }),
+             ContainsSubstring("launch 1: item_segments"));
 }
 
 TEST_CASE("rows leave the registers where one block would fill a multiprocessor", "[dry run]") {

@@ -352,6 +352,8 @@ struct tuning {
   /// `min_scanned_items`.
   int few_columns = 4;
   int min_scanned_items = 512;
+  /// Wider totals are walked, a third faster, unless the call also stores items.
+  int widest_scanned_total = 20;
   int min_walked_share = 8;
   /// A walked segment is not cut if a share could hold so many of its length.
   int uncut_parts = 8;

@@ -25,8 +25,7 @@ struct segment_forms {
 template <class Offset, int K>
 offset_list<Offset> offsets_of(const segmented_box<K>& cut, fault_log& faults) {
   constexpr int bits = smaller(8 * size_of<Offset> - (stl::is_signed_v<Offset> ? 1 : 0), 63);
-  return {reinterpret_cast<const Offset*>(
-              cut.parts.offsets.address), // NOLINT(performance-no-int-to-ptr)
+  return {reinterpret_cast<const Offset*>(cut.parts.offsets.address),
           cut.parts.count,
           static_cast<typename offset_list<Offset>::position>(
               smaller(cut.length, largest_count >> (63 - bits))),
@@ -150,10 +149,13 @@ private:
     bool suits = forms_.window_items > 0 &&
                  (cut_.runs_along || cut_.columns.count <= measured_.few_columns) &&
                  (cut_.columns.count == 1 || cut_.length >= measured_.min_scanned_items);
-    for (const int64_t step : cut_.item_steps) {
+    bool stores_items = false;
+    for (int k = 0; k < K; ++k) {
+      const int64_t step = cut_.item_steps[k];
       suits = suits && absolute(step) <= box<K>::narrow_limit / forms_.window_items;
+      stores_items = stores_items || (step != 0 && operands_.is_written(k));
     }
-    return suits;
+    return suits && (stores_items || forms_.each_bytes <= measured_.widest_scanned_total);
   }
 
   [[nodiscard]] bool suits_packets() const {
