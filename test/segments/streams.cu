@@ -12,10 +12,12 @@ struct lengths {
   static constexpr int rows = 100'000;
   static constexpr int count = 3000;
   int width;
-  stream own{};
+  stream own;
   words ones{std::vector<u32>(size_t{rows} * static_cast<size_t>(width), 1)};
   words offsets{iota<u32>(count + 1)};
   words sums{iota<u32>(count * width)};
+
+  explicit lengths(int row) : width(row) {}
 
   void queue() const {
     const lockstep::segments parts{0, offsets.data(), count};
@@ -26,8 +28,10 @@ struct lengths {
   }
 
   void require(const std::vector<u32>& of) const {
-    require_holds(sums, tabulate<u32>(count * width,
-                                      [&](int i) { return of[i / width + 1] - of[i / width]; }));
+    require_holds(sums, tabulate<u32>(count * width, [&](int i) {
+                    const auto k = static_cast<size_t>(i / width);
+                    return of[k + 1] - of[k];
+                  }));
   }
 };
 

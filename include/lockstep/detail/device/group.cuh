@@ -136,7 +136,7 @@ struct gpu_group {
   }
 
   /// A bit for each thread of the warp. All threads call it.
-  static LOCKSTEP_DEVICE uint32_t votes(bool yes) { return __ballot_sync(~0U, yes); }
+  static LOCKSTEP_DEVICE uint32_t votes(bool yes) { return __ballot_sync(~0U, yes ? 1 : 0); }
 
   /// The value of the thread that is `distance` lower in the warp, or else this one's own.
   template <class T>

@@ -93,7 +93,7 @@ std::string travel_of(const traveller& array, const fold_walk_map<K>& map) {
 template <int K, class Offset>
 std::string travel_of(const traveller& array, const segment_map<K, Offset>& map) {
   if (array.path != route::scanned_segments) {
-    return array.packet_items > 1 && map.columns.axes[0].step.of[array.slot] == 0
+    return array.packet_items > 1 && map.column_axes.axes[0].step.of[array.slot] == 0
                ? traveller::repeated()
                : array.whole();
   }

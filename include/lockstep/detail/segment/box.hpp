@@ -17,7 +17,7 @@ struct segmented_box {
   layout offsets;
   operand_name owner{}; // the first operand that has the segments
   int64_t length = 0;   // of their axis
-  box<K> columns;
+  box<K> column_box;
   int64_t item_steps[size_t{K}] = {};
   int64_t segment_steps[size_t{K}] = {};
   int leader = 0;
@@ -85,11 +85,11 @@ LOCKSTEP_FRUGAL void cut_box(segmented_box<K>& cut, const box<K>& space, int axi
     cut.item_steps[k] = operands[k].parts == nullptr ? space.strides[k][axis] : 0;
   }
   const int64_t index_step = operands[cut.leader].index_step;
-  cut.columns.append(space, axis < 0 ? ~0U : ~(1U << axis));
-  cut.columns.simplify(cut.leader, index_step);
-  cut.runs_along =
-      cut.columns.count == 1 || (axis >= 0 && space.pace(cut.leader, axis, index_step) <
-                                                  cut.columns.pace(cut.leader, 0, index_step));
+  cut.column_box.append(space, axis < 0 ? ~0U : ~(1U << axis));
+  cut.column_box.simplify(cut.leader, index_step);
+  cut.runs_along = cut.column_box.count == 1 ||
+                   (axis >= 0 && space.pace(cut.leader, axis, index_step) <
+                                     cut.column_box.pace(cut.leader, 0, index_step));
 }
 
 /// Leaves `space` with all items, as far as the checks need them, or with a count of 0 if the call

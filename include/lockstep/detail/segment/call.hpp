@@ -116,7 +116,7 @@ status run_segments([[maybe_unused]] Executor& executor, Operands& operands, con
     detail::run_segments_on_host(cut, bounds, call.hollow, operands, op);
     return faults.after({});
   } else {
-    const auto placed = detail::placed_at(operands, cut.columns.origins);
+    const auto placed = detail::placed_at(operands, cut.column_box.origins);
     using Placed = plain<decltype(placed)>;
     if constexpr (detail::suit_kernel<wholes_of<Placed>, eaches_of<Placed>>()) {
       if constexpr (Operands::reduces) {

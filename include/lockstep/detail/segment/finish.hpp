@@ -18,7 +18,7 @@ struct seam_map {
   int width_log2;
   divider slices;
   offsets<K, uint64_t> segment_steps;
-  column_table<K> columns;
+  column_table<K> column_axes;
 };
 
 /// Such a run of totals, as one reduction.
@@ -58,10 +58,10 @@ struct seam_schedule {
     const int row = group.thread >> map.width_log2;
     const int seat = group.thread & (width - 1);
     const int64_t first = int64_t{band} * rows;
-    const auto columns = static_cast<int64_t>(map.columns.count);
+    const auto column_count = static_cast<int64_t>(map.column_axes.count);
     const int64_t column = (int64_t{slice} * width + seat) * join.count;
     const auto partial = [&](const void* partials, int64_t share) {
-      return join.read(partials, share * columns + column, columns - column);
+      return join.read(partials, share * column_count + column, column_count - column);
     };
 
     auto* const earliest = reinterpret_cast<int64_t*>(group.shared);
@@ -106,8 +106,8 @@ struct seam_schedule {
     }
     LOCKSTEP_UNROLL
     for (int j = 0; j < join.count; ++j) {
-      if (own.segment >= 0 && column + j < columns) {
-        offsets<K, uint64_t> place = map.columns.locate(static_cast<uint64_t>(column + j));
+      if (own.segment >= 0 && column + j < column_count) {
+        offsets<K, uint64_t> place = map.column_axes.locate(static_cast<uint64_t>(column + j));
         place.advance(static_cast<uint64_t>(own.segment), map.segment_steps);
         eaches.conclude(sum.data()[j], {}, 0, place, own.length);
       }

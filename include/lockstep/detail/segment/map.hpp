@@ -113,7 +113,7 @@ struct segment_map {
   /// Windows start where the sum of this, a coordinate and the column's last track is round.
   uint32_t phase;
   bool is_regular; // whether they may have packets
-  column_table<K> columns;
+  column_table<K> column_axes;
 
   /// The offsets of one item, but for its column.
   LOCKSTEP_DEVICE offsets<K, uint64_t> moved(offsets<K, uint64_t> at, uint64_t item,

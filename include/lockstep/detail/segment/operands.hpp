@@ -43,6 +43,18 @@ struct segmented_operand : operand_base {
   }
 };
 
+template <class Places, int Slot, int Coordinate, class Tile>
+struct place_mover : mover {
+  using argument = const segment_place&;
+  Places places;
+  offset_track<Coordinate, Tile> track;
+
+  template <class Spot>
+  LOCKSTEP_DEVICE segment_place get(nothing /*held*/, const Spot& spot, int j) const {
+    return places.at(track.tile.by_segment(Slot, spot, j), track.base() + track.of(spot, j));
+  }
+};
+
 /// Its own track is the segment's number, and its extra one the item's coordinate.
 template <class Offset>
 struct place_operand : operand_base {
@@ -63,20 +75,8 @@ struct place_operand : operand_base {
             static_cast<int64_t>(end - begin)};
   }
 
-  template <int Slot, int Coordinate, class Tile>
-  struct reader : mover {
-    using argument = const segment_place&;
-    place_operand places;
-    offset_track<Coordinate, Tile> track;
-
-    template <class Spot>
-    LOCKSTEP_DEVICE segment_place get(nothing /*held*/, const Spot& spot, int j) const {
-      return places.at(track.tile.by_segment(Slot, spot, j), track.base() + track.of(spot, j));
-    }
-  };
-
   template <class Policy, int Slot, class Tile, int Coordinate>
-  LOCKSTEP_DEVICE reader<Slot, Coordinate, Tile>
+  LOCKSTEP_DEVICE place_mover<place_operand, Slot, Coordinate, Tile>
   bind(const binding_site<Policy, Slot, Tile, Coordinate>& site) const {
     return {{}, *this, {site.tile}};
   }

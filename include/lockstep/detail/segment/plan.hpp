@@ -49,16 +49,17 @@ public:
     segment_map<K, Offset>& map = plan.map;
     map.bounds = bounds;
     map.weight = static_cast<uint64_t>(scans() ? measured_.scanned_end_items : 1);
-    map.columns.count = static_cast<uint64_t>(cut.columns.count);
-    map.columns.rank = cut.columns.rank;
+    map.column_axes.count = static_cast<uint64_t>(cut.column_box.count);
+    map.column_axes.rank = cut.column_box.rank;
     map.units = wide_divider{
-        map.columns.count /
+        map.column_axes.count /
         static_cast<uint64_t>(plan.path == route::walked_segments ? forms.walked_items : 1)};
-    for (int axis = 0; axis < cut.columns.rank; ++axis) {
-      map.columns.axes[axis].extent =
-          wide_divider{static_cast<uint64_t>(cut.columns.extents[axis])};
+    for (int axis = 0; axis < cut.column_box.rank; ++axis) {
+      map.column_axes.axes[axis].extent =
+          wide_divider{static_cast<uint64_t>(cut.column_box.extents[axis])};
       for (int k = 0; k < K; ++k) {
-        map.columns.axes[axis].step.of[k] = static_cast<uint64_t>(cut.columns.strides[k][axis]);
+        map.column_axes.axes[axis].step.of[k] =
+            static_cast<uint64_t>(cut.column_box.strides[k][axis]);
       }
     }
     for (int k = 0; k < K; ++k) {
@@ -123,13 +124,13 @@ public:
       return {};
     }
     const auto shares = static_cast<int64_t>(map.shares.divisor());
-    const int64_t runs = divide_up<int64_t>(cut_.columns.count, seam_run(forms_.each_bytes));
+    const int64_t runs = divide_up<int64_t>(cut_.column_box.count, seam_run(forms_.each_bytes));
     const int width_log2 = ceil_log2(smaller<int64_t>(runs, most_seam_width));
     const int64_t slices = divide_up(runs, int64_t{1} << width_log2);
     return {
         route::finishing,
         {slices * divide_up<int64_t>(shares, finishing_threads >> width_log2), finishing_threads},
-        {map.cuts, shares, width_log2, divider_for(slices), map.segment_steps, map.columns}};
+        {map.cuts, shares, width_log2, divider_for(slices), map.segment_steps, map.column_axes}};
   }
 
 private:
@@ -141,14 +142,14 @@ private:
 
   [[nodiscard]] uint64_t first_of(int k) const {
     return operands_[k].address +
-           static_cast<uint64_t>(cut_.columns.origins[k] * operands_[k].size);
+           static_cast<uint64_t>(cut_.column_box.origins[k] * operands_[k].size);
   }
 
   /// A block for each column has to pay, and a window's offsets have 32 bits.
   [[nodiscard]] bool suits_windows() const {
     bool suits = forms_.window_items > 0 &&
-                 (cut_.runs_along || cut_.columns.count <= measured_.few_columns) &&
-                 (cut_.columns.count == 1 || cut_.length >= measured_.min_scanned_items);
+                 (cut_.runs_along || cut_.column_box.count <= measured_.few_columns) &&
+                 (cut_.column_box.count == 1 || cut_.length >= measured_.min_scanned_items);
     bool stores_items = false;
     for (int k = 0; k < K; ++k) {
       const int64_t step = cut_.item_steps[k];
@@ -160,7 +161,7 @@ private:
 
   [[nodiscard]] bool suits_packets() const {
     const int items = forms_.walked_items;
-    box<K> space = cut_.columns;
+    box<K> space = cut_.column_box;
     space.extents[space.rank] = 2;
     for (int k = 0; k < K; ++k) {
       space.strides[k][space.rank] = cut_.item_steps[k] + cut_.segment_steps[k];
@@ -182,7 +183,7 @@ private:
   /// They are regular if that aligns the packets of all arrays.
   void align_windows() {
     segment_map<K, Offset>& map = plan.map;
-    const box<K>& columns = cut_.columns;
+    const box<K>& space = cut_.column_box;
     int leader = -1;
     for (int k = 0; k < K; ++k) {
       const bool is_better =
@@ -190,13 +191,13 @@ private:
       leader = cut_.item_steps[k] == 1 && forms_.regular_step(k) == 1 && is_better ? k : leader;
     }
     const auto stride = [&](int k, int axis) {
-      return k < 0 ? 0 : static_cast<uint64_t>(columns.strides[k][axis]);
+      return k < 0 ? 0 : static_cast<uint64_t>(space.strides[k][axis]);
     };
     map.phase = leader < 0 ? 0
                            : static_cast<uint32_t>(first_of(leader) /
                                                    static_cast<uint64_t>(operands_[leader].size));
-    for (int axis = 0; axis < columns.rank; ++axis) {
-      map.columns.axes[axis].step.of[K - 1] = stride(leader, axis);
+    for (int axis = 0; axis < space.rank; ++axis) {
+      map.column_axes.axes[axis].step.of[K - 1] = stride(leader, axis);
     }
     map.cut_mask = static_cast<uint64_t>(warp_items() - 1);
     map.is_regular = true;
@@ -204,7 +205,7 @@ private:
       const int step = forms_.regular_step(k);
       const auto size = static_cast<uint64_t>(operands_[k].size);
       uint64_t apart = first_of(k) - map.phase * size;
-      for (int axis = 0; axis < columns.rank; ++axis) {
+      for (int axis = 0; axis < space.rank; ++axis) {
         apart |= (stride(k, axis) - stride(leader, axis)) * size;
       }
       map.is_regular = map.is_regular && (step == any_step || step == cut_.item_steps[k]) &&
@@ -239,15 +240,15 @@ private:
 
   [[nodiscard]] uint64_t shares_within(int64_t room) const {
     const int64_t usable = room - 2 * 16; // for aligning the three parts
-    return usable < cut_.columns.count
+    return usable < cut_.column_box.count
                ? 0
                : static_cast<uint64_t>(
-                     usable / (2 * cut_.columns.count * forms_.each_bytes + size_of<seam>));
+                     usable / (2 * cut_.column_box.count * forms_.each_bytes + size_of<seam>));
   }
 
   [[nodiscard]] int64_t partial_bytes() const {
-    return round_up<int64_t>(static_cast<int64_t>(plan.map.shares.divisor()) * cut_.columns.count *
-                                 forms_.each_bytes,
+    return round_up<int64_t>(static_cast<int64_t>(plan.map.shares.divisor()) *
+                                 cut_.column_box.count * forms_.each_bytes,
                              16);
   }
   [[nodiscard]] int64_t seam_bytes() const {

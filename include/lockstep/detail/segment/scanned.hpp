@@ -35,7 +35,7 @@ struct scanned_share {
     const share_start from = starts[0];
     const share_start to = starts[1];
     const bool sound = !map.is_astray(from, to);
-    place = map.moved(map.columns.locate(column), 0, from.segment);
+    place = map.moved(map.column_axes.locate(column), 0, from.segment);
     ending = sound ? static_cast<int>(to.segment - from.segment) : 0;
     present = ending + (from.segment + ending < map.bounds.count ? 1 : 0);
     first = static_cast<position>(from.item);

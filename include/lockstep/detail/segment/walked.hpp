@@ -172,9 +172,9 @@ struct walked_segment_policy : policy_base<Path> {
     }
     segment_walk_tile<Operands, Map::tracks, packet_items> tile{
         {{},
-         map.columns.axes[0].step,
+         map.column_axes.axes[0].step,
          map.item_steps,
-         map.moved(map.columns.locate(column * packet_items), from.item, from.segment)},
+         map.moved(map.column_axes.locate(column * packet_items), from.item, from.segment)},
         0};
     auto work = detail::bind_operands<walked_segment_policy, Op>(operands, tile, nullptr);
     bool sound = true;
