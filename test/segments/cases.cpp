@@ -138,7 +138,7 @@ BACKEND_TEST("segments work beside padded, bundled, random, packed and added ope
       for (int i = begin * width; i < offsets[static_cast<size_t>(k) + 1] * width; ++i) {
         const auto [own, mark, term, owner] =
             of_all_kinds{}({i - width, i}, noise.get(i), i / width, 7, {k, i / width - begin, 0});
-        tallies& total = totals.values[static_cast<size_t>(k * width + i % width)];
+        tallies& total = totals.values[static_cast<size_t>(int64_t{k} * width + i % width)];
         total = total + own;
         marks.set(i, mark ? 1 : 0);
         added.values[0] += term;
