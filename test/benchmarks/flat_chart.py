@@ -1,4 +1,4 @@
-"""Draws the README's chart from bench_flat's CSV file: chart.py FLAT_CSV TITLE PICTURE"""
+"""Draws the workloads of bench_flat: flat_chart.py FLAT_CSV TITLE PICTURE"""
 
 import csv
 import sys
