@@ -13,6 +13,21 @@ struct product {
   }
 };
 
+TEST_CASE("a column of one value may have a mask", "[segments]") {
+  const int x = 7;
+  const u8 valid = 1;
+  std::vector<int> sums{9, 9};
+  const auto call = [&](std::vector<int> offsets) {
+    return lockstep::transform_strided(
+        tuple{view(&x, {1}), lockstep::packed<1>(&valid)},
+        sum_to{per_segment{segments{0, offsets.data(), 2}, view(sums.data(), {2})}}, product{},
+        lockstep::host);
+  };
+  require_ok(call({0, 0, 1}));
+  CHECK(sums == std::vector{0, 7});
+  CHECK(call({0, 0, 8}) == cudaErrorAssert); // the mask lends the call no width
+}
+
 TEST_CASE("bad segments are refused, and nothing is written", "[segments]") {
   std::vector<int> x = iota(24);
   std::vector<int> y = iota(24);

@@ -184,14 +184,15 @@ LOCKSTEP_FRUGAL inline status check_shapes(const layout& shape, roster<strided_f
 }
 
 /// For a shape that the inputs broadcast to. A last axis of 1 may be meant to broadcast further, to
-/// a width that a packed operand cannot show.
+/// a width that a packed operand cannot show. A `per_segment` target would show it, or its offsets.
 LOCKSTEP_FRUGAL inline status check_packed_width(const layout& shape,
                                                  roster<strided_facts> operands) {
   if (shape.is_empty() || (shape.rank > 0 && shape.extents[shape.rank - 1] != 1)) {
     return {};
   }
-  for (int k = 0; k < operands.inputs; ++k) {
-    if (operands[k].shape != nullptr && operands[k].shape->is_broadcast) {
+  for (int k = 0; k < operands.slot_count; ++k) {
+    if (k < operands.inputs ? operands[k].shape != nullptr && operands[k].shape->is_broadcast
+                            : operands[k].parts != nullptr) {
       return {};
     }
   }
