@@ -126,7 +126,7 @@ struct roster {
     if (k >= slot_count && facts[k].picks == reach::indices) {
       own.role =
           facts[k].owner < inputs ? "the index array of input " : "the index array of output ";
-    } else if (facts[k].picks == reach::offsets) {
+    } else if (k >= slot_count && facts[k].picks == reach::offsets) {
       own.role =
           facts[k].owner < inputs ? "the offset array of input " : "the offset array of output ";
     }

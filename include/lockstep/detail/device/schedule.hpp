@@ -135,15 +135,18 @@ LOCKSTEP_DEVICE void work_items(Group& group, const Tile& tile, Work& work, Op& 
   }
 }
 
-/// Calls `work_items` between the steps in which movers fill and empty shared memory, if any do.
-template <class Group, class Work, class Items>
-LOCKSTEP_DEVICE void between_stagings([[maybe_unused]] Group& group, [[maybe_unused]] Work& work,
-                                      const Items& work_items) {
+/// Comes before a tile's items, for the movers that fill shared memory.
+template <class Group, class Work>
+LOCKSTEP_DEVICE void fetch_staged([[maybe_unused]] Group& group, [[maybe_unused]] Work& work) {
   if constexpr (Work::template fetches<Group>) {
     work.fetch(group);
     group.await_loads();
   }
-  work_items();
+}
+
+/// Comes after them, for those that empty it.
+template <class Group, class Work>
+LOCKSTEP_DEVICE void flush_staged([[maybe_unused]] Group& group, [[maybe_unused]] Work& work) {
   if constexpr (Work::template flushes<Group>) {
     group.sync();
     work.flush(group);
@@ -153,8 +156,9 @@ LOCKSTEP_DEVICE void between_stagings([[maybe_unused]] Group& group, [[maybe_unu
 template <class Policy, class Group, class Tile, class Work, class Op, class Hook>
 LOCKSTEP_DEVICE void work_tile(Group& group, const Tile& tile, Work& work, Op& op,
                                Hook before_loads) {
-  detail::between_stagings(
-      group, work, [&] { detail::work_items<Policy>(group, tile, work, op, before_loads); });
+  detail::fetch_staged(group, work);
+  detail::work_items<Policy>(group, tile, work, op, before_loads);
+  detail::flush_staged(group, work);
 }
 
 /// The schedule of a call without reductions. The others are in the folder `reduce`.

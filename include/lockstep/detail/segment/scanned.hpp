@@ -117,14 +117,14 @@ private:
     if constexpr (decltype(work)::item::valid) {
       const uint32_t starts = find_starts(group);
       const bool in_cells = needs_cells(group, starts, is_full);
-      detail::between_stagings(group, work, [&] {
-        if (map_.is_regular && is_full) {
-          tile.has_packets = true;
-          work_items<V, Policy::depth>(group, tile, work, op, in_cells);
-        } else if (own_cell < cell_of(end_) && tile.items > 0) {
-          work_items<1, Policy::single_depth>(group, tile, work, op, in_cells);
-        }
-      });
+      detail::fetch_staged(group, work);
+      if (map_.is_regular && is_full) {
+        tile.has_packets = true;
+        work_items<V, Policy::depth>(group, tile, work, op, in_cells);
+      } else if (own_cell < cell_of(end_) && tile.items > 0) {
+        work_items<1, Policy::single_depth>(group, tile, work, op, in_cells);
+      }
+      detail::flush_staged(group, work);
       work.conclude(group);
       add_whole(work.movers);
       if constexpr (Eaches::any) {

@@ -181,11 +181,11 @@ struct walked_segment_policy : policy_base<Path> {
     if constexpr (decltype(work)::item::valid) {
       walked_totals<Eaches, packet_items> totals(Eaches::among(operands), group.shared + totals_at,
                                                  group.thread);
-      detail::between_stagings(group, work, [&] {
-        if (unit <= last_unit) {
-          sound = walk(map, from, to, unit, tile, work, op, totals, add_whole);
-        }
-      });
+      detail::fetch_staged(group, work);
+      if (unit <= last_unit) {
+        sound = walk(map, from, to, unit, tile, work, op, totals, add_whole);
+      }
+      detail::flush_staged(group, work);
       work.conclude(group);
     }
     return sound;
