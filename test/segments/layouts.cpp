@@ -142,4 +142,55 @@ BACKEND_TEST("totals of segments beside outputs, taken inputs and a predicate", 
   }
 }
 
+/// Six bytes, of which no true total has all zero.
+struct marked {
+  u16 sum;
+  u16 items;
+  u16 mark;
+};
+struct marking {
+  ANYWHERE marked operator()(u16 x) const { return {x, 1, 1}; }
+};
+struct watchful {
+  int* strays;
+  ANYWHERE marked operator()(marked a, marked b) const {
+    if (a.mark != 1 || b.mark != 1) {
+      *strays = 1;
+    }
+    return {static_cast<u16>(a.sum + b.sum), static_cast<u16>(a.items + b.items), 1};
+  }
+};
+struct as_word {
+  ANYWHERE u32 operator()(marked total) const { return total.sum + (u32{total.items} << 16); }
+};
+
+BACKEND_TEST("a combine gets only results, the identity and their totals", "[segments]") {
+  for (int seed = 0; seed < rounds; ++seed) {
+    random dice(static_cast<u64>(seed) + 3000);
+    const segmented_trial<TestType, int> trial(dice, largest / 2);
+    CAPTURE(seed, trial.extents, trial.axis, trial.count);
+    tensor<TestType, u16> x(dice, trial.extents, trial.dense);
+    tensor<TestType, u32> words(dice, trial.totals, trial.dense);
+    const mirrored<TestType, int> strays({0});
+    const marked start{5, 0, 1};
+    with_any_scratch<TestType>(dice, [&](auto where) {
+      require_ok(lockstep::transform_strided(
+          x.all(),
+          lockstep::reduce_to{trial.per_segment(words), watchful{strays.memory.data()}, start}.then(
+              as_word{}),
+          marking{}, where));
+    });
+    trial.for_each_total([&](int64_t total, int64_t k) {
+      words.at(total, trial.totals) =
+          as_word{}({start.sum, static_cast<u16>(trial.length_of(k)), 1});
+    });
+    trial.for_each_item([&](int64_t i, int64_t total, auto) {
+      u32& word = words.at(total, trial.totals);
+      word = (word & 0xffff'0000) | static_cast<u16>(word + x.at(i, trial.extents));
+    });
+    words.check();
+    require_holds(strays.memory, strays.values);
+  }
+}
+
 } // namespace test::segment_layouts

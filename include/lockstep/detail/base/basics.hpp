@@ -32,6 +32,8 @@ inline constexpr int64_t longest_span = int64_t{1} << 58;
 
 inline constexpr int warp_size = 32;
 inline constexpr int multiprocessor_registers = 65536;
+/// The shared memory that the system takes for each block.
+inline constexpr int reserved_shared_bytes = 1024;
 /// The least that device memory moves, and what a cache holds together.
 inline constexpr int sector_bytes = 32;
 inline constexpr int cache_line_bytes = 128;

@@ -42,6 +42,8 @@ inline constexpr int prefetched_segments = 1024;
 inline constexpr int walked_total_bytes = 64;
 /// The most threads side by side in a block that joins the parts of segments.
 inline constexpr int most_seam_width = 2;
+/// One of them joins so many parts from before its block's, without help.
+inline constexpr int few_tails = 4;
 /// The most blocks in a cluster that every GPU with clusters can start, and that any can.
 inline constexpr int portable_cluster_blocks = 8;
 inline constexpr int max_cluster_blocks = 16;
@@ -352,8 +354,11 @@ struct tuning {
   /// `min_scanned_items`.
   int few_columns = 4;
   int min_scanned_items = 512;
-  /// Wider totals are walked, a third faster, unless the call also stores items.
-  int widest_scanned_total = 20;
+  /// Totals with wider cells are walked, up to a third faster, unless the call also stores items.
+  int widest_scanned_total = 24;
+  /// What the blocks of a multiprocessor have together.
+  int multiprocessor_shared_bytes = 228 * 1024;
+  /// The fewest items and ends in a share that is walked.
   int min_walked_share = 8;
   /// A walked segment is not cut if a share could hold so many of its length.
   int uncut_parts = 8;

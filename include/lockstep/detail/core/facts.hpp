@@ -122,11 +122,14 @@ struct roster {
   }
 
   [[nodiscard]] LOCKSTEP_HOST_DEVICE operand_name name(int k) const {
-    operand_name own = name_of(k < slot_count ? k : facts[k].owner, inputs);
-    if (k >= slot_count && facts[k].picks == reach::indices) {
+    if (k < slot_count) { // a prepared batch has no facts
+      return name_of(k, inputs);
+    }
+    operand_name own = name_of(facts[k].owner, inputs);
+    if (facts[k].picks == reach::indices) {
       own.role =
           facts[k].owner < inputs ? "the index array of input " : "the index array of output ";
-    } else if (k >= slot_count && facts[k].picks == reach::offsets) {
+    } else if (facts[k].picks == reach::offsets) {
       own.role =
           facts[k].owner < inputs ? "the offset array of input " : "the offset array of output ";
     }

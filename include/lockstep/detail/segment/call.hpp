@@ -12,10 +12,13 @@
 LOCKSTEP_BEGIN
 namespace detail {
 
-template <route Path, class Operands>
-using segment_policy =
-    stl::conditional_t<Path == route::scanned_segments, scanned_segment_policy<Operands>,
-                       walked_segment_policy<Path, Operands>>;
+template <bool Skips>
+struct segment_policies {
+  template <route Path, class Operands>
+  using of =
+      stl::conditional_t<Path == route::scanned_segments, scanned_segment_policy<Operands, Skips>,
+                         walked_segment_policy<Path, Operands>>;
+};
 
 /// The type of the offsets of the first operand that has any.
 template <class Offset, class... Others>
@@ -41,11 +44,15 @@ inline namespace LOCKSTEP_PER_BUILD {
 template <class Launcher>
 struct kernel_inquiry {
   Launcher& launcher;
-  kernel_facts facts{};
+  block_needs needs{};
 
   template <class Policy, class Map, class Operands, class Op>
   status launch(grid /*dims*/, const Map& /*map*/, const Operands& /*operands*/, const Op& /*op*/) {
-    return launcher.template describe<Policy, Map, Operands, Op>(facts);
+    kernel_facts facts{};
+    const status described = launcher.template describe<Policy, Map, Operands, Op>(facts);
+    needs = {facts.registers,
+             facts.own_shared_bytes + (has_static_shared<Policy> ? 0 : Policy::shared_bytes)};
+    return described;
   }
 };
 
@@ -56,26 +63,26 @@ status launch_segments(Launcher& launcher, const segmented_box<K>& cut, roster<s
   using Eaches = eaches_of<Placed>;
   using Wholes = wholes_of<Placed>;
   using map_type = segment_map<K, Offset>;
-  using scanned = scanned_segment_policy<Placed>;
+  using scanned = scanned_segment_policy<Placed, is_guarded<Op>>;
   constexpr segment_forms forms{
       Compact ? 0 : segment_threads * scanned::run,
       scanned::packet_items,
       [](int track) { return detail::regular_step(track, type_list<Placed>{}); },
-      Compact ? 1 : segment_policy<route::walked_segments, Placed>::packet_items,
+      Compact ? 1 : walked_segment_policy<route::walked_segments, Placed>::packet_items,
       Wholes::total_bytes,
-      Eaches::total_bytes};
+      Eaches::total_bytes,
+      scanned::cells::cell_bytes};
   segment_planner<K, Offset> planner(cut, facts, bounds, forms, device);
   const auto on_route = [&](auto& executor) {
-    return detail::launch_route<Compact, segment_policy, route::scanned_segments,
-                                route::walked_segments, route::item_segments>(
-        executor, planner.plan, placed, op);
+    return detail::launch_route<Compact, segment_policies<is_guarded<Op>>::template of,
+                                route::scanned_segments, route::walked_segments,
+                                route::item_segments>(executor, planner.plan, placed, op);
   };
 
   kernel_inquiry<Launcher> kernel{launcher};
   status result = on_route(kernel);
   scratch_space<Launcher> scratch(launcher);
-  while (result.ok() &&
-         !scratch.take(planner.share_out(scratch.room(), kernel.facts.registers), result)) {
+  while (result.ok() && !scratch.take(planner.share_out(scratch.room(), kernel.needs), result)) {
     result = {};
   }
   planner.place(scratch);

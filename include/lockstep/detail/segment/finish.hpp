@@ -113,8 +113,6 @@ struct seam_schedule {
       }
     }
   }
-
-  static constexpr int few_tails = 4;
 };
 
 template <class Eaches>

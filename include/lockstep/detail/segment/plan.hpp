@@ -20,6 +20,13 @@ struct segment_forms {
   int walked_items;
   int whole_bytes;
   int each_bytes;
+  int cell_bytes;
+};
+
+/// Of a multiprocessor, as far as they are known.
+struct block_needs {
+  int registers; // for each thread
+  int shared_bytes;
 };
 
 template <class Offset, int K>
@@ -72,14 +79,14 @@ public:
     plan_search();
   }
 
-  /// Deals out the shares, for a kernel of so many `registers`, if that is known. Returns the bytes
-  /// of scratch that they need, which are at most `room`.
-  LOCKSTEP_FRUGAL int64_t share_out(int64_t room, int registers) {
+  /// Deals out the shares, for a kernel with these `needs`. Returns the bytes of scratch that they
+  /// take, which are at most `room`.
+  LOCKSTEP_FRUGAL int64_t share_out(int64_t room, block_needs needs) {
     segment_map<K, Offset>& map = plan.map;
     const uint64_t places =
         static_cast<uint64_t>(cut_.length) + map.weight * static_cast<uint64_t>(cut_.parts.count);
     const uint64_t fewest = divide_up(places, map.most_share_places);
-    uint64_t shares = larger(wanted_shares(places, registers), fewest);
+    uint64_t shares = larger(wanted_shares(places, needs), fewest);
 
     const int64_t whole_room = room / 32 * 16;
     const int64_t whole_blocks =
@@ -156,7 +163,7 @@ private:
       suits = suits && absolute(step) <= box<K>::narrow_limit / forms_.window_items;
       stores_items = stores_items || (step != 0 && operands_.is_written(k));
     }
-    return suits && (stores_items || forms_.each_bytes <= measured_.widest_scanned_total);
+    return suits && (stores_items || forms_.cell_bytes <= measured_.widest_scanned_total);
   }
 
   [[nodiscard]] bool suits_packets() const {
@@ -227,9 +234,11 @@ private:
                                     floor_log2(cache_line_bytes / 2 / size_of<Offset>));
   }
 
-  [[nodiscard]] uint64_t wanted_shares(uint64_t places, int registers) const {
+  [[nodiscard]] uint64_t wanted_shares(uint64_t places, block_needs needs) const {
+    // A second, thin wave would take as long as the first.
     const int resident = smaller(
-        multiprocessor_registers / round_up(larger(registers, 32), 8) / segment_threads, 16);
+        multiprocessor_registers / round_up(larger(needs.registers, 32), 8) / segment_threads,
+        measured_.multiprocessor_shared_bytes / (needs.shared_bytes + reserved_shared_bytes));
     const int per_multiprocessor = scans() ? resident : resident * segment_threads;
     const int shortest = scans() ? forms_.window_items - warp_items() : measured_.min_walked_share;
     const uint64_t units = multiprocessors_ * static_cast<uint64_t>(per_multiprocessor);

@@ -83,12 +83,12 @@ struct window_cells {
   }
 
   /// Joins to each cell those before it in its run, back to the start of its segment. Only a run in
-  /// which a segment starts, or that `may_end` one anyway, keeps those totals.
+  /// which a segment starts keeps those totals.
   template <class Join>
-  LOCKSTEP_DEVICE T scan_run(int thread, uint32_t starts, bool may_end, const Join& join) const {
+  LOCKSTEP_DEVICE T scan_run(int thread, uint32_t starts, const Join& join) const {
     constexpr int step =
         larger(chunk_cells, smaller(Run, 1 << floor_log2(larger(64 / size_of<T>, 1))));
-    T sum = join.identity();
+    T sum{};
     LOCKSTEP_UNROLL
     for (int first = 0; first < Run; first += step) {
       const packet<T, step> own = load<step>(thread * Run + first);
@@ -99,7 +99,7 @@ struct window_cells {
                                                                   : join(sum, own.get(j));
         sums.put(j, sum);
       }
-      if (starts > 1 || may_end) {
+      if (starts > 1) {
         store<step>(thread * Run + first, [&](int j) { return sums.get(j); });
       }
     }
@@ -114,12 +114,12 @@ struct window_cells {
   }
 
   /// After those: the total of one segment's cells, from `first` up to `end`.
-  template <class Join>
-  LOCKSTEP_DEVICE T total(int first, int end, const Join& join) const {
-    T sum = (end & (Run - 1)) != 0 ? (*this)[end - 1] : join.identity();
+  template <class Rule>
+  LOCKSTEP_DEVICE typename Rule::total total(int first, int end, const Rule& rule) const {
+    auto sum = (end & (Run - 1)) != 0 ? rule.total_of((*this)[end - 1]) : rule.join.identity();
     LOCKSTEP_NO_UNROLL
     for (int run = end >> floor_log2(Run); first < run * Run; run = (run - 1) & -warp_size) {
-      sum = join(run_totals()[run - 1], sum);
+      sum = rule.join(rule.total_of(run_totals()[run - 1]), sum);
     }
     return sum;
   }

@@ -10,6 +10,7 @@
 
 #include "../core/widths.hpp"
 #include "../walk/mover.hpp"
+#include "cell.hpp"
 #include "window.hpp"
 
 LOCKSTEP_BEGIN
@@ -50,6 +51,8 @@ template <class Policy, class Map, class Operands>
 class share_scanner {
   using Eaches = eaches_of<Operands>;
   using total = typename Eaches::total;
+  using cells = typename Policy::cells;
+  using cell = typename cells::cell;
   using position = typename Map::position;
   using share_type = scanned_share<Map, Eaches>;
   static constexpr int V = Policy::packet_items;
@@ -115,12 +118,17 @@ private:
                    static_cast<int>(end_ - first_)};
     auto work = detail::bind_operands<Policy, Op>(operands, tile, nullptr);
     if constexpr (decltype(work)::item::valid) {
+      static_assert(stl::is_same_v<cells, cell_rule<Eaches, decltype(work)::skips>>);
       const uint32_t starts = find_starts(group);
       const bool in_cells = needs_cells(group, starts, is_full);
       detail::fetch_staged(group, work);
       if (map_.is_regular && is_full) {
         tile.has_packets = true;
-        work_items<V, Policy::depth>(group, tile, work, op, in_cells);
+        if (cells::is_flagged && in_cells) { // in a loop of its own, no join tests a flag
+          work_items<V, Policy::depth>(group, tile, work, op, true);
+        } else {
+          work_items<V, Policy::depth>(group, tile, work, op, in_cells);
+        }
       } else if (own_cell < cell_of(end_) && tile.items > 0) {
         work_items<1, Policy::single_depth>(group, tile, work, op, in_cells);
       }
@@ -129,9 +137,10 @@ private:
       add_whole(work.movers);
       if constexpr (Eaches::any) {
         group.sync_warp();
-        const total own = in_cells ? totals().scan_run(group.thread, starts, !is_full, join_)
-                                   : Eaches::joined(work.movers);
-        totals().join_runs(group, own, starts != 0, join_);
+        const uint32_t breaks = is_full ? starts : starts | edges_of(group.thread);
+        const cell own = in_cells ? totals().scan_run(group.thread, breaks, cells{join_})
+                                  : cells::of(Eaches::joined(work.movers));
+        totals().join_runs(group, own, breaks != 0, cells{join_});
       }
     }
   }
@@ -152,6 +161,15 @@ private:
     return starts;
   }
 
+  /// The cells of a thread's run that have no item, or the window's first. As starts, they are
+  /// never joined to those before them.
+  LOCKSTEP_DEVICE uint32_t edges_of(int thread) const {
+    const auto from = [thread](int at) {
+      return ~0U << smaller(larger(at - thread * run, 0), run);
+    };
+    return (~from(first_cell_ + 1) | from(cell_of(end_))) & ~(~0U << run);
+  }
+
   /// Whether this warp's results go into cells. If it lacks some items, it clears those first.
   template <class Group>
   LOCKSTEP_DEVICE bool needs_cells([[maybe_unused]] Group& group, [[maybe_unused]] uint32_t starts,
@@ -159,7 +177,7 @@ private:
     if constexpr (Eaches::any) {
       if (!is_full) {
         totals().template store<run>(group.thread * run,
-                                     [&](int /*j*/) { return join_.identity(); });
+                                     [&](int /*j*/) { return cells::of(join_.identity()); });
       }
       group.sync_warp();
       return group.votes(starts > (lane_of(group.thread) == 0 ? 1U : 0U)) != 0 || !is_full;
@@ -183,15 +201,15 @@ private:
       if (begin >= stop) {
         continue;
       }
-      int cell = cell_of(begin);
+      int at = cell_of(begin);
       LOCKSTEP_NO_UNROLL
       do { // the spread needs the start of each warp too
-        flags().set(cell);
+        flags().set(at);
         if constexpr (Operands::reads_segment) {
-          owners()[cell] = static_cast<uint32_t>(own.number);
+          owners()[at] = static_cast<uint32_t>(own.number);
         }
-        cell = (cell | (warp_cells - 1)) + 1;
-      } while (Operands::reads_segment && cell < cell_of(stop));
+        at = (at | (warp_cells - 1)) + 1;
+      } while (Operands::reads_segment && at < cell_of(stop));
     }
   }
 
@@ -205,7 +223,7 @@ private:
       if constexpr (Eaches::any) {
         if (in_cells) {
           totals().template store<Items>(
-              spot.cell, [&](int j) { return Eaches::accumulator(work.movers, j); });
+              spot.cell, [&](int j) { return cells::of(Eaches::accumulator(work.movers, j)); });
           Eaches::clear(work.movers);
         }
       }
@@ -229,7 +247,8 @@ private:
     const auto part_in_window = [&] {
       const position stop = smaller(next_.end, end);
       const position begin = larger(next_.begin, first_);
-      return begin < stop ? totals().total(cell_of(begin), cell_of(stop), join_) : join_.identity();
+      return begin < stop ? totals().total(cell_of(begin), cell_of(stop), cells{join_})
+                          : join_.identity();
     };
     LOCKSTEP_NO_UNROLL
     while (next_.number < ending && next_.end <= reach) {
@@ -294,7 +313,7 @@ private:
   LOCKSTEP_DEVICE window_cells<uint32_t, run> owners() const {
     return {shared_ + Policy::owners_at};
   }
-  LOCKSTEP_DEVICE window_cells<total, run> totals() const { return {shared_ + Policy::totals_at}; }
+  LOCKSTEP_DEVICE window_cells<cell, run> totals() const { return {shared_ + Policy::totals_at}; }
 
   const Map& map_;
   Eaches join_;
@@ -306,12 +325,14 @@ private:
   cursor next_{};
 };
 
-template <class Operands>
+/// With Skips, a predicate may leave items without results.
+template <class Operands, bool Skips>
 struct scanned_segment_policy : policy_base<route::scanned_segments> {
   using schedule = segment_schedule;
   using Eaches = eaches_of<Operands>;
+  using cells = cell_rule<Eaches, Skips>;
   static constexpr element_sizes sizes = detail::sizes_of<Operands>();
-  static constexpr int run = scanned_run(sizes.input_bytes, Eaches::total_bytes);
+  static constexpr int run = scanned_run(sizes.input_bytes, cells::cell_bytes);
   /// Neighbouring threads had best gather neighbouring items.
   static constexpr int packet_items =
       Operands::addresses ? 1 : sizes.packet_items(sizes.widest, run);
@@ -330,7 +351,7 @@ struct scanned_segment_policy : policy_base<route::scanned_segments> {
   static constexpr int totals_at =
       owners_at + (Operands::reads_segment ? window_cells<uint32_t, run>::bytes : 0);
   static constexpr int shared_bytes =
-      larger(totals_at + (Eaches::any ? window_cells<typename Eaches::total, run>::bytes : 0),
+      larger(totals_at + (Eaches::any ? window_cells<typename cells::cell, run>::bytes : 0),
              warp_cell_bytes<wholes_of<Operands>>);
 
   template <int Slot, class T, class Tile>
