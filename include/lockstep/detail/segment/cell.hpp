@@ -11,8 +11,8 @@ template <class Total, bool Skips>
 struct cell_form {
   using type = Total;
 
-  static LOCKSTEP_DEVICE const Total& of(const Total& sum) { return sum; }
-  static LOCKSTEP_DEVICE const Total& total_of(const Total& kept) { return kept; }
+  static LOCKSTEP_DEVICE Total of(const Total& sum) { return sum; }
+  static LOCKSTEP_DEVICE Total total_of(const Total& kept) { return kept; }
 };
 
 /// Unless a predicate skips items, each has a result, and a flag would say nothing.
