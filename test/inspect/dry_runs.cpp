@@ -211,10 +211,14 @@ TEST_CASE("segments with very wide totals are walked along memory too", "[dry ru
     return lockstep::sum_to{
         lockstep::per_segment{parts, view(reinterpret_cast<double*>(y) + 50 * k, {50})}};
   };
-  CHECK_THAT(listed([&](auto where) {
-               return lockstep::transform_strided(view(x, {9000}), tuple{sums(0), sums(1), sums(2)},
-                                                  none{}, where);
-             }),
+  const auto plan_for = [](const auto& targets) {
+    return listed([&](auto where) {
+      return lockstep::transform_strided(view(x, {9000}), targets, none{}, where);
+    });
+  };
+  CHECK_THAT(plan_for(tuple{sums(0), sums(1), sums(2)}),
+             ContainsSubstring("launch 1: scanned_segments"));
+  CHECK_THAT(plan_for(tuple{sums(0), sums(1), sums(2), sums(3)}),
              ContainsSubstring("launch 1: item_segments"));
 }
 
