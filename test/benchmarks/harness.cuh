@@ -3,6 +3,8 @@
 
 #include "report.hpp"
 
+#include <lockstep/status.hpp>
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
@@ -22,6 +24,12 @@ using work = std::function<void()>;
 inline void check(cudaError_t code) {
   if (code != cudaSuccess) {
     throw std::runtime_error(cudaGetErrorString(code));
+  }
+}
+
+inline void check(const lockstep::status& result) {
+  if (!result.ok()) {
+    throw std::runtime_error(result.message());
   }
 }
 
